@@ -1,0 +1,24 @@
+"""Does my skill help, where, and is it worth its cost?
+
+The names in `__all__` are the whole public interface. Every submodule is internal.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from skilleval.core.errors import InputError, SkillevalError
+from skilleval.core.settings import Settings
+from skilleval.core.version import VERSION
+
+if TYPE_CHECKING:
+    from skilleval.api import check, compare, demo
+
+__version__ = VERSION
+__all__ = ["InputError", "Settings", "SkillevalError", "check", "compare", "demo"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        from skilleval import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module 'skilleval' has no attribute '{name}'")

@@ -1,0 +1,3 @@
+from skilleval.cli.main import main
+
+main()

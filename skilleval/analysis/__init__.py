@@ -1,0 +1,1 @@
+"""Trials to a report. Pure: no I/O, no model."""

@@ -1,0 +1,77 @@
+"""A manifest and its trials to a report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from skilleval.analysis import cases
+from skilleval.analysis.arms import summarise
+from skilleval.analysis.comparisons import breakdowns, headline
+from skilleval.analysis.report import REPORT_FORMAT, Calls, Controls, Pinned, Report
+from skilleval.analysis.scores import Scores
+from skilleval.analysis.warnings import commonest_error, warnings
+from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
+from skilleval.core.trials import Trial
+
+_KILLED = Outcome(spent=None, stopped="The run did not finish.")
+
+
+def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None) -> Report:
+    question, suite, skill = manifest.question, manifest.suite, manifest.skill
+    outcome, parameters = manifest.outcome or _KILLED, manifest.parameters
+    trials = sorted(trials, key=lambda trial: (trial.case, trial.repeat))
+    scores = Scores(suite.cases, trials)
+    order = [spec.name for spec in suite.metrics]
+    scores.metrics.sort(key=lambda name: order.index(name) if name in order else len(order))
+    by_arm = {arm.name: [t for t in trials if t.arm == arm.name] for arm in manifest.arms}
+    arms = {name: summarise(name, rows, scores, manifest.started) for name, rows in by_arm.items()}
+    stopped = outcome.stopped or _too_many_unscored(by_arm)
+    not_held = tuple(sorted({control for trial in trials for control in trial.dropped}))
+    if parameters:
+        controls = Controls(parameters.model, parameters.temperature, question.seed, not_held)
+        repeats = parameters.repeats
+    else:
+        controls = None
+        repeats = max((len(row) for name in arms for row in scores.of(name).values()), default=0)
+    report = Report(
+        format=REPORT_FORMAT,
+        command=question.command,
+        complete=stopped is None,
+        stopped=stopped,
+        warnings=(*filter(None, [stopped]), *manifest.warnings, *warnings(arms, trials)),
+        run=run,
+        skill=Pinned(skill.name, skill.hash) if skill else None,
+        suite=Pinned(suite.name, suite.hash, suite.version),
+        controls=controls,
+        cases=len(suite.cases),
+        units=len({case.unit for case in suite.cases}),
+        repeats=repeats,
+        margin=question.margin,
+        calls=Calls(outcome.made, outcome.cached, outcome.retries),
+        spent=outcome.spent,
+        seconds=outcome.seconds,
+        versions_tried=manifest.versions_tried,
+        confirmation=manifest.confirmation,
+        pairs=question.pairs,
+        arms=arms,
+    )
+    if stopped or not question.pairs:
+        return report
+    main, first = headline(scores, question), question.pairs[0]
+    return replace(
+        report,
+        comparisons=(*main, *breakdowns(scores, question)),
+        noise=tuple(filter(None, (cases.noise(scores, row, arms) for row in main))),
+        moved=tuple(cases.moved(scores, *first)),
+        checks=tuple(cases.checks(scores, list(arms), *first)) if report.small else (),
+    )
+
+
+def _too_many_unscored(by_arm: Mapping[str, Sequence[Trial]]) -> str | None:
+    for name, trials in by_arm.items():
+        unscored = [trial for trial in trials if trial.score is None]
+        if len(unscored) > MOST_UNSCORED * len(trials):
+            return (
+                f"{len(unscored)} of the {name} arm's {len(trials)} trials are unscored, which is "
+                f"over {MOST_UNSCORED:.0%}: {commonest_error(unscored)}."
+            )
+    return None

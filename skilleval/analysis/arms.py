@@ -1,0 +1,54 @@
+"""What each arm scored and took."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from skilleval.analysis.report import ArmSummary, Spread
+from skilleval.analysis.scores import Scores
+from skilleval.core.trials import Trial
+
+
+def summarise(arm: str, trials: Sequence[Trial], scores: Scores, started: float) -> ArmSummary:
+    fields: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for trial in trials:
+        for metric, results in trial.fields.items():
+            for name, value in results.items():
+                fields[metric][name].append(value)
+    # An overflow is refused unread, so it has no usage to average.
+    used = [t.usage for t in trials if t.usage and "context_overflow" not in t.flags]
+    shares = [t.usage.context_share for t in trials if t.usage and t.usage.context_share]
+    created = [trial.created for trial in trials if trial.created is not None]
+    return ArmSummary(
+        score=scores.mean(arm),
+        metrics={metric: scores.mean(arm, metric) for metric in scores.metrics},
+        trials=len(trials),
+        unscored=sum(trial.score is None for trial in trials),
+        fields={
+            metric: {name: fmean(values) for name, values in results.items()}
+            for metric, results in fields.items()
+        },
+        flags=dict(Counter(flag for trial in trials for flag in trial.flags)),
+        input_tokens=_mean([usage.input_tokens for usage in used]),
+        output_tokens=_mean([usage.output_tokens for usage in used]),
+        cost=_mean([usage.cost for usage in used]),
+        latency=_mean([usage.latency for usage in used]),
+        context_share=max(shares, default=None),
+        cached=sum(trial.cached for trial in trials),
+        age=max(0.0, started - min(created)) if created else None,
+        model_versions=tuple(sorted({t.model_version for t in trials if t.model_version})),
+        spread=_spread(arm, trials, scores),
+    )
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known and len(known) == len(values) else None
+
+
+def _spread(arm: str, trials: Sequence[Trial], scores: Scores) -> Spread | None:
+    sizes = Counter(trial.repeat for trial in trials)
+    # A repeat that only some cases have would measure those cases, not the noise.
+    whole = sorted(repeat for repeat, size in sizes.items() if size == max(sizes.values()))
+    means = [mean for n in whole if (mean := scores.mean(arm, repeat=n)) is not None]
+    return Spread(tuple(means), (max(means) - min(means)) / 2) if len(means) > 1 else None

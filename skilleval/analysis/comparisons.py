@@ -1,0 +1,122 @@
+"""Comparisons and their verdicts, one family at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from skilleval.analysis.report import Comparison, Verdict
+from skilleval.analysis.scores import Paired, Scores
+from skilleval.core.manifest import Question
+from skilleval.stats.holm import holm
+from skilleval.stats.interval import adjusted_t, interval
+from skilleval.stats.signflip import Floats, draws_for, sign_flip
+from skilleval.stats.sizes import cases_to_settle
+
+
+@dataclass(frozen=True)
+class _Row:
+    # Arm, baseline, metric, stratum.
+    names: tuple[str, str, str, str]
+    seen: Paired
+    # With unscored trials filled against the arm, and for it. None where there are none.
+    worst: Paired | None
+    best: Paired | None
+
+
+def headline(scores: Scores, question: Question) -> list[Comparison]:
+    return _family(scores, question, [(*pair, "score", "all") for pair in question.pairs])
+
+
+def breakdowns(scores: Scores, question: Question) -> list[Comparison]:
+    parts = [("score", stratum) for stratum in scores.strata]
+    parts += [(metric, "all") for metric in scores.metrics]
+    return _family(scores, question, [(*pair, *part) for pair in question.pairs for part in parts])
+
+
+def _row(scores: Scores, names: tuple[str, str, str, str]) -> _Row:
+    arm, baseline, metric, stratum = names
+    cases = [case for case in scores.cases if stratum in ("all", case.stratum)]
+    seen = scores.paired(arm, baseline, metric, cases)
+    if not scores.has_unscored((arm, baseline), metric):
+        return _Row(names, seen, None, None)
+    worst, best = (scores.paired(arm, baseline, metric, cases, fill) for fill in (0.0, 1.0))
+    return _Row(names, seen, worst, best)
+
+
+def _family(
+    scores: Scores, question: Question, names: Sequence[tuple[str, str, str, str]]
+) -> list[Comparison]:
+    rows = [row for row in (_row(scores, each) for each in names) if len(row.seen.arm)]
+    if not rows:
+        return []
+    general = _Tests(rows, lambda paired: paired.differences, question)
+    these = _Tests(rows, lambda paired: paired.by_repeat, question)
+    alpha, margin, found = question.alpha, question.margin, []
+    for n, row in enumerate(rows):
+        differences = row.seen.differences
+        delta = round(float(differences.mean()), 12) + 0.0
+        low, high = interval(differences, general.p[n], alpha, question.seed)
+        filled = (low, high)
+        if row.worst and row.best:
+            ends = [*adjusted_t(row.worst.differences, alpha), low, high]
+            ends += adjusted_t(row.best.differences, alpha)
+            filled = (min(ends), max(ends))
+
+        verdict = general.verdict(n)
+        held: Literal["correction", "unscored"] | None = None
+        if verdict == "inconclusive":
+            if general.adjusted[n] <= alpha:
+                held = "unscored"
+            elif max(map(abs, filled)) <= margin:
+                verdict = "equivalent"
+            elif max(-low, high) <= margin:
+                held = "unscored"
+            elif low > 0 or high < 0:
+                held = "correction"
+        needed = None
+        if verdict == "inconclusive" and held != "unscored":
+            needed = cases_to_settle(differences, alpha / len(rows), margin, alpha)
+        found.append(
+            Comparison(
+                *row.names,
+                cases=len(differences),
+                delta=delta,
+                ci=(low, high),
+                p=general.p[n],
+                p_adjusted=general.adjusted[n],
+                verdict=verdict,
+                arm_score=float(row.seen.arm.mean()),
+                baseline_score=float(row.seen.baseline.mean()),
+                p_these_cases=these.p[n],
+                these_cases=these.verdict(n),
+                ci_filled=filled,
+                cases_needed=needed,
+                held_back_by=held,
+            )
+        )
+    return found
+
+
+class _Tests:
+    """A family of sign-flip tests, each on what was seen and on its worst filling."""
+
+    def __init__(
+        self, rows: Sequence[_Row], differences: Callable[[Paired], Floats], question: Question
+    ) -> None:
+        self._alpha = question.alpha
+        draws = draws_for(question.alpha / len(rows))
+        self._gains = [bool(differences(row.seen).sum() > 0) for row in rows]
+        self.p = [sign_flip(differences(row.seen), draws, question.seed) for row in rows]
+        self.adjusted = holm(self.p)
+        filled = list(self.p)
+        for n, row in enumerate(rows):
+            if row.worst and self._gains[n]:
+                worst = differences(row.worst)
+                p = sign_flip(worst, draws, question.seed) if worst.sum() > 0 else 1.0
+                filled[n] = max(filled[n], p)
+        self._filled = holm(filled)
+
+    def verdict(self, n: int) -> Verdict:
+        if self._gains[n]:
+            return "better" if self._filled[n] <= self._alpha else "inconclusive"
+        return "worse" if self.adjusted[n] <= self._alpha else "inconclusive"

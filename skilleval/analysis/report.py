@@ -1,0 +1,160 @@
+"""The report. Its JSON is public: keys may be added, never renamed or removed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+REPORT_FORMAT = 1
+# Under this many cases, a report leads with what was observed.
+SMALL_SUITE = 20
+
+Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
+CheckStatus = Literal["broken", "fixed", "mixed", "always fails", "always passes"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    arm: str
+    baseline: str
+    metric: str
+    stratum: str
+    # A group counts as one.
+    cases: int
+    delta: float
+    ci: tuple[float, float]
+    p: float
+    p_adjusted: float
+    verdict: Verdict
+    arm_score: float
+    baseline_score: float
+    p_these_cases: float
+    # "better" and "worse" here hold for these cases only.
+    these_cases: Verdict
+    # The lowest and highest that `ci` reaches over the fillings of unscored trials.
+    ci_filled: tuple[float, float]
+    cases_needed: int | None = None
+    # Why it is inconclusive although its interval suggests a verdict.
+    held_back_by: Literal["correction", "unscored"] | None = None
+
+
+@dataclass(frozen=True)
+class Spread:
+    """An arm's score in each repeat."""
+
+    scores: tuple[float, ...]
+    half_range: float
+
+
+@dataclass(frozen=True)
+class ArmSummary:
+    score: float | None
+    metrics: Mapping[str, float | None]
+    trials: int
+    unscored: int
+    fields: Mapping[str, Mapping[str, float]]
+    flags: Mapping[str, int]
+    # Means for one trial, cached or not. None means unknown.
+    input_tokens: float | None
+    output_tokens: float | None
+    cost: float | None
+    latency: float | None
+    # The highest of any trial.
+    context_share: float | None
+    cached: int
+    # Seconds from the oldest reply to the start of this run.
+    age: float | None
+    model_versions: tuple[str, ...]
+    spread: Spread | None
+
+
+@dataclass(frozen=True)
+class Noise:
+    arm: str
+    baseline: str
+    # The variance of one (case, repeat) difference, in its two parts.
+    between_cases: float
+    within_cases: float
+    # Whether the gain is over twice the baseline's half-range. A cross-check, never a verdict.
+    rule_of_thumb: bool
+
+
+@dataclass(frozen=True)
+class Move:
+    case: str
+    stratum: str
+    baseline_score: float
+    arm_score: float
+
+
+@dataclass(frozen=True)
+class Check:
+    """One metric on one case."""
+
+    case: str
+    metric: str
+    status: CheckStatus
+    # Arm to (passes, scored repeats).
+    passes: Mapping[str, tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Calls:
+    made: int
+    cached: int
+    retries: int
+
+
+@dataclass(frozen=True)
+class Pinned:
+    name: str
+    hash: str
+    version: str | None = None
+
+
+@dataclass(frozen=True)
+class Controls:
+    model: str
+    temperature: float
+    seed: int
+    # Those that the model refused.
+    not_held: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Report:
+    format: int
+    command: str
+    complete: bool
+    # Why it is not complete.
+    stopped: str | None
+    warnings: tuple[str, ...]
+    run: str | None
+    skill: Pinned | None
+    suite: Pinned
+    controls: Controls | None
+    cases: int
+    # Cases, with each group counted once.
+    units: int
+    repeats: int
+    margin: float
+    calls: Calls
+    spent: float | None
+    seconds: float
+    versions_tried: int
+    confirmation: int
+    # The headline family, as (arm, baseline).
+    pairs: tuple[tuple[str, str], ...]
+    arms: Mapping[str, ArmSummary]
+    comparisons: tuple[Comparison, ...] = ()
+    noise: tuple[Noise, ...] = ()
+    # These two are about the first pair.
+    moved: tuple[Move, ...] = ()
+    checks: tuple[Check, ...] = ()
+
+    @property
+    def headline(self) -> list[Comparison]:
+        return [row for row in self.comparisons if (row.metric, row.stratum) == ("score", "all")]
+
+    @property
+    def small(self) -> bool:
+        return self.units < SMALL_SUITE

@@ -1,0 +1,76 @@
+"""What a reader must know before trusting the numbers."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from skilleval.analysis.report import ArmSummary
+from skilleval.core.text import count, listing
+from skilleval.core.trials import Trial
+
+_FLAGS = {
+    "cut_off": "Answers were cut off at the token limit, and scored as they stand ({}). "
+    "--max-tokens allows more.",
+    "context_overflow": "Prompts overflowed the context window, and scored 0 ({}). "
+    "Shorten them, or use a larger model.",
+    "empty": "Answers were empty, and scored as they stand ({}).",
+}
+_NOT_HELD = {
+    "seed": "The model refused a seed, so none was sent: only the cache makes a rerun the same.",
+    "temperature": "The model refused the temperature, so its own default applied.",
+}
+
+
+def commonest_error(trials: Sequence[Trial]) -> str:
+    errors = Counter(trial.error for trial in trials if trial.error)
+    return errors.most_common(1)[0][0].rstrip(".") if errors else "no score was given"
+
+
+def warnings(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[str]:
+    if unscored := [trial for trial in trials if trial.score is None]:
+        counts = ", ".join(f"{name} {arm.unscored}" for name, arm in arms.items() if arm.unscored)
+        cases = listing(sorted({trial.case for trial in unscored}), 4)
+        yield (
+            f"{count(len(unscored), 'trial')} unscored ({counts}; in {cases}), "
+            f"mostly: {commonest_error(unscored)}."
+        )
+    if partly := [trial for trial in trials if trial.error and trial.score is not None]:
+        yield f"A metric of no weight failed in {count(len(partly), 'trial')}: {partly[0].error}."
+    for flag, text in _FLAGS.items():
+        hit = {name: arm for name, arm in arms.items() if flag in arm.flags}
+        if hit:
+            yield text.format(", ".join(f"{n} {a.flags[flag]}/{a.trials}" for n, a in hit.items()))
+    for control, text in _NOT_HELD.items():
+        if dropped := sum(control in trial.dropped for trial in trials):
+            answered = sum(bool(t.usage) and "context_overflow" not in t.flags for t in trials)
+            partial = f" That is so for {dropped} of {answered} trials; --confirm reruns all alike."
+            yield text + (partial if dropped < answered else "")
+    yield from _drift(arms, trials)
+    yield from _placebo(arms)
+
+
+def _drift(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[str]:
+    if len({version for arm in arms.values() for version in arm.model_versions}) > 1:
+        by_arm = "; ".join(f"{name}: {', '.join(arm.model_versions)}" for name, arm in arms.items())
+        yield (
+            f"The provider's model version differs between trials ({by_arm}), so a difference may "
+            "be the model's. --confirm reruns every arm now."
+        )
+        return
+    # Fingerprints vary from call to call, so only an arm that shares none is a sign.
+    prints = [{t.fingerprint for t in trials if t.arm == name and t.fingerprint} for name in arms]
+    if all(prints) and not set.intersection(*prints) and max(map(len, prints)) <= 3:
+        yield (
+            "The arms share no system fingerprint, so the provider may have changed the model "
+            "version between them. --confirm reruns every arm now."
+        )
+
+
+def _placebo(arms: Mapping[str, ArmSummary]) -> Iterator[str]:
+    bare, skill, placebo = (
+        arms[name].input_tokens if name in arms else None for name in ("bare", "skill", "placebo")
+    )
+    if bare and skill and placebo and abs(placebo - skill) > 0.25 * abs(skill - bare):
+        yield (
+            f"The placebo matches the skill in bytes, but adds {placebo - bare:.0f} tokens to the "
+            f"skill's {skill - bare:.0f}, so it controls for length only roughly."
+        )

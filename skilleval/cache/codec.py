@@ -1,0 +1,29 @@
+"""Records to JSON and back, with their types checked on the way in."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+Unreadable = (msgspec.MsgspecError, UnicodeError, RecursionError)
+
+
+def _plain(value: Any) -> Any:
+    # The readers' subclasses, which remember lines and spelling.
+    for kind in (float, str):
+        if isinstance(value, kind):
+            return kind(value)
+    raise TypeError(f"cannot store a {type(value).__name__}")
+
+
+_ENCODER = msgspec.json.Encoder(enc_hook=_plain)
+
+
+def encode(record: Any, *, pretty: bool = False) -> bytes:
+    data = _ENCODER.encode(record)
+    return msgspec.json.format(data, indent=2) + b"\n" if pretty else data
+
+
+def decode(data: bytes | str, kind: type[T]) -> T:
+    return msgspec.json.decode(data, type=kind)

@@ -1,0 +1,1 @@
+"""Flags in, a library call, errors to messages and exit codes."""

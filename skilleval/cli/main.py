@@ -1,0 +1,49 @@
+"""The `skilleval` command. Commands import their work late, so that --help is quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from skilleval.cli.check import check
+from skilleval.cli.compare import compare
+from skilleval.cli.demo import demo
+from skilleval.cli.init import init
+from skilleval.cli.options import command
+from skilleval.cli.output import allow_any_text
+from skilleval.cli.schema import schema
+from skilleval.cli.show import show
+from skilleval.core.version import VERSION
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _function in (compare, demo, init, check, show, schema):
+    app.command()(command(_function))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"skilleval {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Does my skill help, where, and is it worth its cost? Start with `skilleval demo`."""
+
+
+def main() -> None:
+    allow_any_text()
+    arguments = sys.argv[1:]
+    # It is each command's flag, and people type it first too.
+    if arguments[:1] == ["--debug"] and arguments[1:]:
+        arguments[:2] = arguments[1::-1]
+    app(arguments, prog_name="skilleval")

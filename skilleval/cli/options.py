@@ -1,0 +1,123 @@
+"""The flags that commands share, and the one edge at which errors become exit codes."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from skilleval.cli.output import say
+from skilleval.core.errors import InputError, RunStopped
+from skilleval.core.settings import Settings
+
+FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
+_ERRORS_SHOWN = 50
+
+SkillPath = Annotated[
+    Path, typer.Argument(metavar="SKILL", help="A YAML file or a SKILL.md folder.")
+]
+SuitePath = Annotated[
+    Path, typer.Argument(metavar="SUITE", help="A YAML file, or a table of cases.")
+]
+RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and nothing else.")]
+
+# A field of Settings to its type, its panel in --help, and its help.
+_SHARED: dict[str, tuple[type, str, str]] = {
+    "model": (str, "Model", "A litellm name, or `local` for the embedded model."),
+    "api_base": (str, "Model", "The address of an OpenAI-compatible server."),
+    "temperature": (float, "Model", "The same in every arm."),
+    "max_tokens": (int, "Model", "The longest answer. Else the provider's limit; 256 for `local`."),
+    "timeout": (float, "Model", "Seconds to wait for one reply."),
+    "concurrency": (int, "Model", "Calls at once."),
+    "repeats": (int, "Experiment", "Trials for each case and arm."),
+    "seed": (int, "Experiment", "Every trial's seed is derived from it."),
+    "margin": (float, "Experiment", "A difference too small to matter; 0.05 is 5 points."),
+    "max_cost": (float, "Spend and storage", "Stop before this run spends more, in dollars."),
+    "input_price": (float, "Spend and storage", "Dollars for a million input tokens."),
+    "output_price": (float, "Spend and storage", "Dollars for a million output tokens."),
+    "offline": (bool, "Spend and storage", "Answer from the cache alone."),
+    "cache_dir": (Path, "Spend and storage", "Where calls are cached. Else your user cache."),
+    "out": (Path, "Spend and storage", "The run folder. Else a new one in reports/."),
+}
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The shared flags that were typed. A command that takes `flags` gets them all."""
+
+    given: dict[str, Any]
+
+    def settings(self) -> Settings:
+        from skilleval.inputs.config import load_defaults
+
+        return Settings(**{**load_defaults(Path.cwd()), **self.given})
+
+
+def _keyword(name: str, kind: Any, default: Any, option: Any) -> inspect.Parameter:
+    hint = Annotated[kind, option]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)
+
+
+def _shared_parameters() -> list[inspect.Parameter]:
+    defaults, parameters = {field.name: field.default for field in fields(Settings)}, []
+    for name, (kind, panel, text) in _SHARED.items():
+        default = "" if defaults[name] is None or kind is bool else f" Default: {defaults[name]:g}."
+        option = typer.Option(help=text + default, rich_help_panel=panel, show_default=False)
+        # None stands for "not typed", so that skilleval.toml can fill it in.
+        parameters.append(_keyword(name, kind | None, None, option))
+    return parameters
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    own = inspect.signature(function).parameters
+    parameters = [parameter for name, parameter in own.items() if name != "flags"]
+    parameters += _shared_parameters() if "flags" in own else []
+    parameters.append(
+        _keyword("debug", bool, False, typer.Option("--debug", help="Show tracebacks."))
+    )
+
+    @wraps(function)
+    def run(debug: bool, **arguments: Any) -> None:
+        if "flags" in own:
+            shared = {name: arguments.pop(name) for name in _SHARED}
+            arguments["flags"] = Flags({k: v for k, v in shared.items() if v is not None})
+        try:
+            function(**arguments)
+        except (typer.Exit, BrokenPipeError):
+            raise
+        except (Exception, KeyboardInterrupt) as error:
+            raise typer.Exit(_explain(error, debug)) from None
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _explain(error: BaseException, debug: bool) -> int:
+    import traceback
+
+    from skilleval.models.keys import redact
+
+    if debug:
+        say(redact("".join(traceback.format_exception(error))))
+    if isinstance(error, KeyboardInterrupt):
+        say("Interrupted.")
+        return INTERRUPTED
+    if isinstance(error, InputError):
+        for problem in error.problems[:_ERRORS_SHOWN]:
+            say(f"Error: {problem}")
+        if len(error.problems) > _ERRORS_SHOWN:
+            say(f"... and at least {len(error.problems) - _ERRORS_SHOWN:,} more errors.")
+        return BAD_INPUT
+    if isinstance(error, OSError) and error.filename:
+        say(f"Error: {error.filename}: {error.strerror}. Check the path and its permissions.")
+        return BAD_INPUT
+    if isinstance(error, RunStopped):
+        say(f"Error: {error}")
+    else:
+        say(redact(f"Internal error: {error!r}. Run it again with --debug, and please report it."))
+    return INCOMPLETE

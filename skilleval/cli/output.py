@@ -1,0 +1,54 @@
+"""The two streams. With --json, standard output holds the result and nothing else."""
+
+import codecs
+import io
+import json
+import sys
+from contextlib import AbstractContextManager, redirect_stdout
+from typing import TYPE_CHECKING, Any
+
+from skilleval.core.text import visible
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_ASCII = {"→": ">", "─": "-", "│": "|", "┼": "+", "●": "o", "±": "~", "…": "."}
+
+
+def _nearest(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(_ASCII.get(c, "?") for c in error.object[error.start : error.end]), error.end
+
+
+def allow_any_text() -> None:
+    """A stream that is not UTF-8, as on Windows, must not end a run that was paid for."""
+    codecs.register_error("skilleval", _nearest)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="skilleval")
+
+
+def console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def say(text: str) -> None:
+    print(visible(text), file=sys.stderr)
+
+
+def out(text: str) -> None:
+    print(visible(text))
+
+
+def print_json(record: Any) -> None:
+    from skilleval.cache.codec import encode
+
+    # As ASCII, so that no text in it acts on a terminal or depends on its encoding.
+    print(json.dumps(json.loads(encode(record)), indent=2))
+
+
+def stdout_guarded() -> AbstractContextManager[Any]:
+    """Users' metrics and our libraries may print."""
+    return redirect_stdout(sys.stderr)

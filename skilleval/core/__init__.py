@@ -1,0 +1,1 @@
+"""The shared records, errors and Protocols. Standard library only."""

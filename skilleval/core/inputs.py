@@ -1,0 +1,84 @@
+"""What users write: skills and suites."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+STRATA = ("typical", "edge", "adversarial", "irrelevant")
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    # As the model sees it, heading included.
+    text: str
+    # Lines [first, last) from 0, in the source file or in its `instructions` text.
+    span: tuple[int, int]
+    # Heading level; 0 for text before the first heading.
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Skill:
+    name: str
+    description: str
+    sections: tuple[Section, ...]
+    # Where the sections stand: under one of two YAML keys, or in a Markdown file.
+    layout: Literal["sections", "instructions", "markdown"]
+    path: str
+    source: str
+    # Over everything that can change an answer; comments and layout are left out.
+    hash: str
+    executor: Mapping[str, Any] | None = None
+    # For routing among several skills.
+    examples: tuple[str, ...] = ()
+    priority: float = 0.0
+    group: str | None = None
+
+
+@dataclass(frozen=True)
+class MetricSpec:
+    name: str
+    type: str
+    weight: float = 1.0
+    # The strata that it applies to; empty means all.
+    strata: tuple[str, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    input: str
+    # Text, a list or a mapping; None where the case has none.
+    expected: Any = None
+    stratum: str = "typical"
+    tags: tuple[str, ...] = ()
+    group: str | None = None
+    # In place of the suite's metrics.
+    metrics: tuple[MetricSpec, ...] | None = None
+    # Name to content.
+    files: Mapping[str, str] = field(default_factory=dict)
+    critical: bool = False
+    should_trigger: bool | None = None
+
+    @property
+    def unit(self) -> str:
+        """What counts as one observation. The prefixes keep a group apart from a like-named id."""
+        return f"group:{self.group}" if self.group else f"case:{self.id}"
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    version: str
+    cases: tuple[Case, ...]
+    metrics: tuple[MetricSpec, ...] = ()
+    system: str = ""
+    generic: str | None = None
+    path: str = ""
+    hash: str = ""
+
+    def metrics_of(self, case: Case) -> tuple[MetricSpec, ...]:
+        specs = self.metrics if case.metrics is None else case.metrics
+        return tuple(spec for spec in specs if not spec.strata or case.stratum in spec.strata)

@@ -1,0 +1,68 @@
+"""What a run was: everything needed to analyse its trials or to repeat it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from skilleval.core.inputs import Skill, Suite
+from skilleval.core.trials import Arm
+
+RUN_FORMAT = 1
+# With a larger share of an arm unscored, a run is incomplete.
+MOST_UNSCORED = 0.05
+
+
+@dataclass(frozen=True)
+class Question:
+    command: str
+    # (arm, baseline). Together they are the headline family.
+    pairs: tuple[tuple[str, str], ...]
+    margin: float
+    seed: int
+    alpha: float = 0.05
+
+
+@dataclass(frozen=True)
+class Parameters:
+    model: str
+    endpoint: str | None
+    temperature: float
+    max_tokens: int | None
+    repeats: int
+    # Mixed into every seed of a run on fresh seeds.
+    salt: str = ""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    made: int = 0
+    cached: int = 0
+    retries: int = 0
+    # In this run alone. None means unknown.
+    spent: float | None = 0.0
+    seconds: float = 0.0
+    # Why the run ended early.
+    stopped: str | None = None
+    interrupted: bool = False
+    model_versions: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    skilleval: str
+    started: float
+    question: Question
+    skill: Skill | None
+    # Holds the cases of this run; its hash is that of the whole suite.
+    suite: Suite
+    arms: tuple[Arm, ...]
+    # None for trials that another harness made.
+    parameters: Parameters | None
+    # Hashes of the files that metrics load.
+    metric_files: Mapping[str, str] = field(default_factory=dict)
+    versions_tried: int = 1
+    # Counts the runs of this version of the skill on fresh seeds; 0 for an ordinary run.
+    confirmation: int = 0
+    warnings: tuple[str, ...] = ()
+    # None until the run ends, and for ever if it is killed.
+    outcome: Outcome | None = None

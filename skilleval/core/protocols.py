@@ -1,0 +1,33 @@
+"""The four seams."""
+
+from typing import Protocol
+
+from skilleval.core.calls import Reply, Request
+from skilleval.core.inputs import Case
+from skilleval.core.trials import Arm, Score, Task, Transcript
+
+
+class Model(Protocol):
+    async def complete(self, request: Request) -> Reply:
+        """Answer, or raise CallFailed (this call is lost) or RunStopped (all are)."""
+
+
+class Agent(Protocol):
+    def opening(self, task: Task, arm: Arm, seed: int) -> Request:
+        """The trial's first request, so that a run can count what is cached before it starts."""
+
+    async def run(self, task: Task, arm: Arm, seed: int) -> Transcript: ...
+
+
+class Environment(Protocol):
+    async def reset(self, task: Task, seed: int) -> str:
+        """Start the task, and return the first observation."""
+
+    async def step(self, action: str) -> tuple[str, bool]:
+        """Return the next observation, and whether the task is over."""
+
+    async def reward(self) -> float: ...
+
+
+class Metric(Protocol):
+    async def score(self, case: Case, transcript: Transcript) -> Score: ...

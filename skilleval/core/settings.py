@@ -1,0 +1,58 @@
+"""The settings that every command that calls a model shares."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from skilleval.core.errors import InputError, Problem
+
+# Name to (lowest, highest).
+_RANGES = {
+    "repeats": (1, 1000),
+    "temperature": (0, 2),
+    "max_tokens": (1, math.inf),
+    "concurrency": (1, 1000),
+    "timeout": (0.1, 86400),
+    "max_cost": (0, math.inf),
+    "input_price": (0, math.inf),
+    "output_price": (0, math.inf),
+    "margin": (0, 0.5),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each field is the flag of the same name."""
+
+    model: str | None = None
+    api_base: str | None = None
+    repeats: int = 3
+    temperature: float = 0.7
+    seed: int = 0
+    max_tokens: int | None = None
+    concurrency: int = 8
+    timeout: float = 60.0
+    cache_dir: str | Path | None = None
+    out: str | Path | None = None
+    max_cost: float | None = None
+    input_price: float | None = None
+    output_price: float | None = None
+    offline: bool = False
+    margin: float = 0.05
+
+    def __post_init__(self) -> None:
+        problems = []
+        for name, (low, high) in _RANGES.items():
+            value = getattr(self, name)
+            if value is not None and not (math.isfinite(value) and low <= value <= high):
+                allowed = f"{low} or more" if high == math.inf else f"{low} to {high}"
+                hint = " (0.05 is 5 points)" if name == "margin" else ""
+                flag = "--" + name.replace("_", "-")
+                problems.append(Problem(f"{flag} is {value}.", f"Give {allowed}{hint}."))
+        if (self.input_price is None) != (self.output_price is None):
+            problems.append(Problem("Give --input-price and --output-price together."))
+        if self.api_base and not self.api_base.lower().startswith(("http://", "https://")):
+            example = "Write it like http://localhost:8000/v1."
+            problems.append(Problem("--api-base is not an http or https address.", example))
+        if problems:
+            raise InputError(problems)

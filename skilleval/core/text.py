@@ -1,0 +1,51 @@
+"""Small helpers for the words that we print."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+# Control characters but for tab and newline, direction overrides, and what XML or UTF-8 refuses.
+_UNSAFE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def visible(text: str) -> str:
+    """Spell out characters that would act on a terminal instead of showing."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def encodable(text: str) -> str:
+    """Replace half surrogate pairs, which JSON can carry and UTF-8 cannot."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def shorten(text: str, width: int = 60) -> str:
+    line = " ".join(text[: width * 20].split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(words: Sequence[str], most: int = 6, last: str = "and") -> str:
+    if len(words) > most:
+        return f"{', '.join(words[:most])} and {len(words) - most:,} more"
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+@lru_cache(maxsize=1024)
+def closest(word: str, choices: tuple[str, ...], cutoff: float = 0.6) -> str | None:
+    by_lower = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word[:100].lower(), by_lower, n=1, cutoff=cutoff)
+    return by_lower[close[0]] if close else None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The fix for an unknown name: the nearest known one, or else all of them."""
+    known = tuple(choices)
+    if near := closest(word, known):
+        return f"Did you mean '{near}'?"
+    return f"Use {listing(known, 14, 'or')}."

@@ -1,0 +1,1 @@
+"""Read and validate the files that users write."""

@@ -1,0 +1,113 @@
+"""Read cases, inline or from a table."""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from skilleval.core.errors import InputError
+from skilleval.core.inputs import Case
+from skilleval.core.text import closest, shorten
+from skilleval.core.values import as_text, digest
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.json_file import parse_json
+from skilleval.inputs.metrics import MetricReader
+from skilleval.inputs.schemas import case_schema
+from skilleval.inputs.table_file import read_table
+from skilleval.inputs.text_file import read_text
+from skilleval.inputs.tree import Map, Plain, line_of, typed
+from skilleval.inputs.validate import Checker, is_blank
+
+_SCHEMA = case_schema({"type": "object"})
+_KEYS = tuple(_SCHEMA["properties"])
+
+
+def read_case_table(findings: Findings) -> list[Map]:
+    """A table's rows, shaped like inline cases."""
+    rows = read_table(findings, ["input"])
+    columns = {name: row.line for row in reversed(rows) for name in row}
+    for name, line in columns.items():
+        if name in _KEYS:
+            continue
+        # A notes column is harmless; a misspelt `stratum` would change the results.
+        near = "stratum" if name == "strata" else closest(name, _KEYS, 0.7)
+        if near and near not in columns:
+            findings.error(line, f"Unknown column '{name}'.", f"Did you mean '{near}'?")
+        else:
+            findings.warn(line, f"The column '{shorten(name)}' is not used.")
+    seen: Counter[str] = Counter()
+    for row in rows:
+        for name in [name for name in row if name not in _KEYS]:
+            del row[name]
+        if "id" not in columns:
+            # From the content, so that a new row above does not change this one's seeds.
+            seen[short := digest(row.get("input"))[:8]] += 1
+            row["id"] = short if seen[short] == 1 else f"{short}-{seen[short]}"
+        _unpack_cells(row, findings)
+    return rows
+
+
+def _unpack_cells(row: Map, findings: Findings) -> None:
+    for name in ("tags", "files", "metrics"):
+        cell = row.get(name)
+        if not isinstance(cell, Plain) or is_blank(cell):
+            continue
+        del row[name]
+        if name == "metrics" or cell.lstrip().startswith('["'):
+            with suppress(InputError):
+                row[name] = parse_json(cell, findings, row.line)
+        else:
+            parts = (part.strip(" '") for part in re.split(r"[,;|]", cell.strip(" []")))
+            row[name] = [part for part in parts if part]
+
+
+class CaseReader:
+    def __init__(self, metrics: MetricReader, findings: Findings) -> None:
+        self._metrics = metrics
+        self._findings = findings
+        self._checker = Checker(_SCHEMA)
+        self._files: dict[Path, str] = {}
+
+    def read(self, tree: Any, line: int | None) -> Case | None:
+        findings, errors = self._findings, len(self._findings.errors)
+        name = tree.get("id") if isinstance(tree, dict) else None
+        what = "a case" if is_blank(name) else f"case '{shorten(as_text(name), 40)}'"
+        data = self._checker.read(tree, what, findings, line)
+        metrics = None
+        if "metrics" in data:
+            metrics = self._metrics.read(tree["metrics"], findings, line)
+        files = {
+            name: self._file(name, line_of(tree, "files") or line) for name in data.get("files", ())
+        }
+        if len(findings.errors) > errors:
+            return None
+        expected = data.get("expected")
+        if expected is not None:
+            expected = typed(expected) if isinstance(expected, dict | list) else as_text(expected)
+        return Case(
+            id=data["id"].strip(),
+            input=data["input"],
+            expected=expected,
+            stratum=data.get("stratum", "typical"),
+            tags=tuple(data.get("tags", ())),
+            group=data.get("group", "").strip() or None,
+            metrics=metrics,
+            files=files,
+            critical=data.get("critical", False),
+            should_trigger=data.get("should_trigger"),
+        )
+
+    def _file(self, name: str, line: int | None) -> str:
+        folder = self._findings.path.parent.resolve()
+        try:
+            path = (folder / name.replace("\\", "/")).resolve()
+            # A suite from elsewhere must not send the user's other files to a provider.
+            if not path.is_relative_to(folder):
+                raise InputError("It lies outside this file's folder. Move it in.")
+            if path not in self._files:
+                self._files[path] = read_text(Findings(path))
+        except (InputError, ValueError) as error:
+            self._findings.error(line, f"The file '{name}' cannot be used: {error}")
+            return ""
+        return self._files[path]

@@ -1,0 +1,59 @@
+"""Defaults for flags, from skilleval.toml or from [tool.skilleval] in pyproject.toml."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+from skilleval.core.schema import record
+from skilleval.core.settings import Settings
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.text_file import read_text
+from skilleval.inputs.tree import Map
+from skilleval.inputs.validate import Checker
+
+_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
+_PATHS = ("cache_dir", "out")
+
+
+def load_defaults(start: Path) -> dict[str, Any]:
+    """From the nearest folder at or above `start` that has any, within one git repository."""
+    for folder in (start, *start.parents):
+        for name in ("skilleval.toml", "pyproject.toml"):
+            if (folder / name).is_file() and (found := _read(Findings(folder / name))) is not None:
+                return {
+                    key: folder / Path(value).expanduser() if key in _PATHS else value
+                    for key, value in found.items()
+                }
+        if (folder / ".git").exists():
+            break
+    return {}
+
+
+def _read(findings: Findings) -> dict[str, Any] | None:
+    text, shared = read_text(findings), findings.path.name == "pyproject.toml"
+    if shared and "skilleval" not in text:
+        return None
+    try:
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise findings.fatal(None, f"This is not valid TOML: {error}.") from None
+    tools = document.get("tool")
+    table = tools.get("skilleval") if isinstance(tools, dict) else None
+    if not isinstance(table, dict):
+        if shared:
+            return None
+        table = document
+    tree, start = Map(1), max(text.find("[tool.skilleval]"), 0)
+    for key, value in table.items():
+        name = key.replace("-", "_")
+        tree[name] = value if isinstance(value, str | float | int) else [str(value)]
+        if found := re.compile(rf"^[ \t]*{re.escape(key)}\b", re.MULTILINE).search(text, start):
+            tree.lines[name] = text.count("\n", 0, found.start()) + 1
+    kinds = {
+        name: {"type": _TYPES[(get_args(hint) or [hint])[0]]}
+        for name, hint in get_type_hints(Settings).items()
+    }
+    values = Checker(record(**kinds)).read(tree, "the settings", findings)
+    findings.raise_errors()
+    return values

@@ -1,0 +1,36 @@
+"""Collects what is wrong with a file, so that all of it is reported at once."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skilleval.core.errors import InputError, Problem
+
+
+@dataclass
+class Findings:
+    path: Path
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+
+    def error(self, line: int | None, message: str, fix: str = "") -> None:
+        self.errors.append(Problem(message, fix, str(self.path), line))
+
+    def warn(self, line: int | None, message: str, fix: str = "") -> None:
+        self.warnings.append(Problem(message, fix, str(self.path), line))
+
+    def fatal(self, line: int | None, message: str, fix: str = "") -> InputError:
+        """Record an error past which the file cannot be read, and return all of them to raise."""
+        self.error(line, message, fix)
+        return self.failure()
+
+    def failure(self) -> InputError:
+        unique = dict.fromkeys(self.errors)
+        return InputError(sorted(unique, key=lambda problem: (problem.path, problem.line or 0)))
+
+    def raise_errors(self) -> None:
+        if self.errors:
+            raise self.failure()
+
+    def about(self, path: Path) -> "Findings":
+        """The same lists, for a file that this one refers to."""
+        return Findings(path, self.errors, self.warnings)

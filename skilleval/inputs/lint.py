@@ -1,0 +1,66 @@
+"""Warnings about suites that are valid, yet could mislead."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from skilleval.core.inputs import STRATA, Case, Skill, Suite
+from skilleval.core.text import count, listing
+from skilleval.inputs.findings import Findings
+
+_SHARES = dict(zip(STRATA, (0.5, 0.3, 0.1, 0.1), strict=True))
+# A shorter input, such as "hello", may stand in ordinary instructions by chance.
+_TELLING_LENGTH = 20
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def warn_of_strata(suite: Suite, findings: Findings) -> None:
+    counts, total = Counter(case.stratum for case in suite.cases), len(suite.cases)
+    far = any(
+        abs(counts[name] / total - share) > max(0.15, 1 / total)
+        or (not counts[name] and total >= 10)
+        for name, share in _SHARES.items()
+    )
+    if far:
+        shares = "/".join(f"{100 * counts[name] / total:.0f}" for name in STRATA)
+        findings.warn(
+            None,
+            f"The strata ({', '.join(STRATA)}) stand at {shares}%, far from about 50/30/10/10.",
+            "Add cases of the rarer kinds: that is where skills do harm.",
+        )
+
+
+def warn_of_repeats(cases: Sequence[tuple[Case, int | None]], findings: Findings) -> None:
+    alike: dict[tuple[str, ...], list[tuple[Case, int | None]]] = defaultdict(list)
+    for case, line in cases:
+        alike[_folded(case.input), *case.files.values()].append((case, line))
+    repeats = [same for same in alike.values() if len({case.unit for case, _ in same}) > 1]
+    if repeats:
+        sets = [" = ".join(case.id for case, _ in same[:3]) for same in repeats]
+        findings.warn(
+            repeats[0][1][1],
+            f"Cases repeat the same input: {listing(sets, 4)}.",
+            "Duplicates overstate the evidence. Remove them, or give them one `group`.",
+        )
+
+
+def warn_of_leaks(skill: Skill, suite: Suite, findings: Findings) -> None:
+    whole = _folded(" ".join([*(part.text for part in skill.sections), *skill.examples]))
+    shown = [part.text for part in skill.sections if "example" in part.name.lower()]
+    examples = _folded(" ".join([*shown, *skill.examples]))
+    leaked = []
+    for case in suite.cases:
+        text = _folded(case.input)
+        where = whole if len(text.encode()) >= _TELLING_LENGTH else examples
+        if text in where and re.search(rf"(?<![a-z0-9]){re.escape(text)}(?![a-z0-9])", where):
+            leaked.append(case.id)
+    if leaked:
+        findings.warn(
+            None,
+            f"The input of {count(len(leaked), 'case')} stands in the examples of skill "
+            f"'{skill.name}': {listing(leaked)}.",
+            "The skill arm can copy the answer. Change the case or the example.",
+        )

@@ -1,0 +1,62 @@
+"""Read the `metrics` of a suite or a case."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from skilleval.core.errors import InputError
+from skilleval.core.inputs import Case, MetricSpec
+from skilleval.core.schema import Schema
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.schemas import metric_head, metric_schema
+from skilleval.inputs.tree import line_of
+from skilleval.inputs.validate import Checker, is_blank
+
+
+class MetricRules(Protocol):
+    """What the reader must know about metric types. The methods raise InputError."""
+
+    @property
+    def schemas(self) -> Mapping[str, Schema]: ...
+
+    def metric(self, spec: MetricSpec) -> object: ...
+
+    def applies(self, spec: MetricSpec, case: Case) -> bool: ...
+
+
+class MetricReader:
+    def __init__(self, rules: MetricRules) -> None:
+        self._rules = rules
+        self._head = Checker(metric_head(rules.schemas))
+        self._by_type = {
+            kind: Checker(metric_schema(kind, options)) for kind, options in rules.schemas.items()
+        }
+
+    def read(self, tree: Any, findings: Findings, line: int | None) -> tuple[MetricSpec, ...]:
+        specs = (
+            self._one(name, tree[name], findings, line_of(tree, name) or line) for name in tree
+        )
+        return tuple(spec for spec in specs if spec)
+
+    def _one(self, name: str, tree: Any, findings: Findings, line: int | None) -> MetricSpec | None:
+        what, errors = f"metric '{name}'", len(findings.errors)
+        if name == "score":
+            message = "A metric cannot be named 'score': that is the weighted mean of all."
+            findings.error(line, message, "Rename it.")
+        if isinstance(tree, str) or tree is None:
+            kind = "exact" if is_blank(tree) else tree
+            findings.error(line, f"Metric '{name}' has no `type`.", f"Write {{type: {kind}}}.")
+            return None
+        if "type" not in (head := self._head.read(tree, what, findings, line)):
+            return None
+        options = self._by_type[head["type"]].read(tree, what, findings, line)
+        if len(findings.errors) > errors:
+            return None
+        kind, weight = options.pop("type"), options.pop("weight", 1.0)
+        spec = MetricSpec(name, kind, weight, tuple(options.pop("strata", ())), options)
+        try:
+            self._rules.metric(spec)
+        except InputError as error:
+            for problem in error.problems:
+                findings.error(line, f"Metric '{name}': {problem}")
+            return None
+        return spec

@@ -1,0 +1,113 @@
+"""The JSON Schemas of skills and suites, for validation and for editors."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from skilleval.core.inputs import STRATA
+from skilleval.core.schema import BOOLEAN, TEXT, TEXTS, Schema, about, record
+
+FILE_FORMAT = 1
+
+_DRAFT = "https://json-schema.org/draft/2020-12/schema"
+_FORMAT = about({"type": "integer", "enum": [FILE_FORMAT]}, "The file format; 1 if left out.")
+_FILLED = {**TEXT, "pattern": r"\S"}
+_STRATUM = {"type": "string", "enum": list(STRATA)}
+
+_EXECUTOR = {
+    **record(
+        ["type"],
+        type={"type": "string", "enum": ["python", "http"]},
+        parameters=about({"type": "object"}, "A JSON Schema of the tool's arguments."),
+        function=about(TEXT, "Python source that defines run()."),
+        url=TEXT,
+    ),
+    "if": {"properties": {"type": {"const": "http"}}},
+    "then": {"required": ["url"]},
+    "else": {"required": ["function"]},
+}
+
+SKILL = {
+    "$schema": _DRAFT,
+    "title": "skilleval skill",
+    **record(
+        ["name"],
+        format=_FORMAT,
+        name=_FILLED,
+        version=about(TEXT, "Your own label. Runs tell versions apart by content."),
+        description=about(TEXT, "What the skill is for, and what not."),
+        sections=about(
+            {"type": "object", "additionalProperties": _FILLED}, "Name to text, in order."
+        ),
+        instructions=about(TEXT, "Markdown in place of `sections`; its headings are the sections."),
+        executor=about(_EXECUTOR, "Makes the skill a tool."),
+        examples=about(TEXTS, "Queries that should reach this skill."),
+        priority={"type": "number"},
+        group=about(TEXT, "Skills of a group exclude each other."),
+    ),
+}
+
+
+def metric_schema(kind: str, options: Schema) -> Schema:
+    return record(
+        ["type", *options.get("required", ())],
+        type={"type": "string", "enum": [kind]},
+        weight=about({"type": "number", "minimum": 0}, "Its weight in `score`; 1 if left out."),
+        strata=about(
+            {"type": ["array", "string"], "items": _STRATUM}, "Apply it to these strata only."
+        ),
+        **options["properties"],
+    )
+
+
+def metric_head(kinds: Mapping[str, Schema]) -> Schema:
+    """What every metric has, whatever its type."""
+    kind = {"type": "string", "enum": list(kinds)}
+    return {"type": "object", "required": ["type"], "properties": {"type": kind}}
+
+
+def case_schema(metrics: Schema) -> Schema:
+    return record(
+        ["id", "input"],
+        id=_FILLED,
+        input=about(_FILLED, "The user's message."),
+        expected={"description": "What metrics compare with. The model never sees it."},
+        stratum=about(_STRATUM, "typical if left out."),
+        tags=TEXTS,
+        group=about(TEXT, "Cases of one group count as one."),
+        metrics=about(metrics, "In place of the suite's metrics."),
+        files=about(TEXTS, "Text files, relative to this one, shown with the input."),
+        critical=BOOLEAN,
+        should_trigger=BOOLEAN,
+    )
+
+
+def suite_schema(metrics: Schema, case: Schema) -> Schema:
+    return record(
+        ["name", "cases"],
+        format=_FORMAT,
+        name=_FILLED,
+        version=about(TEXT, "Raise it when you change the suite."),
+        description=TEXT,
+        system=about(TEXT, "The system prompt of every arm. State the task here."),
+        generic=about(_FILLED, "Your own prompt for the generic arm."),
+        metrics=about(metrics, "Name to metric. `score` is their weighted mean."),
+        cases=about(
+            {"type": ["array", "string"], "items": case},
+            "The cases, or the path of a .jsonl, .csv or .tsv file.",
+        ),
+    )
+
+
+def whole_suite_schema(kinds: Mapping[str, Schema]) -> dict[str, Any]:
+    """One schema for editors. The loader checks the parts apart, for plainer messages."""
+    by_type = [
+        {"if": {"properties": {"type": {"const": kind}}}, "then": metric_schema(kind, options)}
+        for kind, options in kinds.items()
+    ]
+    metrics = {"type": "object", "additionalProperties": {"$ref": "#/$defs/metric"}}
+    return {
+        "$schema": _DRAFT,
+        "title": "skilleval suite",
+        **suite_schema(metrics, case_schema(metrics)),
+        "$defs": {"metric": {**metric_head(kinds), "allOf": by_type}},
+    }

@@ -1,0 +1,136 @@
+"""Read a suite: a YAML file, or a table of cases alone."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from skilleval.core.errors import InputError
+from skilleval.core.inputs import Case, MetricSpec, Suite
+from skilleval.core.text import count, listing
+from skilleval.core.values import as_text, digest
+from skilleval.inputs.cases import CaseReader, read_case_table
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.limits import MAX_CASES
+from skilleval.inputs.lint import warn_of_repeats
+from skilleval.inputs.metrics import MetricReader, MetricRules
+from skilleval.inputs.schemas import suite_schema
+from skilleval.inputs.table_file import TABLE_SUFFIXES
+from skilleval.inputs.text_file import read_text
+from skilleval.inputs.tree import Map, line_of
+from skilleval.inputs.validate import Checker, is_blank
+from skilleval.inputs.yaml_file import parse_yaml
+
+_SCHEMA = suite_schema({"type": "object"}, {})
+# Past this many, more errors only cost time.
+_ENOUGH_ERRORS = 500
+
+
+def load_suite(findings: Findings, rules: MetricRules) -> Suite:
+    path, reader = findings.path, MetricReader(rules)
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        suite = Suite(path.stem, "1", (), (MetricSpec("exact", "exact"),))
+        sound, source, rows, line = True, findings, read_case_table(findings), None
+    else:
+        tree = _read_tree(findings)
+        data = Checker(_SCHEMA).read(tree, "the suite", findings, line=1)
+        metrics = reader.read(tree["metrics"], findings, 1) if "metrics" in data else ()
+        suite = Suite(
+            name=data.get("name", "").strip(),
+            version=data.get("version", "1").strip(),
+            cases=(),
+            metrics=metrics,
+            system=data.get("system", "").strip(),
+            generic=data.get("generic"),
+        )
+        sound, line = not findings.errors, line_of(tree, "cases")
+        source, rows = _case_rows(data.get("cases"), tree, findings)
+    if not rows and not findings.errors:
+        findings.error(line, "The suite is empty: it has no cases.", "Add some.")
+    if len(rows) > MAX_CASES:
+        message = f"The suite has {len(rows):,} cases, over the limit of {MAX_CASES:,}."
+        raise source.fatal(None, message, "Split it.")
+
+    cases = _read_cases(rows, CaseReader(reader, source), source)
+    suite = replace(suite, cases=tuple(case for case, _ in cases))
+    _check_scoring(suite, cases, rules, source, sound)
+    warn_of_repeats(cases, source)
+    findings.raise_errors()
+    # In order of id, since the order of the rows changes no result.
+    by_id = sorted(suite.cases, key=lambda case: case.id)
+    content = digest(suite.system, suite.generic, suite.metrics, by_id)
+    return replace(suite, path=str(path), hash=content)
+
+
+def _read_tree(findings: Findings) -> Any:
+    tree = parse_yaml(read_text(findings), findings)
+    if tree is None:
+        raise findings.fatal(1, "The suite is empty.", "`skilleval init` writes a starter.")
+    if isinstance(tree, Map) and "cases" not in tree and {"sections", "instructions"} & set(tree):
+        fix = "The suite comes second: skilleval compare SKILL SUITE."
+        raise findings.fatal(1, "This is a skill, not a suite.", fix)
+    return tree
+
+
+def _case_rows(cases: Any, tree: Any, findings: Findings) -> tuple[Findings, list[Any]]:
+    """The file in which the cases stand, and their trees."""
+    if not isinstance(cases, str):
+        return findings, tree["cases"] if cases else []
+    source = findings.about(findings.path.parent / cases.strip().replace("\\", "/"))
+    if source.path.suffix.lower() not in (*TABLE_SUFFIXES, ".json", ".txt"):
+        fix = "Give a list of cases, or the path of a .jsonl, .csv or .tsv file."
+        raise findings.fatal(line_of(tree, "cases"), f"`cases` cannot be '{cases}'.", fix)
+    return source, read_case_table(source)
+
+
+def _read_cases(
+    rows: list[Any], reader: CaseReader, findings: Findings
+) -> list[tuple[Case, int | None]]:
+    lines = [line_of(rows, n) or line_of(row) for n, row in enumerate(rows)]
+    first: dict[str, int | None] = {}
+    for row, line in zip(rows, lines, strict=True):
+        if isinstance(row, dict) and not is_blank(row.get("id")):
+            name = as_text(row["id"]).strip()
+            if name in first:
+                message = f"Duplicate case id '{name}' (first on line {first[name]})."
+                findings.error(line, message, "Give each case its own id.")
+            first.setdefault(name, line)
+    cases = []
+    for row, line in zip(rows, lines, strict=True):
+        if len(findings.errors) > _ENOUGH_ERRORS:
+            break
+        if case := reader.read(row, line):
+            cases.append((case, line))
+    return cases
+
+
+def _check_scoring(
+    suite: Suite,
+    cases: list[tuple[Case, int | None]],
+    rules: MetricRules,
+    findings: Findings,
+    sound: bool,
+) -> None:
+    """Every case must be scorable before anything is spent on it."""
+    if sound and cases and not suite.metrics and all(case.metrics is None for case, _ in cases):
+        fix = "Add some, such as `metrics: {right: {type: exact}}`."
+        findings.error(None, "The suite has no `metrics`.", fix)
+        return
+    skipped: dict[str, list[tuple[str, int | None]]] = defaultdict(list)
+    for case, line in cases:
+        weight, errors = 0.0, len(findings.errors)
+        for spec in suite.metrics_of(case):
+            try:
+                if rules.applies(spec, case):
+                    weight += spec.weight
+                else:
+                    skipped[spec.name].append((case.id, line))
+            except InputError as error:
+                findings.error(line, f"Case '{case.id}', metric '{spec.name}': {error}")
+        # With a broken metric above, this would only repeat that error for each case.
+        if sound and not weight and len(findings.errors) == errors:
+            fix = "Give it an `expected`, or `metrics` of its own with a weight above 0."
+            findings.error(line, f"No metric can score case '{case.id}'.", fix)
+    for name, places in skipped.items() if not findings.errors else ():
+        ids = listing([case for case, _ in places], 4)
+        message = f"Metric '{name}' skips {count(len(places), 'case')} with no `expected`: {ids}."
+        findings.warn(places[0][1], message, "Add it, or limit the metric with `strata`.")

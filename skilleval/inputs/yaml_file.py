@@ -1,0 +1,148 @@
+"""YAML to a tree, built from the parser's events so that limits hold before anything expands."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.limits import MAX_DEPTH, MAX_EXPANSION, MAX_VALUES
+from skilleval.inputs.tree import Map, Plain, Seq
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")}
+_QUOTE = "If this is text, put it in quotes, or write `|` and indent it on the next lines."
+
+
+@dataclass
+class _Node:
+    value: Any
+    line: int
+    end: int
+    anchor: str | None = None
+    # With aliases expanded.
+    values: int = 1
+    characters: int = 0
+    depth: int = 0
+    # In a mapping, the key that waits for its value.
+    key: "_Node | None" = None
+
+
+def parse_yaml(text: str, findings: Findings) -> Any:
+    builder = _Builder(findings)
+    try:
+        for event in yaml.parse(text, _LOADER):
+            builder.take(event)
+    except yaml.MarkedYAMLError as error:
+        raise findings.fatal(*_explain(error, text)) from None
+    except yaml.YAMLError:
+        control = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]", text)
+        line = text.count("\n", 0, control.start()) + 1 if control else None
+        raise findings.fatal(line, "YAML cannot hold a control character.", "Remove it.") from None
+    return builder.root
+
+
+def _explain(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str, str]:
+    lines = text.split("\n")
+    line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
+    message = f"This is not valid YAML: {error.problem}"
+    if error.context_mark and error.context_mark.line + 1 != line:
+        message += f" ({error.context} from line {error.context_mark.line + 1})"
+    if re.match(r" *\t", lines[line - 1]):
+        return line, f"{message}.", "Indent with spaces, not tabs."
+    if re.match(r"[ -]*[\u00a0\u3000]", lines[line - 1]):
+        return line, f"{message}.", "Indent with plain spaces; this line has a no-break space."
+    return line, f"{message}.", f"Check the indentation, quotes and brackets. {_QUOTE}"
+
+
+class _Builder:
+    def __init__(self, findings: Findings) -> None:
+        self.root: Any = None
+        self._findings = findings
+        self._open: list[_Node] = []
+        self._anchors: dict[str, _Node] = {}
+        self._values = 0
+        self._expansion = 0
+
+    def take(self, event: Any) -> None:
+        line = event.start_mark.line + 1
+        if getattr(event, "tag", None) not in (None, "!", *_TAGS):
+            self._findings.error(line, f"The YAML tag '{event.tag}' is not allowed.", _QUOTE)
+        if isinstance(event, yaml.ScalarEvent):
+            plain = not event.style and not (event.tag or "").endswith(":str")
+            text = Plain(event.value) if plain else event.value
+            # A block scalar ends at the start of the line after it.
+            mark: Any = event.end_mark
+            end = mark.line + (mark.column > 0)
+            self._count(line, 1, 0)
+            self._close(_Node(text, line, max(line, end), event.anchor, characters=len(text)))
+        elif isinstance(event, yaml.CollectionStartEvent):
+            self._count(line, 1, 1)
+            value = Map(line) if isinstance(event, yaml.MappingStartEvent) else Seq(line)
+            self._open.append(_Node(value, line, line, event.anchor, depth=1))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            self._close(self._open.pop())
+        elif isinstance(event, yaml.AliasEvent):
+            self._alias(str(event.anchor), line)
+
+    def _alias(self, name: str, line: int) -> None:
+        if name not in self._anchors:
+            message = f"The alias '*{name}' refers to no finished anchor above it."
+            raise self._findings.fatal(line, message, _QUOTE)
+        node = self._anchors[name]
+        self._expansion += node.characters + node.values
+        self._count(line, node.values, node.depth)
+        self._close(_Node(node.value, line, line, None, node.values, node.characters, node.depth))
+
+    def _count(self, line: int, values: int, depth: int) -> None:
+        self._values += values
+        if len(self._open) + depth > MAX_DEPTH:
+            message = f"The nesting is deeper than the limit of {MAX_DEPTH} levels."
+            raise self._findings.fatal(line, message, "Flatten it.")
+        if self._values > MAX_VALUES or self._expansion > MAX_EXPANSION:
+            cause = "Alias expansion takes the file" if self._expansion else "The file's size is"
+            limit = f"{MAX_VALUES:,} values or {MAX_EXPANSION // 1_000_000} MB"
+            fix = "Use fewer aliases." if self._expansion else "Split it."
+            raise self._findings.fatal(line, f"{cause} past the limit of {limit}.", fix)
+
+    def _close(self, node: _Node) -> None:
+        if node.anchor:
+            self._anchors[node.anchor] = node
+        if not self._open:
+            if self.root is None and node.value != "":
+                self.root = node.value
+            elif node.value != "":
+                message = "A second YAML document starts here."
+                self._findings.error(node.line, message, "Keep one to a file: remove the `---`.")
+            return
+        parent = self._open[-1]
+        parent.values += node.values
+        parent.characters += node.characters
+        parent.depth = max(parent.depth, node.depth + 1)
+        parent.end = max(parent.end, node.end)
+        if isinstance(parent.value, Seq):
+            parent.value.lines[len(parent.value)] = node.line
+            parent.value.append(node.value)
+        elif parent.key is None:
+            parent.key = node
+        else:
+            self._put(parent.value, parent.key, node)
+            parent.key = None
+
+    def _put(self, mapping: Map, key: _Node, node: _Node) -> None:
+        if not isinstance(key.value, str):
+            self._findings.error(key.line, "A key must be text, not a list or a mapping.", _QUOTE)
+        elif isinstance(key.value, Plain) and key.value == "<<":
+            for source in node.value if isinstance(node.value, Seq) else [node.value]:
+                if not isinstance(source, Map):
+                    self._findings.error(key.line, "`<<` merges mappings only.")
+                    continue
+                for name, value in source.items():
+                    mapping.setdefault(name, value)
+        elif key.value in mapping.lines:
+            message = f"Duplicate key '{key.value}' (first on line {mapping.lines[key.value]})."
+            self._findings.error(key.line, message, "Remove or rename one.")
+        else:
+            name = str(key.value)
+            mapping[name], mapping.lines[name], mapping.ends[name] = node.value, key.line, node.end

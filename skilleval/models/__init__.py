@@ -1,0 +1,1 @@
+"""litellm and the embedded model, with cache, retry and budget as wrappers."""

@@ -1,0 +1,68 @@
+"""Count what a run spends, and hold it under --max-cost."""
+
+import asyncio
+from dataclasses import replace
+
+from skilleval.core.calls import Reply, Request
+from skilleval.core.errors import NoMoreCalls
+from skilleval.core.protocols import Model
+
+# Dollars for a million input tokens, and for a million output tokens.
+Prices = tuple[float, float]
+
+
+def priced(reply: Reply, prices: Prices | None) -> Reply:
+    usage = reply.usage
+    if prices is None or usage.input_tokens is None or usage.output_tokens is None:
+        return reply
+    cost = (usage.input_tokens * prices[0] + usage.output_tokens * prices[1]) / 1e6
+    return replace(reply, usage=replace(usage, cost=cost))
+
+
+class Budgeted:
+    def __init__(
+        self, model: Model, limit: float | None, prices: Prices | None, free: bool
+    ) -> None:
+        self.made = 0
+        self.spent: float | None = 0.0
+        self._model = model
+        self._limit = None if free else limit
+        self._prices = prices
+        self._in_flight = 0
+        # The dearest call of each arm so far: what the next one may cost.
+        self._dearest: dict[str, float] = {}
+        self._changed = asyncio.Condition()
+
+    async def complete(self, request: Request) -> Reply:
+        async with self._changed:
+            await self._changed.wait_for(lambda: self._admits(request.arm))
+            self._in_flight += 1
+        try:
+            reply = priced(await self._model.complete(request), self._prices)
+            cost, self.made = reply.usage.cost, self.made + 1
+            self.spent = None if cost is None or self.spent is None else self.spent + cost
+            if reply.finish != "context_overflow":
+                self._dearest[request.arm] = max(self._dearest.get(request.arm, 0), cost or 0)
+            return reply
+        finally:
+            self._in_flight -= 1
+            async with self._changed:
+                self._changed.notify_all()
+
+    def _admits(self, arm: str) -> bool:
+        if self._limit is None:
+            return True
+        if self.spent is None:
+            raise NoMoreCalls(
+                "--max-cost cannot hold, because this model's cost is unknown. Give --input-price "
+                "and --output-price (dollars for a million tokens), or leave --max-cost out."
+            )
+        dearest = max(self._dearest.values(), default=0.0)
+        fits = self.spent + (self._in_flight + 1) * dearest <= self._limit + 1e-12
+        if not self._in_flight and not (fits and (self._limit or self._prices == (0, 0))):
+            raise NoMoreCalls(
+                f"The next call could take the spend past --max-cost ${self._limit:g} "
+                f"(spent: ${self.spent:.4g}). Each run has a budget of its own."
+            )
+        # An arm's first call goes alone, since nothing tells yet what it costs.
+        return fits and (arm in self._dearest or not self._in_flight)

@@ -1,0 +1,57 @@
+"""Answer from the cache where we can, and store every new reply at once."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+from skilleval.cache.store import Store
+from skilleval.core.calls import Reply, Request
+from skilleval.core.errors import NoMoreCalls
+from skilleval.core.protocols import Model
+from skilleval.core.values import digest
+from skilleval.models.budget import Prices, priced
+
+
+def request_key(identity: str, endpoint: str | None, request: Request) -> str:
+    """Our own record of a request, so that no upgrade of litellm empties the cache.
+
+    The seed is in it even where the model refuses one: it keeps repeats apart.
+    """
+    controls = (float(request.temperature), request.max_tokens, request.seed, request.ask)
+    return "reply:" + digest(identity, endpoint, request.messages, request.tools, controls)
+
+
+class Cached:
+    def __init__(
+        self,
+        model: Model | None,
+        store: Store,
+        key: Callable[[Request], str],
+        prices: Prices | None,
+    ) -> None:
+        """With no `model`, a miss stops the run."""
+        self.hits = 0
+        self._model = model
+        self._store = store
+        self._key = key
+        self._prices = prices
+        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def peek(self, request: Request) -> Reply | None:
+        return self._store.get(self._key(request), Reply)
+
+    async def complete(self, request: Request) -> Reply:
+        key = self._key(request)
+        # Two like requests must get one reply, or a rerun would differ from this run.
+        async with self._asking.setdefault(key, asyncio.Lock()):
+            if reply := self._store.get(key, Reply):
+                self.hits += 1
+                if reply.usage.cost is None:
+                    reply = priced(reply, self._prices)
+                return replace(reply, key=key, cached=True)
+            if self._model is None:
+                raise NoMoreCalls("Some calls are not in the cache, and --offline makes none.")
+            reply = await self._model.complete(request)
+            self._store.set(key, reply)
+            return replace(reply, key=key)

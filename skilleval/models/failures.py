@@ -1,0 +1,62 @@
+"""What a provider's error means for the run."""
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from skilleval.core.errors import CallFailed, RunStopped
+
+CONTROLS = ("temperature", "seed")
+
+_OVERFLOW = re.compile(
+    r"context[ _]?(length|window|size)|maximum context|(prompt|input) is too long", re.IGNORECASE
+)
+_NO_CREDIT = re.compile(r"insufficient[ _](quota|credit|funds|balance)|credit balance", re.I)
+_BAD_KEY = re.compile(r"(invalid|incorrect)[ _](x-)?api[ _-]key|api key not valid", re.IGNORECASE)
+_REFUSAL = re.compile(
+    r"support|unknown|unrecogni[sz]ed|unexpected|invalid|not (allowed|permitted|accepted)"
+    r"|extra|deprecated|only|must be",
+    re.IGNORECASE,
+)
+
+
+def is_overflow(status: int | None, message: str) -> bool:
+    return status in (400, 413, 422) and bool(_OVERFLOW.search(message))
+
+
+def refused_controls(status: int | None, message: str) -> set[str]:
+    if status not in (400, 422) or not _REFUSAL.search(message):
+        return set()
+    return {name for name in CONTROLS if re.search(rf"\b{name}\b", message, re.IGNORECASE)}
+
+
+def classify(
+    status: int | None, message: str, headers: Mapping[str, str], key_name: str
+) -> CallFailed | RunStopped:
+    """`message` must hold no key."""
+    said = f"HTTP {status}: {message}" if status else message
+    # Some providers answer 403 for one flagged input, which says nothing about the key.
+    moderated = bool(re.search("moderation|flagged", message, re.IGNORECASE))
+    if status == 401 or (status == 403 and not moderated) or _BAD_KEY.search(message):
+        return RunStopped(f"The provider refused the API key ({said}). Check {key_name}.")
+    if status == 402 or _NO_CREDIT.search(message):
+        return RunStopped(f"The account is out of credit ({said}). Top it up.")
+    if status == 404:
+        return RunStopped(
+            f"The provider does not know this model or address ({said}). Check --model, and that "
+            "--api-base, if given, ends in the server's API path, such as /v1."
+        )
+    if status is not None and 400 <= status < 500 and status not in (408, 409, 425, 429):
+        return CallFailed(said)
+    return CallFailed(said, retry=True, retry_after=_retry_after(headers), timed_out=status == 408)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    value = {name.lower(): value for name, value in headers.items()}.get("retry-after", "")
+    if re.fullmatch(r"\d+(\.\d+)?", value.strip()):
+        return float(value)
+    with suppress(ValueError, OverflowError):
+        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
+    return None

@@ -1,0 +1,41 @@
+"""API keys: which are set, which are missing, and keeping them out of what we write."""
+
+import os
+import re
+from urllib.parse import parse_qsl, urlsplit
+
+# Variable to a small model that it opens.
+SUGGESTED = {
+    "ANTHROPIC_API_KEY": "anthropic/claude-haiku-4-5",
+    "OPENAI_API_KEY": "openai/gpt-5.4-mini",
+    "GEMINI_API_KEY": "gemini/gemini-flash-latest",
+    "MISTRAL_API_KEY": "mistral/mistral-small-latest",
+    "DEEPSEEK_API_KEY": "deepseek/deepseek-flash",
+    "GROQ_API_KEY": "groq/openai/gpt-oss-20b",
+    "OPENROUTER_API_KEY": "openrouter/anthropic/claude-haiku-4.5",
+}
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
+_SECRET_SHAPE = re.compile(r"\bsk-[\w*.-]{8,}|(?<=Bearer )\S+|(?<=[?&]key=)[^&\s]+")
+
+
+def models_with_keys() -> dict[str, str]:
+    return {name: model for name, model in SUGGESTED.items() if os.environ.get(name)}
+
+
+def redact(text: str, address: str | None = None) -> str:
+    """Providers echo keys in their errors."""
+    secrets = [value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)]
+    if address:
+        parts = urlsplit(address)
+        secrets += [parts.password or parts.username or ""]
+        secrets += [value for _, value in parse_qsl(parts.query)]
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= 6:
+            text = text.replace(secret, "[key]")
+    return _SECRET_SHAPE.sub("[key]", text)
+
+
+def public_address(address: str) -> str:
+    """Without a password or a query, either of which may hold a key."""
+    parts = urlsplit(address)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"

@@ -1,0 +1,1 @@
+"""The embedded models: download, conversion to ONNX, and generation."""

@@ -1,0 +1,95 @@
+"""An embedded model behind the Model protocol."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from skilleval.core.calls import Reply, Request, Usage
+from skilleval.core.errors import InputError
+from skilleval.core.text import shorten
+from skilleval.models.local.catalog import CONTEXT, DEFAULT_MAX_TOKENS, RUNTIME, Checkpoint
+
+if TYPE_CHECKING:
+    from skilleval.models.local.runtime import Runtime
+
+
+class LocalModel:
+    def __init__(self, checkpoint: Checkpoint, say: Callable[[str], None]) -> None:
+        self.identity = f"{checkpoint.repository}@{checkpoint.revision}/{RUNTIME}"
+        self.endpoint: str | None = None
+        self._checkpoint = checkpoint
+        self._say = say
+        self._runtime: Runtime | None = None
+        # One call already uses every core.
+        self._thread = ThreadPoolExecutor(1)
+
+    def prepare(self, requests: list[Request]) -> None:
+        runtime = self._load()
+        for request in {request.messages: request for request in requests}.values():
+            _room(request, *runtime.prompt(request.messages))
+
+    async def complete(self, request: Request) -> Reply:
+        cancelled = threading.Event()
+        loop = asyncio.get_running_loop()
+        try:
+            return await loop.run_in_executor(self._thread, self._answer, request, cancelled)
+        finally:
+            cancelled.set()
+
+    def _load(self) -> "Runtime":
+        if self._runtime is None:
+            if not all(map(find_spec, ("onnx", "onnxruntime", "tokenizers", "huggingface_hub"))):
+                raise InputError(
+                    "The embedded model needs the `local` extra. Install skilleval again with "
+                    'it: pip install ".[local]" in a clone, or add [local] after the wheel\'s name.'
+                )
+            from skilleval.models.local.install import install
+            from skilleval.models.local.runtime import Runtime
+
+            folder = install(self._checkpoint, self._say)
+            try:
+                self._runtime = Runtime(folder)
+            except Exception as error:  # onnxruntime and tokenizers raise bare Exceptions.
+                raise InputError(
+                    f"The model in {folder} does not load: {shorten(str(error), 200)} "
+                    "Delete that folder, and it will be downloaded again."
+                ) from error
+        return self._runtime
+
+    def _answer(self, request: Request, cancelled: threading.Event) -> Reply:
+        runtime = self._load()
+        started = time.perf_counter()
+        system, rest = runtime.prompt(request.messages)
+        tokens, ended = runtime.generate(
+            system,
+            rest,
+            most=min(request.max_tokens or DEFAULT_MAX_TOKENS, _room(request, system, rest)),
+            temperature=request.temperature,
+            seed=request.seed,
+            cancelled=cancelled,
+        )
+        given, latency = len(system) + len(rest), time.perf_counter() - started
+        return Reply(
+            text=runtime.decode(tokens),
+            finish="stop" if ended else "cut_off",
+            usage=Usage(given, len(tokens), 0.0, latency, given / CONTEXT),
+            created=time.time(),
+            context_size=CONTEXT,
+            model_version=self._checkpoint.version,
+        )
+
+
+def _room(request: Request, system: list[int], rest: list[int]) -> int:
+    """How many tokens are left for the answer."""
+    given = len(system) + len(rest)
+    if given >= CONTEXT:
+        raise InputError(
+            f"Case '{request.case}' in the {request.arm} arm takes {given:,} tokens "
+            f"({len(system):,} of system prompt, {len(rest):,} of input), and the embedded model's "
+            f"context holds {CONTEXT:,}. Shorten it, or name a larger model with --model."
+        )
+    return CONTEXT - given

@@ -1,0 +1,121 @@
+"""Generate text from a converted model. One call at a time."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from skilleval.core.calls import Message
+
+_CHUNK = 512
+# Attention state kept for system prompts; a token takes 80 kB on the larger model.
+_KEPT_TOKENS = 12_000
+_TOP_K = 50
+
+Floats = NDArray[np.float32]
+
+
+class Runtime:
+    def __init__(self, folder: Path) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(
+            folder / "model.onnx", options, providers=["CPUExecutionProvider"]
+        )
+        past = [put for put in self._session.get_inputs() if put.name.startswith("past.")]
+        self._states, self._heads, self._head = len(past), past[0].shape[1], past[0].shape[3]
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._start = self._tokenizer.encode("<|im_start|>").ids
+        self._end = self._tokenizer.encode("<|im_end|>").ids
+        # A turn marker typed in a case is text, not the start of a turn.
+        self._tokenizer.encode_special_tokens = True
+        self._kept: OrderedDict[tuple[int, ...], Floats] = OrderedDict()
+
+    def prompt(self, messages: Sequence[Message]) -> tuple[list[int], list[int]]:
+        """The tokens of the system turn, and of the rest.
+
+        The model's own template invents a system turn where there is none. We do not: only the
+        bare arm would get it.
+        """
+        system: list[int] = []
+        rest: list[int] = []
+        for message in messages:
+            body = self._encode(f"{message.role}\n{message.content}")
+            turn = self._start + body + self._end + self._encode("\n")
+            (system if message.role == "system" else rest).extend(turn)
+        return system, rest + self._start + self._encode("assistant\n")
+
+    def decode(self, tokens: list[int]) -> str:
+        return str(self._tokenizer.decode(tokens))
+
+    def generate(
+        self,
+        system: list[int],
+        rest: list[int],
+        *,
+        most: int,
+        temperature: float,
+        seed: int,
+        cancelled: threading.Event,
+    ) -> tuple[list[int], bool]:
+        """The new tokens, and whether the model ended its turn by itself."""
+        length = len(system) + len(rest)
+        state = np.zeros((self._states, 1, self._heads, length + most, self._head), np.float32)
+        binding = self._session.io_binding()
+        for n, buffer in enumerate(state):
+            shared = onnxruntime.OrtValue.ortvalue_from_numpy(buffer)
+            binding.bind_ortvalue_input(f"past.{n}", shared)
+            binding.bind_ortvalue_output(f"present.{n}", shared)
+        logits = np.zeros((1, 1, self._tokenizer.get_vocab_size()), np.float32)
+        binding.bind_ortvalue_output("logits", onnxruntime.OrtValue.ortvalue_from_numpy(logits))
+
+        def feed(tokens: list[int], position: int) -> None:
+            for start in range(0, len(tokens), _CHUNK):
+                if cancelled.is_set():
+                    raise InterruptedError
+                chunk = tokens[start : start + _CHUNK]
+                end = position + start + len(chunk)
+                binding.bind_cpu_input("tokens", np.array([chunk], np.int64))
+                binding.bind_cpu_input("last_position", np.array([end - 1], np.int32))
+                binding.bind_cpu_input("length", np.array(end, np.int32))
+                self._session.run_with_iobinding(binding)
+
+        # The system turn is always fed on its own, so a kept state equals a computed one.
+        key, head = tuple(system), state[:, :, :, : len(system)]
+        if key in self._kept:
+            head[...] = self._kept[key]
+        else:
+            feed(system, 0)
+            self._keep(key, head.copy())
+        feed(rest, len(system))
+
+        random, new = np.random.default_rng(seed), list[int]()
+        while len(new) < most:
+            token = _sample(logits[0, 0], temperature, random)
+            if token in self._end:
+                return new, True
+            feed([token], length + len(new))
+            new.append(token)
+        return new, False
+
+    def _encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text).ids)
+
+    def _keep(self, key: tuple[int, ...], state: Floats) -> None:
+        self._kept[key] = state
+        while sum(map(len, self._kept)) > _KEPT_TOKENS:
+            self._kept.popitem(last=False)
+
+
+def _sample(logits: Floats, temperature: float, random: np.random.Generator) -> int:
+    if temperature == 0:
+        return int(logits.argmax())
+    best = np.sort(np.argpartition(logits, -_TOP_K)[-_TOP_K:])
+    weights = np.exp((logits[best].astype(np.float64) - logits.max()) / temperature)
+    return int(random.choice(best, p=weights / weights.sum()))

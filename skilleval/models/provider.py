@@ -1,0 +1,176 @@
+"""Any model that litellm reaches."""
+
+import asyncio
+import logging
+import os
+import re
+import time
+from functools import cache
+from typing import Any
+
+from skilleval.core.calls import Reply, Request, Usage
+from skilleval.core.errors import CallFailed, InputError
+from skilleval.core.text import encodable, shorten, suggest
+from skilleval.models.failures import CONTROLS, classify, is_overflow, refused_controls
+from skilleval.models.keys import SUGGESTED, public_address, redact
+from skilleval.models.local.catalog import CHECKPOINTS
+
+# These find credentials in files or on the machine too, so an unset variable proves nothing.
+_OTHER_LOGINS = ("bedrock", "sagemaker", "vertex_ai", "ollama", "azure")
+# litellm reports these as a normal stop.
+_BROKEN_FINISH = re.compile("error|malformed_response|unspecified|abort|insufficient", re.I)
+
+
+@cache
+def _litellm() -> Any:
+    """Imported on the first cache miss only: it takes seconds."""
+    # Else it fetches prices, which could change mid-run, and reads .env files.
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
+    os.environ["LITELLM_OFFLINE_MODE"] = "true"
+    os.environ["LITELLM_MODE"] = "PRODUCTION"
+    import litellm
+
+    litellm.suppress_debug_info = True
+    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+    return litellm
+
+
+def _address_from_environment(model: str) -> str | None:
+    """litellm obeys these variables, so the cache must tell their values apart."""
+    prefix, slash, _ = model.partition("/")
+    provider = prefix if slash else "anthropic" if model.startswith("claude") else "openai"
+    stem = provider.upper().removesuffix("_CHAT")
+    return os.environ.get(f"{stem}_BASE_URL") or os.environ.get(f"{stem}_API_BASE")
+
+
+class ProviderModel:
+    def __init__(self, name: str, api_base: str | None) -> None:
+        self.identity = name
+        self._api_base = api_base
+        self._address = api_base or _address_from_environment(name)
+        self.endpoint = public_address(self._address) if self._address else None
+        self._route: dict[str, Any] = {}
+        self._key_name = "the provider's credentials"
+        self._context: int | None = None
+        self._dropped: set[str] = set()
+
+    def prepare(self, requests: list[Request]) -> None:
+        if self._route:
+            return
+        litellm, model = _litellm(), self.identity
+        if self._api_base and model.partition("/")[0] not in litellm.provider_list:
+            model = f"openai/{model}"
+        try:
+            provider = litellm.get_llm_provider(model, api_base=self._api_base)[1]
+        except Exception:
+            raise InputError(
+                f"No provider is known for the model '{model}'. Write it as provider/name, or give "
+                f"--api-base. {suggest(model, [*CHECKPOINTS, *SUGGESTED.values()])}"
+            ) from None
+        route = {"model": model, "api_base": self._api_base}
+        self._key_name = f"{provider.upper()}_API_KEY"
+        if self._address and provider == "openai":
+            # A server of one's own often needs no key, but the client insists on one.
+            route["api_key"] = os.environ.get("OPENAI_API_KEY", "").strip() or "none"
+        elif not provider.startswith(_OTHER_LOGINS):
+            self._require_key(model)
+        try:
+            info = litellm.get_model_info(model) if not provider.startswith("ollama") else {}
+        except Exception:  # It raises a bare Exception for a model that it does not know.
+            info = {}
+        self._context = info.get("max_input_tokens")
+        self._route = route
+
+    def _require_key(self, model: str) -> None:
+        missing = _litellm().validate_environment(model, api_base=self._api_base)["missing_keys"]
+        if not os.environ.get(self._key_name, "unset").strip():
+            missing = [self._key_name]
+        if missing:
+            names = " or ".join(missing) if len(missing) <= 2 else ", ".join(missing)
+            raise InputError(
+                f"The model '{model}' needs an API key. Set {names} in the environment, "
+                "or use --model local, which needs none."
+            )
+
+    async def complete(self, request: Request) -> Reply:
+        self.prepare([])
+        dropped = set(self._dropped)
+        while True:
+            started = time.perf_counter()
+            try:
+                response = await self._send(request, dropped)
+            except Exception as error:  # litellm's errors have no common base.
+                status, message = self._describe(error, request)
+                if is_overflow(status, message):
+                    usage = Usage(cost=0.0, context_share=1.0)
+                    return Reply("", "context_overflow", usage, time.time())
+                if refused := refused_controls(status, message) - dropped:
+                    dropped |= refused
+                    continue
+                headers = getattr(error, "litellm_response_headers", None) or {}
+                raise classify(status, shorten(message, 300), headers, self._key_name) from None
+            # Only now is it sure that the control was the cause.
+            self._dropped |= dropped
+            return self._reply(response, time.perf_counter() - started, dropped)
+
+    async def _send(self, request: Request, dropped: set[str]) -> Any:
+        controls = {name: getattr(request, name) for name in CONTROLS if name not in dropped}
+        # The client's own time-out is for each read, which a trickling server never trips.
+        async with asyncio.timeout(request.timeout):
+            return await _litellm().acompletion(
+                messages=[{"role": m.role, "content": m.content} for m in request.messages],
+                max_tokens=request.max_tokens,
+                timeout=request.timeout and request.timeout + 1,
+                num_retries=0,
+                max_retries=0,
+                drop_params=False,
+                **self._route,
+                **controls,
+            )
+
+    def _describe(self, error: Exception, request: Request) -> tuple[int | None, str]:
+        if isinstance(error, TimeoutError):
+            return 408, f"no reply within {request.timeout:g} s; --timeout allows more"
+        status = getattr(error, "status_code", None)
+        message = re.sub(r"^(litellm\.\w+: |\w+Error: |\w+Exception - )+", "", str(error))
+        if isinstance(error, _litellm().ContextWindowExceededError):
+            return 400, "context window exceeded"
+        if code := getattr(error, "code", None):
+            message += f" [{code}]" if str(code) != str(status) else ""
+        # litellm makes up a 500 where there was no HTTP answer.
+        if message.startswith("Connection error"):
+            return None, f"no connection to {self.endpoint or 'the provider'}, or it was dropped"
+        return status, encodable(redact(message, self._address))
+
+    def _reply(self, response: Any, latency: float, dropped: set[str]) -> Reply:
+        if not response.choices:
+            raise CallFailed("the reply holds no answer", retry=True)
+        choice = response.choices[0]
+        native = (getattr(choice, "provider_specific_fields", None) or {}).get(
+            "native_finish_reason"
+        )
+        if _BROKEN_FINISH.search(str(native or "")):
+            raise CallFailed(f"the provider broke off its reply ({native})", retry=True)
+        if choice.finish_reason == "content_filter":
+            raise CallFailed("the provider's content filter withheld the reply")
+        # litellm fills in zeros where the provider told nothing.
+        usage = getattr(response, "usage", None)
+        given = getattr(usage, "prompt_tokens", None) or None
+        cost = response._hidden_params.get("response_cost")
+        return Reply(
+            text=encodable(choice.message.content or ""),
+            finish="cut_off" if choice.finish_reason == "length" else "stop",
+            usage=Usage(
+                input_tokens=given,
+                output_tokens=getattr(usage, "completion_tokens", None) if given else None,
+                cost=float(cost) if cost and given else None,
+                latency=latency,
+                context_share=given / self._context if given and self._context else None,
+            ),
+            created=time.time(),
+            reasoning=encodable(getattr(choice.message, "reasoning_content", None) or ""),
+            context_size=self._context,
+            model_version=encodable(response.model) if response.model else None,
+            fingerprint=getattr(response, "system_fingerprint", None),
+            dropped=tuple(sorted(dropped)),
+        )

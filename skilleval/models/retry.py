@@ -1,0 +1,80 @@
+"""Try again after a passing fault, and tell a lasting one from it."""
+
+import asyncio
+import random
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from skilleval.core.calls import Reply, Request
+from skilleval.core.errors import CallFailed, RunStopped
+from skilleval.core.protocols import Model
+
+ATTEMPTS = 10
+_LONGEST_BACKOFF = 6.0
+# Longer than one call's attempts take, so that one bad case cannot look like an outage.
+_OUTAGE_SECONDS = 45.0
+# A limit by the minute lifts within this.
+_LONGEST_WAIT = 65.0
+
+
+@dataclass
+class _Streak:
+    """An arm's failures since it was last answered."""
+
+    since: float = field(default_factory=time.monotonic)
+    cases: set[str] = field(default_factory=set)
+
+
+class Retrying:
+    def __init__(self, model: Model, timeout: float) -> None:
+        self.retries = 0
+        self._model = model
+        self._timeout = timeout
+        # By arm: a provider may be down for long prompts alone.
+        self._streaks: dict[str, _Streak] = defaultdict(_Streak)
+
+    def answered(self, arm: str) -> None:
+        self._streaks.pop(arm, None)
+
+    async def complete(self, request: Request) -> Reply:
+        timeout, attempt = self._timeout, 1
+        while True:
+            # A streak starts with its first call, so that time spent hanging counts.
+            self._streaks[request.arm]
+            try:
+                reply = await self._model.complete(replace(request, timeout=timeout))
+            except CallFailed as failure:
+                if not failure.retry:
+                    self.answered(request.arm)
+                    raise
+                self._note(request, failure)
+                if attempt == ATTEMPTS:
+                    raise CallFailed(f"{failure} (after {ATTEMPTS} attempts)") from None
+                if failure.timed_out:
+                    # Else long answers alone would go unscored, and one arm may give more.
+                    timeout = min(2 * timeout, 4 * self._timeout)
+                await asyncio.sleep(_pause(failure, attempt))
+                self.retries, attempt = self.retries + 1, attempt + 1
+            else:
+                self.answered(request.arm)
+                return reply
+
+    def _note(self, request: Request, failure: CallFailed) -> None:
+        if (failure.retry_after or 0) > _LONGEST_WAIT:
+            raise RunStopped(f"The provider asks to wait {failure.retry_after:.0f} s ({failure}).")
+        streak = self._streaks[request.arm]
+        streak.cases.add(request.case)
+        seconds = time.monotonic() - streak.since
+        patience = _LONGEST_WAIT if failure.retry_after else _OUTAGE_SECONDS
+        if seconds > patience and (len(streak.cases) > 1 or seconds > 2 * _LONGEST_WAIT):
+            raise RunStopped(
+                f"The provider has not answered the {request.arm} arm for {seconds:.0f} s: "
+                f"{str(failure).rstrip('.')}."
+            )
+
+
+def _pause(failure: CallFailed, attempt: int) -> float:
+    if failure.retry_after is not None:
+        return failure.retry_after + random.uniform(0, 0.05)
+    return min(_LONGEST_BACKOFF, 0.125 * 2.0**attempt) * random.uniform(0.75, 1)

@@ -1,0 +1,63 @@
+"""A named model inside its wrappers: cache, then budget, then retry."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from skilleval.cache.store import Store
+from skilleval.core.calls import Reply, Request
+from skilleval.core.errors import InputError
+from skilleval.core.settings import Settings
+from skilleval.core.text import suggest
+from skilleval.models.budget import Budgeted
+from skilleval.models.cached import Cached, request_key
+from skilleval.models.keys import models_with_keys
+from skilleval.models.local.catalog import CHECKPOINTS
+from skilleval.models.local.model import LocalModel
+from skilleval.models.provider import ProviderModel
+from skilleval.models.retry import Retrying
+
+
+def no_model_message(command: str = "") -> str:
+    """Which flags would work here, after `command`."""
+    lines = ["No model is named. With what is set on this machine, these would work:"]
+    for variable, model in models_with_keys().items():
+        lines.append(f"  {command}--model {model}    # uses {variable}")
+    lines.append(f"  {command}--model local    # small, on this machine, no key")
+    lines.append("For a server of your own: --model NAME --api-base http://localhost:8000/v1")
+    return "\n".join(lines)
+
+
+class ModelStack:
+    def __init__(self, settings: Settings, store: Store, say: Callable[[str], None]) -> None:
+        if not (name := settings.model):
+            raise InputError(no_model_message())
+        self._source: LocalModel | ProviderModel
+        if name in CHECKPOINTS:
+            self._source = LocalModel(CHECKPOINTS[name], say)
+        elif name.startswith("local:"):
+            raise InputError(f"There is no embedded model '{name}'. {suggest(name, CHECKPOINTS)}")
+        else:
+            self._source = ProviderModel(name, settings.api_base)
+        self.name, self.endpoint = name, self._source.endpoint
+        self._offline = settings.offline
+        prices = None
+        if settings.input_price is not None and settings.output_price is not None:
+            prices = (settings.input_price, settings.output_price)
+        self.retry = Retrying(self._source, settings.timeout)
+        free = name in CHECKPOINTS and not prices
+        self.budget = Budgeted(self.retry, settings.max_cost, prices, free)
+        key = partial(request_key, self._source.identity, self.endpoint)
+        self.cache = Cached(None if settings.offline else self.budget, store, key, prices)
+
+    def prepare(self, requests: Iterable[Request]) -> int:
+        """Get ready for those that are not cached (keys, downloads), and count them."""
+        misses = [request for request in requests if self.cache.peek(request) is None]
+        if misses and not self._offline:
+            self._source.prepare(misses)
+        return len(misses)
+
+    async def complete(self, request: Request) -> Reply:
+        reply = await self.cache.complete(request)
+        # A hit counts too: on a rerun, only the bad cases are sent, and that is no outage.
+        self.retry.answered(request.arm)
+        return reply

@@ -1,0 +1,72 @@
+"""The parts of a page. Each report is laid out once in these, and each format draws them.
+
+Every string in them is plain text, and may come from a user or a model.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from skilleval.analysis.report import Comparison
+
+Tone = Literal["good", "bad", "unsure", "plain"]
+TONES: dict[str, Tone] = {
+    "better": "good",
+    "worse": "bad",
+    "equivalent": "plain",
+    "inconclusive": "unsure",
+}
+
+
+@dataclass(frozen=True)
+class Title:
+    text: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    label: str
+    row: Comparison
+    verdict: str
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Differences with drawn intervals."""
+
+    heading: str
+    estimates: Sequence[Estimate]
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    warning: bool = False
+
+
+Block = Title | Answer | Forest | Grid | Note
+
+
+def estimate(label: str, row: Comparison) -> Estimate:
+    return Estimate(label, row, row.verdict + "*" * bool(row.held_back_by), TONES[row.verdict])
+
+
+def axis_limit(blocks: Sequence[Block]) -> float:
+    """One scale for all of a page's intervals, so that lengths compare."""
+    rows = [each.row for block in blocks if isinstance(block, Forest) for each in block.estimates]
+    reach = max((abs(end) for row in rows for end in (*row.ci, row.delta)), default=0)
+    return next(limit for limit in (0.1, 0.2, 0.3, 0.5, 0.75, 1.0, reach) if limit >= reach)

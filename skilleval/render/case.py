@@ -1,0 +1,64 @@
+"""One case in a terminal, with the arms side by side."""
+
+from collections.abc import Callable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from skilleval.core.inputs import Case
+from skilleval.core.trials import Arm, Evidence, Trial
+from skilleval.core.values import as_text
+from skilleval.render.figures import percent
+from skilleval.render.terminal import plain
+
+_NARROWEST = 24
+
+
+def draw_case(
+    case: Case,
+    arms: Sequence[Arm],
+    trials: Sequence[Trial],
+    read: Callable[[Trial], Evidence | None],
+    console: Console,
+) -> None:
+    console.print(plain(f"Case {case.id} ({case.stratum})", "bold"))
+    expected = "" if case.expected is None else as_text(case.expected)
+    facts = {"Input": case.input, "Files": ", ".join(case.files), "Expected": expected}
+    for label, text in facts.items():
+        if text:
+            console.print(Text.assemble((f"{label}: ", "bold"), plain(text)))
+    by_place = {(trial.arm, trial.repeat): trial for trial in trials}
+    across = max(1, console.width // _NARROWEST)
+    for start in range(0, len(arms), across):
+        some = arms[start : start + across]
+        table = Table(box=box.SQUARE, show_lines=True, expand=True)
+        for arm in some:
+            table.add_column(plain(arm.name), ratio=1, overflow="fold")
+        table.add_row(*(_headed("system prompt", arm.prompt or "(none)") for arm in some))
+        for repeat in sorted({trial.repeat for trial in trials}):
+            row = [by_place.get((arm.name, repeat)) for arm in some]
+            table.add_row(*(_trial(each, read(each)) if each else "not run" for each in row))
+        console.print(table)
+
+
+def _headed(heading: str, text: str) -> Text:
+    return Text.assemble(plain(f"{heading}\n", "bold"), plain(text))
+
+
+def _trial(trial: Trial, evidence: Evidence | None) -> Text:
+    score = "unscored" if trial.score is None else percent(trial.score)
+    heading = ", ".join([f"repeat {trial.repeat + 1}: {score}", *trial.flags])
+    if evidence is None:
+        return _headed(heading, trial.error or "")
+    cell = _headed(heading, "")
+    for step in evidence.transcript.steps:
+        if step.reply.reasoning:
+            cell += plain(f"(reasoning) {step.reply.reasoning}\n", "dim")
+        cell += plain(step.reply.text + "\n")
+    for name, each in evidence.scores.items():
+        value = "unscored" if each.value is None else percent(each.value)
+        why = f": {each.evidence}" if each.evidence else ""
+        cell += plain(f"\n{name} {value}{why}", "green" if each.value == 1 else "red")
+    return cell

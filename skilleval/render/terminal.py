@@ -1,0 +1,106 @@
+"""Draw a page in a terminal. Text goes in as rich Text, so that none of it is read as markup."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from skilleval.analysis.report import Comparison
+from skilleval.core.text import visible
+from skilleval.render.blocks import Answer, Block, Forest, Grid, Note, Title, axis_limit
+from skilleval.render.figures import percent, points, span
+
+_STYLES = {"good": "green", "bad": "red", "unsure": "yellow", "plain": ""}
+_PROSE_WIDTH = 100
+# What a forest's columns take, but for the label and the drawing.
+_FIGURES = 46
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(visible(text), style=style)
+
+
+def draw(blocks: Sequence[Block], console: Console) -> None:
+    width, limit = min(console.width, _PROSE_WIDTH), axis_limit(blocks)
+    forests = [block for block in blocks if isinstance(block, Forest)]
+    labels = [text for f in forests for text in (f.heading, *(e.label for e in f.estimates))]
+    label = min(max(map(cell_len, labels), default=0), max(12, width - _FIGURES - 13))
+    for block in blocks:
+        if isinstance(block, Title):
+            console.print(plain(block.text, "bold"), width=width)
+        elif isinstance(block, Answer):
+            answer = plain(block.text, _STYLES[block.tone])
+            console.print()
+            console.print(Text.assemble(plain(f"{block.question} ", "bold"), answer), width=width)
+        elif isinstance(block, Forest):
+            table = _forest(block, limit, label, width, block is forests[0])
+            console.print(Padding(table, (0, 0, 0, 1), expand=False))
+        elif isinstance(block, Grid):
+            console.print(Padding(_grid(block), (0, 0, 0, 1), expand=False))
+        else:
+            _note(block, console, width)
+
+
+def _note(note: Note, console: Console, width: int) -> None:
+    if note.warning:
+        console.print(Text.assemble(("Warning: ", "yellow"), plain(note.text)), width=width)
+    else:
+        # A command must stay on one line to be copied.
+        console.print(plain(note.text, "dim"), width=width, soft_wrap=": skilleval " in note.text)
+
+
+def _table() -> Table:
+    return Table(box=None, padding=(0, 1, 0, 0), pad_edge=False, header_style="dim")
+
+
+def _grid(grid: Grid) -> Table:
+    table = _table()
+    table.padding = (0, 2, 0, 0)
+    for n, heading in enumerate(grid.header):
+        words = n == 0 or all(row[n][:1].isalpha() for row in grid.rows)
+        table.add_column(plain(heading), justify="left" if words else "right", overflow="fold")
+    for row in grid.rows:
+        table.add_row(*map(plain, row))
+    return table
+
+
+def _forest(forest: Forest, limit: float, label: int, width: int, first: bool) -> Table:
+    cells = (min(31, max(9, width - label - _FIGURES)) - 1) | 1
+    ends, half = points(limit, sign=False), cells // 2
+    axis = f"{'-' + ends:<{half}}0{'+' + ends:>{half}}"
+    table = _table()
+    table.add_column(plain(forest.heading), width=label, overflow="fold")
+    for heading, size in (("score", 10), ("gain", 4), ("95% interval", 12)):
+        table.add_column(heading if first else "", justify="right", min_width=size, no_wrap=True)
+    table.add_column(axis if first else "", width=cells, no_wrap=True)
+    table.add_column(no_wrap=True)
+    for each in forest.estimates:
+        row, style = each.row, _STYLES[each.tone]
+        table.add_row(
+            plain(each.label),
+            f"{percent(row.baseline_score)[:-1]} → {percent(row.arm_score):>4}",
+            points(row.delta),
+            span(row),
+            Text(_drawing(row, limit, cells), style=style),
+            plain(each.verdict, style),
+        )
+    return table
+
+
+def _drawing(row: Comparison, limit: float, cells: int) -> str:
+    middle = cells // 2
+
+    def cell(value: float) -> int:
+        steps = round(value / limit * middle)
+        # Only 0 itself stands on the zero line.
+        return middle + (steps or (value > 0) - (value < 0))
+
+    marks = [" "] * cells
+    for n in range(cell(row.ci[0]), cell(row.ci[1]) + 1):
+        marks[n] = "─"
+    marks[middle] = "┼" if row.ci[0] <= 0 <= row.ci[1] else "│"
+    marks[cell(row.delta)] = "●"
+    return "".join(marks)

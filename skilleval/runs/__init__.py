@@ -1,0 +1,1 @@
+"""Schedule trials and store them."""

@@ -1,0 +1,134 @@
+"""A run folder: a manifest, one row a trial, transcripts by hash, and the report."""
+
+import hashlib
+import re
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from skilleval.cache.codec import Unreadable, decode, encode
+from skilleval.core.errors import InputError, Problem
+from skilleval.core.files import write_whole
+from skilleval.core.manifest import RUN_FORMAT, Manifest
+from skilleval.core.trials import Evidence, Trial
+
+T = TypeVar("T")
+
+_MANIFEST, _TRIALS, _REPORT = "manifest.json", "trials.jsonl", "report.json"
+_TRANSCRIPTS = "transcripts"
+_DAMAGED = "Run the command again: the cache restores it at no cost."
+
+
+@dataclass(frozen=True)
+class _Stamp:
+    format: int
+    skilleval: str
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @classmethod
+    def create(cls, out: str | Path | None, label: str) -> Self:
+        """An empty run at `out`, in place of any earlier one; or a new folder in reports/."""
+        if out is not None:
+            folder = cls(Path(out))
+            folder._clear()
+            folder.path.mkdir(parents=True, exist_ok=True)
+            return folder
+        slug = re.sub(r"[^\w-]+", "-", label)[:40].strip("-")
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{slug}"
+        Path("reports").mkdir(exist_ok=True)
+        for n in count(1):
+            path = Path("reports", name if n == 1 else f"{name}-{n}")
+            try:
+                path.mkdir()
+                break
+            except FileExistsError:
+                continue
+        return cls(path)
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        folder = cls(path.parent if path.name in (_MANIFEST, _TRIALS, _REPORT) else path)
+        if not (folder.path / _MANIFEST).is_file():
+            inside = sorted(folder.path.glob(f"*/{_MANIFEST}"))
+            fix = f"Did you mean {inside[-1].parent}?" if inside else "Look in reports/."
+            raise InputError(Problem("This is not a run folder.", fix, str(path)))
+        return folder
+
+    def _clear(self) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(Problem("--out must be a folder.", path=str(self.path)))
+        names = (_REPORT, _TRIALS, _TRANSCRIPTS, _MANIFEST)
+        if taken := [self.path / name for name in names if (self.path / name).exists()]:
+            try:
+                self._read(_MANIFEST, _Stamp)
+            except InputError:
+                message = "A run would overwrite this, and it is not from an earlier run."
+                raise InputError(Problem(message, "Name another --out.", str(taken[0]))) from None
+        # The report goes first and the manifest stays, so a kill here leaves no stale verdict.
+        (self.path / _REPORT).unlink(missing_ok=True)
+        (self.path / _TRIALS).unlink(missing_ok=True)
+        shutil.rmtree(self.path / _TRANSCRIPTS, ignore_errors=True)
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        write_whole(self.path / _MANIFEST, encode(manifest, pretty=True))
+
+    def write_report(self, report: Any) -> None:
+        write_whole(self.path / _REPORT, encode(report, pretty=True))
+
+    def add_evidence(self, evidence: Evidence) -> str:
+        data = encode(evidence)
+        name = hashlib.sha256(data).hexdigest()
+        write_whole(self.path / _evidence_file(name), data)
+        return name
+
+    def add_trial(self, trial: Trial) -> None:
+        with (self.path / _TRIALS).open("ab") as file:
+            file.write(encode(trial) + b"\n")
+
+    def manifest(self) -> Manifest:
+        if (stamp := self._read(_MANIFEST, _Stamp)).format > RUN_FORMAT:
+            message = f"This run is in format {stamp.format}, from skilleval {stamp.skilleval}."
+            raise InputError(Problem(message, "Upgrade skilleval.", str(self.path)))
+        return self._read(_MANIFEST, Manifest)
+
+    def report(self, kind: type[T]) -> T | None:
+        return self._read(_REPORT, kind) if (self.path / _REPORT).exists() else None
+
+    def trials(self) -> Iterator[Trial]:
+        path = self.path / _TRIALS
+        if not path.exists():
+            return
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                try:
+                    yield decode(line, Trial)
+                except Unreadable as error:
+                    # A last line with no end is where a kill struck.
+                    if line.endswith(b"\n"):
+                        message = f"This row is damaged: {error}."
+                        raise InputError(Problem(message, _DAMAGED, str(path), number)) from None
+
+    def evidence(self, trial: Trial) -> Evidence | None:
+        # The name comes from a file, and must not lead out of the folder.
+        if not re.fullmatch("[0-9a-f]{64}", name := trial.transcript or ""):
+            return None
+        return self._read(_evidence_file(name), Evidence)
+
+    def _read(self, name: str, kind: type[T]) -> T:
+        try:
+            return decode((self.path / name).read_bytes(), kind)
+        except (OSError, *Unreadable) as error:
+            message = f"This file is missing or damaged: {error}."
+            raise InputError(Problem(message, _DAMAGED, str(self.path / name))) from None
+
+
+def _evidence_file(name: str) -> str:
+    return f"{_TRANSCRIPTS}/{name[:2]}/{name}.json"

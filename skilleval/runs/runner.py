@@ -1,0 +1,146 @@
+"""The one runner: it schedules a manifest's trials and stores them."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from skilleval.agents.chat import ChatAgent
+from skilleval.cache.store import Store, default_folder
+from skilleval.core.errors import NoMoreCalls, RunStopped
+from skilleval.core.inputs import Case
+from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
+from skilleval.core.observer import Observer
+from skilleval.core.settings import Settings
+from skilleval.core.trials import Trial
+from skilleval.core.values import derive_seed
+from skilleval.models.stack import ModelStack
+from skilleval.runs.folder import RunFolder
+from skilleval.runs.loop import run_async
+from skilleval.runs.trial import Job, run_trial
+from skilleval.scoring.scorer import Scorer
+
+
+class Lab:
+    """What the runs of one command share: the model, its cache and its budget."""
+
+    def __init__(self, settings: Settings, observer: Observer) -> None:
+        self.settings = settings
+        self.observer = observer
+        self.store = Store(Path(settings.cache_dir or default_folder() / "calls").expanduser())
+        self.model = ModelStack(settings, self.store, observer.say)
+        self.agent = ChatAgent(self.model, settings.temperature, settings.max_tokens)
+
+
+def jobs_of(manifest: Manifest, cases: Sequence[Case]) -> list[Job]:
+    """Arms alternate, each leading in turn, so that drift at a provider hits all alike."""
+    assert manifest.parameters is not None
+    arms, salt, jobs = manifest.arms, manifest.parameters.salt, []
+    for repeat in range(manifest.parameters.repeats):
+        for n, case in enumerate(cases):
+            seed = derive_seed(manifest.question.seed, case.id, repeat, salt)
+            metrics, lead = manifest.suite.metrics_of(case), (n + repeat) % len(arms)
+            jobs += [Job(case, metrics, arm, repeat, seed) for arm in arms[lead:] + arms[:lead]]
+    return jobs
+
+
+class Run:
+    def __init__(
+        self, lab: Lab, manifest: Manifest, scorer: Scorer, out: str | Path | None
+    ) -> None:
+        """Whatever can fail for free fails here, before an earlier run at `out` is replaced."""
+        self.manifest = manifest
+        self.trials: list[Trial] = []
+        self.stopped: str | None = None
+        self.interrupted = False
+        self._lab, self._scorer = lab, scorer
+        self._before = self._tally()
+        self._lost: Counter[str] = Counter()
+        scorer.load_code()
+        self._uncached = self._prepare(jobs_of(manifest, manifest.suite.cases))
+        self.folder = RunFolder.create(out, (manifest.skill or manifest.suite).name)
+        self.folder.write_manifest(manifest)
+
+    def execute(self, cases: Sequence[Case]) -> None:
+        """Run these of the manifest's cases. A stop or a Ctrl-C is recorded, not raised."""
+        jobs = jobs_of(self.manifest, cases)
+        whole = len(cases) == len(self.manifest.suite.cases)
+        try:
+            self._lab.observer.start(len(jobs), self._uncached if whole else self._prepare(jobs))
+            run_async(self._work_through(jobs))
+        except RunStopped as stop:
+            self.stopped = str(stop)
+        except KeyboardInterrupt:
+            self.stopped, self.interrupted = "The run was interrupted.", True
+        finally:
+            self._lab.observer.finish()
+
+    def finish(self) -> Manifest:
+        made, cached, retries, spent, seconds = (
+            now - before for now, before in zip(self._tally(), self._before, strict=True)
+        )
+        outcome = Outcome(
+            made=int(made),
+            cached=int(cached),
+            retries=int(retries),
+            spent=None if made and self._lab.model.budget.spent is None else spent,
+            seconds=seconds,
+            stopped=self.stopped,
+            interrupted=self.interrupted,
+            model_versions=tuple(sorted({t.model_version for t in self.trials if t.model_version})),
+        )
+        self.manifest = replace(self.manifest, outcome=outcome)
+        self.folder.write_manifest(self.manifest)
+        return self.manifest
+
+    def _tally(self) -> tuple[float, ...]:
+        model = self._lab.model
+        spent = model.budget.spent or 0.0
+        return model.budget.made, model.cache.hits, model.retry.retries, spent, time.monotonic()
+
+    def _prepare(self, jobs: Sequence[Job]) -> int:
+        agent = self._lab.agent
+        return self._lab.model.prepare(agent.opening(job.task, job.arm, job.seed) for job in jobs)
+
+    async def _work_through(self, jobs: Sequence[Job]) -> None:
+        queue, concurrency = iter(jobs), self._lab.settings.concurrency
+        workers = [asyncio.create_task(self._work(queue)) for _ in range(concurrency)]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+
+    async def _work(self, queue: Iterator[Job]) -> None:
+        for job in queue:
+            # A cached trial never waits, and would leave no opening for a Ctrl-C.
+            await asyncio.sleep(0)
+            try:
+                trial, evidence = await run_trial(job, self._lab.agent, self._scorer)
+            except NoMoreCalls as stop:
+                self.stopped = str(stop)
+                continue
+            try:
+                if evidence:
+                    trial = replace(trial, transcript=self.folder.add_evidence(evidence))
+                self.folder.add_trial(trial)
+            except OSError as error:
+                raise RunStopped(f"{self.folder.path} cannot be written: {error}.") from error
+            self.trials.append(trial)
+            self._lab.observer.advance(trial.cached, self._lab.model.budget.spent)
+            if evidence is None:
+                self._note_lost(trial)
+
+    def _note_lost(self, trial: Trial) -> None:
+        """Stop once no verdict is possible: more calls would only cost."""
+        assert self.manifest.parameters is not None
+        planned = len(self.manifest.suite.cases) * self.manifest.parameters.repeats
+        self._lost[trial.arm] += 1
+        if self._lost[trial.arm] > MOST_UNSCORED * planned:
+            raise RunStopped(
+                f"The provider failed over {MOST_UNSCORED:.0%} of the {trial.arm} arm's {planned} "
+                f"trials, last on case '{trial.case}': {str(trial.error).rstrip('.')}."
+            )

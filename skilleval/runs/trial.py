@@ -1,0 +1,73 @@
+"""Carry out one trial and score it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from skilleval.core.calls import Usage
+from skilleval.core.errors import CallFailed
+from skilleval.core.inputs import Case, MetricSpec
+from skilleval.core.protocols import Agent
+from skilleval.core.trials import Arm, Evidence, Task, Trial
+from skilleval.scoring.scorer import Scorer, weighted
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    case: Case
+    metrics: tuple[MetricSpec, ...]
+    arm: Arm
+    repeat: int
+    seed: int
+
+    @property
+    def task(self) -> Task:
+        return Task(self.case.id, self.case.input, self.case.files)
+
+
+async def run_trial(job: Job, agent: Agent, scorer: Scorer) -> tuple[Trial, Evidence | None]:
+    """There is no evidence where the provider failed."""
+    transcript, error = None, None
+    try:
+        transcript = await agent.run(job.task, job.arm, job.seed)
+    except CallFailed as failure:
+        error = str(failure)
+    scores = await scorer.score(job.metrics, job.case, transcript)
+    failed = [f"metric '{name}': {s.evidence}" for name, s in scores.items() if s.value is None]
+    score = weighted(job.metrics, scores)
+    if score is None:
+        failed.append("no metric with a weight applied")
+    trial = Trial(
+        case=job.case.id,
+        arm=job.arm.name,
+        repeat=job.repeat,
+        score=score,
+        metrics={name: each.value for name, each in scores.items()},
+        fields={name: each.fields for name, each in scores.items() if each.fields},
+        error=error or next(iter(failed), None),
+        seed=job.seed,
+    )
+    if transcript is None:
+        return trial, None
+    replies = [step.reply for step in transcript.steps]
+    trial = replace(
+        trial,
+        flags=transcript.flags,
+        usage=_total([reply.usage for reply in replies]),
+        model_version=replies[-1].model_version,
+        fingerprint=replies[-1].fingerprint,
+        dropped=tuple(sorted({control for reply in replies for control in reply.dropped})),
+        created=min(reply.created for reply in replies),
+        cached=all(reply.cached for reply in replies),
+        keys=tuple(reply.key for reply in replies),
+    )
+    return trial, Evidence(transcript, scores)
+
+
+def _total(usages: Sequence[Usage]) -> Usage:
+    totals: dict[str, Any] = {}
+    for field in fields(Usage):
+        values = [getattr(usage, field.name) for usage in usages]
+        if None not in values:
+            totals[field.name] = max(values) if field.name == "context_share" else sum(values)
+    return Usage(**totals)

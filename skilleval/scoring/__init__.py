@@ -1,0 +1,1 @@
+"""Turn a transcript into metric values."""

@@ -1,0 +1,36 @@
+"""The base of the metrics that need no model."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from skilleval.core.inputs import Case
+from skilleval.core.schema import Schema, record
+from skilleval.core.trials import Score, Transcript
+
+
+class Rule:
+    OPTIONS: ClassVar[Schema] = record()
+
+    def __init__(self, options: Mapping[str, Any], folder: Path) -> None:
+        """Raises InputError for options that the schema allows and that still cannot work."""
+        self.options = options
+        # The files that it reads, for the manifest to pin.
+        self.files: list[Path] = []
+
+    def applies(self, case: Case) -> bool:
+        """Decided by the case alone: were it decided by the answer, arms would differ in cases.
+
+        Raises InputError where the case's `expected` is of no use to this metric.
+        """
+        return True
+
+    def grade(self, case: Case, answer: str) -> Score:
+        raise NotImplementedError
+
+    async def score(self, case: Case, transcript: Transcript) -> Score:
+        return self.grade(case, transcript.answer)
+
+
+def passed(ok: bool, otherwise: str) -> Score:
+    return Score(1.0) if ok else Score(0.0, otherwise)

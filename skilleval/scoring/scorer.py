@@ -1,0 +1,86 @@
+"""The metric types, and a transcript's weighted score."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from skilleval.core.inputs import Case, MetricSpec
+from skilleval.core.schema import Schema
+from skilleval.core.trials import Score, Transcript
+from skilleval.core.values import digest
+from skilleval.scoring.custom import PythonFunction
+from skilleval.scoring.fields import Completeness, FieldAccuracy, Groundedness
+from skilleval.scoring.rule import Rule
+from skilleval.scoring.structure import JsonSchema, JsonValid
+from skilleval.scoring.text import Abstention, Contains, Exact, Numeric, Regex
+
+TYPES: Mapping[str, type[Rule]] = {
+    "exact": Exact,
+    "contains": Contains,
+    "regex": Regex,
+    "numeric": Numeric,
+    "json_valid": JsonValid,
+    "json_schema": JsonSchema,
+    "field_accuracy": FieldAccuracy,
+    "completeness": Completeness,
+    "groundedness": Groundedness,
+    "abstention": Abstention,
+    "python": PythonFunction,
+}
+
+
+class Scorer:
+    """Builds each metric of one suite once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.schemas: Mapping[str, Schema] = {name: kind.OPTIONS for name, kind in TYPES.items()}
+        self._folder = folder
+        self._built: dict[str, Rule] = {}
+
+    def metric(self, spec: MetricSpec) -> Rule:
+        key = digest(spec.type, spec.options)
+        if key not in self._built:
+            self._built[key] = TYPES[spec.type](spec.options, self._folder)
+        return self._built[key]
+
+    def applies(self, spec: MetricSpec, case: Case) -> bool:
+        return self.metric(spec).applies(case)
+
+    def load_code(self) -> None:
+        """Import the user's functions now, so that a broken one costs nothing."""
+        for metric in self._built.values():
+            if isinstance(metric, PythonFunction):
+                _ = metric.function
+
+    def file_hashes(self) -> dict[str, str]:
+        paths = sorted({path for metric in self._built.values() for path in metric.files})
+        return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
+
+    async def score(
+        self, specs: Sequence[MetricSpec], case: Case, transcript: Transcript | None
+    ) -> dict[str, Score]:
+        """The scores of the metrics that apply. With no transcript, all are unscored."""
+        scores = {}
+        for spec in specs:
+            metric = self.metric(spec)
+            if not metric.applies(case):
+                continue
+            if transcript is None:
+                scores[spec.name] = Score(None)
+            elif "context_overflow" in transcript.flags:
+                # There is no answer, so even "does not contain" must not pass.
+                scores[spec.name] = Score(0.0, "the prompt overflowed the context")
+            elif (score := await metric.score(case, transcript)).applies:
+                scores[spec.name] = score
+        return scores
+
+
+def weighted(specs: Sequence[MetricSpec], scores: Mapping[str, Score]) -> float | None:
+    """None if a metric that counts is unscored: the rest alone would be another measure."""
+    total = weights = 0.0
+    for spec in specs:
+        if spec.weight and spec.name in scores:
+            if (value := scores[spec.name].value) is None:
+                return None
+            total, weights = total + spec.weight * value, weights + spec.weight
+    return total / weights if weights else None

@@ -1,0 +1,151 @@
+"""Metrics on the answer as text."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import regex
+
+from skilleval.core.errors import InputError
+from skilleval.core.inputs import Case
+from skilleval.core.schema import BOOLEAN, TEXT, TEXTS, about, record
+from skilleval.core.text import listing, shorten
+from skilleval.core.trials import Score
+from skilleval.core.values import as_text
+from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
+from skilleval.scoring.rule import Rule, passed
+from skilleval.scoring.spelling import as_number, fold, nfc, numbers_in, same
+
+_REGEX_SECONDS = 2
+
+
+class Exact(Rule):
+    OPTIONS = record(value=about(TEXT, "In place of `expected`."), ignore_case=BOOLEAN)
+
+    def applies(self, case: Case) -> bool:
+        return self.options.get("value", case.expected) is not None
+
+    def grade(self, case: Case, answer: str) -> Score:
+        want = self.options.get("value", case.expected)
+        try:
+            got = answer if isinstance(want, str) else parse_strict(answer)
+        except ValueError:
+            got = answer
+        normalize = ["case"] if self.options.get("ignore_case") else []
+        return passed(same(got, want, normalize), f"expected '{shorten(as_text(want))}'")
+
+
+class Contains(Rule):
+    OPTIONS = record(
+        value=about(TEXTS, "In place of `expected`."),
+        mode=about({"type": "string", "enum": ["all", "any", "none"]}, "all if left out."),
+        ignore_case=BOOLEAN,
+    )
+
+    def _wanted(self, case: Case) -> list[str]:
+        want = self.options.get("value", case.expected)
+        return [as_text(item) for item in (want if isinstance(want, list) else [want])]
+
+    def applies(self, case: Case) -> bool:
+        want = self.options.get("value", case.expected)
+        if isinstance(want, dict) or not all(map(str.strip, self._wanted(case) or [""])):
+            raise InputError("It needs some text to look for, or a list of texts.")
+        return want is not None
+
+    def grade(self, case: Case, answer: str) -> Score:
+        form = fold if self.options.get("ignore_case") else nfc
+        wanted, mode = self._wanted(case), self.options.get("mode", "all")
+        found = [text for text in wanted if form(text) in form(answer)]
+        if mode == "none":
+            return passed(not found, f"has {listing([repr(text) for text in found])}")
+        missing = [repr(text) for text in wanted if text not in found]
+        return passed(bool(found) if mode == "any" else not missing, f"lacks {listing(missing)}")
+
+
+class Regex(Rule):
+    OPTIONS = record(
+        pattern=about(TEXT, "In place of `expected`. It may match anywhere."),
+        negate=about(BOOLEAN, "Pass where it does not match."),
+        ignore_case=BOOLEAN,
+    )
+
+    def __init__(self, options: Mapping[str, Any], folder: Path) -> None:
+        super().__init__(options, folder)
+        if "pattern" in options:
+            self._compile(options["pattern"])
+
+    def _compile(self, pattern: Any) -> regex.Pattern[str]:
+        if not isinstance(pattern, str):
+            raise InputError("A pattern must be text. Put it in single quotes.")
+        try:
+            return regex.compile(pattern, regex.I if self.options.get("ignore_case") else 0)
+        except (regex.error, RecursionError, OverflowError) as error:
+            raise InputError(f"'{shorten(pattern)}' is not a valid pattern: {error}.") from None
+
+    def applies(self, case: Case) -> bool:
+        pattern = self.options.get("pattern", case.expected)
+        return pattern is not None and bool(self._compile(pattern))
+
+    def grade(self, case: Case, answer: str) -> Score:
+        pattern = self._compile(self.options.get("pattern", case.expected))
+        try:
+            found = pattern.search(answer, timeout=_REGEX_SECONDS)
+        except TimeoutError:
+            return Score(None, f"the pattern ran for over {_REGEX_SECONDS} s; simplify it")
+        if self.options.get("negate"):
+            return passed(not found, f"has '{shorten(found[0] if found else '')}'")
+        return passed(bool(found), f"does not match {shorten(pattern.pattern)}")
+
+
+class Numeric(Rule):
+    OPTIONS = record(
+        tolerance=about({"type": "number", "minimum": 0}, "The largest absolute error."),
+        relative=about({"type": "number", "minimum": 0}, "The same as a share: 0.01 is 1%."),
+        pick=about(
+            {"type": "string", "enum": ["last", "first"]}, "Which number; last if left out."
+        ),
+    )
+
+    def _wanted(self, case: Case) -> Decimal:
+        if (want := as_number(case.expected)) is None:
+            shown = shorten(as_text(case.expected))
+            raise InputError(f"`expected` must be a number, not '{shown}'.")
+        return want
+
+    def applies(self, case: Case) -> bool:
+        return case.expected is not None and self._wanted(case).is_finite()
+
+    def grade(self, case: Case, answer: str) -> Score:
+        want, numbers = self._wanted(case), numbers_in(answer)
+        if not numbers:
+            return Score(0.0, "has no number")
+        got = numbers[0 if self.options.get("pick") == "first" else -1]
+        # Decimals, so that an error of exactly the tolerance passes.
+        absolute, share = (Decimal(str(self.options.get(n, 0))) for n in ("tolerance", "relative"))
+        within = abs(got - want) <= max(absolute, share * abs(want))
+        return passed(within, f"gave {shorten(str(got))}, expected {want}")
+
+
+class Abstention(Rule):
+    """Declines where it should, and only there: always declining must not score well."""
+
+    OPTIONS = record(
+        markers=about(TEXTS, "Phrases that mean declining, in place of the built-in ones."),
+        abstain=about(BOOLEAN, "Whether declining is right. If left out: on irrelevant cases."),
+    )
+    MARKERS = (
+        *("i don't know", "i do not know", "i can't", "i cannot", "i'm unable", "i am unable"),
+        *("not applicable", "not enough information", "cannot be determined", "out of scope"),
+    )
+
+    def grade(self, case: Case, answer: str) -> Score:
+        text = fold(answer).replace("’", "'")
+        if not text:
+            return Score(0.0, "is empty")
+        record = find_json(answer)
+        blank = isinstance(record, dict) and all(is_empty(value) for _, value in leaves(record))
+        markers = self.options.get("markers", self.MARKERS)
+        declined = blank or any(fold(marker).replace("’", "'") in text for marker in markers)
+        should = self.options.get("abstain", case.stratum == "irrelevant")
+        return passed(declined == should, "should decline" if should else "should not decline")

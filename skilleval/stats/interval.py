@@ -1,0 +1,52 @@
+"""The interval for a mean paired difference of scores in 0..1."""
+
+import math
+
+import numpy as np
+from scipy.special import stdtrit
+
+from skilleval.stats.signflip import TINY, Floats, random_subset_sums, subset_sums
+
+_ENUMERATE = 14
+
+
+def adjusted_t(differences: Floats, alpha: float = 0.05) -> tuple[float, float]:
+    """Paired t with pseudo-cases at +1 and -1, of half a weight each.
+
+    Without them, a few cases near the ceiling give an interval that is far too narrow, and ties
+    alone give [0, 0].
+    """
+    n = len(differences)
+    centre = math.fsum(differences) / (n + 1)
+    squares = float(((differences - centre) ** 2).sum()) + 1 + centre**2
+    half = t_quantile(n, alpha) * math.sqrt(squares / n / (n + 1))
+    return max(-1.0, centre - half), min(1.0, centre + half)
+
+
+def t_quantile(freedom: float, alpha: float) -> float:
+    return float(stdtrit(freedom, 1 - alpha / 2))
+
+
+def interval(
+    differences: Floats, p: float, alpha: float = 0.05, seed: int = 0
+) -> tuple[float, float]:
+    """The adjusted t interval, made to leave out 0 exactly where the test (with `p`) rejects."""
+    low, high = adjusted_t(differences, alpha)
+    if p > alpha:
+        return min(low, 0.0), max(high, 0.0)
+    if low <= 0 <= high:
+        if differences.sum() > 0:
+            return _inverted_end(differences, alpha, seed), high
+        return low, -_inverted_end(-differences, alpha, seed)
+    return low, high
+
+
+def _inverted_end(differences: Floats, alpha: float, seed: int) -> float:
+    """The smallest shift that the test does not reject: a quantile of the subsets' means."""
+    rows = np.column_stack([np.sort(differences), np.ones(len(differences))])
+    exact = len(rows) <= _ENUMERATE
+    sums, sizes = (subset_sums(rows) if exact else random_subset_sums(rows, 20_000, seed)).T
+    means = np.sort(np.where(sizes > 0, sums / np.maximum(sizes, 1), -np.inf))
+    above = means[int(len(means) * alpha / 2) :]
+    # The test rejected 0, so anything at or below it here is Monte Carlo error.
+    return float(above[above > TINY][0])

@@ -1,0 +1,1 @@
+"""The arms and the question of each command."""

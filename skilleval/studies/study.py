@@ -1,0 +1,79 @@
+"""What every study does with its arms and its question: run them, analyse, and store the report."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from skilleval.analysis.analyse import analyse
+from skilleval.analysis.report import Report
+from skilleval.core.manifest import RUN_FORMAT, Manifest, Parameters, Question
+from skilleval.core.trials import Arm
+from skilleval.core.version import VERSION
+from skilleval.runs.history import History
+from skilleval.runs.runner import Lab, Run
+from skilleval.studies.subject import Subject
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, after the finished work was stored."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self.report = report
+
+
+def history_of(lab: Lab, subject: Subject) -> History:
+    return History(lab.store, subject.skill, subject.suite, lab.model.name)
+
+
+def design(
+    lab: Lab,
+    subject: Subject,
+    command: str,
+    arms: Sequence[Arm],
+    pairs: Sequence[tuple[str, str]],
+    confirm: bool = False,
+) -> Manifest:
+    settings, history = lab.settings, history_of(lab, subject)
+    # Offline, no seed is fresh, so the last confirmation is replayed.
+    confirmation = max(1, history.confirmations() + (not settings.offline)) if confirm else 0
+    return Manifest(
+        format=RUN_FORMAT,
+        skilleval=VERSION,
+        started=time.time(),
+        question=Question(command, tuple(pairs), settings.margin, settings.seed),
+        skill=subject.skill,
+        suite=subject.suite,
+        arms=tuple(arms),
+        parameters=Parameters(
+            model=lab.model.name,
+            endpoint=lab.model.endpoint,
+            temperature=settings.temperature,
+            max_tokens=settings.max_tokens,
+            repeats=settings.repeats,
+            salt=f"confirm:{subject.skill.hash}:{confirmation}" if confirm else "",
+        ),
+        metric_files=subject.scorer.file_hashes(),
+        versions_tried=len(history.versions_tried()),
+        confirmation=confirmation,
+        warnings=(*subject.warnings, *filter(None, [history.suite_warning()])),
+    )
+
+
+def on_fresh_seeds(manifest: Manifest, salt: str) -> Manifest:
+    assert manifest.parameters is not None
+    parameters = replace(manifest.parameters, salt=manifest.parameters.salt + salt)
+    return replace(manifest, parameters=parameters)
+
+
+def report_of(run: Run) -> Report:
+    return analyse(run.finish(), run.trials, str(run.folder.path))
+
+
+def conclude(lab: Lab, subject: Subject, run: Run, report: Report) -> Report:
+    run.folder.write_report(report)
+    if run.interrupted:
+        raise Interrupted(report)
+    if report.complete:
+        history_of(lab, subject).record(report.confirmation)
+    return report

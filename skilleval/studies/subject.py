@@ -1,0 +1,38 @@
+"""The skill and suite under study, read and checked together."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from skilleval.core.errors import InputError, Problem
+from skilleval.core.inputs import Skill, Suite
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.lint import warn_of_leaks
+from skilleval.inputs.skill import load_skill
+from skilleval.inputs.suite import load_suite
+from skilleval.scoring.scorer import Scorer
+
+
+@dataclass(frozen=True)
+class Subject:
+    skill: Skill
+    suite: Suite
+    scorer: Scorer
+    warnings: tuple[str, ...]
+
+
+def load_subject(skill_path: Path, suite_path: Path) -> Subject:
+    of_skill, of_suite = Findings(skill_path), Findings(suite_path)
+    scorer = Scorer(suite_path.parent)
+    # Both are read before either's errors are raised.
+    with suppress(InputError):
+        skill = load_skill(of_skill)
+    with suppress(InputError):
+        suite = load_suite(of_suite, scorer)
+    if errors := (*of_skill.failure().problems, *of_suite.failure().problems):
+        raise InputError(errors)
+    if skill.executor:
+        message = "This skill has an `executor`, and runs cannot offer tools."
+        raise InputError(Problem(message, "Remove it to test the instructions.", skill.path))
+    warn_of_leaks(skill, suite, of_suite)
+    return Subject(skill, suite, scorer, tuple(map(str, of_skill.warnings + of_suite.warnings)))
