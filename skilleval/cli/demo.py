@@ -4,7 +4,7 @@ from skilleval.cli.options import Flags, Json
 def demo(flags: Flags, as_json: Json = False) -> None:
     """Run a real comparison on the embedded model, with no key.
 
-    It compares an invoice skill on 30 cases, with 2 repeats, and ignores skilleval.toml.
+    It compares an invoice skill on 60 cases at temperature 0, and ignores skilleval.toml.
 
     Example: skilleval demo
     """

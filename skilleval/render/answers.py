@@ -48,7 +48,7 @@ def _beyond(row: Comparison) -> str:
     """What a second baseline says about a gain over the first."""
     other, only = name(row.baseline), _ONLY.get(row.baseline)
     if row.verdict == "better":
-        return f" and {points(row.delta, sign=False)} above {other}"
+        return f", and {points(row.delta, sign=False)} above {other}"
     if row.verdict == "worse":
         return f", but {other} does better still"
     if row.verdict == "equivalent":

@@ -68,5 +68,7 @@ def estimate(label: str, row: Comparison) -> Estimate:
 def axis_limit(blocks: Sequence[Block]) -> float:
     """One scale for all of a page's intervals, so that lengths compare."""
     rows = [each.row for block in blocks if isinstance(block, Forest) for each in block.estimates]
-    reach = max((abs(end) for row in rows for end in (*row.ci, row.delta)), default=0)
+    # The long interval of a few cases runs off the scale, and does not squeeze the rest.
+    ends = [end for row in rows if row.cases >= 10 or row is rows[0] for end in row.ci]
+    reach = max(map(abs, [0, *ends, *(row.delta for row in rows)]))
     return next(limit for limit in (0.1, 0.2, 0.3, 0.5, 0.75, 1.0, reach) if limit >= reach)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from skilleval.analysis.report import Comparison, Move, Report
-from skilleval.core.text import count, listing, shorten
+from skilleval.core.text import count, shorten
 from skilleval.render import answers
 from skilleval.render.blocks import Answer, Block, Forest, Grid, Note, Title, estimate
 from skilleval.render.figures import dollars, duration, percent, points, tokens
@@ -58,7 +58,7 @@ def _comparison(report: Report) -> Iterator[Block]:
     if strata:
         yield Forest("stratum", [estimate(f"{row.stratum} ({row.cases})", row) for row in strata])
     if metrics:
-        yield Forest("metric", [estimate(row.metric, row) for row in metrics])
+        yield Forest("metric", [estimate(f"{row.metric} ({row.cases})", row) for row in metrics])
     yield from held_back([*report.headline, *strata, *metrics])
     yield from moves(report)
     yield answers.worth(report)
@@ -148,7 +148,7 @@ def footer(report: Report) -> Iterator[Note]:
     calls = [f"{count(report.calls.made, 'call')} made", f"{report.calls.cached:,} cached"]
     calls += [count(report.calls.retries, "retry", "retries")] if report.calls.retries else []
     spent = "spend unknown" if report.spent is None else f"{dollars(report.spent)} spent"
-    yield Note(f"This run: {listing(calls)}, {spent}, {duration(report.seconds)}.")
+    yield Note(f"This run: {', '.join(calls)}, {spent}, {duration(report.seconds)}.")
     if report.run and report.moved:
         case = min(report.moved, key=lambda move: (_change(move) > 0, -abs(_change(move)))).case
         words = ["--"] * case.startswith("-") + [report.run, case]

@@ -94,7 +94,7 @@ def _drawing(row: Comparison, limit: float, cells: int) -> str:
     middle = cells // 2
 
     def cell(value: float) -> int:
-        steps = round(value / limit * middle)
+        steps = round(max(-1, min(1, value / limit)) * middle)
         # Only 0 itself stands on the zero line.
         return middle + (steps or (value > 0) - (value < 0))
 
@@ -102,5 +102,7 @@ def _drawing(row: Comparison, limit: float, cells: int) -> str:
     for n in range(cell(row.ci[0]), cell(row.ci[1]) + 1):
         marks[n] = "─"
     marks[middle] = "┼" if row.ci[0] <= 0 <= row.ci[1] else "│"
+    marks[0] = "<" if row.ci[0] < -limit else marks[0]
+    marks[-1] = ">" if row.ci[1] > limit else marks[-1]
     marks[cell(row.delta)] = "●"
     return "".join(marks)

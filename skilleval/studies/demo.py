@@ -7,9 +7,10 @@ from typing import Any
 from skilleval.studies.sample import sample
 from skilleval.studies.subject import Subject, load_subject
 
-# For a given number of calls, more cases tell more than more repeats.
-CASES = 30
-DEFAULTS: dict[str, Any] = {"model": "local", "repeats": 2}
+# Extraction is run at temperature 0 in practice. A repeat would then be a copy, so every call
+# goes to another case.
+CASES = 60
+DEFAULTS: dict[str, Any] = {"model": "local", "temperature": 0.0, "repeats": 1}
 
 
 def demo_subject(seed: int) -> Subject:
