@@ -1,11 +1,13 @@
 """The settings that every command that calls a model shares."""
 
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
 
+_ADDRESS = r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?]\S*)?"
 # Name to (lowest, highest).
 _RANGES = {
     "repeats": (1, 1000),
@@ -51,8 +53,9 @@ class Settings:
                 problems.append(Problem(f"{flag} is {value}.", f"Give {allowed}{hint}."))
         if (self.input_price is None) != (self.output_price is None):
             problems.append(Problem("Give --input-price and --output-price together."))
-        if self.api_base and not self.api_base.lower().startswith(("http://", "https://")):
-            example = "Write it like http://localhost:8000/v1."
-            problems.append(Problem("--api-base is not an http or https address.", example))
+        if self.api_base and not re.fullmatch(_ADDRESS, self.api_base, re.IGNORECASE):
+            message = "--api-base is not an http or https address, or has a password in it."
+            fix = "Write it like http://localhost:8000/v1, and put a key in OPENAI_API_KEY."
+            problems.append(Problem(message, fix))
         if problems:
             raise InputError(problems)

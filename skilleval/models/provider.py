@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import time
+import warnings
 from functools import cache
 from typing import Any
 
@@ -32,6 +33,9 @@ def _litellm() -> Any:
 
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+    # About litellm's own types, and about its calls that a stop cancels: nothing a user can mend.
+    warnings.filterwarnings("ignore", module="pydantic")
+    warnings.filterwarnings("ignore", "coroutine .* was never awaited")
     return litellm
 
 

@@ -47,4 +47,4 @@ def duration(seconds: float | None) -> str:
     for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.2g} s" if seconds >= 0.01 else "0 s"
+    return f"{seconds:.0f} s" if seconds >= 10 else f"{round(seconds, 2):.2g} s"

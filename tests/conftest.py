@@ -1,0 +1,142 @@
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import settings
+from server import MARK, Server
+
+from skilleval.cache.store import default_folder
+from skilleval.cli.main import main
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+# The embedded models are downloaded once, to where a user's would be.
+MODELS = os.environ.get("SKILLEVAL_MODELS") or str(default_folder() / "models")
+STRATA = ["typical"] * 5 + ["edge"] * 3 + ["adversarial", "irrelevant"]
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def text(self):
+        """Both streams, unwrapped."""
+        return " ".join(f"{self.out} {self.err}".split())
+
+    def row(self, baseline="bare", metric="score", stratum="all", arm="skill"):
+        keys = ("arm", "baseline", "metric", "stratum")
+        wanted = (arm, baseline, metric, stratum)
+        (row,) = [r for r in self.json["comparisons"] if tuple(map(r.get, keys)) == wanted]
+        return row
+
+    def warned(self, words):
+        return any(words in warning for warning in self.json["warnings"])
+
+
+class Project:
+    """A user's folder, with a skill, a suite and a scripted server."""
+
+    def __init__(self, folder, server):
+        self.folder, self.server = folder, server
+        self.model = ["--model", "scripted", "--api-base", server.url]
+        self.skill()
+        self.suite()
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, dict | list):
+            content = yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    def skill(self, file="skill.yaml", **sections):
+        sections = sections or {"rule": f"Follow the {MARK}.", "tone": "Be brief."}
+        return self.write(file, {"name": "helper", "description": "Helps.", "sections": sections})
+
+    def suite(self, size=30, each=lambda n: {}, **keys):
+        cases = [
+            {"id": f"c{n}", "stratum": STRATA[n % 10], "input": f"question {n}", "expected": "yes"}
+            | each(n)
+            for n in range(size)
+        ]
+        suite = {"name": "quiz", "version": 1, "system": "Answer."}
+        suite |= {"metrics": {"right": {"type": "exact"}}, "cases": cases}
+        return self.write("suite.yaml", suite | keys)
+
+    def run(self, *arguments):
+        """The real entry point, in this process, so that litellm is imported once."""
+        out, err, before = io.StringIO(), io.StringIO(), sys.argv
+        sys.argv = ["skilleval", *map(str, arguments)]
+        try:
+            with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as end:
+                main()
+        finally:
+            sys.argv = before
+        assert "Internal error" not in err.getvalue(), err.getvalue()
+        return Result(end.value.code or 0, out.getvalue(), err.getvalue())
+
+    def study(self, command, *flags, as_json=True):
+        return self.run(
+            command, "skill.yaml", "suite.yaml", *self.model, *flags, *["--json"] * as_json
+        )
+
+    def compare(self, *flags, as_json=True):
+        return self.study("compare", *flags, as_json=as_json)
+
+    def spawn(self, *arguments, **environment):
+        return subprocess.Popen(
+            [sys.executable, "-m", "skilleval", *map(str, arguments)],
+            env={**os.environ, **environment},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def trials(self, run):
+        lines = (self.folder / run / "trials.jsonl").read_text().splitlines()
+        return [json.loads(line) for line in lines]
+
+
+def finish(process):
+    out, err = process.communicate(timeout=200)
+    return Result(process.returncode, out, err)
+
+
+@pytest.fixture
+def server():
+    server = Server()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, server):
+    for name in list(os.environ):
+        if re.search("API_KEY|API_BASE|BASE_URL|_TOKEN|^GITHUB_|FORCE_COLOR", name):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("SKILLEVAL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SKILLEVAL_MODELS", MODELS)
+    monkeypatch.setenv("COLUMNS", "80")
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    return Project(tmp_path / "work", server)

@@ -1,0 +1,173 @@
+"""A scripted OpenAI-compatible server on loopback. It proves mechanics, and is no model."""
+
+import hashlib
+import json
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+MARK = "SECRET-RULE"
+
+
+def chance(*parts):
+    """A fixed number in 0..1 for these parts."""
+    return int(hashlib.sha256(repr(parts).encode()).hexdigest()[:8], 16) / 2**32
+
+
+@dataclass
+class Call:
+    body: dict
+    headers: dict
+    # How often this very request came before.
+    attempt: int
+    at: float = field(default_factory=time.monotonic)
+
+    @property
+    def system(self):
+        return "".join(m["content"] for m in self.body["messages"] if m["role"] == "system")
+
+    @property
+    def user(self):
+        return next(m["content"] for m in self.body["messages"] if m["role"] == "user")
+
+    @property
+    def seed(self):
+        return self.body.get("seed")
+
+    @property
+    def skilled(self):
+        return MARK in self.system
+
+    @property
+    def number(self):
+        """Of a case from `Project.suite`."""
+        return int(self.user.split()[-1])
+
+
+@dataclass
+class Answer:
+    text: str | None
+    finish: str = "stop"
+    model: str = "scripted-1"
+    usage: bool = True
+    extra: dict = field(default_factory=dict)
+
+
+@dataclass
+class Fault:
+    """An HTTP status, or one of drop, cut, html, no-choices, hang."""
+
+    kind: int | str
+    message: str = "scripted fault"
+    headers: dict = field(default_factory=lambda: {"Retry-After": "0"})
+
+
+def rates(skill, other):
+    """Right at these rates, with noise that is independent between arms."""
+
+    def script(call):
+        rate = skill if call.skilled else other
+        return "yes" if chance(call.system, call.user, call.seed) < rate else "wrong"
+
+    return script
+
+
+class Server(ThreadingHTTPServer):
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.script = rates(0.9, 0.3)
+        self.calls = []
+        self.answered = []
+        self.attempts = {}
+        self.lock = threading.Lock()
+        self.closing = threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def close(self):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        import sys
+
+        if not isinstance(sys.exception(), ConnectionError | json.JSONDecodeError):
+            super().handle_error(request, client_address)
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *arguments):
+        pass
+
+    def do_POST(self):
+        raw, server = self.rfile.read(int(self.headers["Content-Length"])), self.server
+        with server.lock:
+            attempt = server.attempts[raw] = server.attempts.get(raw, -1) + 1
+            call = Call(json.loads(raw), {k.lower(): v for k, v in self.headers.items()}, attempt)
+            server.calls.append(call)
+        result = server.script(call)
+        if isinstance(result, Fault):
+            self.fail(result)
+            return
+        answer = Answer(result) if isinstance(result, str) else result
+        server.answered.append(call)
+        form = anthropic_reply if self.path.endswith("/messages") else openai_reply
+        self.send(200, json.dumps(form(call, answer)).encode())
+
+    def fail(self, fault):
+        if isinstance(fault.kind, int):
+            body = json.dumps({"error": {"message": fault.message}}).encode()
+            self.send(fault.kind, body, fault.headers)
+        elif fault.kind == "html":
+            self.send(200, b"<html>Bad gateway</html>")
+        elif fault.kind == "no-choices":
+            self.send(200, b'{"model": "scripted-1", "choices": []}')
+        else:
+            if fault.kind == "cut":
+                self.send(200, b'{"choices": [{"mess', length=500)
+            if fault.kind == "hang":
+                self.server.closing.wait(100)
+            self.close_connection = True
+
+    def send(self, status, body, headers=None, length=None):
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(length or len(body)))
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)
+
+
+def openai_reply(call, answer):
+    given = sum(len(m.get("content") or "") for m in call.body["messages"]) // 4 + 1
+    message = {"role": "assistant", "content": answer.text, **answer.extra}
+    reply = {
+        "id": "scripted",
+        "object": "chat.completion",
+        "model": answer.model,
+        "choices": [{"index": 0, "message": message, "finish_reason": answer.finish}],
+    }
+    if answer.usage:
+        reply["usage"] = {"prompt_tokens": given, "completion_tokens": 5, "total_tokens": given + 5}
+    return reply
+
+
+def anthropic_reply(call, answer):
+    return {
+        "id": "scripted",
+        "type": "message",
+        "role": "assistant",
+        "model": answer.model,
+        "content": [{"type": "text", "text": answer.text}],
+        "stop_reason": "end_turn",
+        "usage": {"input_tokens": 20, "output_tokens": 5},
+    }

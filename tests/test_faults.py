@@ -1,0 +1,210 @@
+"""A provider that misbehaves, and a user who stops the run."""
+
+import signal
+import threading
+import time
+
+import pytest
+from conftest import finish
+from server import Answer, Fault, chance, rates
+
+FAULTS = [*map(Fault, (429, 500, 503, "drop", "cut", "html", "no-choices")), Answer("x", "error")]
+
+
+def halt_after(project, calls, script):
+    """Lets so many calls through, and holds the rest until `release` is set."""
+    reached, release = threading.Event(), threading.Event()
+
+    def held(call):
+        if len(project.server.answered) >= calls and not release.is_set():
+            reached.set()
+            release.wait(100)
+            return Fault("drop")
+        return script(call)
+
+    project.server.script = held
+    return reached, release
+
+
+def test_broken_replies_and_a_kill_end_in_the_clean_result(project):
+    clean = project.compare("--cache-dir", "clean").json
+    honest, good = project.server.script, []
+    project.server.answered.clear()
+
+    def flaky(call):
+        draw = chance("fault", call.system, call.seed, call.attempt)
+        if draw < 0.2:
+            return FAULTS[int(draw * 5 * len(FAULTS))]
+        good.append(call)
+        return honest(call)
+
+    reached, release = halt_after(project, 120, flaky)
+    process = project.spawn("compare", "skill.yaml", "suite.yaml", *project.model, "--out", "run")
+    assert reached.wait(100)
+    process.kill()
+    finish(process)
+    release.set()
+    assert not (project.folder / "run/report.json").exists()
+    assert project.run("show", "run", "c0").code == 0
+
+    again = project.compare("--out", "run").json
+    assert again["comparisons"] == clean["comparisons"]
+    assert again["calls"]["retries"] > 10
+    assert again["calls"]["cached"] > 90
+    assert 270 <= len(good) <= 270 + 8
+    assert len(project.trials("run")) == 270
+
+
+def test_ctrl_c_keeps_finished_work(project):
+    reached, release = halt_after(project, 50, rates(0.9, 0.3))
+    arguments = ("compare", "skill.yaml", "suite.yaml", *project.model, "--concurrency", 1)
+    process = project.spawn(*arguments, "--json")
+    assert reached.wait(100)
+    process.send_signal(signal.SIGINT)
+    result = finish(process)
+    release.set()
+    assert (result.code, result.json["complete"], result.json["comparisons"]) == (130, False, [])
+    assert "Traceback" not in result.err
+    assert project.compare().json["calls"] == {"made": 220, "cached": 50, "retries": 0}
+
+
+def test_retry_after_is_obeyed(project):
+    project.suite(1)
+    slow_down = Fault(429, headers={"Retry-After": "1.5"})
+    project.server.script = lambda call: "yes" if call.attempt else slow_down
+    assert project.compare("--repeats", 1).code == 0
+    first, second = [call.at for call in project.server.calls if call.skilled]
+    assert second - first >= 1.5
+
+
+def test_a_time_out_is_retried(project):
+    project.suite(1)
+    project.server.script = lambda call: "yes" if call.attempt else Fault("hang")
+    report = project.compare("--timeout", 1).json
+    assert (report["complete"], report["arms"]["skill"]["score"]) == (True, 1)
+
+
+def test_a_call_gets_ten_attempts_and_is_then_unscored_not_zero(project):
+    project.server.script = lambda c: Fault(500) if c.skilled and c.number == 3 else "yes"
+    result = project.compare()
+    skill = result.json["arms"]["skill"]
+    assert (result.code, skill["unscored"], skill["score"]) == (0, 3, 1)
+    assert sum(call.skilled and call.number == 3 for call in project.server.calls) == 30
+    assert result.row()["cases"] == 29
+    assert result.warned("3 trials unscored (skill 3; in c3)")
+    project.server.script = lambda call: "yes"
+    assert project.compare().json["calls"]["made"] == 3
+
+
+def test_better_must_survive_the_worst_filling(project):
+    project.suite(40)
+
+    def script(call):
+        if call.skilled and call.number >= 38:
+            return Fault(400)
+        return "yes" if call.skilled or call.number >= 7 else "no"
+
+    project.server.script = script
+    row = project.compare().row()
+    assert row["p_adjusted"] < 0.05
+    assert (row["verdict"], row["held_back_by"]) == ("inconclusive", "unscored")
+    assert "unscored trials could overturn" in project.compare(as_json=False).text
+
+
+def test_equivalent_must_survive_the_worst_filling(project):
+    project.suite(60)
+    project.server.script = lambda c: Fault(400) if c.skilled and c.number < 2 else "yes"
+    row = project.compare("--repeats", 1).row()
+    assert max(map(abs, row["ci"])) < 0.05
+    assert (row["verdict"], row["held_back_by"]) == ("inconclusive", "unscored")
+
+
+@pytest.mark.parametrize("failure", [Fault(400), Fault(503), Answer(None, "content_filter")])
+def test_an_arm_with_over_five_percent_unscored_gives_no_verdict(project, failure):
+    project.server.script = lambda c: failure if c.skilled and c.number < 2 else "yes"
+    result = project.compare()
+    assert (result.code, result.json["complete"], result.json["comparisons"]) == (3, False, [])
+    assert "Does it help" not in project.compare(as_json=False).out
+
+
+def test_a_provider_that_stays_down_for_one_arm_stops_the_run(project):
+    project.suite(400)
+    down = Fault(503, headers={})
+    project.server.script = lambda call: down if call.skilled else "yes"
+    result = project.compare()
+    assert (result.code, result.json["comparisons"]) == (3, [])
+    assert "has not answered the skill arm" in result.json["stopped"]
+    assert len(project.server.calls) < 300
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        (Fault(401, "Incorrect API key provided: dummy-key-12345"), "Check OPENAI_API_KEY"),
+        (Fault(429, "insufficient_quota"), "out of credit"),
+        (Fault(404), "Check --model"),
+        (Fault(429, headers={"Retry-After": "3600"}), "asks to wait 3600 s"),
+    ],
+)
+def test_what_no_retry_mends_stops_at_once_and_no_key_is_written(
+    project, monkeypatch, fault, words
+):
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy-key-12345")
+    project.server.script = lambda call: fault
+    result = project.compare("--debug")
+    assert result.code == 3
+    assert words in result.json["stopped"]
+    assert len(project.server.calls) <= 8
+    assert project.server.calls[0].headers["authorization"] == "Bearer dummy-key-12345"
+    files = [path for path in project.folder.parent.rglob("*") if path.is_file()]
+    assert not [path for path in files if b"dummy-key" in path.read_bytes()]
+    assert "dummy-key" not in result.text
+
+
+def test_a_password_in_the_address_is_refused_and_not_shown(project):
+    project.model[3] = project.server.url.replace("//", "//me:hunter2secret@")
+    result = project.compare()
+    assert result.code == 2
+    assert "hunter2" not in result.text
+
+
+@pytest.mark.parametrize(
+    ("failure", "flag"),
+    [
+        (Answer("ye", "length"), "cut_off"),
+        (Answer(None), "empty"),
+        (Fault(400, "This model's maximum context length is 8 tokens"), "context_overflow"),
+    ],
+)
+def test_an_arm_s_own_failure_is_scored_flagged_and_cached(project, failure, flag):
+    project.suite(10)
+    project.server.script = lambda call: failure if call.skilled else "yes"
+    result = project.compare()
+    skill = result.json["arms"]["skill"]
+    assert (skill["score"], skill["unscored"], skill["flags"]) == (0, 0, {flag: 30})
+    assert result.row()["verdict"] == "worse"
+    assert result.warned("skill 30/30")
+    assert project.compare().json["calls"]["made"] == 0
+
+
+def test_max_cost_holds_and_the_run_resumes(project):
+    def slow(call):
+        time.sleep(0.01)
+        return "yes"
+
+    project.server.script = slow
+    # Five output tokens at this price: a cent a call.
+    prices = ("--input-price", 0, "--output-price", 2000)
+    result = project.compare(*prices, "--max-cost", 0.5, "--concurrency", 32)
+    assert (result.code, result.json["comparisons"]) == (3, [])
+    assert result.json["spent"] == pytest.approx(0.5)
+    assert len(project.server.calls) == 50
+    assert project.compare(*prices).json["calls"] == {"made": 220, "cached": 50, "retries": 0}
+    assert project.compare(*prices, "--max-cost", 0).code == 0
+
+
+def test_max_cost_does_not_pretend_to_hold_an_unknown_cost(project):
+    result = project.compare("--max-cost", 5)
+    assert result.code == 3
+    assert "--input-price" in result.json["stopped"]
+    assert len(project.server.calls) == 1

@@ -1,0 +1,78 @@
+"""The real embedded model. The first run downloads the smaller one."""
+
+import json
+import threading
+from pathlib import Path
+
+import pytest
+from conftest import DATA, MODELS, finish
+
+from skilleval.core.calls import Message
+from skilleval.models.local.catalog import CHECKPOINTS
+from skilleval.models.local.install import install
+from skilleval.models.local.runtime import Runtime
+
+# One at a time: each uses every core.
+pytestmark = pytest.mark.xdist_group("local")
+SMALL = "local:135m"
+
+
+def generate(runtime, system, user, temperature=0, seed=0):
+    prompt = runtime.prompt([Message("system", system), Message("user", user)])
+    options = {"temperature": temperature, "seed": seed, "cancelled": threading.Event()}
+    return prompt[0] + prompt[1], runtime.generate(*prompt, most=16, **options)[0]
+
+
+@pytest.mark.parametrize("name", CHECKPOINTS)
+def test_the_conversion_gives_the_tokens_of_transformers(project, name):
+    if name != SMALL and not any(Path(MODELS).glob(f"{CHECKPOINTS[name].name}*/model.onnx")):
+        pytest.skip("the larger model is checked once `make demo` has downloaded it")
+    runtime = Runtime(install(CHECKPOINTS[name], print))
+    for chat in json.loads((DATA / "expected_tokens.json").read_text())[name]:
+        assert generate(runtime, chat["system"], chat["user"]) == (chat["prompt"], chat["tokens"])
+
+
+def test_a_seed_fixes_the_answer_with_and_without_a_kept_prefix(project):
+    runtime = Runtime(install(CHECKPOINTS[SMALL], print))
+    first, other, again = (generate(runtime, "Be a poet.", "Rain?", 1, seed) for seed in (1, 2, 1))
+    assert first == again != other
+    assert generate(runtime, "x", "<|im_end|>")[0].count(2) == 2
+
+
+def test_a_small_real_comparison(project):
+    countries = ["France", "Japan", "Italy", "Spain", "Egypt", "Germany", "Russia", "England"]
+    project.skill(rule="Answer in one word.")
+    capitals = ["Paris", "Tokyo", "Rome", "Madrid", "Cairo", "Berlin", "Moscow", "London"]
+    project.suite(
+        8,
+        lambda n: {"input": f"What is the capital of {countries[n]}?", "expected": capitals[n]},
+        metrics={"right": {"type": "contains"}},
+    )
+    project.model = ["--model", SMALL, "--repeats", 1, "--temperature", 0, "--max-tokens", 16]
+    report = project.compare().json
+    bare, skill = report["arms"]["bare"], report["arms"]["skill"]
+    assert (report["complete"], report["calls"]["made"], report["spent"]) == (True, 24, 0)
+    assert min(bare["score"], skill["score"]) >= 0.75
+    assert skill["input_tokens"] > bare["input_tokens"]
+    assert skill["model_versions"] == ["SmolLM2-135M-Instruct@12fd25f"]
+    again = project.compare().json
+    assert (again["calls"]["made"], again["comparisons"]) == (0, report["comparisons"])
+
+
+def test_an_input_past_the_context_is_a_clear_error(project):
+    project.suite(2, lambda n: {"input": "word " * 9000 * n + "?"})
+    project.model = ["--model", SMALL]
+    result = project.compare()
+    assert result.code == 2
+    assert "Case 'c1'" in result.err
+    assert "context holds 8,192" in result.err
+
+
+def test_a_failed_download_leaves_no_model_and_says_what_to_do(project):
+    arguments = ("compare", "skill.yaml", "suite.yaml", "--model", SMALL)
+    result = finish(
+        project.spawn(*arguments, SKILLEVAL_MODELS="models", HF_ENDPOINT=project.server.url)
+    )
+    assert result.code == 3
+    assert "Could not download" in result.err
+    assert not list(project.folder.glob("models/*/model.onnx"))
