@@ -148,6 +148,7 @@ REFUSED = {
     "many.csv": ("input\n" + "x\n" * 50_001, "limit of 50,000"),
     "tag.yaml": (HEAD + "cases: !!python/object/apply:os.getcwd []\n", "is not allowed"),
     "tab.yaml": (HEAD + "cases:\n\t- id: a\n", "tab.yaml:5: This is not valid YAML"),
+    "nbsp.yaml": (HEAD.replace(": ", ":\u00a0", 1) + ONE, "no-break space"),
     "two.yaml": (HEAD + ONE + "---\nname: t\n", "two.yaml:6: A second YAML document"),
     "future.yaml": (HEAD + ONE + "format: 2\n", "Upgrade skilleval"),
     "keys.jsonl": ('\n{"input": "a", "input": "b"}\n', "keys.jsonl:2: Duplicate key"),

@@ -1,6 +1,7 @@
 """Hold a tree to a schema, and say what is wrong in plain words."""
 
 import math
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -84,7 +85,7 @@ def _left_out(value: Any, schema: Schema) -> bool:
 
 
 def _scalar(text: str, kinds: list[str], schema: Schema) -> Any:
-    word = text.strip().lower()
+    word = unicodedata.normalize("NFKC", text).strip().lower()
     if "string" in kinds:
         return word if word in schema.get("enum", ()) else text
     if "boolean" in kinds:

@@ -51,8 +51,9 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str, str]:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
     if re.match(r" *\t", lines[line - 1]):
         return line, f"{message}.", "Indent with spaces, not tabs."
-    if re.match(r"[ -]*[\u00a0\u3000]", lines[line - 1]):
-        return line, f"{message}.", "Indent with plain spaces; this line has a no-break space."
+    for n in range(line, max(0, line - 2), -1):
+        if re.match(r"[ -]*([\w-]+:)?[\u00a0\u3000]", lines[n - 1]):
+            return n, f"{message}.", "This line has a no-break space. Type a plain one there."
     return line, f"{message}.", f"Check the indentation, quotes and brackets. {_QUOTE}"
 
 

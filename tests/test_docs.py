@@ -1,0 +1,44 @@
+"""The manual's examples work, and the package installs whole."""
+
+import re
+import runpy
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from conftest import ROOT, finish
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_command_reference_is_current():
+    generator = runpy.run_path(str(ROOT / "docs/generate.py"))
+    assert generator["PAGE"].read_text(encoding="utf-8") == generator["reference"](), "make docs"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_example_files_pass_check(project):
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/files.md").read_text("utf-8"), re.S)
+    files = [project.write(f"{n}.yaml", block) for n, block in enumerate(blocks)]
+    kinds = [(f["kind"], f["errors"]) for f in project.run("check", *files, "--json").json["files"]]
+    assert kinds[:2] == [("skill", []), ("suite", [])]
+
+
+def test_the_demo_runs_from_the_wheel_s_files_alone(project):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", project.folder]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(project.folder.glob("*.whl"))) as wheel:
+        wheel.extractall("site")
+    result = finish(
+        project.spawn("demo", *project.model, "--json", "--out", "run", PYTHONPATH="site")
+    )
+    assert (result.code, result.json["cases"]) == (0, 60)
+    strata = [result.row(stratum=name)["cases"] for name in ("typical", "edge", "irrelevant")]
+    assert strata == [30, 18, 6]
+    assert "site/skilleval/examples" in (project.folder / "run/manifest.json").read_text("utf-8")

@@ -1,0 +1,50 @@
+"""What users stored must open in every later release. Never edit or regenerate these samples."""
+
+import json
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+from conftest import DATA
+
+# Nothing listens there: it is the address that the sample's keys hold.
+MODEL = ("--model", "scripted", "--api-base", "http://127.0.0.1:18931/v1", "--repeats", 1)
+
+
+@pytest.fixture
+def stored(project):
+    shutil.copytree(DATA / "format1", project.folder, dirs_exist_ok=True)
+    return project
+
+
+def holds(new, old):
+    """Keys may be added, and numbers may differ by rounding."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == (pytest.approx(old) if isinstance(old, float) else old)
+
+
+def test_a_skill_a_suite_and_a_cache_give_the_stored_result(stored):
+    Path("cache").mkdir()
+    with sqlite3.connect("cache/cache.db") as db:
+        db.executescript(Path("cache.sql").read_text())
+    flags = ("--offline", "--cache-dir", "cache", "--json")
+    new = stored.run("compare", "skill.yaml", "suite.yaml", *MODEL, *flags).json
+    old = json.loads(Path("run/report.json").read_text())
+    assert new["calls"]["cached"] == 6
+    assert new.keys() >= old.keys()
+    for key in ("skill", "suite", "comparisons", "warnings"):
+        assert holds(new[key], old[key])
+
+
+def test_a_run_folder_opens(stored):
+    assert "right 100%" in stored.run("show", "run", "c1").out
+
+
+def test_a_later_format_asks_for_an_upgrade(stored):
+    manifest = Path("run/manifest.json")
+    manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 2'))
+    assert "Upgrade skilleval" in stored.run("show", "run", "c1").err
