@@ -10,10 +10,22 @@ from skilleval.core.settings import Settings
 from skilleval.core.version import VERSION
 
 if TYPE_CHECKING:
-    from skilleval.api import check, compare, demo
+    from skilleval.api import ablate, analyze, check, compare, demo, gate, plan, report
 
 __version__ = VERSION
-__all__ = ["InputError", "Settings", "SkillevalError", "check", "compare", "demo"]
+__all__ = [
+    "InputError",
+    "Settings",
+    "SkillevalError",
+    "ablate",
+    "analyze",
+    "check",
+    "compare",
+    "demo",
+    "gate",
+    "plan",
+    "report",
+]
 
 
 def __getattr__(name: str) -> Any:

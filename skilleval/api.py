@@ -2,21 +2,38 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from skilleval.cache.codec import encode
+from skilleval.core.errors import InputError
 from skilleval.core.observer import Observer
 from skilleval.core.settings import Settings
+from skilleval.render.html.document import html_page
+from skilleval.render.junit import junit
+from skilleval.render.markdown import markdown
+from skilleval.render.page import page
+from skilleval.render.trials_csv import trials_csv
+from skilleval.runs.folder import RunFolder
 from skilleval.runs.runner import Lab
-from skilleval.studies import check as checking
-from skilleval.studies import compare as comparing
-from skilleval.studies import demo as demoing
+from skilleval.studies.ablate import ablate as _ablate
+from skilleval.studies.analyze import analyze as _analyze
 from skilleval.studies.arms import DEFAULT_ARMS
+from skilleval.studies.check import check as _check
+from skilleval.studies.compare import compare as _compare
+from skilleval.studies.demo import DEFAULTS, demo_subject
+from skilleval.studies.gate import GateOptions
+from skilleval.studies.gates import gate_all
+from skilleval.studies.plan import NO_MODEL
+from skilleval.studies.plan import plan as _plan
+from skilleval.studies.saved import saved_report
 from skilleval.studies.subject import load_subject
 
+Json = dict[str, Any]
 
-def _plain(record: Any) -> dict[str, Any]:
+
+def _plain(record: Any) -> Json:
     return dict(json.loads(encode(record)))
 
 
@@ -26,20 +43,112 @@ def compare(
     settings: Settings,
     *,
     arms: Sequence[str] = DEFAULT_ARMS,
+    sample: int | None = None,
+    stop_early: bool = False,
     confirm: bool = False,
-) -> dict[str, Any]:
+    aa: bool = False,
+) -> Json:
     """Compare a skill with its baselines. An incomplete run returns too, with `complete` false."""
-    subject = load_subject(Path(skill), Path(suite))
-    return _plain(comparing.compare(Lab(settings, Observer()), subject, arms, confirm))
-
-
-def demo(settings: Settings | None = None) -> dict[str, Any]:
-    """Compare the bundled invoice skill, by default on the embedded model."""
-    settings = settings or Settings(**demoing.DEFAULTS)
+    subject = load_subject(Path(skill), Path(suite)).sampled(sample, settings.seed)
     lab = Lab(settings, Observer())
-    return _plain(comparing.compare(lab, demoing.demo_subject(settings.seed)))
+    return _plain(_compare(lab, subject, arms, confirm=confirm, stop_early=stop_early, aa=aa))
 
 
-def check(*paths: str | Path) -> dict[str, Any]:
+def ablate(
+    skill: str | Path,
+    suite: str | Path,
+    settings: Settings,
+    *,
+    sections: Sequence[str] = (),
+    depth: int | None = None,
+    trim: str | Path | None = None,
+    sample: int | None = None,
+    confirm: bool = False,
+    yes: bool = False,
+) -> Json:
+    """Drop each section in turn."""
+    subject = load_subject(Path(skill), Path(suite)).sampled(sample, settings.seed)
+    lab, target = Lab(settings, Observer()), Path(trim) if trim else None
+    return _plain(
+        _ablate(
+            lab, subject, sections=sections, depth=depth, trim_to=target, yes=yes, confirm=confirm
+        )
+    )
+
+
+def gate(
+    skill: str | Path,
+    suite: str | Path,
+    settings: Settings,
+    *,
+    against: str | Path,
+    limits: Sequence[str] = (),
+    floors: Sequence[str] = (),
+    recheck: Literal["auto", "all", "critical"] = "auto",
+    confirm: bool = False,
+) -> Json:
+    """Gate a skill against an older version. The result is under `gate`, `status`."""
+    options = GateOptions(
+        against=str(against), limits=limits, floors=floors, recheck=recheck, confirm=confirm
+    )
+    paths = [Path(skill), Path(suite)]
+    return _plain(gate_all(paths, options, settings, lambda: Lab(settings, Observer())))
+
+
+def plan(
+    skill: str | Path,
+    suite: str | Path,
+    settings: Settings,
+    *,
+    arms: Sequence[str] = DEFAULT_ARMS,
+    sample: int | None = None,
+    effect: float = 0.1,
+    from_run: str | Path | None = None,
+) -> Json:
+    """What `compare` would cost, and what it could detect."""
+    subject = load_subject(Path(skill), Path(suite)).sampled(sample, settings.seed)
+    lab = Lab(replace(settings, model=settings.model or NO_MODEL), Observer())
+    return _plain(_plan(lab, subject, arms, effect, Path(from_run) if from_run else None))
+
+
+def analyze(
+    trials: str | Path,
+    settings: Settings | None = None,
+    *,
+    by: str | None = None,
+    baseline: str | None = None,
+) -> Json:
+    """Report on a table of trials. Of the settings, it uses `margin`, `seed` and `out`."""
+    reports = _analyze(Path(trials), settings or Settings(), by.split(",") if by else (), baseline)
+    return _plain({"groups": reports} if by else reports[""])
+
+
+def report(run: str | Path) -> Json:
+    """The report of a saved run."""
+    return _plain(saved_report(RunFolder.open(Path(run))))
+
+
+def export(run: str | Path, form: str) -> str:
+    """A saved run as "html", "markdown", "junit" or "csv"."""
+    folder = RunFolder.open(Path(run))
+    saved = saved_report(folder)
+    if form == "markdown":
+        return markdown(page(saved))
+    if form == "junit":
+        return junit([saved])
+    if form == "csv":
+        return trials_csv(folder.manifest().suite, list(folder.trials()), folder.evidence)
+    if form == "html":
+        return html_page(saved, folder.manifest(), list(folder.trials()), folder.evidence)
+    raise InputError(f"There is no format '{form}'. Use html, markdown, junit or csv.")
+
+
+def demo(settings: Settings | None = None) -> Json:
+    """Compare the bundled invoice skill, by default on the embedded model."""
+    settings = settings or Settings(**DEFAULTS)
+    return _plain(_compare(Lab(settings, Observer()), demo_subject(settings.seed)))
+
+
+def check(*paths: str | Path) -> Json:
     """Validate skills and suites. What is wrong in a file is returned, not raised."""
-    return _plain({"files": checking.check([Path(path) for path in paths])})
+    return _plain({"files": _check([Path(path) for path in paths])})

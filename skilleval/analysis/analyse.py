@@ -6,8 +6,10 @@ from dataclasses import replace
 from skilleval.analysis import cases
 from skilleval.analysis.arms import summarise
 from skilleval.analysis.comparisons import breakdowns, headline
+from skilleval.analysis.diagnoses import diagnose
 from skilleval.analysis.report import REPORT_FORMAT, Calls, Controls, Pinned, Report
 from skilleval.analysis.scores import Scores
+from skilleval.analysis.sections import section_results
 from skilleval.analysis.warnings import commonest_error, warnings
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
 from skilleval.core.trials import Trial
@@ -43,7 +45,7 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
         suite=Pinned(suite.name, suite.hash, suite.version),
         controls=controls,
         cases=len(suite.cases),
-        units=len({case.unit for case in suite.cases}),
+        units=suite.units,
         repeats=repeats,
         margin=question.margin,
         calls=Calls(outcome.made, outcome.cached, outcome.retries),
@@ -53,16 +55,22 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
         confirmation=manifest.confirmation,
         pairs=question.pairs,
         arms=arms,
+        looks=question.looks,
     )
     if stopped or not question.pairs:
         return report
     main, first = headline(scores, question), question.pairs[0]
-    return replace(
+    report = replace(
         report,
         comparisons=(*main, *breakdowns(scores, question)),
         noise=tuple(filter(None, (cases.noise(scores, row, arms) for row in main))),
         moved=tuple(cases.moved(scores, *first)),
         checks=tuple(cases.checks(scores, list(arms), *first)) if report.small else (),
+    )
+    return replace(
+        report,
+        diagnoses=tuple(diagnose(report, suite, scores, trials)),
+        sections=section_results(report, manifest.arms),
     )
 
 

@@ -37,9 +37,9 @@ def moved(scores: Scores, arm: str, baseline: str) -> list[Move]:
         before, after = (scored(scores.of(name).get(case.id, {})) for name in (baseline, arm))
         if before and after:
             moves.append(Move(case.id, case.stratum, fmean(before), fmean(after)))
-    moves.sort(key=lambda move: -round(abs(move.arm_score - move.baseline_score), 9))
-    gains = [move for move in moves if move.arm_score > move.baseline_score + TINY]
-    losses = [move for move in moves if move.arm_score < move.baseline_score - TINY]
+    moves.sort(key=lambda move: -round(abs(move.change), 9))
+    gains = [move for move in moves if move.change > TINY]
+    losses = [move for move in moves if move.change < -TINY]
     return gains[:_MOVES_EACH_WAY] + losses[:_MOVES_EACH_WAY]
 
 

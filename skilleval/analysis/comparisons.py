@@ -37,7 +37,7 @@ def _row(scores: Scores, names: tuple[str, str, str, str]) -> _Row:
     arm, baseline, metric, stratum = names
     cases = [case for case in scores.cases if stratum in ("all", case.stratum)]
     seen = scores.paired(arm, baseline, metric, cases)
-    if not scores.has_unscored((arm, baseline), metric):
+    if not scores.has_unscored(arm, baseline, metric):
         return _Row(names, seen, None, None)
     worst, best = (scores.paired(arm, baseline, metric, cases, fill) for fill in (0.0, 1.0))
     return _Row(names, seen, worst, best)
@@ -51,21 +51,21 @@ def _family(
         return []
     general = _Tests(rows, lambda paired: paired.differences, question)
     these = _Tests(rows, lambda paired: paired.by_repeat, question)
-    alpha, margin, found = question.alpha, question.margin, []
+    level, margin, found = question.level, question.margin, []
     for n, row in enumerate(rows):
         differences = row.seen.differences
         delta = round(float(differences.mean()), 12) + 0.0
-        low, high = interval(differences, general.p[n], alpha, question.seed)
+        low, high = interval(differences, general.p[n], level, question.seed)
         filled = (low, high)
         if row.worst and row.best:
-            ends = [*adjusted_t(row.worst.differences, alpha), low, high]
-            ends += adjusted_t(row.best.differences, alpha)
+            ends = [*adjusted_t(row.worst.differences, level), low, high]
+            ends += adjusted_t(row.best.differences, level)
             filled = (min(ends), max(ends))
 
         verdict = general.verdict(n)
         held: Literal["correction", "unscored"] | None = None
         if verdict == "inconclusive":
-            if general.adjusted[n] <= alpha:
+            if general.adjusted[n] <= question.alpha:
                 held = "unscored"
             elif max(map(abs, filled)) <= margin:
                 verdict = "equivalent"
@@ -75,7 +75,7 @@ def _family(
                 held = "correction"
         needed = None
         if verdict == "inconclusive" and held != "unscored":
-            needed = cases_to_settle(differences, alpha / len(rows), margin, alpha)
+            needed = cases_to_settle(differences, level / len(rows), margin, level)
         found.append(
             Comparison(
                 *row.names,
@@ -104,17 +104,19 @@ class _Tests:
         self, rows: Sequence[_Row], differences: Callable[[Paired], Floats], question: Question
     ) -> None:
         self._alpha = question.alpha
-        draws = draws_for(question.alpha / len(rows))
+        draws = draws_for(question.level / len(rows))
+        # Above 1 where the run took several looks: a p-value pays for them before Holm.
+        looks = question.alpha / question.level
         self._gains = [bool(differences(row.seen).sum() > 0) for row in rows]
         self.p = [sign_flip(differences(row.seen), draws, question.seed) for row in rows]
-        self.adjusted = holm(self.p)
+        self.adjusted = holm([p * looks for p in self.p])
         filled = list(self.p)
         for n, row in enumerate(rows):
             if row.worst and self._gains[n]:
                 worst = differences(row.worst)
                 p = sign_flip(worst, draws, question.seed) if worst.sum() > 0 else 1.0
                 filled[n] = max(filled[n], p)
-        self._filled = holm(filled)
+        self._filled = holm([p * looks for p in filled])
 
     def verdict(self, n: int) -> Verdict:
         if self._gains[n]:

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from skilleval.analysis.decisions import Diagnosis, Gate, SectionResult, Trim
+from skilleval.core.manifest import Looks
+
 REPORT_FORMAT = 1
 # Under this many cases, a report leads with what was observed.
 SMALL_SUITE = 20
@@ -66,6 +69,12 @@ class ArmSummary:
     model_versions: tuple[str, ...]
     spread: Spread | None
 
+    @property
+    def tokens(self) -> float | None:
+        if self.input_tokens is None or self.output_tokens is None:
+            return None
+        return self.input_tokens + self.output_tokens
+
 
 @dataclass(frozen=True)
 class Noise:
@@ -84,6 +93,10 @@ class Move:
     stratum: str
     baseline_score: float
     arm_score: float
+
+    @property
+    def change(self) -> float:
+        return self.arm_score - self.baseline_score
 
 
 @dataclass(frozen=True)
@@ -150,6 +163,11 @@ class Report:
     # These two are about the first pair.
     moved: tuple[Move, ...] = ()
     checks: tuple[Check, ...] = ()
+    diagnoses: tuple[Diagnosis, ...] = ()
+    looks: Looks | None = None
+    sections: tuple[SectionResult, ...] = ()
+    trim: Trim | None = None
+    gate: Gate | None = None
 
     @property
     def headline(self) -> list[Comparison]:

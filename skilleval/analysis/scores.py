@@ -20,10 +20,10 @@ def scored(repeats: Repeats, fill: float | None = None) -> list[float]:
     return [value for value in values if value is not None]
 
 
-def passes(repeats: Repeats) -> tuple[int, int]:
-    """How many repeats got full marks, of how many that were scored."""
+def passes(repeats: Repeats, bar: float = 1.0) -> tuple[int, int]:
+    """How many repeats reached `bar`, of how many that were scored."""
     values = scored(repeats)
-    return sum(value >= 1 - TINY for value in values), len(values)
+    return sum(value >= bar - TINY for value in values), len(values)
 
 
 @dataclass(frozen=True)
@@ -54,16 +54,21 @@ class Scores:
     def of(self, arm: str, metric: str = "score") -> Mapping[str, Repeats]:
         return self._values.get((arm, metric), {})
 
-    def mean(self, arm: str, metric: str = "score", repeat: int | None = None) -> float | None:
+    def mean(
+        self, arm: str, metric: str = "score", repeat: int | None = None, fill: float | None = None
+    ) -> float | None:
         units: dict[str, list[float]] = defaultdict(list)
         for case in self.cases:
             repeats = self.of(arm, metric).get(case.id, {})
-            if values := scored(repeats if repeat is None else {0: repeats.get(repeat)}):
+            if values := scored(repeats if repeat is None else {0: repeats.get(repeat)}, fill):
                 units[case.unit].append(fmean(values))
         return fmean(map(fmean, units.values())) if units else None
 
-    def has_unscored(self, arms: Sequence[str], metric: str) -> bool:
-        return any(None in row.values() for arm in arms for row in self.of(arm, metric).values())
+    def has_unscored(self, arm: str, baseline: str, metric: str) -> bool:
+        """A case that only one of the arms has counts too."""
+        ours, theirs = self.of(arm, metric), self.of(baseline, metric)
+        rows = (*ours.values(), *theirs.values())
+        return ours.keys() != theirs.keys() or any(None in row.values() for row in rows)
 
     def paired(
         self,
@@ -80,6 +85,7 @@ class Scores:
         by_repeat = []
         for case in self.cases if cases is None else cases:
             left, right = ours.get(case.id, {}), theirs.get(case.id, {})
+            left, right = left or dict.fromkeys(right), right or dict.fromkeys(left)
             if (a := scored(left, fill)) and (b := scored(right, opposite)):
                 units[case.unit].append((fmean(a), fmean(b)))
             for repeat, value in left.items():

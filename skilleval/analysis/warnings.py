@@ -3,17 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from skilleval.analysis.diagnoses import own_failures
 from skilleval.analysis.report import ArmSummary
 from skilleval.core.text import count, listing
 from skilleval.core.trials import Trial
 
-_FLAGS = {
-    "cut_off": "Answers were cut off at the token limit, and scored as they stand ({}). "
-    "--max-tokens allows more.",
-    "context_overflow": "Prompts overflowed the context window, and scored 0 ({}). "
-    "Shorten them, or use a larger model.",
-    "empty": "Answers were empty, and scored as they stand ({}).",
-}
 _NOT_HELD = {
     "seed": "The model refused a seed, so none was sent: only the cache makes a rerun the same.",
     "temperature": "The model refused the temperature, so its own default applied.",
@@ -35,10 +29,7 @@ def warnings(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterato
         )
     if partly := [trial for trial in trials if trial.error and trial.score is not None]:
         yield f"A metric of no weight failed in {count(len(partly), 'trial')}: {partly[0].error}."
-    for flag, text in _FLAGS.items():
-        hit = {name: arm for name, arm in arms.items() if flag in arm.flags}
-        if hit:
-            yield text.format(", ".join(f"{n} {a.flags[flag]}/{a.trials}" for n, a in hit.items()))
+    yield from map(str, own_failures(arms))
     for control, text in _NOT_HELD.items():
         if dropped := sum(control in trial.dropped for trial in trials):
             answered = sum(bool(t.usage) and "context_overflow" not in t.flags for t in trials)

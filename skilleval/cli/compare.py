@@ -2,18 +2,22 @@ from typing import Annotated
 
 import typer
 
-from skilleval.cli.options import Flags, Json, SkillPath, SuitePath
+from skilleval.cli.options import Arms, Confirm, Flags, Json, Sample, SkillPath, SuitePath
 
 
 def compare(
     flags: Flags,
     skill: SkillPath,
     suite: SuitePath,
-    arms: Annotated[
-        str, typer.Option(help="Any of bare (a), generic (b), skill (c) and placebo.")
-    ] = "bare,generic,skill",
-    confirm: Annotated[
-        bool, typer.Option("--confirm", help="Rerun every arm on fresh seeds.")
+    arms: Arms = "bare,generic,skill",
+    sample: Sample = None,
+    stop_early: Annotated[
+        bool,
+        typer.Option("--stop-early", help="Stop at a planned look, once the headline is settled."),
+    ] = False,
+    confirm: Confirm = False,
+    aa: Annotated[
+        bool, typer.Option("--aa", help="Run the baseline against itself, to show the noise floor.")
     ] = False,
     as_json: Json = False,
 ) -> None:
@@ -25,5 +29,9 @@ def compare(
     from skilleval.studies.compare import compare
     from skilleval.studies.subject import load_subject
 
-    subject = load_subject(skill, suite)
-    run_study(lambda: compare(open_lab(flags.settings()), subject, arms, confirm), as_json)
+    settings = flags.settings()
+    subject = load_subject(skill, suite).sampled(sample, settings.seed)
+    lab = open_lab(settings)
+    run_study(
+        lambda: compare(lab, subject, arms, confirm=confirm, stop_early=stop_early, aa=aa), as_json
+    )

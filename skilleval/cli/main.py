@@ -5,12 +5,17 @@ from typing import Annotated
 
 import typer
 
+from skilleval.cli.ablate import ablate
+from skilleval.cli.analyze import analyze
 from skilleval.cli.check import check
 from skilleval.cli.compare import compare
 from skilleval.cli.demo import demo
+from skilleval.cli.gate import gate
 from skilleval.cli.init import init
 from skilleval.cli.options import command
-from skilleval.cli.output import allow_any_text
+from skilleval.cli.output import allow_any_text, warned
+from skilleval.cli.plan import plan
+from skilleval.cli.report import report
 from skilleval.cli.schema import schema
 from skilleval.cli.show import show
 from skilleval.core.version import VERSION
@@ -21,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _function in (compare, demo, init, check, show, schema):
+for _function in (compare, ablate, gate, plan, analyze, report, show, demo, init, check, schema):
     app.command()(command(_function))
 
 
@@ -42,6 +47,7 @@ def _root(
 
 def main() -> None:
     allow_any_text()
+    warned.clear()
     arguments = sys.argv[1:]
     # It is each command's flag, and people type it first too.
     if arguments[:1] == ["--debug"] and arguments[1:]:

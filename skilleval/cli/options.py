@@ -24,6 +24,9 @@ SuitePath = Annotated[
 ]
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and nothing else.")]
+Arms = Annotated[str, typer.Option(help="Any of bare (a), generic (b), skill (c) and placebo.")]
+Sample = Annotated[int | None, typer.Option(metavar="N", help="Only N cases, drawn by stratum.")]
+Confirm = Annotated[bool, typer.Option("--confirm", help="Rerun every arm on fresh seeds.")]
 
 # A field of Settings to its type, its panel in --help, and its help.
 _SHARED: dict[str, tuple[type, str, str]] = {

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _ASCII = {"→": ">", "─": "-", "│": "|", "┼": "+", "●": "o", "±": "~", "…": "."}
+warned: set[str] = set()
 
 
 def _nearest(error: UnicodeError) -> tuple[str, int]:
@@ -36,6 +37,13 @@ def console(stderr: bool = False) -> "Console":
 
 def say(text: str) -> None:
     print(visible(text), file=sys.stderr)
+
+
+def warn(text: str) -> None:
+    """Once: a warning told before a run is in its report too."""
+    if text not in warned:
+        warned.add(text)
+        say(f"Warning: {text}")
 
 
 def out(text: str) -> None:

@@ -4,7 +4,7 @@ import time
 
 from rich.progress import BarColumn, Progress, TextColumn
 
-from skilleval.cli.output import console, say
+from skilleval.cli.output import console, say, warn
 from skilleval.core.observer import Observer
 from skilleval.render.figures import dollars, duration
 
@@ -20,6 +20,9 @@ class ProgressBar(Observer):
 
     def say(self, message: str) -> None:
         say(message)
+
+    def warn(self, message: str) -> None:
+        warn(message)
 
     def start(self, trials: int, uncached: int) -> None:
         self._total, self._uncached, self._done, self._called = trials, uncached, 0, 0

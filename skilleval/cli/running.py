@@ -8,7 +8,7 @@ import typer
 
 from skilleval.analysis.report import Report
 from skilleval.cli.options import INCOMPLETE, INTERRUPTED
-from skilleval.cli.output import console, print_json, say, stdout_guarded
+from skilleval.cli.output import console, print_json, stdout_guarded, warn
 from skilleval.cli.progress import ProgressBar
 from skilleval.core.errors import InputError
 from skilleval.core.settings import Settings
@@ -30,7 +30,7 @@ def open_lab(settings: Settings) -> Lab:
 def print_report(report: Report, as_json: bool) -> None:
     if as_json:
         for warning in report.warnings:
-            say(f"Warning: {warning}")
+            warn(warning)
         print_json(report)
     else:
         draw(page(report), console())

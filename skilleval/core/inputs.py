@@ -17,6 +17,10 @@ class Section:
     # Heading level; 0 for text before the first heading.
     level: int = 2
 
+    @property
+    def is_example(self) -> bool:
+        return "example" in self.name.lower()
+
 
 @dataclass(frozen=True)
 class Skill:
@@ -34,6 +38,8 @@ class Skill:
     examples: tuple[str, ...] = ()
     priority: float = 0.0
     group: str | None = None
+    # The hashes of the other files in a SKILL.md folder, but for its evals.
+    file_hashes: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,10 @@ class Suite:
     generic: str | None = None
     path: str = ""
     hash: str = ""
+
+    @property
+    def units(self) -> int:
+        return len({case.unit for case in self.cases})
 
     def metrics_of(self, case: Case) -> tuple[MetricSpec, ...]:
         specs = self.metrics if case.metrics is None else case.metrics

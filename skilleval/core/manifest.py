@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.trials import Arm
@@ -12,6 +13,18 @@ MOST_UNSCORED = 0.05
 
 
 @dataclass(frozen=True)
+class Looks:
+    """Where a run that may stop early stands."""
+
+    # The number of cases at each look.
+    planned: tuple[int, ...]
+    taken: int
+    # What stands in for alpha at this look.
+    level: float
+    ended: Literal["settled", "hopeless", "last look"] | None = None
+
+
+@dataclass(frozen=True)
 class Question:
     command: str
     # (arm, baseline). Together they are the headline family.
@@ -19,6 +32,11 @@ class Question:
     margin: float
     seed: int
     alpha: float = 0.05
+    looks: Looks | None = None
+
+    @property
+    def level(self) -> float:
+        return self.looks.level if self.looks else self.alpha
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,9 @@ class Observer:
     def say(self, message: str) -> None:
         """Something that the user should read now, before the report."""
 
+    def warn(self, message: str) -> None:
+        """A warning of the report's, told before anything is spent."""
+
     def start(self, trials: int, uncached: int) -> None:
         """A batch of trials begins."""
 

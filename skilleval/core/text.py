@@ -30,6 +30,21 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def points(difference: float, sign: bool = True) -> str:
+    """A difference of scores, in hundredths."""
+    value = round(100 * difference, 6)
+    if value == 0:
+        return "0"
+    # A small end of an interval must not look like 0.
+    digits = ".1g" if abs(value) < 0.95 else ".0f"
+    return f"{value:+{digits}}" if sign else f"{abs(value):{digits}}"
+
+
+def rough_tokens(text: str) -> int:
+    """For estimates: about four bytes make a token."""
+    return (len(text.encode()) + 3) // 4
+
+
 def listing(words: Sequence[str], most: int = 6, last: str = "and") -> str:
     if len(words) > most:
         return f"{', '.join(words[:most])} and {len(words) - most:,} more"

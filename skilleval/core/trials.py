@@ -15,6 +15,8 @@ class Arm:
     tools: tuple[Tool, ...] = ()
     files: Mapping[str, str] = field(default_factory=dict)
     delivery: Literal["inject", "offer"] = "inject"
+    # Gives it other seeds than the other arms have.
+    salt: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ class Trial:
     keys: tuple[str, ...] = ()
     # The hash under which the run folder stores the transcript and the metrics' evidence.
     transcript: str | None = None
+    # Tells identical answers without reading transcripts.
+    answer_hash: str | None = None
+    # Text from the skill's examples that stands in the answer.
+    copied: str | None = None
 
 
 @dataclass(frozen=True)

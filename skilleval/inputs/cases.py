@@ -106,7 +106,7 @@ class CaseReader:
             if not path.is_relative_to(folder):
                 raise InputError("It lies outside this file's folder. Move it in.")
             if path not in self._files:
-                self._files[path] = read_text(Findings(path))
+                self._files[path] = read_text(Findings(path, source=self._findings.source))
         except (InputError, ValueError) as error:
             self._findings.error(line, f"The file '{name}' cannot be used: {error}")
             return ""

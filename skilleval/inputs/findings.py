@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
+from skilleval.inputs.sources import Disk
 
 
 @dataclass
@@ -11,6 +12,7 @@ class Findings:
     path: Path
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
+    source: Disk = field(default_factory=Disk)
 
     def error(self, line: int | None, message: str, fix: str = "") -> None:
         self.errors.append(Problem(message, fix, str(self.path), line))
@@ -33,4 +35,4 @@ class Findings:
 
     def about(self, path: Path) -> "Findings":
         """The same lists, for a file that this one refers to."""
-        return Findings(path, self.errors, self.warnings)
+        return Findings(path, self.errors, self.warnings, self.source)

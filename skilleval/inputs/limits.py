@@ -1,9 +1,12 @@
 """The limits on input files. docs/files.md states them."""
 
 MAX_BYTES = 20_000_000
+MAX_TRIALS_BYTES = 100_000_000
 MAX_CASES = 50_000
 MAX_DEPTH = 50
 # In one YAML file, with aliases expanded.
 MAX_VALUES = 1_000_000
 # The text that aliases may add, in characters.
 MAX_EXPANSION = 20_000_000
+# Past this many, more errors only cost time.
+ENOUGH_ERRORS = 500

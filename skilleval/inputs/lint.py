@@ -49,7 +49,7 @@ def warn_of_repeats(cases: Sequence[tuple[Case, int | None]], findings: Findings
 
 def warn_of_leaks(skill: Skill, suite: Suite, findings: Findings) -> None:
     whole = _folded(" ".join([*(part.text for part in skill.sections), *skill.examples]))
-    shown = [part.text for part in skill.sections if "example" in part.name.lower()]
+    shown = [part.text for part in skill.sections if part.is_example]
     examples = _folded(" ".join([*shown, *skill.examples]))
     leaked = []
     for case in suite.cases:

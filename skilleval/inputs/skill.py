@@ -1,12 +1,15 @@
 """Read a skill: a YAML file, or a SKILL.md."""
 
+import hashlib
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from skilleval.core.inputs import Section, Skill
 from skilleval.core.values import as_text, digest
 from skilleval.inputs.findings import Findings
+from skilleval.inputs.limits import MAX_BYTES
 from skilleval.inputs.markdown import split_sections
 from skilleval.inputs.schemas import SKILL
 from skilleval.inputs.text_file import read_text
@@ -14,6 +17,7 @@ from skilleval.inputs.tree import Map, line_of
 from skilleval.inputs.validate import Checker
 from skilleval.inputs.yaml_file import parse_yaml
 
+_NOT_THE_SKILL = ("SKILL.md", "evals", "reports", "node_modules")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 
 
@@ -23,7 +27,17 @@ def skill_file(path: Path) -> Path:
 
 def load_skill(findings: Findings) -> Skill:
     findings = findings.about(skill_file(findings.path))
-    return parse_skill(read_text(findings), findings)
+    skill = parse_skill(read_text(findings), findings)
+    if findings.path.name != "SKILL.md":
+        return skill
+    hashes, folder = {}, findings.path.parent
+    for path in findings.source.files(folder):
+        parts = path.relative_to(folder).parts
+        if parts[0] not in _NOT_THE_SKILL and not any(p.startswith((".", "__py")) for p in parts):
+            # git may turn line ends on checkout, and that is no change.
+            data = findings.source.read(path, MAX_BYTES).replace(b"\r\n", b"\n")
+            hashes["/".join(parts)] = hashlib.sha256(data).hexdigest()
+    return replace(skill, file_hashes=hashes)
 
 
 def parse_skill(source: str, findings: Findings) -> Skill:

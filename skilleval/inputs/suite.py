@@ -10,7 +10,7 @@ from skilleval.core.text import count, listing
 from skilleval.core.values import as_text, digest
 from skilleval.inputs.cases import CaseReader, read_case_table
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.limits import MAX_CASES
+from skilleval.inputs.limits import ENOUGH_ERRORS, MAX_CASES
 from skilleval.inputs.lint import warn_of_repeats
 from skilleval.inputs.metrics import MetricReader, MetricRules
 from skilleval.inputs.schemas import suite_schema
@@ -21,8 +21,6 @@ from skilleval.inputs.validate import Checker, is_blank
 from skilleval.inputs.yaml_file import parse_yaml
 
 _SCHEMA = suite_schema({"type": "object"}, {})
-# Past this many, more errors only cost time.
-_ENOUGH_ERRORS = 500
 
 
 def load_suite(findings: Findings, rules: MetricRules) -> Suite:
@@ -96,7 +94,7 @@ def _read_cases(
             first.setdefault(name, line)
     cases = []
     for row, line in zip(rows, lines, strict=True):
-        if len(findings.errors) > _ENOUGH_ERRORS:
+        if len(findings.errors) > ENOUGH_ERRORS:
             break
         if case := reader.read(row, line):
             cases.append((case, line))

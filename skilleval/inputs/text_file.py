@@ -22,8 +22,7 @@ _SAVE_AS = 'Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).'
 
 def read_text(findings: Findings, limit: int = MAX_BYTES) -> str:
     try:
-        with findings.path.open("rb") as file:
-            data = file.read(limit + 1)
+        data = findings.source.read(findings.path, limit + 1)
     except FileNotFoundError:
         raise findings.fatal(None, "No such file.", _sibling(findings.path)) from None
     except (OSError, ValueError) as error:

@@ -39,6 +39,15 @@ def _litellm() -> Any:
     return litellm
 
 
+def _known_facts(model: str) -> dict[str, Any]:
+    """From litellm's bundled table. Its own look-up may ask a server."""
+    table = _litellm().model_cost
+    provider, _, name = model.partition("/")
+    facts = table.get(model) or table.get(name, {})
+    ours = model in table or str(facts.get("litellm_provider")).startswith(provider)
+    return dict(facts) if ours else {}
+
+
 def _address_from_environment(model: str) -> str | None:
     """litellm obeys these variables, so the cache must tell their values apart."""
     prefix, slash, _ = model.partition("/")
@@ -57,6 +66,11 @@ class ProviderModel:
         self._key_name = "the provider's credentials"
         self._context: int | None = None
         self._dropped: set[str] = set()
+
+    def prices(self) -> tuple[float, float] | None:
+        facts = _known_facts(self.identity)
+        given, taken = (facts.get(f"{side}_cost_per_token") or 0 for side in ("input", "output"))
+        return (1e6 * given, 1e6 * taken) if given or taken else None
 
     def prepare(self, requests: list[Request]) -> None:
         if self._route:
@@ -78,11 +92,7 @@ class ProviderModel:
             route["api_key"] = os.environ.get("OPENAI_API_KEY", "").strip() or "none"
         elif not provider.startswith(_OTHER_LOGINS):
             self._require_key(model)
-        try:
-            info = litellm.get_model_info(model) if not provider.startswith("ollama") else {}
-        except Exception:  # It raises a bare Exception for a model that it does not know.
-            info = {}
-        self._context = info.get("max_input_tokens")
+        self._context = _known_facts(model).get("max_input_tokens")
         self._route = route
 
     def _require_key(self, model: str) -> None:

@@ -8,7 +8,7 @@ from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import InputError
 from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
-from skilleval.models.budget import Budgeted
+from skilleval.models.budget import Budgeted, Prices
 from skilleval.models.cached import Cached, request_key
 from skilleval.models.keys import models_with_keys
 from skilleval.models.local.catalog import CHECKPOINTS
@@ -43,11 +43,16 @@ class ModelStack:
         prices = None
         if settings.input_price is not None and settings.output_price is not None:
             prices = (settings.input_price, settings.output_price)
+        self._prices = prices
         self.retry = Retrying(self._source, settings.timeout)
         free = name in CHECKPOINTS and not prices
         self.budget = Budgeted(self.retry, settings.max_cost, prices, free)
         key = partial(request_key, self._source.identity, self.endpoint)
         self.cache = Cached(None if settings.offline else self.budget, store, key, prices)
+
+    def prices(self) -> Prices | None:
+        """None where unknown. It needs no key."""
+        return self._prices or self._source.prices()
 
     def prepare(self, requests: Iterable[Request]) -> int:
         """Get ready for those that are not cached (keys, downloads), and count them."""

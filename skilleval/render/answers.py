@@ -1,9 +1,10 @@
 """The three questions, each answered in a sentence, and what to do next."""
 
-from skilleval.analysis.report import ArmSummary, Comparison, Report
-from skilleval.core.text import count, listing
+from skilleval.analysis.report import Comparison, Report
+from skilleval.core.text import count, listing, points
 from skilleval.render.blocks import TONES, Answer, Tone
-from skilleval.render.figures import chance, dollars, duration, percent, points, span
+from skilleval.render.figures import chance, dollars, duration, percent, span
+from skilleval.render.pieces import split
 
 _NAMES = {"generic": "a general prompt", "placebo": "neutral text of its length"}
 _ONLY = {"generic": "that of a general prompt", "placebo": "that of a longer prompt"}
@@ -84,16 +85,8 @@ def helps_in_general(report: Report) -> Answer:
     return Answer("On other cases like them?", text, answer.tone)
 
 
-def parts(report: Report) -> tuple[list[Comparison], list[Comparison]]:
-    """The first pair's rows by stratum, and by metric. A lone one only repeats the headline."""
-    rows = [row for row in report.comparisons if (row.arm, row.baseline) == report.pairs[0]]
-    strata = [row for row in rows if row.stratum != "all"]
-    metrics = [row for row in rows if row.metric != "score"]
-    return (strata if len(strata) > 1 else []), (metrics if len(metrics) > 1 else [])
-
-
 def where(report: Report) -> Answer:
-    strata, metrics = parts(report)
+    strata, metrics = split(report, report.pairs[0])
     if not strata and not metrics:
         return Answer("Where?", "The suite has one stratum and one metric, so there is no split.")
     found = []
@@ -111,17 +104,11 @@ def where(report: Report) -> Answer:
     return Answer("Where?", f"It is {text}.", tone)
 
 
-def total_tokens(arm: ArmSummary) -> float | None:
-    if arm.input_tokens is None or arm.output_tokens is None:
-        return None
-    return arm.input_tokens + arm.output_tokens
-
-
 def worth(report: Report) -> Answer:
     main = report.headline[0]
     ours, theirs = report.arms[main.arm], report.arms[main.baseline]
     extras = []
-    if (now := total_tokens(ours)) is not None and (before := total_tokens(theirs)):
+    if (now := ours.tokens) is not None and (before := theirs.tokens):
         extras.append(f"{now - before:+,.0f} tokens ({now / before - 1:+.0%})")
     if ours.latency is not None and theirs.latency is not None:
         extra = ours.latency - theirs.latency
@@ -142,7 +129,7 @@ def worth(report: Report) -> Answer:
 
 def next_step(report: Report) -> Answer:
     main, *others = report.headline
-    strata, metrics = parts(report)
+    strata, metrics = split(report, report.pairs[0])
     harmed = [row.stratum for row in strata if row.verdict == "worse"]
     harmed += [row.metric for row in metrics if row.verdict == "worse"]
     unbeaten = [row for row in others if row.verdict != "better"]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from skilleval.analysis.report import Comparison
+from skilleval.render.figures import percent
 
 Tone = Literal["good", "bad", "unsure", "plain"]
 TONES: dict[str, Tone] = {
@@ -34,6 +35,7 @@ class Answer:
 class Estimate:
     label: str
     row: Comparison
+    detail: str
     verdict: str
     tone: Tone
 
@@ -44,6 +46,13 @@ class Forest:
 
     heading: str
     estimates: Sequence[Estimate]
+    # The heading of the estimates' `detail`.
+    detail: str = "score"
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -55,14 +64,19 @@ class Grid:
 @dataclass(frozen=True)
 class Note:
     text: str
-    warning: bool = False
+    # With one, the note is to stand out.
+    label: str = ""
+    # About paths on this machine: of no use on a page that is shared.
+    local: bool = False
 
 
-Block = Title | Answer | Forest | Grid | Note
+Block = Title | Answer | Forest | Bullets | Grid | Note
 
 
 def estimate(label: str, row: Comparison) -> Estimate:
-    return Estimate(label, row, row.verdict + "*" * bool(row.held_back_by), TONES[row.verdict])
+    scores = f"{percent(row.baseline_score)[:-1]} → {percent(row.arm_score):>4}"
+    verdict = row.verdict + "*" * bool(row.held_back_by)
+    return Estimate(label, row, scores, verdict, TONES[row.verdict])
 
 
 def axis_limit(blocks: Sequence[Block]) -> float:

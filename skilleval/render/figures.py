@@ -1,6 +1,7 @@
 """Numbers as people read them."""
 
 from skilleval.analysis.report import Comparison
+from skilleval.core.text import points
 
 UNKNOWN = "unknown"
 
@@ -10,15 +11,6 @@ def percent(share: float | None) -> str:
         return "-"
     # 100% and 0% must mean all and none.
     return f"{share:.1%}" if 0 < round(share, 6) < 0.01 or 0.99 < share < 0.9999 else f"{share:.0%}"
-
-
-def points(difference: float, sign: bool = True) -> str:
-    value = round(100 * difference, 6)
-    if value == 0:
-        return "0"
-    # A small end of an interval must not look like 0.
-    digits = ".1g" if abs(value) < 0.95 else ".0f"
-    return f"{value:+{digits}}" if sign else f"{abs(value):{digits}}"
 
 
 def span(row: Comparison) -> str:

@@ -1,29 +1,61 @@
 """Lay out a report."""
 
 import shlex
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from skilleval.analysis.report import Comparison, Move, Report
-from skilleval.core.text import count, shorten
-from skilleval.render import answers
-from skilleval.render.blocks import Answer, Block, Forest, Grid, Note, Title, estimate
-from skilleval.render.figures import dollars, duration, percent, points, tokens
+from skilleval.analysis.report import Report
+from skilleval.core.text import count
+from skilleval.render.ablation_page import ablation
+from skilleval.render.blocks import Answer, Block, Grid, Note, Title
+from skilleval.render.compare_page import comparison, noise_floor, plain_pairs
+from skilleval.render.figures import dollars, duration
+from skilleval.render.gate_page import gate
 
-_CHECKS_SHOWN = 8
-_HELD_BACK = {
-    "correction": "* The interval leaves out 0, but not after correcting for the number of tests.",
-    "unscored": "* The unscored trials, at their worst, could overturn this row's verdict.",
+_ENDINGS = {
+    "settled": "Stopped early, with the headline settled",
+    "hopeless": "Stopped early, since the remaining cases would hardly settle the headline",
+    "last look": "Ran to the end",
 }
 
 
-def page(report: Report) -> list[Block]:
-    body = _comparison(report) if report.complete and report.headline else _incomplete(report)
-    warnings = [Note(text, warning=True) for text in report.warnings if text != report.stopped]
-    return [title(report), *body, *warnings, *footer(report)]
+def page(report: Report, full: bool = False) -> list[Block]:
+    """`full` is for formats with room: it adds what a screen leaves out."""
+    told = {report.stopped, *map(str, report.diagnoses)}
+    return [
+        title(report),
+        *_body(report, full),
+        *(Note(str(each), "Diagnosis:") for each in report.diagnoses),
+        *(Note(text, "Warning:") for text in report.warnings if text not in told),
+        *_looks(report),
+        *footer(report),
+    ]
+
+
+def _body(report: Report, full: bool) -> Iterator[Block]:
+    if report.gate and report.complete:
+        return gate(report, report.gate, full)
+    if not report.headline:
+        return _incomplete(report)
+    if report.command == "aa":
+        return noise_floor(report)
+    if len(report.sections) == len(report.headline):
+        return ablation(report, full)
+    if {arm for arm, _ in report.pairs} == {report.pairs[0][0]}:
+        return comparison(report, full)
+    return plain_pairs(report)
+
+
+def _looks(report: Report) -> Iterator[Note]:
+    if (looks := report.looks) and looks.ended:
+        yield Note(
+            f"{_ENDINGS[looks.ended]}: {report.units} of {looks.planned[-1]} cases, look "
+            f"{looks.taken} of {len(looks.planned)}. Verdicts and intervals allow for the looks."
+        )
 
 
 def title(report: Report) -> Title:
+    if report.skill and not report.cases:
+        return Title(report.skill.name)
     size = count(report.cases, "case")
     if report.units != report.cases:
         size += f" ({report.units:,} with each group as one)"
@@ -39,99 +71,6 @@ def _incomplete(report: Report) -> Iterator[Block]:
     yield Answer("No verdict.", f"{text} {again}" if report.controls else text, "bad")
     rows = [[name, str(arm.trials), str(arm.unscored)] for name, arm in report.arms.items()]
     yield Grid(["arm", "trials done", "unscored"], rows)
-
-
-def _comparison(report: Report) -> Iterator[Block]:
-    strata, metrics = answers.parts(report)
-    against = Forest("against", [estimate(row.baseline, row) for row in report.headline])
-    if report.small:
-        yield answers.helps_on_these_cases(report)
-        yield from checks(report)
-        yield answers.helps_in_general(report)
-    else:
-        yield answers.helps(report)
-    yield against
-    yield answers.where(report)
-    # A small suite's parts are too small to draw, unless one of them has a verdict.
-    if report.small and all(row.verdict == "inconclusive" for row in strata + metrics):
-        strata, metrics = [], []
-    if strata:
-        yield Forest("stratum", [estimate(f"{row.stratum} ({row.cases})", row) for row in strata])
-    if metrics:
-        yield Forest("metric", [estimate(f"{row.metric} ({row.cases})", row) for row in metrics])
-    yield from held_back([*report.headline, *strata, *metrics])
-    yield from moves(report)
-    yield answers.worth(report)
-    yield costs(report)
-    yield from noise(report)
-    yield answers.next_step(report)
-
-
-def held_back(rows: Sequence[Comparison]) -> Iterator[Note]:
-    for reason, text in _HELD_BACK.items():
-        if any(row.held_back_by == reason for row in rows):
-            yield Note(text)
-
-
-def checks(report: Report) -> Iterator[Block]:
-    shown = report.checks[:_CHECKS_SHOWN]
-    rows = [
-        [
-            f"{check.case} {check.metric}",
-            *("{}/{}".format(*check.passes[arm]) for arm in report.arms),
-            check.status,
-        ]
-        for check in shown
-    ]
-    yield Grid(["check", *report.arms, f"against {report.pairs[0][1]}"], rows)
-    if len(shown) < len(report.checks):
-        totals = Counter(check.status for check in report.checks)
-        tally = ", ".join(f"{status} {number}" for status, number in totals.items())
-        yield Note(f"Of all {len(report.checks)} checks: {tally}.")
-
-
-def _change(move: Move) -> float:
-    return move.arm_score - move.baseline_score
-
-
-def moves(report: Report) -> Iterator[Note]:
-    sides = []
-    for word, sign in (("up", 1), ("down", -1)):
-        moved = [move for move in report.moved if sign * _change(move) > 0][:3]
-        if moved:
-            cases = ", ".join(f"{shorten(m.case, 24)} {points(_change(m))}" for m in moved)
-            sides.append(f"{word} {cases}")
-    if sides:
-        yield Note(f"Moved most: {'; '.join(sides)}.")
-
-
-def costs(report: Report) -> Grid:
-    rows = [
-        [
-            name,
-            percent(arm.score)
-            + (f" ±{points(arm.spread.half_range, False)}" if arm.spread else ""),
-            tokens(arm.input_tokens),
-            tokens(arm.output_tokens),
-            dollars(arm.cost and 1000 * arm.cost),
-            duration(arm.latency),
-            percent(arm.context_share),
-            duration(arm.age) if arm.cached else "new" if report.controls else "-",
-        ]
-        for name, arm in report.arms.items()
-    ]
-    header = ["arm", "score", "tokens in", "out", "cost/1,000", "latency", "context", "age"]
-    return Grid(header, rows)
-
-
-def noise(report: Report) -> Iterator[Note]:
-    for each in report.noise[:1]:
-        text = "± is half the range over repeats."
-        if total := each.between_cases + each.within_cases:
-            text += f" Variance: {each.between_cases / total:.0%} between cases, "
-            text += f"{each.within_cases / total:.0%} within."
-        over = "over" if each.rule_of_thumb else "not over"
-        yield Note(f"{text} Cross-check: the gain is {over} twice the ± of {each.baseline}.")
 
 
 def footer(report: Report) -> Iterator[Note]:
@@ -150,8 +89,8 @@ def footer(report: Report) -> Iterator[Note]:
     spent = "spend unknown" if report.spent is None else f"{dollars(report.spent)} spent"
     yield Note(f"This run: {', '.join(calls)}, {spent}, {duration(report.seconds)}.")
     if report.run and report.moved:
-        case = min(report.moved, key=lambda move: (_change(move) > 0, -abs(_change(move)))).case
+        case = min(report.moved, key=lambda move: (move.change > 0, -abs(move.change))).case
         words = ["--"] * case.startswith("-") + [report.run, case]
-        yield Note(f"Read a case: skilleval show {shlex.join(words)}")
+        yield Note(f"Read a case: skilleval show {shlex.join(words)}", local=True)
     elif report.run:
-        yield Note(f"Saved in {report.run}")
+        yield Note(f"Saved in {report.run}", local=True)

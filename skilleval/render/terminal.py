@@ -9,14 +9,14 @@ from rich.table import Table
 from rich.text import Text
 
 from skilleval.analysis.report import Comparison
-from skilleval.core.text import visible
-from skilleval.render.blocks import Answer, Block, Forest, Grid, Note, Title, axis_limit
-from skilleval.render.figures import percent, points, span
+from skilleval.core.text import points, visible
+from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Note, Title, axis_limit
+from skilleval.render.figures import span
 
 _STYLES = {"good": "green", "bad": "red", "unsure": "yellow", "plain": ""}
 _PROSE_WIDTH = 100
 # What a forest's columns take, but for the label and the drawing.
-_FIGURES = 46
+_FIGURES = 47
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -27,29 +27,36 @@ def draw(blocks: Sequence[Block], console: Console) -> None:
     width, limit = min(console.width, _PROSE_WIDTH), axis_limit(blocks)
     forests = [block for block in blocks if isinstance(block, Forest)]
     labels = [text for f in forests for text in (f.heading, *(e.label for e in f.estimates))]
-    label = min(max(map(cell_len, labels), default=0), max(12, width - _FIGURES - 13))
+    label = min(max(map(cell_len, labels), default=0), max(12, width - _FIGURES - 11))
     for block in blocks:
         if isinstance(block, Title):
+            if block is not blocks[0]:
+                console.print()
             console.print(plain(block.text, "bold"), width=width)
         elif isinstance(block, Answer):
-            answer = plain(block.text, _STYLES[block.tone])
+            parts = (plain(f"{block.question} ", "bold"), plain(block.text, _STYLES[block.tone]))
             console.print()
-            console.print(Text.assemble(plain(f"{block.question} ", "bold"), answer), width=width)
-        elif isinstance(block, Forest):
-            table = _forest(block, limit, label, width, block is forests[0])
-            console.print(Padding(table, (0, 0, 0, 1), expand=False))
-        elif isinstance(block, Grid):
-            console.print(Padding(_grid(block), (0, 0, 0, 1), expand=False))
+            console.print(Text.assemble(*parts), width=width)
+        elif isinstance(block, Note):
+            parts = (plain(block.label and f"{block.label} ", "yellow"), plain(block.text))
+            # A command or a path must stay on one line to be copied.
+            text = Text.assemble(*parts, style="" if block.label else "dim")
+            console.print(text, width=width, soft_wrap=block.local)
         else:
-            _note(block, console, width)
+            if isinstance(block, Forest):
+                table = _forest(block, limit, label, width, block is forests[0])
+            else:
+                table = _grid(block) if isinstance(block, Grid) else _bullets(block, width)
+            console.print(Padding(table, (0, 0, 0, 1), expand=False))
 
 
-def _note(note: Note, console: Console, width: int) -> None:
-    if note.warning:
-        console.print(Text.assemble(("Warning: ", "yellow"), plain(note.text)), width=width)
-    else:
-        # A command must stay on one line to be copied.
-        console.print(plain(note.text, "dim"), width=width, soft_wrap=": skilleval " in note.text)
+def _bullets(bullets: Bullets, width: int) -> Table:
+    table = Table.grid(padding=(0, 1))
+    table.add_column()
+    table.add_column(max_width=width - 3, overflow="fold")
+    for item in bullets.items:
+        table.add_row("-", plain(item))
+    return table
 
 
 def _table() -> Table:
@@ -73,7 +80,7 @@ def _forest(forest: Forest, limit: float, label: int, width: int, first: bool) -
     axis = f"{'-' + ends:<{half}}0{'+' + ends:>{half}}"
     table = _table()
     table.add_column(plain(forest.heading), width=label, overflow="fold")
-    for heading, size in (("score", 10), ("gain", 4), ("95% interval", 12)):
+    for heading, size in ((forest.detail, 10), ("change", 6), ("95% interval", 12)):
         table.add_column(heading if first else "", justify="right", min_width=size, no_wrap=True)
     table.add_column(axis if first else "", width=cells, no_wrap=True)
     table.add_column(no_wrap=True)
@@ -81,7 +88,7 @@ def _forest(forest: Forest, limit: float, label: int, width: int, first: bool) -
         row, style = each.row, _STYLES[each.tone]
         table.add_row(
             plain(each.label),
-            f"{percent(row.baseline_score)[:-1]} → {percent(row.arm_score):>4}",
+            each.detail,
             points(row.delta),
             span(row),
             Text(_drawing(row, limit, cells), style=style),

@@ -4,7 +4,7 @@ import hashlib
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -19,7 +19,7 @@ from skilleval.core.trials import Evidence, Trial
 T = TypeVar("T")
 
 _MANIFEST, _TRIALS, _REPORT = "manifest.json", "trials.jsonl", "report.json"
-_TRANSCRIPTS = "transcripts"
+_TRANSCRIPTS, _STAGES = "transcripts", "stages"
 _DAMAGED = "Run the command again: the cache restores it at no cost."
 
 
@@ -30,6 +30,9 @@ class _Stamp:
 
 
 class RunFolder:
+    # Naming one of these names its folder.
+    FILES = (_MANIFEST, _TRIALS, _REPORT)
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -41,8 +44,7 @@ class RunFolder:
             folder._clear()
             folder.path.mkdir(parents=True, exist_ok=True)
             return folder
-        slug = re.sub(r"[^\w-]+", "-", label)[:40].strip("-")
-        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{slug}"
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{slug(label)}"
         Path("reports").mkdir(exist_ok=True)
         for n in count(1):
             path = Path("reports", name if n == 1 else f"{name}-{n}")
@@ -55,7 +57,7 @@ class RunFolder:
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        folder = cls(path.parent if path.name in (_MANIFEST, _TRIALS, _REPORT) else path)
+        folder = cls(path.parent if path.name in cls.FILES else path)
         if not (folder.path / _MANIFEST).is_file():
             inside = sorted(folder.path.glob(f"*/{_MANIFEST}"))
             fix = f"Did you mean {inside[-1].parent}?" if inside else "Look in reports/."
@@ -65,7 +67,7 @@ class RunFolder:
     def _clear(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(Problem("--out must be a folder.", path=str(self.path)))
-        names = (_REPORT, _TRIALS, _TRANSCRIPTS, _MANIFEST)
+        names = (_REPORT, _TRIALS, _TRANSCRIPTS, _STAGES, _MANIFEST)
         if taken := [self.path / name for name in names if (self.path / name).exists()]:
             try:
                 self._read(_MANIFEST, _Stamp)
@@ -75,7 +77,12 @@ class RunFolder:
         # The report goes first and the manifest stays, so a kill here leaves no stale verdict.
         (self.path / _REPORT).unlink(missing_ok=True)
         (self.path / _TRIALS).unlink(missing_ok=True)
-        shutil.rmtree(self.path / _TRANSCRIPTS, ignore_errors=True)
+        for name in (_TRANSCRIPTS, _STAGES):
+            shutil.rmtree(self.path / name, ignore_errors=True)
+
+    def stage(self, name: str) -> Path:
+        """Where a later stage of the same command keeps its own run."""
+        return self.path / _STAGES / name
 
     def write_manifest(self, manifest: Manifest) -> None:
         write_whole(self.path / _MANIFEST, encode(manifest, pretty=True))
@@ -89,9 +96,9 @@ class RunFolder:
         write_whole(self.path / _evidence_file(name), data)
         return name
 
-    def add_trial(self, trial: Trial) -> None:
+    def add_trials(self, trials: Iterable[Trial]) -> None:
         with (self.path / _TRIALS).open("ab") as file:
-            file.write(encode(trial) + b"\n")
+            file.writelines(encode(trial) + b"\n" for trial in trials)
 
     def manifest(self) -> Manifest:
         if (stamp := self._read(_MANIFEST, _Stamp)).format > RUN_FORMAT:
@@ -128,6 +135,11 @@ class RunFolder:
         except (OSError, *Unreadable) as error:
             message = f"This file is missing or damaged: {error}."
             raise InputError(Problem(message, _DAMAGED, str(self.path / name))) from None
+
+
+def slug(label: str) -> str:
+    """A name that any file system takes."""
+    return re.sub(r"[^\w-]+", "-", label)[:40].strip("-") or "run"
 
 
 def _evidence_file(name: str) -> str:

@@ -3,6 +3,7 @@
 from skilleval.cache.store import Store
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.values import digest
+from skilleval.stats.power import Variance
 
 
 class History:
@@ -10,6 +11,7 @@ class History:
         self._store, self._skill, self._suite = store, skill, suite
         self._first = "suite:" + digest(suite.name, suite.version)
         self._tried = "tried:" + digest(suite.name, suite.version, model)
+        self._noise = "noise:" + digest(suite.name, model)
         self._confirmed = "confirmed:" + digest(suite.name, model, skill.hash)
 
     def suite_warning(self) -> str | None:
@@ -28,6 +30,13 @@ class History:
     def confirmations(self) -> int:
         """Finished ones only, so that an interrupted one resumes on the same seeds."""
         return self._store.get(self._confirmed, int) or 0
+
+    def noise(self) -> Variance | None:
+        """As the last comparison of this suite on this model found it."""
+        return self._store.get(self._noise, Variance)
+
+    def record_noise(self, noise: Variance) -> None:
+        self._store.set(self._noise, noise)
 
     def record(self, confirmation: int) -> None:
         """Call it once a run has given a verdict."""

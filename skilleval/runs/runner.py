@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from skilleval.agents.chat import ChatAgent
 from skilleval.cache.store import Store, default_folder
+from skilleval.core.calls import Request
 from skilleval.core.errors import NoMoreCalls, RunStopped
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
@@ -20,6 +21,7 @@ from skilleval.models.stack import ModelStack
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.loop import run_async
 from skilleval.runs.trial import Job, run_trial
+from skilleval.scoring.copies import Copies
 from skilleval.scoring.scorer import Scorer
 
 
@@ -33,6 +35,9 @@ class Lab:
         self.model = ModelStack(settings, self.store, observer.say)
         self.agent = ChatAgent(self.model, settings.temperature, settings.max_tokens)
 
+    def openings(self, jobs: Iterable[Job]) -> Iterator[Request]:
+        return (self.agent.opening(job.task, job.arm, job.seed) for job in jobs)
+
 
 def jobs_of(manifest: Manifest, cases: Sequence[Case]) -> list[Job]:
     """Arms alternate, each leading in turn, so that drift at a provider hits all alike."""
@@ -40,9 +45,10 @@ def jobs_of(manifest: Manifest, cases: Sequence[Case]) -> list[Job]:
     arms, salt, jobs = manifest.arms, manifest.parameters.salt, []
     for repeat in range(manifest.parameters.repeats):
         for n, case in enumerate(cases):
-            seed = derive_seed(manifest.question.seed, case.id, repeat, salt)
             metrics, lead = manifest.suite.metrics_of(case), (n + repeat) % len(arms)
-            jobs += [Job(case, metrics, arm, repeat, seed) for arm in arms[lead:] + arms[:lead]]
+            for arm in arms[lead:] + arms[:lead]:
+                seed = derive_seed(manifest.question.seed, case.id, repeat, salt + arm.salt)
+                jobs.append(Job(case, metrics, arm, repeat, seed))
     return jobs
 
 
@@ -58,8 +64,11 @@ class Run:
         self._lab, self._scorer = lab, scorer
         self._before = self._tally()
         self._lost: Counter[str] = Counter()
+        self._copies = Copies(manifest.skill, manifest.suite)
         scorer.load_code()
         self._uncached = self._prepare(jobs_of(manifest, manifest.suite.cases))
+        for warning in manifest.warnings if self._uncached else ():
+            lab.observer.warn(warning)
         self.folder = RunFolder.create(out, (manifest.skill or manifest.suite).name)
         self.folder.write_manifest(manifest)
 
@@ -101,8 +110,7 @@ class Run:
         return model.budget.made, model.cache.hits, model.retry.retries, spent, time.monotonic()
 
     def _prepare(self, jobs: Sequence[Job]) -> int:
-        agent = self._lab.agent
-        return self._lab.model.prepare(agent.opening(job.task, job.arm, job.seed) for job in jobs)
+        return self._lab.model.prepare(self._lab.openings(jobs))
 
     async def _work_through(self, jobs: Sequence[Job]) -> None:
         queue, concurrency = iter(jobs), self._lab.settings.concurrency
@@ -125,8 +133,10 @@ class Run:
                 continue
             try:
                 if evidence:
-                    trial = replace(trial, transcript=self.folder.add_evidence(evidence))
-                self.folder.add_trial(trial)
+                    copied = self._copies.find(job.case, evidence.transcript.answer)
+                    stored = self.folder.add_evidence(evidence)
+                    trial = replace(trial, transcript=stored, copied=copied)
+                self.folder.add_trials([trial])
             except OSError as error:
                 raise RunStopped(f"{self.folder.path} cannot be written: {error}.") from error
             self.trials.append(trial)

@@ -9,6 +9,7 @@ from skilleval.core.errors import CallFailed
 from skilleval.core.inputs import Case, MetricSpec
 from skilleval.core.protocols import Agent
 from skilleval.core.trials import Arm, Evidence, Task, Trial
+from skilleval.core.values import digest
 from skilleval.scoring.scorer import Scorer, weighted
 
 
@@ -53,6 +54,7 @@ async def run_trial(job: Job, agent: Agent, scorer: Scorer) -> tuple[Trial, Evid
     trial = replace(
         trial,
         flags=transcript.flags,
+        answer_hash=digest(transcript.answer)[:12],
         usage=_total([reply.usage for reply in replies]),
         model_version=replies[-1].model_version,
         fingerprint=replies[-1].fingerprint,

@@ -8,7 +8,7 @@ from typing import Any
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
 from skilleval.core.schema import TEXTS, about, record
-from skilleval.core.text import shorten
+from skilleval.core.text import encodable, shorten
 from skilleval.core.trials import Score
 from skilleval.core.values import as_text
 from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
@@ -133,7 +133,7 @@ class Groundedness(Rule):
             return Score(0.0, _NO_JSON)
         source = "\n".join([case.input, *case.files.values()])
         text, numbers, dates = fold(source), set(numbers_in(source)), dates_in(source)
-        invented = []
+        invented, results = [], dict[str, float]()
         for path, value in leaves(found):
             name = re.sub(r"(^|\.)\d+(?=\.|$)", "", path).lstrip(".")
             if is_empty(value) or isinstance(value, bool):
@@ -145,9 +145,13 @@ class Groundedness(Rule):
                 grounded = number in numbers
             else:
                 grounded = as_date(value) in dates or _stands_in(fold(value), text)
+            # The model chose these names, so there must be an end to them.
+            if not grounded or len(results) < 50:
+                name = encodable(shorten(name))
+                results[name] = min(results.get(name, 1.0), float(grounded))
             if not grounded:
                 invented.append(f"{path} '{shorten(as_text(value), 30)}' is not in the input")
-        return Score(float(not invented), "; ".join(invented[:10]))
+        return Score(float(not invented), "; ".join(invented[:10]), fields=results)
 
 
 def _stands_in(value: str, text: str) -> bool:

@@ -1,11 +1,13 @@
 """The base of the metrics that need no model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
 from skilleval.core.inputs import Case
 from skilleval.core.schema import Schema, record
+from skilleval.core.text import encodable
 from skilleval.core.trials import Score, Transcript
 
 
@@ -29,7 +31,9 @@ class Rule:
         raise NotImplementedError
 
     async def score(self, case: Case, transcript: Transcript) -> Score:
-        return self.grade(case, transcript.answer)
+        score = self.grade(case, transcript.answer)
+        # JSON in an answer can spell half a surrogate pair, which evidence may quote.
+        return replace(score, evidence=encodable(score.evidence))
 
 
 def passed(ok: bool, otherwise: str) -> Score:

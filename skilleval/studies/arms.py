@@ -1,12 +1,13 @@
 """The arms. They differ in one slot of the system prompt, and in nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import cycle
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.text import suggest
 from skilleval.core.trials import Arm
+from skilleval.inputs.rewrite import less
 
 DEFAULT_ARMS = ("bare", "generic", "skill")
 KNOWN_ARMS = ("bare", "generic", "placebo", "skill")
@@ -54,6 +55,10 @@ def placebo_text(skill: Skill) -> str:
 
 def arm_with(name: str, slot: str, suite: Suite) -> Arm:
     return Arm(name, "\n\n".join(filter(None, [suite.system, slot])))
+
+
+def skill_arm(name: str, skill: Skill, suite: Suite, without: Collection[str] = ()) -> Arm:
+    return arm_with(name, skill_text(less(skill, without)), suite)
 
 
 def build_arms(names: Sequence[str], skill: Skill, suite: Suite) -> tuple[Arm, ...]:

@@ -1,10 +1,8 @@
 """The demo: `compare` on a stratified part of the invoice example."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from skilleval.studies.sample import sample
 from skilleval.studies.subject import Subject, load_subject
 
 # Extraction is run at temperature 0 in practice. A repeat would then be a copy, so every call
@@ -18,4 +16,4 @@ def demo_subject(seed: int) -> Subject:
     # A wheel holds the examples; in a checkout they stand beside the package.
     root = package / "examples" if (package / "examples").is_dir() else package.parent
     subject = load_subject(root / "skills/invoice-fields.yaml", root / "suites/invoices.yaml")
-    return replace(subject, suite=sample(subject.suite, CASES, seed))
+    return subject.sampled(CASES, seed)

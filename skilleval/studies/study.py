@@ -7,7 +7,7 @@ from dataclasses import replace
 from skilleval.analysis.analyse import analyse
 from skilleval.analysis.report import Report
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Parameters, Question
-from skilleval.core.trials import Arm
+from skilleval.core.trials import Arm, Trial
 from skilleval.core.version import VERSION
 from skilleval.runs.history import History
 from skilleval.runs.runner import Lab, Run
@@ -60,10 +60,26 @@ def design(
     )
 
 
-def on_fresh_seeds(manifest: Manifest, salt: str) -> Manifest:
-    assert manifest.parameters is not None
-    parameters = replace(manifest.parameters, salt=manifest.parameters.salt + salt)
-    return replace(manifest, parameters=parameters)
+def on_fresh_seeds(manifest: Manifest, salt: str, repeats: int | None = None) -> Manifest:
+    old = manifest.parameters
+    assert old is not None
+    new = replace(old, salt=old.salt + salt, repeats=repeats or old.repeats)
+    return replace(manifest, parameters=new)
+
+
+def run_stage(
+    lab: Lab, subject: Subject, parent: Run, manifest: Manifest, name: str
+) -> tuple[Report, list[Trial]]:
+    """A later stage, as a child run. If it is incomplete, so is the parent."""
+    manifest = replace(manifest, started=time.time(), warnings=(), outcome=None)
+    run = Run(lab, manifest, subject.scorer, parent.folder.stage(name))
+    run.execute(manifest.suite.cases)
+    report = report_of(run)
+    run.folder.write_report(report)
+    if report.stopped:
+        parent.stopped = f"In the stage {name}: {report.stopped}"
+        parent.interrupted = run.interrupted
+    return report, run.trials
 
 
 def report_of(run: Run) -> Report:

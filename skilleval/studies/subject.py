@@ -1,7 +1,7 @@
 """The skill and suite under study, read and checked together."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
@@ -11,6 +11,7 @@ from skilleval.inputs.lint import warn_of_leaks
 from skilleval.inputs.skill import load_skill
 from skilleval.inputs.suite import load_suite
 from skilleval.scoring.scorer import Scorer
+from skilleval.studies.sample import sample
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,11 @@ class Subject:
     suite: Suite
     scorer: Scorer
     warnings: tuple[str, ...]
+
+    def sampled(self, cases: int | None, seed: int) -> "Subject":
+        if cases is not None and cases < 1:
+            raise InputError(f"--sample is {cases}. Give 1 or more.")
+        return self if cases is None else replace(self, suite=sample(self.suite, cases, seed))
 
 
 def load_subject(skill_path: Path, suite_path: Path) -> Subject:

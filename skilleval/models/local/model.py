@@ -27,6 +27,9 @@ class LocalModel:
         # One call already uses every core.
         self._thread = ThreadPoolExecutor(1)
 
+    def prices(self) -> tuple[float, float]:
+        return 0.0, 0.0
+
     def prepare(self, requests: list[Request]) -> None:
         runtime = self._load()
         for request in {request.messages: request for request in requests}.values():

@@ -1,0 +1,80 @@
+"""The parts of a report that single commands add."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+GateStatus = Literal["pass", "fail", "inconclusive"]
+SectionVerdict = Literal["needed", "harmful", "removable", "undecided"]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    kind: str
+    evidence: str
+    next: str
+
+    def __str__(self) -> str:
+        return f"{self.evidence} {self.next}"
+
+
+@dataclass(frozen=True)
+class SectionResult:
+    name: str
+    arm: str
+    # Input tokens that it adds to a trial; estimated where the provider counts none.
+    tokens: int
+    verdict: SectionVerdict
+    # Strata and metrics that are significantly worse without it.
+    matters_for: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Trim:
+    removed: tuple[str, ...]
+    # Those that looked safe alone, and were not shown to be so after the removals before them.
+    kept: tuple[str, ...]
+    holds: bool
+    reason: str
+    # None unless it was written.
+    file: str | None = None
+    tokens_saved: int | None = None
+    # The trimmed skill less the full one, on fresh seeds.
+    delta: float | None = None
+    ci: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A check that passed and now fails, as rerun on fresh seeds."""
+
+    case: str
+    metric: str
+    critical: bool
+    # The value that counts as a pass.
+    bar: float
+    # (passes, scored trials) on the fresh seeds.
+    before: tuple[int, int] = (0, 0)
+    after: tuple[int, int] = (0, 0)
+    p_adjusted: float = 1.0
+    confirmed: bool = False
+
+
+@dataclass(frozen=True)
+class Gate:
+    status: GateStatus
+    against: str
+    # Why it has that status.
+    reasons: tuple[str, ...]
+    # What was checked, and held.
+    held: tuple[str, ...] = ()
+    suspects: tuple[Suspect, ...] = ()
+    unchanged: bool = False
+    strict: bool = False
+    # For an inconclusive gate. The drop is the one that is caught 80% of the time.
+    detectable_drop: float | None = None
+    harmless_pass_chance: float | None = None
+    cases_needed: int | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.status == "fail" or (self.strict and self.status == "inconclusive")

@@ -1,0 +1,170 @@
+"""Pass, fail or inconclusive."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from skilleval.analysis.decisions import Gate, Suspect
+from skilleval.analysis.limits import Finding, Floor, Limit
+from skilleval.analysis.report import Comparison, Report
+from skilleval.analysis.scores import Scores
+from skilleval.core.inputs import Case
+from skilleval.core.manifest import Question
+from skilleval.core.text import count, listing, points
+from skilleval.core.trials import Trial
+from skilleval.stats.power import Variance, cases_to_rule_out, harmless_pass_chance, smallest_effect
+from skilleval.stats.signflip import TINY
+
+# A stratum seen to drop by more blocks a pass, significant or not.
+STRATUM_DROP = 0.25
+
+
+@dataclass(frozen=True)
+class Rules:
+    against: str
+    strict: bool = False
+    limits: tuple[Limit, ...] = ()
+    floors: tuple[Floor, ...] = ()
+    # What the run cannot test. Each blocks a pass.
+    untested: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """The cases that were searched for suspects, and what came of those."""
+
+    cases: Sequence[Case]
+    suspects: Sequence[Suspect] = ()
+    fresh: Scores | None = None
+
+
+def mixed_versions(trials: Sequence[Trial]) -> str | None:
+    """A reason to stop, if the two sides of some pair were answered by different models."""
+    first: dict[tuple[str, int], str] = {}
+    for trial in trials:
+        if version := trial.model_version:
+            other = first.setdefault((trial.case, trial.repeat), version)
+            if other != version:
+                both = listing(sorted([other, version]))
+                return (
+                    f"The arms were answered by different model versions ({both}), so a change "
+                    "cannot be put down to the skill. --confirm reruns both now."
+                )
+    return None
+
+
+def decide(
+    report: Report, scores: Scores, question: Question, rules: Rules, recheck: Recheck
+) -> Gate:
+    gate = Gate("inconclusive", rules.against, (), strict=rules.strict)
+    if not report.complete or not report.headline:
+        return replace(gate, reasons=(report.stopped or "No case was scored in both arms.",))
+    main = report.headline[0]
+    findings: list[Finding] = [
+        _overall(main, question.margin),
+        *_strata(report, scores),
+        *_regressions(recheck),
+        *_critical(scores, recheck.fresh, question),
+        *(each.check(report.arms[main.arm], report.arms[main.baseline]) for each in rules.limits),
+        *(each.check(scores, main.arm) for each in rules.floors),
+    ]
+    findings += [("blocks", text) for text in rules.untested]
+    fails, blocks, held = (
+        tuple(text for state, text in findings if state == wanted)
+        for wanted in ("fails", "blocks", "held")
+    )
+    gate = replace(gate, held=held, suspects=tuple(recheck.suspects))
+    if fails:
+        return replace(gate, status="fail", reasons=fails)
+    if not blocks:
+        return replace(gate, status="pass", reasons=held[:1], held=held[1:])
+    return replace(gate, reasons=blocks)
+
+
+def _change(row: Comparison) -> str:
+    return f"{points(row.delta)} points, {points(row.ci[0])} to {points(row.ci[1])}"
+
+
+def _overall(row: Comparison, margin: float) -> Finding:
+    drop = f"A drop of over {points(margin, sign=False)} points"
+    if row.verdict == "worse":
+        return "fails", f"It is significantly worse overall ({_change(row)})."
+    if row.ci_filled[0] > -margin:
+        return "held", f"{drop} is ruled out ({_change(row)})."
+    if row.ci[0] > -margin:
+        return "blocks", f"{drop} is not ruled out, given the unscored trials."
+    return "blocks", f"{drop} is not ruled out ({_change(row)})."
+
+
+def _strata(report: Report, scores: Scores) -> Iterator[Finding]:
+    rows = {row.stratum: row for row in report.comparisons if row.stratum != "all"}
+    fine = []
+    for stratum in scores.strata if len(scores.strata) > 1 else ():
+        cases = [case for case in scores.cases if case.stratum == stratum]
+        worst = scores.paired(*report.pairs[0], "score", cases, fill=0.0).differences.mean()
+        row = rows.get(stratum)
+        if row and row.verdict == "worse":
+            yield "fails", f"It is significantly worse on {stratum} cases ({_change(row)})."
+        elif row and row.delta < -STRATUM_DROP - TINY:
+            size = points(row.delta, sign=False)
+            yield (
+                "blocks",
+                f"The {stratum} stratum dropped by {size} points ({count(row.cases, 'case')}).",
+            )
+        elif worst < -STRATUM_DROP - TINY:
+            yield "blocks", f"Unscored trials could hide a large drop on {stratum} cases."
+        else:
+            fine.append(stratum)
+    if fine:
+        drop = points(STRATUM_DROP, sign=False)
+        yield "held", f"No significant drop, and none over {drop} points, on {listing(fine)} cases."
+
+
+def _regressions(recheck: Recheck) -> Iterator[Finding]:
+    confirmed = [suspect for suspect in recheck.suspects if suspect.confirmed]
+    if confirmed:
+        names = list(dict.fromkeys(s.case + " (critical)" * s.critical for s in confirmed))
+        yield "fails", f"A regression is confirmed on fresh seeds in {listing(names, 10)}."
+    elif recheck.cases:
+        kind = "critical case" if all(case.critical for case in recheck.cases) else "case"
+        text = f"No check of {count(len(recheck.cases), kind)} went from passing to failing"
+        if recheck.suspects:
+            suspects = count(len(recheck.suspects), "suspect")
+            text = f"Fresh seeds confirmed no regression among {suspects}"
+        yield "held", f"{text}."
+
+
+def _critical(scores: Scores, fresh: Scores | None, question: Question) -> Iterator[Finding]:
+    unscored = [
+        case.id
+        for case in scores.cases
+        if case.critical
+        and any(
+            None in run.of(arm, metric).get(case.id, {}).values()
+            for run in filter(None, (scores, fresh))
+            for arm in question.pairs[0]
+            for metric in ("score", *run.metrics)
+        )
+    ]
+    if unscored:
+        yield "blocks", f"A critical case has unscored trials: {listing(unscored, 10)}."
+
+
+def with_power(gate: Gate, scores: Scores, question: Question, repeats: int) -> Gate:
+    """What this suite can tell, taking the run's differences as the noise of a harmless edit."""
+    pair, margin, alpha = question.pairs[0], question.margin, question.alpha
+    differences = scores.paired(*pair).differences
+    strata = [
+        scores.paired(*pair, "score", [c for c in scores.cases if c.stratum == name]).differences
+        for name in scores.strata
+    ]
+    variance = float((differences**2).mean())
+    noise = Variance(float(differences.var()), 0.0)
+    drop = STRATUM_DROP if len(strata) > 1 else 1.0
+    return replace(
+        gate,
+        detectable_drop=smallest_effect(len(differences), repeats, noise, alpha),
+        harmless_pass_chance=harmless_pass_chance(
+            [each for each in strata if len(each)], margin, drop, alpha, question.seed
+        ),
+        cases_needed=cases_to_rule_out(variance, margin, alpha),
+    )

@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skilleval.cli.options import Confirm, Flags, Json, Sample, SkillPath, SuitePath
+
+
+def ablate(
+    flags: Flags,
+    skill: SkillPath,
+    suite: SuitePath,
+    sections: Annotated[
+        str | None, typer.Option(help="Only these, by commas. a+b drops two as a group.")
+    ] = None,
+    depth: Annotated[
+        int | None, typer.Option(min=1, max=6, help="For Markdown, the level of heading. Else 2.")
+    ] = None,
+    trim: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the skill less what can safely go.")
+    ] = None,
+    sample: Sample = None,
+    confirm: Confirm = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Run a suite that is too small for a conclusion.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Drop each section in turn: which are needed, harmful or removable?
+
+    Example: skilleval ablate skill.yaml suite.yaml --model local --trim short.yaml
+    """
+    from skilleval.cli.running import open_lab, run_study
+    from skilleval.studies.ablate import ablate
+    from skilleval.studies.subject import load_subject
+
+    settings = flags.settings()
+    subject = load_subject(skill, suite).sampled(sample, settings.seed)
+    lab, chosen = open_lab(settings), [] if sections is None else sections.split(",")
+    run_study(
+        lambda: ablate(
+            lab, subject, sections=chosen, depth=depth, trim_to=trim, yes=yes, confirm=confirm
+        ),
+        as_json,
+    )

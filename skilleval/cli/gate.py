@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from skilleval.cli.options import Confirm, Flags, Json
+
+
+def gate(
+    flags: Flags,
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="SKILL SUITE...", help="Skills and then their suite, or folders of each."
+        ),
+    ],
+    against: Annotated[str, typer.Option(help="A git ref, the old skill's path, or a run folder.")],
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 when inconclusive.")] = False,
+    limit: Annotated[
+        list[str] | None,
+        typer.Option(help="The most for a trial: tokens=800, cost=+20%, latency=2. Repeatable."),
+    ] = None,
+    floor: Annotated[
+        list[str] | None, typer.Option(help="The least for a metric: score=0.8. Repeatable.")
+    ] = None,
+    recheck: Annotated[
+        Literal["auto", "all", "critical"],
+        typer.Option(
+            help="Which cases can fail it alone. auto: all under 20 cases, else critical."
+        ),
+    ] = "auto",
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write Markdown for a pull-request comment.")
+    ] = None,
+    confirm: Confirm = False,
+    as_json: Json = False,
+) -> None:
+    """Fail a change that makes a skill worse.
+
+    Example: skilleval gate skill.yaml suite.yaml --against origin/main --model local
+    """
+    from skilleval.cli.ci import publish_gate
+    from skilleval.cli.output import stdout_guarded
+    from skilleval.cli.running import open_lab
+    from skilleval.studies.gate import GateOptions
+    from skilleval.studies.gates import gate_all
+    from skilleval.studies.study import Interrupted
+
+    settings = flags.settings()
+    options = GateOptions(
+        against=against,
+        strict=strict,
+        limits=limit or (),
+        floors=floor or (),
+        recheck=recheck,
+        confirm=confirm,
+    )
+    # A file from an earlier run must not pass for this one's, should this one end in an error.
+    for stale in (junit, markdown):
+        if stale and stale.is_file() and not stale.is_symlink():
+            stale.unlink()
+    try:
+        with stdout_guarded():
+            result = gate_all(paths, options, settings, lambda: open_lab(settings))
+    except Interrupted as interruption:
+        publish_gate(interruption.report, as_json, junit, markdown)
+        raise
+    raise typer.Exit(publish_gate(result, as_json, junit, markdown))

@@ -1,0 +1,65 @@
+"""The page of a gate."""
+
+from collections.abc import Iterator
+
+from skilleval.analysis.decisions import Gate
+from skilleval.analysis.report import Report
+from skilleval.core.text import points
+from skilleval.render import pieces
+from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Note, Tone, estimate
+from skilleval.render.figures import chance
+
+_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
+_SUSPECTS_SHOWN = 12
+
+
+def gate(report: Report, decision: Gate, full: bool) -> Iterator[Block]:
+    strict = ", which --strict fails" * (decision.blocks and decision.status != "fail")
+    heading = f"{decision.status.upper()} against {decision.against}{strict}."
+    yield Answer(heading, " ".join(decision.reasons), _TONES[decision.status])
+    if not report.headline:
+        return
+    yield Forest("against", [estimate(row.baseline, row) for row in report.headline])
+    yield from pieces.breakdown(report, full)
+    yield from pieces.moves(report)
+    if decision.suspects:
+        yield from _suspects(decision)
+    if decision.held:
+        yield Answer("What held?", "")
+        yield Bullets(decision.held)
+    if decision.harmless_pass_chance is not None:
+        yield Answer("What can this suite tell?", "With the noise of this run:")
+        yield Bullets(list(_power(report, decision, decision.harmless_pass_chance)))
+    if full:
+        yield pieces.costs(report)
+
+
+def _suspects(decision: Gate) -> Iterator[Block]:
+    yield Answer("Suspects:", "These passed and now fail. Their passes on fresh seeds:")
+    suspects = sorted(decision.suspects, key=lambda suspect: suspect.p_adjusted)
+    rows = [
+        [
+            f"{each.case} {each.metric}" + f" (at {each.bar:.0%})" * (each.bar < 1),
+            "{}/{}".format(*each.before),
+            "{}/{}".format(*each.after),
+            f"{'confirmed' if each.confirmed else 'not confirmed'}, {chance(each.p_adjusted)}",
+        ]
+        for each in suspects[:_SUSPECTS_SHOWN]
+    ]
+    yield Grid(["check", "before", "now", "regression"], rows)
+    if len(suspects) > len(rows):
+        yield Note(f"{len(suspects) - len(rows)} more are in the JSON.")
+
+
+def _power(report: Report, decision: Gate, passes: float) -> Iterator[str]:
+    if decision.detectable_drop:
+        drop = points(decision.detectable_drop, sign=False)
+        yield f"The overall test catches a drop of {drop} points 80% of the time."
+    else:
+        yield "With so few cases, the overall test catches no drop reliably."
+    yield f"A harmless edit passes {passes:.0%} of the time."
+    if decision.cases_needed and decision.cases_needed > report.units:
+        yield (
+            f"It would pass 80% of the time with about {decision.cases_needed:,} cases, or with "
+            "fewer and a wider --margin."
+        )

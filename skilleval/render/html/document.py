@@ -1,0 +1,151 @@
+"""The page itself. All text is escaped here, or set with textContent in the browser."""
+
+import base64
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+from typing import Any
+
+from skilleval.analysis.report import Report
+from skilleval.core.manifest import Manifest
+from skilleval.core.text import points, visible
+from skilleval.core.trials import Evidence, Trial
+from skilleval.core.values import as_text
+from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Note, Title, axis_limit
+from skilleval.render.figures import span
+from skilleval.render.html.plots import gain_against_cost, interval_plot, text
+from skilleval.render.page import page, title
+
+_BROWSER = """
+<h2>Cases</h2>
+<form id="filters">
+<input id="search" type="search" placeholder="Search ids, inputs and outputs" aria-label="Search">
+<select id="stratum" aria-label="Stratum"><option value="">All strata</option></select>
+<select id="outcome" aria-label="Outcome"><option value="">Any outcome</option>
+<option value="down">Fell</option><option value="up">Rose</option>
+<option value="same">Unchanged</option><option value="flagged">Unscored or flagged</option></select>
+<select id="pair" aria-label="Arms to compare"></select>
+</form>
+<p id="count" class="note" aria-live="polite"></p>
+<div id="cases"></div>
+<button id="more" type="button">Show more</button>
+<noscript>The case browser needs JavaScript.</noscript>
+"""
+
+
+def html_page(
+    report: Report,
+    manifest: Manifest,
+    trials: Sequence[Trial],
+    read: Callable[[Trial], Evidence | None],
+) -> str:
+    style, script = (
+        files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "browser.js")
+    )
+    blocks = page(report, full=True)
+    limit, body = axis_limit(blocks), []
+    for block in blocks:
+        body.append(_block(block, limit, report.margin))
+        if isinstance(block, Grid) and block.header[:2] == ["arm", "score"]:
+            body.append(gain_against_cost(report))
+    # With no `<` in it, no text can end the script element.
+    data = json.dumps(_data(report, manifest, trials, read), separators=(",", ":"))
+    data = data.replace("<", "\\u003c")
+    # A second guard: only our own script runs, and the page can fetch nothing.
+    allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{allowed}'"
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{text(title(report).text)}</title><style>{style}</style></head>\n"
+        f"<body><main>{''.join(body)}{_BROWSER}</main>\n"
+        f'<script id="data" type="application/json">{data}</script>\n'
+        f"<script>{script}</script></body></html>\n"
+    )
+
+
+def _block(block: Block, limit: float, margin: float) -> str:
+    if isinstance(block, Title):
+        return f"<h1>{text(block.text)}</h1>\n"
+    if isinstance(block, Answer):
+        return f'<h2>{text(block.question)}</h2><p class="answer {block.tone}">{text(block.text)}</p>\n'
+    if isinstance(block, Bullets):
+        return f"<ul>{''.join(f'<li>{text(item)}</li>' for item in block.items)}</ul>\n"
+    if isinstance(block, Forest):
+        return _forest(block, limit, margin)
+    if isinstance(block, Grid):
+        rows = "".join(f"<tr>{_cells('td', row)}</tr>" for row in block.rows)
+        return (
+            f'<div class="wide"><table><tr>{_cells("th", block.header)}</tr>{rows}</table></div>\n'
+        )
+    return _note(block)
+
+
+def _note(note: Note) -> str:
+    if note.label:
+        return f'<p class="callout"><b>{text(note.label)}</b> {text(note.text)}</p>\n'
+    return "" if note.local else f'<p class="note">{text(note.text)}</p>\n'
+
+
+def _cells(tag: str, values: Sequence[str]) -> str:
+    return "".join(f"<{tag}>{text(value)}</{tag}>" for value in values)
+
+
+def _forest(forest: Forest, limit: float, margin: float) -> str:
+    scale = "".join(f"<span>{points(end)}</span>" for end in (-limit, 0, limit))
+    head = _cells("th", [forest.heading, forest.detail, "change", "95% interval"])
+    rows = [f'<tr>{head}<th><div class="scale">{scale}</div></th><th></th></tr>']
+    for each in forest.estimates:
+        cells = _cells("td", [each.label, each.detail, points(each.row.delta), span(each.row)])
+        plot = interval_plot(each.row, limit, margin)
+        tail = (
+            f'<td class="{each.tone}">{plot}</td><td class="{each.tone}">{text(each.verdict)}</td>'
+        )
+        rows.append(f"<tr>{cells}{tail}</tr>")
+    return f'<div class="wide"><table class="forest">{"".join(rows)}</table></div>\n'
+
+
+def _data(
+    report: Report,
+    manifest: Manifest,
+    trials: Sequence[Trial],
+    read: Callable[[Trial], Evidence | None],
+) -> dict[str, Any]:
+    index = {arm.name: n for n, arm in enumerate(manifest.arms)}
+    by_case = defaultdict(list)
+    for trial in sorted(trials, key=lambda trial: trial.repeat):
+        by_case[trial.case].append(_trial(trial, index[trial.arm], read(trial)))
+    return {
+        "arms": [{"name": visible(a.name), "prompt": visible(a.prompt)} for a in manifest.arms],
+        "pairs": [[index[arm], index[baseline]] for arm, baseline in report.pairs],
+        "cases": [
+            {
+                "id": visible(case.id),
+                "stratum": visible(case.stratum),
+                "input": visible(case.input),
+                "expected": "" if case.expected is None else visible(as_text(case.expected)),
+                "trials": by_case[case.id],
+            }
+            for case in manifest.suite.cases
+        ],
+    }
+
+
+def _trial(trial: Trial, arm: int, evidence: Evidence | None) -> dict[str, Any]:
+    replies = [step.reply for step in evidence.transcript.steps] if evidence else []
+    reasons = {name: score.evidence for name, score in evidence.scores.items()} if evidence else {}
+    return {
+        "arm": arm,
+        "repeat": trial.repeat + 1,
+        "score": trial.score,
+        "problem": visible(", ".join([*trial.flags, *filter(None, [trial.error])])),
+        "reasoning": visible("\n".join(reply.reasoning for reply in replies).strip()),
+        "output": visible("\n".join(reply.text for reply in replies)),
+        "metrics": [
+            [visible(name), value, visible(reasons.get(name, ""))]
+            for name, value in trial.metrics.items()
+        ],
+    }

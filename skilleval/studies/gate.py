@@ -1,0 +1,157 @@
+"""May this change of a skill go in?"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from skilleval.analysis.analyse import analyse
+from skilleval.analysis.decisions import Gate
+from skilleval.analysis.gate import Recheck, Rules, decide, mixed_versions, with_power
+from skilleval.analysis.limits import parse_floors, parse_limits
+from skilleval.analysis.report import Report
+from skilleval.analysis.scores import Scores
+from skilleval.analysis.suspects import confirm_suspects, find_suspects
+from skilleval.core.errors import InputError, Problem
+from skilleval.core.inputs import Skill, Suite
+from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
+from skilleval.core.settings import Settings
+from skilleval.core.text import listing
+from skilleval.core.version import VERSION
+from skilleval.runs.folder import RunFolder
+from skilleval.runs.runner import Lab, Run
+from skilleval.studies.arms import arm_with, skill_arm
+from skilleval.studies.previous import Previous, find_previous, with_removed_cases
+from skilleval.studies.study import conclude, design, on_fresh_seeds, report_of, run_stage
+from skilleval.studies.subject import Subject
+
+RECHECK_SEEDS = 10
+RecheckScope = Literal["auto", "all", "critical"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateOptions:
+    against: str
+    strict: bool = False
+    limits: Sequence[str] = ()
+    floors: Sequence[str] = ()
+    recheck: RecheckScope = "auto"
+    confirm: bool = False
+
+
+@dataclass(frozen=True)
+class Change:
+    """One skill's change, read and checked. Nothing has been spent on it."""
+
+    skill: Skill
+    previous: Previous
+    rules: Rules
+    # None where the skill is unchanged.
+    subject: Subject | None
+
+
+def metric_names(suite: Suite) -> set[str]:
+    return {"score", *(spec.name for case in suite.cases for spec in suite.metrics_of(case))}
+
+
+def changed_files(skill: Skill, old: Skill) -> list[str]:
+    return sorted({name for name, _ in skill.file_hashes.items() ^ old.file_hashes.items()})
+
+
+def is_unchanged(skill: Skill, old: Skill | None) -> bool:
+    """An edit to comments or layout alone leaves the model's prompt as it was."""
+    return old is not None and old.hash == skill.hash and not changed_files(skill, old)
+
+
+def read_change(subject: Subject, options: GateOptions, settings: Settings) -> Change:
+    previous = find_previous(options.against, subject)
+    if previous.model and settings.model and previous.model != settings.model:
+        message = f"This run used another model ({previous.model}, not {settings.model})."
+        fix = f"Give --model {previous.model}, or give --against a skill's path or a git ref."
+        raise InputError(Problem(message, fix, options.against))
+    subject, untested = with_removed_cases(subject, previous.suite)
+    if previous.skill and (files := changed_files(subject.skill, previous.skill)):
+        untested.append(f"Files changed that the model never sees in a run: {listing(files)}.")
+    rules = Rules(
+        against=options.against,
+        strict=options.strict,
+        limits=parse_limits(options.limits),
+        floors=parse_floors(options.floors, sorted(metric_names(subject.suite))),
+        untested=(*previous.untested, *untested),
+    )
+    subject = replace(subject, warnings=(*subject.warnings, *previous.warnings))
+    unchanged = is_unchanged(subject.skill, previous.skill)
+    return Change(subject.skill, previous, rules, None if unchanged else subject)
+
+
+def gate(
+    change: Change,
+    options: GateOptions,
+    settings: Settings,
+    open_lab: Callable[[], Lab],
+    out: str | Path | None,
+) -> Report:
+    """`open_lab` is not called for an unchanged skill, which needs no model and no key."""
+    if (subject := change.subject) is None:
+        return _unchanged(change, settings, out)
+    lab, suite, old = open_lab(), subject.suite, change.previous.skill
+    baseline = skill_arm("previous", old, suite) if old else arm_with("bare", "", suite)
+    arms = (baseline, skill_arm("skill", subject.skill, suite))
+    manifest = design(lab, subject, "gate", arms, [("skill", baseline.name)], options.confirm)
+    run = Run(lab, manifest, subject.scorer, out)
+    run.execute(suite.cases)
+    run.stopped = run.stopped or mixed_versions(run.trials)
+    report, scores = report_of(run), Scores(suite.cases, run.trials)
+
+    every = options.recheck == "all" or (options.recheck == "auto" and report.small)
+    recheck = Recheck([case for case in suite.cases if every or case.critical])
+    if report.complete:
+        recheck = _recheck(lab, subject, run, scores, recheck)
+    if recheck.fresh:
+        # Again, since the stage made calls, and may have stopped.
+        report = report_of(run)
+    decision = decide(report, scores, manifest.question, change.rules, recheck)
+    if decision.status == "inconclusive" and report.headline:
+        decision = with_power(decision, scores, manifest.question, report.repeats)
+    return conclude(lab, subject, run, replace(report, gate=decision))
+
+
+def _recheck(lab: Lab, subject: Subject, run: Run, scores: Scores, recheck: Recheck) -> Recheck:
+    question = run.manifest.question
+    if not (suspects := find_suspects(scores, question, recheck.cases)):
+        return recheck
+    names = {suspect.case for suspect in suspects}
+    cases = tuple(case for case in recheck.cases if case.id in names)
+    lab.observer.say(f"Rechecking {listing(sorted(names))} on {RECHECK_SEEDS} fresh seeds.")
+    manifest = replace(
+        on_fresh_seeds(run.manifest, f"recheck:{subject.skill.hash}", RECHECK_SEEDS),
+        suite=replace(subject.suite, cases=cases),
+        question=replace(question, command="recheck"),
+    )
+    _, trials = run_stage(lab, subject, run, manifest, "recheck")
+    run.stopped = run.stopped or mixed_versions(trials)
+    fresh = Scores(cases, trials)
+    return Recheck(recheck.cases, confirm_suspects(suspects, fresh, question), fresh)
+
+
+def _unchanged(change: Change, settings: Settings, out: str | Path | None) -> Report:
+    manifest = Manifest(
+        format=RUN_FORMAT,
+        skilleval=VERSION,
+        started=time.time(),
+        question=Question("gate", (), settings.margin, settings.seed),
+        skill=change.skill,
+        suite=Suite("", "", ()),
+        arms=(),
+        parameters=None,
+        outcome=Outcome(),
+    )
+    reason = "Nothing that reaches the model has changed, so nothing was run."
+    decision = Gate("pass", change.rules.against, (reason,), unchanged=True)
+    report = replace(analyse(manifest, [], str(out) if out else None), gate=decision)
+    if out:
+        folder = RunFolder.create(out, change.skill.name)
+        folder.write_manifest(manifest)
+        folder.write_report(report)
+    return report

@@ -1,0 +1,129 @@
+"""Gate one skill or many in a call."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from skilleval.analysis.decisions import GateStatus
+from skilleval.analysis.gate import Rules
+from skilleval.analysis.report import REPORT_FORMAT, Report
+from skilleval.core.errors import InputError, Problem
+from skilleval.core.settings import Settings
+from skilleval.inputs.discover import files_in, kind_of
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.skill import load_skill, skill_file
+from skilleval.inputs.sources import Commit
+from skilleval.runs.folder import slug
+from skilleval.runs.runner import Lab
+from skilleval.studies.gate import (
+    Change,
+    GateOptions,
+    gate,
+    is_unchanged,
+    metric_names,
+    read_change,
+)
+from skilleval.studies.previous import previous_skill
+from skilleval.studies.subject import load_subject
+
+
+@dataclass(frozen=True)
+class Overall:
+    status: GateStatus
+
+
+@dataclass(frozen=True)
+class Gates:
+    format: int
+    complete: bool
+    gate: Overall
+    skills: tuple[Report, ...]
+
+
+def _is_tree(path: Path) -> bool:
+    return path.is_dir() and not skill_file(path).exists()
+
+
+def _stem(path: Path) -> str:
+    return path.resolve().parent.name if path.name == "SKILL.md" else path.stem
+
+
+def pair_up(paths: Sequence[Path]) -> list[tuple[Path, Path | None]]:
+    """A skill takes the next suite that is named, or else its namesake in a folder of suites."""
+    if len(paths) == 2 and not any(map(_is_tree, paths)) and kind_of(paths[1]) != "skill":
+        return [(paths[0], paths[1])]
+    pairs: list[tuple[Path, Path | None]] = []
+    waiting: list[Path] = []
+    namesakes: dict[str, Path] = {}
+    for path in paths:
+        for file in files_in(path) if _is_tree(path) else [skill_file(path)]:
+            if kind_of(file) != "suite":
+                waiting.append(file)
+            elif _is_tree(path):
+                if namesakes.setdefault(_stem(file), file) != file:
+                    message = f"{namesakes[_stem(file)]} has the same name."
+                    raise InputError(Problem(message, "Name each skill with its suite.", str(file)))
+            elif waiting:
+                pairs, waiting = pairs + [(skill, file) for skill in waiting], []
+            else:
+                fix = "Write each suite after its skills."
+                raise InputError(Problem("No skill comes before this suite.", fix, str(file)))
+    pairs += [(skill, namesakes.get(_stem(skill))) for skill in waiting]
+    if not pairs:
+        raise InputError("These paths hold no skill to gate. Name the skills, then their suites.")
+    return pairs
+
+
+def gate_all(
+    paths: Sequence[Path], options: GateOptions, settings: Settings, open_lab: Callable[[], Lab]
+) -> Report | Gates:
+    """One report for one named skill; the other shape for several, or for a folder of them."""
+    pairs = pair_up(paths)
+    many = len(pairs) > 1 or any(map(_is_tree, paths))
+    if len(pairs) > 1 and skill_file(Path(options.against)).is_file():
+        raise InputError("Several skills are gated against a git ref, not against one skill.")
+    # All are read first, so that a typo in the last costs nothing.
+    changes = _read_changes(pairs, options, settings, many)
+    lab = cache(open_lab)
+    if not many:
+        return gate(changes[0], options, settings, lab, settings.out)
+    reports, names = [], set[str]()
+    for n, change in enumerate(changes, 1):
+        name = slug(change.skill.name)
+        name += f"-{n}" * (name.lower() in names)
+        names.add(name.lower())
+        out = Path(settings.out, name) if settings.out else None
+        reports.append(gate(change, options, settings, lab, out))
+    statuses = {report.gate.status for report in reports if report.gate}
+    order: tuple[GateStatus, ...] = ("fail", "inconclusive", "pass")
+    overall = Overall(next(status for status in order if status in statuses))
+    return Gates(REPORT_FORMAT, all(r.complete for r in reports), overall, tuple(reports))
+
+
+def _read_changes(
+    pairs: list[tuple[Path, Path | None]], options: GateOptions, settings: Settings, many: bool
+) -> list[Change]:
+    subjects = [load_subject(skill, suite) if suite else None for skill, suite in pairs]
+    everywhere = {name for each in subjects if each for name in metric_names(each.suite)}
+    changes = []
+    for (path, _), subject in zip(pairs, subjects, strict=True):
+        if subject is None:
+            changes.append(_without_suite(path, options, many))
+            continue
+        # A floor holds for the suites that have its metric.
+        others = everywhere - metric_names(subject.suite)
+        floors = [text for text in options.floors if text.partition("=")[0].strip() not in others]
+        changes.append(read_change(subject, replace(options, floors=floors), settings))
+    return changes
+
+
+def _without_suite(path: Path, options: GateOptions, many: bool) -> Change:
+    """No matter while it is unchanged."""
+    skill = load_skill(Findings(path))
+    if many:
+        previous = previous_skill(Commit(options.against, path), options.against, skill)
+        if is_unchanged(skill, previous.skill):
+            return Change(skill, previous, Rules(options.against), None)
+    fix = f"Name one after it, or put {_stem(path)}.yaml in a folder of suites."
+    raise InputError(Problem("This skill has no suite.", fix, str(path)))

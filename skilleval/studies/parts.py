@@ -1,0 +1,63 @@
+"""The parts of a skill that an ablation drops, one at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from skilleval.core.errors import InputError, Problem
+from skilleval.core.inputs import Skill
+from skilleval.core.text import suggest
+
+# A part's name to the names of the sections in it.
+Parts = dict[str, tuple[str, ...]]
+
+
+def _with_children(skill: Skill, index: int) -> tuple[str, ...]:
+    head, end = skill.sections[index], index + 1
+    while end < len(skill.sections) and 0 < head.level < skill.sections[end].level:
+        end += 1
+    return tuple(section.name for section in skill.sections[index:end])
+
+
+def parts_of(skill: Skill, chosen: Sequence[str] = (), depth: int | None = None) -> Parts:
+    whole = {section.name: _with_children(skill, n) for n, section in enumerate(skill.sections)}
+    parts = _chosen(whole, chosen) if chosen else _at_depth(skill, whole, depth)
+    if len(skill.sections) < 2 or (len(parts) < 2 and not chosen):
+        how = (
+            "Split its text into named entries under `sections`, such as rules, examples and format"
+            if skill.layout == "sections"
+            else "Split it with `##` headings, such as Rules, Examples and Format"
+        )
+        if len(skill.sections) > 1:
+            how += f"; or name --sections among {', '.join(whole)}"
+        message = "There is only one section to drop, and `compare` measures that."
+        raise InputError(Problem(message, f"{how}.", skill.path))
+    return parts
+
+
+def _chosen(whole: Parts, chosen: Sequence[str]) -> Parts:
+    parts = {}
+    for part in filter(None, map(str.strip, chosen)):
+        names = [part] if part in whole else [name.strip() for name in part.split("+")]
+        for name in names:
+            if name not in whole:
+                raise InputError(
+                    f"--sections: there is no section '{name}'. {suggest(name, whole)}"
+                )
+        parts["+".join(names)] = tuple(child for name in names for child in whole[name])
+    if not parts:
+        raise InputError("--sections names none. Write it like --sections rules,examples+format.")
+    return parts
+
+
+def _at_depth(skill: Skill, whole: Parts, depth: int | None) -> Parts:
+    if skill.layout == "sections":
+        return whole
+    if depth is None:
+        levels = Counter(section.level for section in skill.sections)
+        depth = next((level for level in (2, 1, 3, 4, 5, 6) if levels[level] > 1), 2)
+    # A higher heading with nothing under it would else never be tested.
+    return {
+        section.name: whole[section.name]
+        for section in skill.sections
+        if section.level == depth or (1 < section.level < depth and len(whole[section.name]) == 1)
+    }
