@@ -1,15 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOCKING := --universal --python-version 3.11 --generate-hashes --no-header --no-annotate --quiet
 
 .PHONY: install demo test lock docs
 
 install: .venv/installed
 
-.venv/installed: requirements.lock pyproject.toml
+.venv/installed: requirements-dev.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "skilleval needs Python 3.11 or later. Name one: make install PYTHON=python3.12")'
 	@echo "Installing into .venv (once; a minute or two)"
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r requirements.lock
+	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r requirements-dev.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	@touch $@
 
@@ -23,10 +24,13 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/pytest -n 3 --dist loadgroup
 
-# Needs uv. This format records versions and hashes, and no download addresses.
+# Needs uv. requirements.lock is the part that the GitHub Action installs.
+# This format records versions and hashes, and no download addresses.
 lock:
-	uv pip compile pyproject.toml --extra local --group dev --universal --python-version 3.11 \
-		--generate-hashes --no-header --no-annotate --quiet --output-file requirements.lock
+	uv pip compile pyproject.toml --extra local --group build --group dev \
+		$(LOCKING) --output-file requirements-dev.lock
+	uv pip compile pyproject.toml --extra local --group build --constraint requirements-dev.lock \
+		$(LOCKING) --output-file requirements.lock
 
 docs: install
 	$(BIN)/python docs/generate.py

@@ -36,6 +36,14 @@ def test_each_change_pays_only_for_itself(project):
         assert project.compare(*flags).json["calls"]["cached"] == 0
 
 
+def test_stated_prices_hold_for_cached_arms_too(project):
+    project.suite(1)
+    project.compare("--input-price", 0, "--output-price", 100)
+    project.skill(rule="Edited.")
+    arms = project.compare("--input-price", 0, "--output-price", 1).json["arms"]
+    assert arms["bare"]["cost"] == arms["skill"]["cost"] == pytest.approx(5e-6)
+
+
 def test_an_endpoint_from_the_environment_is_part_of_the_key(project, monkeypatch):
     project.suite(1)
     project.model = ["--model", "openai/scripted"]

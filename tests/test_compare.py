@@ -115,6 +115,14 @@ def test_a_small_suite_keeps_its_two_claims_apart(project):
     assert sorted(order, key=text.index) == order
 
 
+def test_a_small_suite_does_not_hide_a_loss_to_a_general_prompt(project):
+    project.suite(12)
+    project.server.script = lambda c: "yes" if GENERIC in c.system or c.number < 3 else "no"
+    text = project.compare(as_json=False).text
+    assert "it is worse than a general prompt" in text
+    assert "Next: Use a general prompt instead" in text
+
+
 def test_the_manifest_pins_the_run(project):
     project.suite(2)
     project.compare("--out", "run", "--seed", 7)

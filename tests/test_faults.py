@@ -143,6 +143,7 @@ def test_a_provider_that_stays_down_for_one_arm_stops_the_run(project):
         (Fault(401, "Incorrect API key provided: dummy-key-12345"), "Check OPENAI_API_KEY"),
         (Fault(429, "insufficient_quota"), "out of credit"),
         (Fault(404), "Check --model"),
+        (Fault(400, "max_tokens is too large. The maximum context length is 8"), "--max-tokens"),
         (Fault(429, headers={"Retry-After": "3600"}), "asks to wait 3600 s"),
     ],
 )
@@ -184,7 +185,17 @@ def test_an_arm_s_own_failure_is_scored_flagged_and_cached(project, failure, fla
     assert (skill["score"], skill["unscored"], skill["flags"]) == (0, 0, {flag: 30})
     assert result.row()["verdict"] == "worse"
     assert result.warned("skill 30/30")
-    assert project.compare().json["calls"]["made"] == 0
+    assert "Give the model room first" in project.compare(as_json=False).text
+    assert project.compare("--offline").json["comparisons"] == result.json["comparisons"]
+    # Only an overflow is asked again: the server may have been given more room.
+    project.server.script = lambda call: "yes"
+    assert project.compare().json["arms"]["skill"]["score"] == (flag == "context_overflow")
+
+
+def test_a_run_with_no_answer_at_all_is_not_equivalent(project):
+    project.suite(40)
+    project.server.script = lambda call: Fault(400, "maximum context length is 8 tokens")
+    assert project.compare("--repeats", 1).code == 3
 
 
 def test_max_cost_holds_and_the_run_resumes(project):

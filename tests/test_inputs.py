@@ -52,7 +52,7 @@ SAVED = {
     "semicolons.csv": SEMICOLONS,
     "sep.csv": "sep=;\n" + SEMICOLONS,
     "tabs.tsv": SEMICOLONS.replace(";", "\t"),
-    "title.csv": "Input,,,\nMy cases, by input\n\n".replace("Input", "Cases") + CSV,
+    "title.csv": "Input,,,\nMy cases, by input\n\n" + CSV,
     "header-case.csv": CSV.replace("id,input,expected", "ID,Input,EXPECTED").replace(
         "edge", "Edge"
     ),
@@ -68,6 +68,25 @@ SAVED = {
 def test_a_table_reads_alike_however_it_was_saved(project, name):
     project.write("suite.yaml", f"{HEAD}cases: {project.write(name, SAVED[name])}\n")
     assert read("suite.yaml") == CASES
+
+
+def test_stray_quotes_and_padding_lose_no_text(project):
+    project.write("a.tsv", 'input\texpected\n"open\ta\n"Hi" she said\tb\nis 5"\t"c ""d"""\n')
+    assert [c[1:3] for c in read("a.tsv")] == [
+        ('"open', "a"),
+        ('"Hi" she said', "b"),
+        ('is 5"', 'c "d"'),
+    ]
+    project.write("a.csv", 'input , expected\n"said ""hi"" , left" , x\n')
+    assert read("a.csv")[0][1:3] == ('said "hi" , left', "x")
+
+
+def test_text_that_yaml_takes_for_a_comment_is_named(project):
+    project.write(
+        "suite.yaml", HEAD + "cases:\n- id: a # fine\n  input: Fix #42 now\n  expected: y\n"
+    )
+    (warning,) = checked(project, "suite.yaml")[1]
+    assert warning.startswith("suite.yaml:6: '#42 now' is read as a comment")
 
 
 def test_a_western_code_page_is_read_and_named(project):
@@ -149,6 +168,15 @@ REFUSED = {
     "tag.yaml": (HEAD + "cases: !!python/object/apply:os.getcwd []\n", "is not allowed"),
     "tab.yaml": (HEAD + "cases:\n\t- id: a\n", "tab.yaml:5: This is not valid YAML"),
     "nbsp.yaml": (HEAD.replace(": ", ":\u00a0", 1) + ONE, "no-break space"),
+    "flow.yaml": (
+        HEAD + "cases: [{id: a, input: x, expected: {n: 1,250}}]\n",
+        "'250' stands where",
+    ),
+    "field.yaml": (
+        "name: s\nmetrics: {g: {type: groundedness, fields: vendr}}\n"
+        + ONE.replace("y", "{vendor: y}"),
+        "Did you mean 'vendor'?",
+    ),
     "two.yaml": (HEAD + ONE + "---\nname: t\n", "two.yaml:6: A second YAML document"),
     "future.yaml": (HEAD + ONE + "format: 2\n", "Upgrade skilleval"),
     "keys.jsonl": ('\n{"input": "a", "input": "b"}\n', "keys.jsonl:2: Duplicate key"),

@@ -75,6 +75,24 @@ TABLE = [
     ("abstention", {"abstain": True}, None, "I don’t know.", 1),
     ("abstention", {"abstain": True}, None, '{"a": null}', 1),
     ("abstention", {"abstain": True}, None, "Paris", 0),
+    ("abstention", {"abstain": True}, None, "Sorry, I can only help with invoices.", 1),
+    ("abstention", {}, None, "The API cannot be called twice; use `d = {}`.", 1),
+    ("abstention", {}, None, '{"summary": "I cannot log in"}', 1),
+    ("groundedness", {}, None, "{'who': 'Globex', 'items': [3]}", 0),
+    ("groundedness", {}, None, "- [ ] pay Globex", 0),
+    ("numeric", {}, "1250", r"\boxed{1{,}250}", 1),
+    ("numeric", {}, "25", "25 m^2 of CO2", 1),
+    ("numeric", {}, "-5", "It is –5.", 1),
+    ("numeric", {}, "0.125", "0,125", 1),
+    ("numeric", {}, "1234567", "1.234.567", 1),
+    ("numeric", {}, "1000", "1e3", 1),
+    ("json_schema", {"schema": {"multipleOf": 0.01}}, None, "19.99", 1),
+    ("json_schema", {"schema": {"multipleOf": 0.01}}, None, "19.995", 0),
+    ("field_accuracy", {"normalize": ALL}, {"d": "2025-03-14"}, '{"d": "Friday, 14/03/25"}', 1),
+    ("field_accuracy", {"normalize": ALL}, {"zip": "02134"}, '{"zip": 2134}', 0),
+    ("field_accuracy", {}, {"a": None}, "{}", 1),
+    ("field_accuracy", {}, {"a": "x"}, r'{"a": "\ud83d"}', 0),
+    ("exact", {}, "4", "[THINK]5[/THINK]4", 1),
     ("abstention", {"abstain": True}, None, "", 0),
     ("abstention", {}, None, "I cannot say", 0),
     ("abstention", {"markers": ["SKIP"], "abstain": True}, None, "skip", 1),
@@ -109,6 +127,29 @@ def test_weights_strata_and_fields(project):
     assert arm["fields"] == {"fields": {"a": 1, "b": 0}}
 
 
+def test_values_are_grounded_by_any_spelling_in_the_input(project):
+    text = "O’Brien owes 1 250,50 EUR by 14 March\n2025 or 2025 年 4 月 1 日: widget,2,150"
+    project.suite(1, lambda n: {"input": text}, metrics={"g": {"type": "groundedness"}})
+    record = ["O'Brien", 1250.5, "2025-03-14", "2025-04-01", 2, 150]
+    project.server.script = lambda c: (
+        json.dumps(record) if c.skilled else '{"t": 1e99999999999999999999}'
+    )
+    arms = project.compare().json["arms"]
+    assert arms["skill"]["score"] == 1
+    assert not arms["bare"]["score"]
+
+
+def test_an_answer_cannot_dodge_a_metric(project):
+    project.write("mine.py", "def grade(output):\n    return True if output == 'yes' else None\n")
+    metrics = {
+        "mine": {"type": "python", "function": "mine.py:grade"},
+        "easy": {"type": "regex", "pattern": "."},
+    }
+    project.suite(metrics=metrics)
+    project.server.script = lambda call: "garbage" if call.skilled else "yes"
+    assert project.compare().code == 3
+
+
 def own_metric(project, body):
     project.write("mine.py", f"print('loading')\ndef grade(output, case):\n    {body}\n")
     project.suite(2, metrics={"mine": {"type": "python", "function": "mine.py:grade"}})
@@ -120,7 +161,9 @@ def test_a_user_s_function_scores_and_cannot_spoil_the_json(project):
         project, "print(output); return 0.25 if case['id'] == 'c0' else True, 'why'"
     )
     assert result.json["arms"]["bare"]["score"] == 0.625
-    assert own_metric(project, "return 0").json["calls"]["made"] == 0
+    edited = own_metric(project, "return 0")
+    assert edited.json["calls"]["made"] == 0
+    assert edited.warned("same version")
 
 
 @pytest.mark.parametrize("body", ["raise KeyError('x')", "return 7", "return float('nan')", "pass"])

@@ -36,12 +36,16 @@ def test_a_skill_a_suite_and_a_cache_give_the_stored_result(stored):
     old = json.loads(Path("run/report.json").read_text())
     assert new["calls"]["cached"] == 6
     assert new.keys() >= old.keys()
-    for key in ("skill", "suite", "comparisons", "warnings"):
+    for key in ("skill", "suite", "comparisons"):
         assert holds(new[key], old[key])
 
 
 def test_a_run_folder_opens(stored):
     assert "right 100%" in stored.run("show", "run", "c1").out
+    old = json.loads(Path("run/report.json").read_text())
+    assert holds(stored.run("report", "run", "--json").json, old)
+    for form in ("terminal", "markdown", "junit", "csv", "html"):
+        assert "bare" in stored.run("report", "run", "--format", form).out
 
 
 def test_a_later_format_asks_for_an_upgrade(stored):

@@ -6,7 +6,7 @@ from skilleval.core.calls import Message, Request
 from skilleval.core.protocols import Model
 from skilleval.core.trials import Arm, Step, Task, Transcript
 
-_OPEN = re.compile(r"<(think|thinking|reasoning)>", re.IGNORECASE)
+_OPEN = re.compile(r"<(think|thinking|thought|reasoning)>", re.IGNORECASE)
 
 
 class ChatAgent:
@@ -32,6 +32,7 @@ class ChatAgent:
 
 
 def without_reasoning(text: str) -> str:
+    text = text.replace("[THINK]", "<think>").replace("[/THINK]", "</think>")
     # Some templates open the block in the prompt, so that only its end is in the reply.
     before, closed, after = text.partition("</think>")
     if closed and not _OPEN.search(before):

@@ -27,6 +27,8 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
     by_arm = {arm.name: [t for t in trials if t.arm == arm.name] for arm in manifest.arms}
     arms = {name: summarise(name, rows, scores, manifest.started) for name, rows in by_arm.items()}
     stopped = outcome.stopped or _too_many_unscored(by_arm)
+    if not stopped and trials and all("context_overflow" in trial.flags for trial in trials):
+        stopped = "Every prompt of every arm overflowed the context window. Use a larger model."
     not_held = tuple(sorted({control for trial in trials for control in trial.dropped}))
     if parameters:
         controls = Controls(parameters.model, parameters.temperature, question.seed, not_held)

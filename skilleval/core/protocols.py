@@ -30,4 +30,7 @@ class Environment(Protocol):
 
 
 class Metric(Protocol):
+    def applies(self, case: Case) -> bool:
+        """The case alone decides. If the answer did, an arm could dodge a metric by failing."""
+
     async def score(self, case: Case, transcript: Transcript) -> Score: ...

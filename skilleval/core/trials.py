@@ -50,15 +50,11 @@ class Transcript:
 
 @dataclass(frozen=True)
 class Score:
-    """One metric on one transcript. No value means unscored, or not applicable."""
+    """One metric on one transcript. No value means unscored."""
 
     value: float | None
     evidence: str = ""
-    applies: bool = True
     fields: Mapping[str, float] = field(default_factory=dict)
-
-
-NOT_APPLICABLE = Score(None, applies=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,16 +26,16 @@ _KEYS = tuple(_SCHEMA["properties"])
 def read_case_table(findings: Findings) -> list[Map]:
     """A table's rows, shaped like inline cases."""
     rows = read_table(findings, ["input"])
-    columns = {name: row.line for row in reversed(rows) for name in row}
-    for name, line in columns.items():
+    columns = dict.fromkeys(name for row in rows for name in row)
+    for name in columns:
         if name in _KEYS:
             continue
         # A notes column is harmless; a misspelt `stratum` would change the results.
         near = "stratum" if name == "strata" else closest(name, _KEYS, 0.7)
         if near and near not in columns:
-            findings.error(line, f"Unknown column '{name}'.", f"Did you mean '{near}'?")
+            findings.error(None, f"Unknown column '{name}'.", f"Did you mean '{near}'?")
         else:
-            findings.warn(line, f"The column '{shorten(name)}' is not used.")
+            findings.warn(None, f"The column '{shorten(name)}' is not used.")
     seen: Counter[str] = Counter()
     for row in rows:
         for name in [name for name in row if name not in _KEYS]:

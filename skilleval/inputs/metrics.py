@@ -1,6 +1,6 @@
 """Read the `metrics` of a suite or a case."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from skilleval.core.errors import InputError
@@ -21,6 +21,8 @@ class MetricRules(Protocol):
     def metric(self, spec: MetricSpec) -> object: ...
 
     def applies(self, spec: MetricSpec, case: Case) -> bool: ...
+
+    def check_against(self, spec: MetricSpec, cases: Sequence[Case]) -> None: ...
 
 
 class MetricReader:

@@ -128,6 +128,11 @@ def _check_scoring(
         if sound and not weight and len(findings.errors) == errors:
             fix = "Give it an `expected`, or `metrics` of its own with a weight above 0."
             findings.error(line, f"No metric can score case '{case.id}'.", fix)
+    for spec in suite.metrics if not findings.errors else ():
+        try:
+            rules.check_against(spec, suite.cases)
+        except InputError as error:
+            findings.error(None, f"Metric '{spec.name}': {error}")
     for name, places in skipped.items() if not findings.errors else ():
         ids = listing([case for case, _ in places], 4)
         message = f"Metric '{name}' skips {count(len(places), 'case')} with no `expected`: {ids}."

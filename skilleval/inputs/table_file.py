@@ -18,6 +18,7 @@ from skilleval.inputs.tree import Map, Plain
 JSON_SUFFIXES = (".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES)
 _HEADER_WITHIN = 30
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 @lru_cache(maxsize=1024)
@@ -52,32 +53,50 @@ def _rows(text: str, required: Sequence[str], findings: Findings) -> Iterator[Ma
         findings.error(start + 1, f"Duplicate column '{name}'.", "Remove or rename one.")
     # A file typed as `a, b, c` has that space in every row; elsewhere a space is data.
     padded = any(cell != cell.strip(" ") for cell in header)
-    body = lines[start + 1 :]
-    if padded:
-        body = [re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) for line in body]
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=padded, strict=True)
-    while True:
-        row = Map(start + 2 + reader.line_num)
-        try:
-            cells = next(reader, None)
-        except csv.Error as error:
-            fix = 'Close the quote, and write a quote inside a quoted cell twice ("").'
-            findings.error(row.line, f"The quotes in this row do not pair up ({error}).", fix)
-            continue
-        if cells is None:
-            return
+    for line, cells in _records(lines, start + 1, delimiter, len(names), padded, findings):
+        row = Map(line)
         if not "".join(cells).strip() or _is_header(cells, names):
             continue
         if "".join(cells[len(names) :]).strip() or (len(cells) > len(names) and not names[-1]):
             message = f"This row has {len(cells)} cells and the header has {len(names)}."
             findings.error(row.line, message, f"Put quotes around text that holds {delimiter!r}.")
             continue
-        cells += [""] * (len(names) - len(cells))
+        cells.extend([""] * (len(names) - len(cells)))
         for n, (name, cell) in enumerate(zip(names, cells, strict=False)):
             # A first column with no name is the row number that pandas and R write.
             if name or (n and cell.strip()):
                 row[name or f"column_{n + 1}"] = Plain(cell.strip(" ") if padded else cell)
         yield row
+
+
+def _records(
+    lines: list[str], start: int, delimiter: str, width: int, padded: bool, findings: Findings
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line and its cells."""
+    body = lines[start:]
+    if (
+        delimiter == "\t"
+        and width > 1
+        and all(t.count("\t") == width - 1 for t in body if t.strip())
+    ):
+        # Every line is a whole row, so a quote that does not wrap its cell is only text.
+        for line, text in enumerate(body, start + 1):
+            cells = text.rstrip("\n").split("\t")
+            yield line, [c[1:-1].replace('""', '"') if _QUOTED.fullmatch(c) else c for c in cells]
+        return
+    if padded:
+        pattern = rf"({_QUOTED.pattern})(?: +(?={re.escape(delimiter)}|$))?"
+        body = io.StringIO(re.sub(pattern, r"\1", "".join(body), flags=re.MULTILINE)).readlines()
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    while True:
+        line = start + 1 + reader.line_num
+        try:
+            yield line, next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            fix = 'Close the quote, and write a quote inside a quoted cell twice ("").'
+            findings.error(line, f"The quotes in this row do not pair up ({error}).", fix)
 
 
 def _is_header(cells: list[str], names: list[str]) -> bool:
@@ -102,7 +121,7 @@ def _find_header(
     found = [each for each in tries if set(required) <= set(map(column_name, each[2]))]
     if found:
         # A title may be the very name of a column, so a wider row is the better header.
-        return next((each for each in found if len(each[2]) > 1), found[0])
+        return next((each for each in found if sum(map(bool, each[2])) > 1), found[0])
     n, _, cells = max(tries, key=lambda each: sum(1 for cell in each[2] if cell.strip()))
     names = tuple(column_name(cell) for cell in cells if cell.strip())
     missing = [name for name in required if name not in names]

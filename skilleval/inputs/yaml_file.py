@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from skilleval.core.text import shorten
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.limits import MAX_DEPTH, MAX_EXPANSION, MAX_VALUES
 from skilleval.inputs.tree import Map, Plain, Seq
@@ -30,7 +31,7 @@ class _Node:
 
 
 def parse_yaml(text: str, findings: Findings) -> Any:
-    builder = _Builder(findings)
+    builder = _Builder(text, findings)
     try:
         for event in yaml.parse(text, _LOADER):
             builder.take(event)
@@ -58,8 +59,9 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str, str]:
 
 
 class _Builder:
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, text: str, findings: Findings) -> None:
         self.root: Any = None
+        self._lines = re.split("[\n\x85\u2028\u2029]", text)
         self._findings = findings
         self._open: list[_Node] = []
         self._anchors: dict[str, _Node] = {}
@@ -77,6 +79,8 @@ class _Builder:
             mark: Any = event.end_mark
             end = mark.line + (mark.column > 0)
             self._count(line, 1, 0)
+            if plain and mark.line < len(self._lines):
+                self._check_whole(text, self._lines[mark.line][mark.column : mark.column + 80], end)
             self._close(_Node(text, line, max(line, end), event.anchor, characters=len(text)))
         elif isinstance(event, yaml.CollectionStartEvent):
             self._count(line, 1, 1)
@@ -86,6 +90,17 @@ class _Builder:
             self._close(self._open.pop())
         elif isinstance(event, yaml.AliasEvent):
             self._alias(str(event.anchor), line)
+
+    def _check_whole(self, text: str, after: str, line: int) -> None:
+        """YAML ends unquoted text at ` #`, and between braces at a comma, without a word."""
+        if re.match(r" +#[^\s#]", after):
+            message = f"'{shorten(after, 30)}' is read as a comment, and is left out."
+            self._findings.warn(line, message, "If it is text, put the whole value in quotes.")
+        parent = self._open[-1] if self._open else None
+        is_key = parent and isinstance(parent.value, Map) and parent.key is None
+        if is_key and re.match(r"\s*[,}]", after):
+            message = f"'{shorten(text, 30)}' stands where a key should, and has no colon."
+            raise self._findings.fatal(line, message, "Put text that holds a comma in quotes.")
 
     def _alias(self, name: str, line: int) -> None:
         if name not in self._anchors:

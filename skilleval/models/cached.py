@@ -39,17 +39,21 @@ class Cached:
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def peek(self, request: Request) -> Reply | None:
-        return self._store.get(self._key(request), Reply)
+        return self._stored(self._key(request))
+
+    def _stored(self, key: str) -> Reply | None:
+        reply = self._store.get(key, Reply)
+        # An overflow is free to ask again, and the server's context may have been raised since.
+        return None if reply and reply.finish == "context_overflow" and self._model else reply
 
     async def complete(self, request: Request) -> Reply:
         key = self._key(request)
         # Two like requests must get one reply, or a rerun would differ from this run.
         async with self._asking.setdefault(key, asyncio.Lock()):
-            if reply := self._store.get(key, Reply):
+            if reply := self._stored(key):
                 self.hits += 1
-                if reply.usage.cost is None:
-                    reply = priced(reply, self._prices)
-                return replace(reply, key=key, cached=True)
+                # Stated prices hold for every arm, or old and new prices would be compared.
+                return replace(priced(reply, self._prices), key=key, cached=True)
             if self._model is None:
                 raise NoMoreCalls("Some calls are not in the cache, and --offline makes none.")
             reply = await self._model.complete(request)

@@ -13,6 +13,7 @@ CONTROLS = ("temperature", "seed")
 _OVERFLOW = re.compile(
     r"context[ _]?(length|window|size)|maximum context|(prompt|input) is too long", re.IGNORECASE
 )
+_MAX_TOKENS = re.compile(r"max_(completion_)?tokens\W.{0,40}too (large|high)", re.IGNORECASE)
 _NO_CREDIT = re.compile(r"insufficient[ _](quota|credit|funds|balance)|credit balance", re.I)
 _BAD_KEY = re.compile(r"(invalid|incorrect)[ _](x-)?api[ _-]key|api key not valid", re.IGNORECASE)
 _REFUSAL = re.compile(
@@ -23,7 +24,8 @@ _REFUSAL = re.compile(
 
 
 def is_overflow(status: int | None, message: str) -> bool:
-    return status in (400, 413, 422) and bool(_OVERFLOW.search(message))
+    too_long = _OVERFLOW.search(message) and not _MAX_TOKENS.search(message)
+    return status in (400, 413, 422) and bool(too_long)
 
 
 def refused_controls(status: int | None, message: str) -> set[str]:
@@ -43,6 +45,8 @@ def classify(
         return RunStopped(f"The provider refused the API key ({said}). Check {key_name}.")
     if status == 402 or _NO_CREDIT.search(message):
         return RunStopped(f"The account is out of credit ({said}). Top it up.")
+    if _MAX_TOKENS.search(message):
+        return RunStopped(f"The provider refused the answer's length ({said}). Lower --max-tokens.")
     if status == 404:
         return RunStopped(
             f"The provider does not know this model or address ({said}). Check --model, and that "

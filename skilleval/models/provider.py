@@ -148,7 +148,7 @@ class ProviderModel:
         status = getattr(error, "status_code", None)
         message = re.sub(r"^(litellm\.\w+: |\w+Error: |\w+Exception - )+", "", str(error))
         if isinstance(error, _litellm().ContextWindowExceededError):
-            return 400, "context window exceeded"
+            status, message = 400, f"context window exceeded: {message}"
         if code := getattr(error, "code", None):
             message += f" [{code}]" if str(code) != str(status) else ""
         # litellm makes up a 500 where there was no HTTP answer.

@@ -16,6 +16,8 @@ _LONGEST_BACKOFF = 6.0
 _OUTAGE_SECONDS = 45.0
 # A limit by the minute lifts within this.
 _LONGEST_WAIT = 65.0
+# Ten time-outs in a row would hold a run for over half an hour.
+_LONGEST_HANG = 300.0
 
 
 @dataclass
@@ -33,12 +35,15 @@ class Retrying:
         self._timeout = timeout
         # By arm: a provider may be down for long prompts alone.
         self._streaks: dict[str, _Streak] = defaultdict(_Streak)
+        self._heard: set[str] = set()
 
     def answered(self, arm: str) -> None:
         self._streaks.pop(arm, None)
+        self._heard.add(arm)
 
     async def complete(self, request: Request) -> Reply:
         timeout, attempt = self._timeout, 1
+        deadline = time.monotonic() + max(_LONGEST_HANG, 6 * timeout)
         while True:
             # A streak starts with its first call, so that time spent hanging counts.
             self._streaks[request.arm]
@@ -49,8 +54,8 @@ class Retrying:
                     self.answered(request.arm)
                     raise
                 self._note(request, failure)
-                if attempt == ATTEMPTS:
-                    raise CallFailed(f"{failure} (after {ATTEMPTS} attempts)") from None
+                if attempt == ATTEMPTS or (failure.timed_out and time.monotonic() > deadline):
+                    raise CallFailed(f"{failure} (after {attempt} attempts)") from None
                 if failure.timed_out:
                     # Else long answers alone would go unscored, and one arm may give more.
                     timeout = min(2 * timeout, 4 * self._timeout)
@@ -67,7 +72,8 @@ class Retrying:
         streak.cases.add(request.case)
         seconds = time.monotonic() - streak.since
         patience = _LONGEST_WAIT if failure.retry_after else _OUTAGE_SECONDS
-        if seconds > patience and (len(streak.cases) > 1 or seconds > 2 * _LONGEST_WAIT):
+        # One case may be bad on its own, unless this arm has never been answered at all.
+        if seconds > patience and (len(streak.cases) > 1 or request.arm not in self._heard):
             raise RunStopped(
                 f"The provider has not answered the {request.arm} arm for {seconds:.0f} s: "
                 f"{str(failure).rstrip('.')}."

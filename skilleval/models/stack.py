@@ -17,8 +17,10 @@ from skilleval.models.provider import ProviderModel
 from skilleval.models.retry import Retrying
 
 
-def no_model_message(command: str = "") -> str:
+def no_model_message(command: str = "", api_base: str | None = None) -> str:
     """Which flags would work here, after `command`."""
+    if api_base:
+        return f"No model is named. Give the name that your server uses: {command}--model NAME"
     lines = ["No model is named. With what is set on this machine, these would work:"]
     for variable, model in models_with_keys().items():
         lines.append(f"  {command}--model {model}    # uses {variable}")

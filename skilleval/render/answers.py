@@ -37,12 +37,22 @@ def helps(report: Report) -> Answer:
             f"change could be anything from {span(main)} points"
         )
     if main.verdict != "better":
-        text += "".join(
-            f"; it is {row.verdict} than {name(row.baseline)}"
-            for row in others
-            if row.verdict in ("better", "worse")
-        )
+        text += _clear(others)
+    if broken := _mostly_broken(report):
+        return Answer("Does it help?", f"{text}. {broken}", "unsure")
     return Answer("Does it help?", f"{text}.", tone)
+
+
+def _clear(rows: list[Comparison]) -> str:
+    clear = [row for row in rows if row.verdict in ("better", "worse")]
+    return "".join(f"; it is {row.verdict} than {name(row.baseline)}" for row in clear)
+
+
+def _mostly_broken(report: Report) -> str:
+    """A score that rests on cut or missing answers measures the limits, not the prompt."""
+    arms = [n for n, arm in report.arms.items() if sum(arm.flags.values()) > 0.2 * arm.trials]
+    text = f"But over a fifth of the answers in {listing(arms)} were cut off, empty or refused."
+    return text if arms else ""
 
 
 def _beyond(row: Comparison) -> str:
@@ -63,7 +73,9 @@ def helps_on_these_cases(report: Report) -> Answer:
     theirs = [f"{percent(row.baseline_score)} for {name(row.baseline)}" for row in report.headline]
     text = f"It scored {percent(main.arm_score)}, against {listing(theirs)}. "
     p = f"{chance(main.p_these_cases)}; these cases only"
-    if main.these_cases == "inconclusive":
+    if main.these_cases == "inconclusive" and main.delta == 0:
+        text += f"It is level with {name(main.baseline)} (these cases only)."
+    elif main.these_cases == "inconclusive":
         text += f"The difference from {name(main.baseline)} may be sampling noise ({p})."
     else:
         side = "lead over" if main.these_cases == "better" else "loss to"
@@ -71,6 +83,8 @@ def helps_on_these_cases(report: Report) -> Answer:
         level = [name(row.baseline) for row in others if row.these_cases != "better"]
         if main.these_cases == "better" and level:
             text += f" It has no clear lead over {listing(level)}."
+    if broken := _mostly_broken(report):
+        return Answer("Does it help?", f"{text} {broken}", "unsure")
     return Answer("Does it help?", text, TONES[main.these_cases])
 
 
@@ -78,9 +92,10 @@ def helps_in_general(report: Report) -> Answer:
     main, answer = report.headline[0], helps(report)
     text = answer.text
     if main.verdict == "inconclusive" and main.cases_needed:
-        too_few = f"{count(main.cases, 'case')} cannot tell"
+        unit = "case" if report.units == report.cases else "independent case"
         text = (
-            f"Not settled: {too_few}; about {main.cases_needed:,} would, if the effect is as seen."
+            f"Not settled: {count(main.cases, unit)} cannot tell; about {main.cases_needed:,} "
+            f"would, if the effect is as seen{_clear(report.headline[1:])}."
         )
     return Answer("On other cases like them?", text, answer.tone)
 
@@ -133,7 +148,9 @@ def next_step(report: Report) -> Answer:
     harmed = [row.stratum for row in strata if row.verdict == "worse"]
     harmed += [row.metric for row in metrics if row.verdict == "worse"]
     unbeaten = [row for row in others if row.verdict != "better"]
-    if main.arm_score == main.baseline_score and main.arm_score in (0, 1):
+    if _mostly_broken(report):
+        text = "Give the model room first, as the diagnosis says, and run it again."
+    elif main.arm_score == main.baseline_score and main.arm_score in (0, 1):
         text = (
             "Both arms pass everything, so this suite cannot show a gain. Add harder cases."
             if main.arm_score
@@ -145,10 +162,13 @@ def next_step(report: Report) -> Answer:
         text = "Do not ship it as it is. Read the cases that fell most."
     elif harmed:
         text = f"Mend the harm ({listing(harmed)}) before you ship it. Read the cases that fell."
+    elif beaten := [name(row.baseline) for row in others if row.verdict == "worse"]:
+        text = f"Use {beaten[0]} instead: it does better."
     elif main.verdict == "equivalent":
         text = "Drop the skill for this model, or add the cases that it was written for."
     elif main.verdict == "inconclusive":
         needed = f"about {main.cases_needed:,} in all" if main.cases_needed else "a great many"
+        needed += " (a group counts as one)" * (report.units != report.cases)
         text = f"Add cases: {needed} would settle it, if the effect is as seen."
     elif unbeaten:
         row = unbeaten[0]

@@ -35,14 +35,11 @@ async def run_trial(job: Job, agent: Agent, scorer: Scorer) -> tuple[Trial, Evid
         error = str(failure)
     scores = await scorer.score(job.metrics, job.case, transcript)
     failed = [f"metric '{name}': {s.evidence}" for name, s in scores.items() if s.value is None]
-    score = weighted(job.metrics, scores)
-    if score is None:
-        failed.append("no metric with a weight applied")
     trial = Trial(
         case=job.case.id,
         arm=job.arm.name,
         repeat=job.repeat,
-        score=score,
+        score=weighted(job.metrics, scores),
         metrics={name: each.value for name, each in scores.items()},
         fields={name: each.fields for name, each in scores.items() if each.fields},
         error=error or next(iter(failed), None),

@@ -17,7 +17,7 @@ from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
 from skilleval.core.schema import TEXT, about, record
 from skilleval.core.text import encodable, shorten, suggest
-from skilleval.core.trials import NOT_APPLICABLE, Score, Transcript
+from skilleval.core.trials import Score, Transcript
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.text_file import read_text
@@ -81,8 +81,6 @@ class PythonFunction(Rule):
         except (Exception, SystemExit) as error:
             return Score(None, encodable(f"{self._name}() raised {shorten(repr(error), 200)}"))
         value, evidence = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
-        if value is None:
-            return NOT_APPLICABLE
         # numpy's scalars, its bool above all, are not Python's.
         value = value.item() if getattr(value, "shape", None) == () else value
         if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:

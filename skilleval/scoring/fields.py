@@ -1,19 +1,28 @@
 """Metrics on the fields of a JSON record, wherever in the answer it stands."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from statistics import fmean
 from typing import Any
 
 from skilleval.core.errors import InputError
-from skilleval.core.inputs import Case
+from skilleval.core.inputs import Case, MetricSpec
 from skilleval.core.schema import TEXTS, about, record
-from skilleval.core.text import encodable, shorten
+from skilleval.core.text import closest, encodable, shorten, suggest
 from skilleval.core.trials import Score
 from skilleval.core.values import as_text
 from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
 from skilleval.scoring.rule import Rule
-from skilleval.scoring.spelling import as_date, as_number, dates_in, fold, numbers_in, same
+from skilleval.scoring.spelling import (
+    as_date,
+    as_number,
+    dates_in,
+    fold,
+    numbers_anywhere,
+    same,
+    stands_in,
+)
 
 _NO_JSON = "has no JSON object"
 _ONLY = about(TEXTS, "Only these fields; `a.b` is a nested one.")
@@ -48,6 +57,20 @@ def _expected(case: Case, only: Any) -> dict[str, Any]:
     if not fields:
         raise InputError(f"`expected` has none of the fields {', '.join(only)}.")
     return fields
+
+
+def check_field_names(spec: MetricSpec, cases: Sequence[Case]) -> None:
+    """A misspelt name would be passed over, and its field never scored."""
+    names = [*spec.options.get("fields", ()), *spec.options.get("ignore", ())]
+    known: set[str] = set()
+    for case in cases if names else ():
+        with suppress(InputError):
+            known.update(_expected(case, None))
+    for name in names:
+        # The other metrics may name fields that `expected` does not hold.
+        telling = spec.type == "field_accuracy" or closest(name, tuple(sorted(known)), 0.8)
+        if known and telling and not any(_under(path, [name]) for path in known):
+            raise InputError(f"No case has the field '{name}'. {suggest(name, sorted(known))}")
 
 
 def _answered(answer: str, paths: Any) -> dict[str, Any] | None:
@@ -87,7 +110,7 @@ class FieldAccuracy(Rule):
             if value is None:
                 # Left out is as good as null, in a record that has anything to do with the task.
                 inside = [item for name, item in got.items() if _under(name, [path])]
-                related = bool(inside or got.keys() & want.keys())
+                related = bool(inside or not got or got.keys() & want.keys())
                 results[path] = related and all(item is None for item in inside)
             else:
                 results[path] = same(got.get(path), value, normalize)
@@ -129,10 +152,11 @@ class Groundedness(Rule):
     def grade(self, case: Case, answer: str) -> Score:
         only, ignore = self.options.get("fields"), self.options.get("ignore", ())
         found = find_json(answer, tuple(only or ()))
-        if found is None:
+        # An empty list in prose, such as a check box, is no record.
+        if found is None or (not found and answer not in ("[]", "{}")):
             return Score(0.0, _NO_JSON)
         source = "\n".join([case.input, *case.files.values()])
-        text, numbers, dates = fold(source), set(numbers_in(source)), dates_in(source)
+        text, numbers, dates = fold(source), numbers_anywhere(source), dates_in(source)
         invented, results = [], dict[str, float]()
         for path, value in leaves(found):
             name = re.sub(r"(^|\.)\d+(?=\.|$)", "", path).lstrip(".")
@@ -144,7 +168,7 @@ class Groundedness(Rule):
                 # 12 is not grounded by 12.50, though its digits stand there.
                 grounded = number in numbers
             else:
-                grounded = as_date(value) in dates or _stands_in(fold(value), text)
+                grounded = as_date(value) in dates or stands_in(fold(value), text)
             # The model chose these names, so there must be an end to them.
             if not grounded or len(results) < 50:
                 name = encodable(shorten(name))
@@ -152,10 +176,3 @@ class Groundedness(Rule):
             if not grounded:
                 invented.append(f"{path} '{shorten(as_text(value), 30)}' is not in the input")
         return Score(float(not invented), "; ".join(invented[:10]), fields=results)
-
-
-def _stands_in(value: str, text: str) -> bool:
-    # Whole words, in scripts that put spaces between them.
-    before = r"(?<![a-z0-9])" if value[:1].isascii() else ""
-    after = r"(?![a-z0-9])" if value[-1:].isascii() else ""
-    return bool(re.search(before + re.escape(value) + after, text))

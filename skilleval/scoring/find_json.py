@@ -42,7 +42,7 @@ def find_json(text: str, keys: tuple[str, ...] = (), kind: type = dict) -> Any:
 
 def _values(text: str) -> Iterator[Any]:
     position = 0
-    for start in islice(re.finditer(r'\{\s*["}]|\[', text), 1000):
+    for start in islice(re.finditer(r"""\{\s*["'}]|\[""", text), 1000):
         if start.start() < position:
             continue
         end = _end(text, start.start())

@@ -21,10 +21,7 @@ class Rule:
         self.files: list[Path] = []
 
     def applies(self, case: Case) -> bool:
-        """Decided by the case alone: were it decided by the answer, arms would differ in cases.
-
-        Raises InputError where the case's `expected` is of no use to this metric.
-        """
+        """Raises InputError where the case's `expected` is of no use to this metric."""
         return True
 
     def grade(self, case: Case, answer: str) -> Score:

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from skilleval.core.inputs import Case, MetricSpec
+from skilleval.core.protocols import Metric
 from skilleval.core.schema import Schema
 from skilleval.core.trials import Score, Transcript
 from skilleval.core.values import digest
 from skilleval.scoring.custom import PythonFunction
-from skilleval.scoring.fields import Completeness, FieldAccuracy, Groundedness
+from skilleval.scoring.fields import Completeness, FieldAccuracy, Groundedness, check_field_names
 from skilleval.scoring.rule import Rule
 from skilleval.scoring.structure import JsonSchema, JsonValid
 from skilleval.scoring.text import Abstention, Contains, Exact, Numeric, Regex
@@ -46,6 +47,9 @@ class Scorer:
     def applies(self, spec: MetricSpec, case: Case) -> bool:
         return self.metric(spec).applies(case)
 
+    def check_against(self, spec: MetricSpec, cases: Sequence[Case]) -> None:
+        check_field_names(spec, cases)
+
     def load_code(self) -> None:
         """Import the user's functions now, so that a broken one costs nothing."""
         for metric in self._built.values():
@@ -70,9 +74,17 @@ class Scorer:
             elif "context_overflow" in transcript.flags:
                 # There is no answer, so even "does not contain" must not pass.
                 scores[spec.name] = Score(0.0, "the prompt overflowed the context")
-            elif (score := await metric.score(case, transcript)).applies:
-                scores[spec.name] = score
+            else:
+                scores[spec.name] = await _guarded(metric, case, transcript)
         return scores
+
+
+async def _guarded(metric: Metric, case: Case, transcript: Transcript) -> Score:
+    """No answer, however odd, may end a run."""
+    try:
+        return await metric.score(case, transcript)
+    except (ArithmeticError, ValueError, TypeError, RecursionError) as error:
+        return Score(None, f"the answer could not be read: {error!a}"[:200])
 
 
 def weighted(specs: Sequence[MetricSpec], scores: Mapping[str, Score]) -> float | None:

@@ -1,12 +1,13 @@
 """Metrics on the answer's format. They are strict: a fence or a word of prose fails them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft202012Validator, SchemaError, ValidationError
 from jsonschema.exceptions import best_match
-from jsonschema.validators import validator_for
+from jsonschema.validators import extend, validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -60,6 +61,7 @@ class JsonSchema(Rule):
         for path, value in leaves(schema):
             if path.endswith("$ref") and isinstance(value, str) and not value.startswith("#"):
                 raise InputError(f"The $ref '{value}' leads outside the schema. Copy it to $defs.")
+        kind = extend(kind, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
         # Without a registry of its own, jsonschema would open any address that a $ref names.
         self._validator = kind(schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
         self._kind = list if schema.get("type") == "array" else dict
@@ -78,6 +80,12 @@ class JsonSchema(Rule):
         return (
             Score(0.0, f"{fault.json_path}: {shorten(fault.message, 120)}") if fault else Score(1)
         )
+
+
+def _multiple_of(validator: Any, step: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
+    """In floating point, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(repr(value)) % Fraction(repr(step)):
+        yield ValidationError(f"{value} is not a multiple of {step}")
 
 
 def _spell_null(schema: Any) -> Any:

@@ -15,7 +15,7 @@ from skilleval.core.trials import Score
 from skilleval.core.values import as_text
 from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
 from skilleval.scoring.rule import Rule, passed
-from skilleval.scoring.spelling import as_number, fold, nfc, numbers_in, same
+from skilleval.scoring.spelling import as_number, fold, nfc, numbers_in, same, stands_in
 
 _REGEX_SECONDS = 2
 
@@ -134,18 +134,27 @@ class Abstention(Rule):
         markers=about(TEXTS, "Phrases that mean declining, in place of the built-in ones."),
         abstain=about(BOOLEAN, "Whether declining is right. If left out: on irrelevant cases."),
     )
-    MARKERS = (
-        *("i don't know", "i do not know", "i can't", "i cannot", "i'm unable", "i am unable"),
-        *("not applicable", "not enough information", "cannot be determined", "out of scope"),
+    _DECLINING = regex.compile(
+        r"\bi(?: do not| don't) know\b|\bi (?:can't|cannot|can not|can only|won't)\b"
+        r"|\bi(?:'m| am) (?:unable|not able)\b|\bnot (?:applicable|enough information)\b"
+        r"|\bcannot be determined\b|\bout of scope\b"
     )
 
+    def _declines(self, answer: str) -> bool:
+        text, record = fold(answer), find_json(answer)
+        if text in ("null", "[]", "{}"):
+            return True
+        has_record = isinstance(record, dict) and bool(record)
+        if has_record and all(is_empty(value) for _, value in leaves(record)):
+            return True
+        if "markers" in self.options:
+            return any(stands_in(fold(marker), text) for marker in self.options["markers"])
+        # A record that quotes "I cannot log in" is an answer.
+        return not has_record and bool(self._DECLINING.search(text))
+
     def grade(self, case: Case, answer: str) -> Score:
-        text = fold(answer).replace("’", "'")
-        if not text:
+        if not answer:
             return Score(0.0, "is empty")
-        record = find_json(answer)
-        blank = isinstance(record, dict) and all(is_empty(value) for _, value in leaves(record))
-        markers = self.options.get("markers", self.MARKERS)
-        declined = blank or any(fold(marker).replace("’", "'") in text for marker in markers)
         should = self.options.get("abstain", case.stratum == "irrelevant")
-        return passed(declined == should, "should decline" if should else "should not decline")
+        wrong = "should decline" if should else "should not decline"
+        return passed(self._declines(answer) == should, wrong)

@@ -1,6 +1,6 @@
 """The version that a gate compares with: at a git ref, at a path, or in a saved run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -42,6 +42,9 @@ class _AnyMetric:
 
     def applies(self, spec: MetricSpec, case: Case) -> bool:
         return True
+
+    def check_against(self, spec: MetricSpec, cases: Sequence[Case]) -> None:
+        return None
 
 
 def find_previous(against: str, subject: Subject) -> Previous:
@@ -102,7 +105,7 @@ def _from_run(folder: RunFolder, subject: Subject) -> Previous:
 
 
 def with_removed_cases(subject: Subject, old: Suite | None) -> tuple[Subject, list[str]]:
-    """Puts back the cases and `critical` flags that the change took out, and names any it cannot."""
+    """Puts back the cases and `critical` flags that the change took out; names any it cannot."""
     if old is None:
         return subject, []
     suite, critical = subject.suite, {case.id for case in old.cases if case.critical}

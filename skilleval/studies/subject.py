@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Skill, Suite
+from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import warn_of_leaks
 from skilleval.inputs.skill import load_skill
@@ -40,5 +41,8 @@ def load_subject(skill_path: Path, suite_path: Path) -> Subject:
     if skill.executor:
         message = "This skill has an `executor`, and runs cannot offer tools."
         raise InputError(Problem(message, "Remove it to test the instructions.", skill.path))
+    if files := scorer.file_hashes():
+        # A metric's code or schema is as much the suite as its cases are.
+        suite = replace(suite, hash=digest(suite.hash, sorted(files.values())))
     warn_of_leaks(skill, suite, of_suite)
     return Subject(skill, suite, scorer, tuple(map(str, of_skill.warnings + of_suite.warnings)))

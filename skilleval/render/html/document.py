@@ -71,7 +71,8 @@ def _block(block: Block, limit: float, margin: float) -> str:
     if isinstance(block, Title):
         return f"<h1>{text(block.text)}</h1>\n"
     if isinstance(block, Answer):
-        return f'<h2>{text(block.question)}</h2><p class="answer {block.tone}">{text(block.text)}</p>\n'
+        heading = f"<h2>{text(block.question)}</h2>"
+        return f'{heading}<p class="answer {block.tone}">{text(block.text)}</p>\n'
     if isinstance(block, Bullets):
         return f"<ul>{''.join(f'<li>{text(item)}</li>' for item in block.items)}</ul>\n"
     if isinstance(block, Forest):
