@@ -22,7 +22,7 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 3 --dist loadgroup
+	$(BIN)/pytest -rs -n 3 --dist loadgroup
 
 # Needs uv. requirements.lock is the part that the GitHub Action installs.
 # This format records versions and hashes, and no download addresses.

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -115,6 +116,15 @@ class Project:
     def trials(self, run):
         lines = (self.folder / run / "trials.jsonl").read_text().splitlines()
         return [json.loads(line) for line in lines]
+
+
+def tool(name):
+    """The path of a program that only some tests need."""
+    path = shutil.which(name)
+    if path is None and not os.environ.get("SKILLEVAL_REQUIRE_TOOLS"):
+        pytest.skip(f"{name} is not installed")
+    assert path, f"{name} is not installed"
+    return path
 
 
 def finish(process):

@@ -11,6 +11,8 @@ from skilleval.core.manifest import Question
 from skilleval.stats.fisher import fisher_fewer
 from skilleval.stats.holm import holm
 
+RECHECK_SEEDS = 10
+
 
 def find_suspects(scores: Scores, question: Question, cases: Sequence[Case]) -> list[Suspect]:
     arm, baseline = question.pairs[0]

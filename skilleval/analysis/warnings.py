@@ -49,7 +49,7 @@ def _drift(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[
         return
     # Fingerprints vary from call to call, so only an arm that shares none is a sign.
     prints = [{t.fingerprint for t in trials if t.arm == name and t.fingerprint} for name in arms]
-    if all(prints) and not set.intersection(*prints) and max(map(len, prints)) <= 3:
+    if prints and all(prints) and not set.intersection(*prints) and max(map(len, prints)) <= 3:
         yield (
             "The arms share no system fingerprint, so the provider may have changed the model "
             "version between them. --confirm reruns every arm now."

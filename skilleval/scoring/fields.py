@@ -80,6 +80,11 @@ def _answered(answer: str, paths: Any) -> dict[str, Any] | None:
     return dict(_flat(found)) if isinstance(found, dict) else None
 
 
+def _shown(value: Any) -> str:
+    """Text in quotes, or "12" would look like 12."""
+    return f'"{shorten(value, 30)}"' if isinstance(value, str) else shorten(as_text(value), 30)
+
+
 def _by_field(results: Mapping[str, bool], notes: list[str]) -> Score:
     fields = {path: float(ok) for path, ok in results.items()}
     return Score(fmean(fields.values()), "; ".join(notes), fields=fields)
@@ -115,7 +120,7 @@ class FieldAccuracy(Rule):
             else:
                 results[path] = same(got.get(path), value, normalize)
         notes = [
-            f"{path} is {shorten(as_text(got.get(path)), 30)}, not {shorten(as_text(value), 30)}"
+            f"{path} is {_shown(got.get(path))}, not {_shown(value)}"
             for path, value in want.items()
             if not results[path]
         ]

@@ -12,7 +12,7 @@ from skilleval.analysis.gate import Recheck, Rules, decide, mixed_versions, with
 from skilleval.analysis.limits import parse_floors, parse_limits
 from skilleval.analysis.report import Report
 from skilleval.analysis.scores import Scores
-from skilleval.analysis.suspects import confirm_suspects, find_suspects
+from skilleval.analysis.suspects import RECHECK_SEEDS, confirm_suspects, find_suspects
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
@@ -26,7 +26,6 @@ from skilleval.studies.previous import Previous, find_previous, with_removed_cas
 from skilleval.studies.study import conclude, design, on_fresh_seeds, report_of, run_stage
 from skilleval.studies.subject import Subject
 
-RECHECK_SEEDS = 10
 RecheckScope = Literal["auto", "all", "critical"]
 
 

@@ -20,7 +20,7 @@ def interval_plot(row: Comparison, limit: float, margin: float) -> str:
     cut = ' stroke-dasharray="5 3"' * (max(map(abs, row.ci)) > limit)
     return (
         f'<svg class="interval" role="img" aria-label="{span(row)}">'
-        f'<rect class="margin" {band} height="100%"/>'
+        f'<rect class="margin" {band} height="100%"><title>Within the margin</title></rect>'
         '<line class="axis" x1="50%" x2="50%" y2="100%"/>'
         f'<line class="range" x1="{x(row.ci[0])}" x2="{x(row.ci[1])}" y1="50%" y2="50%"{cut}/>'
         f'<circle cx="{x(row.delta)}" cy="50%" r="4.5"/></svg>'

@@ -1,0 +1,80 @@
+name: skilleval gate
+description: Fail a pull request that makes a skill worse.
+
+inputs:
+  paths:
+    description: Skills and then their suite, or folders of each. One a line, or split by spaces.
+    required: true
+  against:
+    description: The git ref to compare with. The commit must have been fetched.
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+  model:
+    description: A litellm name, or `local`. Else the one in skilleval.toml.
+    default: ""
+  strict:
+    description: Whether an inconclusive gate fails.
+    default: "false"
+  args:
+    description: More flags for `skilleval gate`, split by spaces.
+    default: ""
+  cache-dir:
+    description: Where calls are cached.
+    default: .skilleval-cache
+
+outputs:
+  status:
+    description: pass, fail or inconclusive.
+    value: ${{ steps.gate.outputs.status }}
+  folder:
+    description: Holds gate.json, gate.md, junit.xml, and the run folders under runs.
+    value: ${{ steps.gate.outputs.folder }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v5
+      with:
+        python-version: "3.12"
+        update-environment: false
+
+    - name: Install skilleval
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        venv="$RUNNER_TEMP/skilleval-venv"
+        "$PYTHON" -m venv "$venv"
+        "$venv/bin/pip" install --quiet --require-hashes --no-deps -r "$GITHUB_ACTION_PATH/requirements.lock"
+        "$venv/bin/pip" install --quiet --no-deps --no-build-isolation "$GITHUB_ACTION_PATH"
+
+    # Inputs go through the environment, so that none of them is read as shell code.
+    - id: gate
+      name: Gate
+      shell: bash
+      env:
+        GATE_PATHS: ${{ inputs.paths }}
+        GATE_AGAINST: ${{ inputs.against }}
+        GATE_MODEL: ${{ inputs.model }}
+        GATE_STRICT: ${{ inputs.strict }}
+        GATE_ARGS: ${{ inputs.args }}
+        GATE_CACHE: ${{ inputs.cache-dir }}
+      run: |
+        bin="$RUNNER_TEMP/skilleval-venv/bin"
+        folder="$(mktemp -d "$RUNNER_TEMP/skilleval.XXXXXX")"
+        echo "folder=$folder" >> "$GITHUB_OUTPUT"
+        listed="${GATE_PATHS%$'\n'}"
+        if [[ "$listed" == *$'\n'* ]]; then separator=$'\n'; else separator=' '; fi
+        IFS="$separator"$'\n' read -r -d '' -a paths <<< "$listed" || true
+        read -r -d '' -a flags <<< "$GATE_ARGS" || true
+        flags+=(--against "$GATE_AGAINST" --cache-dir "$GATE_CACHE" --out "$folder/runs")
+        flags+=(--junit "$folder/junit.xml" --markdown "$folder/gate.md" --json)
+        if [[ -n "$GATE_MODEL" ]]; then flags+=(--model "$GATE_MODEL"); fi
+        if [[ "$GATE_STRICT" == true ]]; then flags+=(--strict); fi
+        code=0
+        "$bin/skilleval" gate "${flags[@]}" -- "${paths[@]}" > "$folder/gate.json" || code=$?
+        if [[ -s "$folder/gate.json" ]]; then
+          "$bin/python" -c 'import json, sys; print("status=" + json.load(sys.stdin)["gate"]["status"])' \
+            < "$folder/gate.json" >> "$GITHUB_OUTPUT"
+        fi
+        exit "$code"

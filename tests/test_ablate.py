@@ -1,0 +1,161 @@
+"""Ablation, and trimming."""
+
+from pathlib import Path
+
+import pytest
+import yaml
+from server import MARK, Fault
+
+FILLER = "Some filler that does nothing. " * 10
+
+
+def verdicts(result):
+    return {section["name"]: section["verdict"] for section in result.json["sections"]}
+
+
+def ablate(project, *flags, skill="skill.yaml", as_json=True):
+    arguments = (skill, "suite.yaml", *project.model, "--repeats", 1, *flags)
+    return project.run("ablate", *arguments, *["--json"] * as_json)
+
+
+@pytest.fixture(autouse=True)
+def _ruled(project):
+    project.suite(40)
+    project.server.script = lambda call: "yes" if call.skilled else "no"
+
+
+def test_each_section_gets_its_verdict_and_its_tokens(project):
+    def script(call):
+        if "FLIP" not in call.system and call.number < 4:
+            return "no" if call.number % 2 else "yes"
+        return "yes" if call.skilled and ("POISON" not in call.system or call.number % 2) else "no"
+
+    project.server.script = script
+    project.skill(rule=MARK, filler=FILLER, poison="POISON", flip="FLIP")
+    project.suite(
+        40, metrics={"right": {"type": "exact"}, "short": {"type": "regex", "pattern": "."}}
+    )
+    result = ablate(project)
+    assert verdicts(result) == {
+        "rule": "needed",
+        "filler": "removable",
+        "poison": "harmful",
+        "flip": "undecided",
+    }
+    assert "5 arms x 40 cases x 1 repeat = 200 calls: 0 cached, 200 to make" in result.err
+    row = result.row("skill", arm="without:rule")
+    assert (row["delta"], row["verdict"], row["p_adjusted"]) == (-0.25, "worse", 4 * row["p"])
+    assert result.json["sections"][1]["tokens"] == pytest.approx(len(FILLER) / 4, abs=5)
+    screen = ablate(project, as_json=False)
+    assert "Needed: rule. Harmful: poison. Removable: filler. Undecided: flip." in screen.text
+    assert screen.out.count("  right") == 4
+    assert max(map(len, screen.out.splitlines())) <= 80
+
+
+def test_compare_s_skill_arm_is_reused(project):
+    project.compare("--repeats", 1, "--arms", "bare,skill")
+    assert ablate(project).json["calls"]["cached"] == 40
+
+
+MARKDOWN = f"""\
+---
+name: doc   # stays
+description: A folder.
+---
+# Title
+
+## Rules
+### Main
+{MARK}
+```
+## fenced
+```
+### Side
+Other words.
+
+## Filler
+{FILLER}
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "names"),
+    [
+        ((), ["rules", "filler"]),
+        (("--depth", 3), ["rules/main", "rules/side", "filler"]),
+        (("--sections", "rules/side+filler,rules"), ["rules/side+filler", "rules"]),
+    ],
+)
+def test_markdown_is_dropped_by_heading(project, flags, names):
+    project.write("doc/SKILL.md", MARKDOWN)
+    found = verdicts(ablate(project, *flags, skill="doc"))
+    assert list(found) == names
+    assert [n for n in names if found[n] == "needed"] in (["rules"], ["rules/main"])
+
+
+def test_what_cannot_conclude_stops_before_any_call(project):
+    assert "Did you mean 'tone'?" in ablate(project, "--sections", "tonne").err
+    project.suite(6)
+    result = ablate(project)
+    assert (result.code, project.server.calls) == (2, [])
+    assert "18 calls" in result.err
+    assert '"needed" takes at least 7 cases, "removable" at least 40' in result.err
+    assert set(verdicts(ablate(project, "--yes")).values()) == {"undecided"}
+    project.skill(only=MARK)
+    assert "Split its text" in ablate(project).err
+
+
+def test_trim_keeps_one_of_two_sections_that_cover_for_each_other(project):
+    head = "# Mine.\nname: helper\nsections:\n"
+    kept = f"  # Why.\n  short: |\n    {MARK}\n"
+    project.write(
+        "skill.yaml", f"{head}  # Old.\n  long: |\n    {MARK}\n    {FILLER}\n{kept}  end: Bye.\n"
+    )
+    original = Path("skill.yaml").read_text()
+    result = ablate(project, "--trim", "short.yaml", "--out", "run")
+    trim = result.json["trim"]
+    assert set(verdicts(result).values()) == {"removable"}
+    assert (trim["removed"], trim["kept"], trim["holds"]) == (["long", "end"], ["short"], True)
+    assert trim["tokens_saved"] > len(FILLER) / 4
+    assert Path("short.yaml").read_text() == head + kept
+    assert Path("skill.yaml").read_text() == original
+    assert result.json["calls"]["made"] == len(project.server.calls)
+    first, last = ({t["seed"] for t in project.trials(r)} for r in ("run", "run/stages/trim-final"))
+    assert not first & last
+    again = ablate(project, "--trim", "short.yaml", as_json=False)
+    assert "Wrote short.yaml" in again.text
+    assert "0 calls made" in again.text
+
+
+@pytest.mark.parametrize(("later", "code"), [("no", 0), (Fault(400), 3)])
+def test_a_trim_that_does_not_hold_on_fresh_seeds_is_not_written(project, later, code):
+    project.skill(rule=MARK, filler=FILLER)
+    ablate(project)
+    project.server.script = lambda call: "yes" if "filler" in call.system else later
+    result = ablate(project, "--trim", "short.yaml")
+    assert result.code == code
+    assert not (result.json["trim"] or {}).get("holds")
+    assert not Path("short.yaml").exists()
+
+
+def test_trim_writes_the_original_s_format(project):
+    project.write("doc/SKILL.md", MARKDOWN)
+    project.write("doc/references/a.md", "kept")
+    ablate(project, "--trim", "lean", skill="doc")
+    assert Path("lean/SKILL.md").read_text() == MARKDOWN.partition("\n## Filler")[0]
+    assert Path("lean/references/a.md").read_text() == "kept"
+
+    block = f"name: b\ninstructions: |\n  ## Rule\n  {MARK}\n"
+    project.write("block.yaml", f"{block}  ## Filler\n  {FILLER}\nversion: 1.10\n")
+    ablate(project, "--trim", "b.yaml", skill="block.yaml")
+    assert Path("b.yaml").read_text() == f"{block}version: 1.10\n"
+
+    project.write("flow.yaml", f"{{name: f, version: 1.10, sections: {{a: {MARK}, b: filler}}}}")
+    ablate(project, "--trim", "f.yaml", skill="flow.yaml")
+    written = yaml.safe_load(Path("f.yaml").read_text())
+    assert written == {"name": "f", "version": "1.10", "sections": {"a": MARK}}
+
+
+@pytest.mark.parametrize("target", ["skill.yaml", "suite.yaml", "short.md"])
+def test_trim_overwrites_nothing_of_value(project, target):
+    assert (ablate(project, "--trim", target).code, project.server.calls) == (2, [])

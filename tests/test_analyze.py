@@ -1,0 +1,101 @@
+"""Trials from another harness."""
+
+import json
+
+import pytest
+
+HEAD = "case,arm,score"
+
+
+def analyze(project, rows, *flags, head=HEAD, name="t.csv"):
+    project.write(name, "\n".join([head, *rows]))
+    return project.run("analyze", name, *flags, "--json")
+
+
+def sweep(cases=20, tail=""):
+    return [
+        f"{n},{arm},{int(arm == 'skill')}{tail}" for n in range(cases) for arm in ("bare", "skill")
+    ]
+
+
+def test_an_exported_run_gives_the_same_comparisons(project):
+    metrics = {"right": {"type": "exact"}, "edges": {"type": "contains", "strata": ["edge"]}}
+    project.suite(30, lambda n: {"group": f"g{n // 2}"}, metrics=metrics)
+    report = project.compare("--out", "run").json
+    project.run("report", "run", "--out", "t.csv")
+    again = project.run("analyze", "t.csv", "--json", "--out", "copy").json
+    assert sorted(map(str, again["comparisons"])) == sorted(map(str, report["comparisons"]))
+    assert again["arms"]["skill"]["input_tokens"] == report["arms"]["skill"]["input_tokens"]
+    assert "like them? Yes" in project.run("report", "copy").out
+    assert project.run("report", "copy", "--out", "copy.html").code == 0
+
+
+def test_tables_read_alike(project):
+    rows = [("a", "bare", 0.25), ("a", "skill", 1), ("7", "bare", 0), ("7", "skill", 0.5)]
+    plain = analyze(project, [f"{c},{a},{s}" for c, a, s in rows]).json["comparisons"]
+    european = [f"{c};{a};{str(s).replace('.', ',')}\r" for c, a, s in reversed(rows)]
+    head = "\ufeffResults\r\n\r\nCase;Arm;Score\r"
+    assert analyze(project, european, head=head).json["comparisons"] == plain
+    lines = [json.dumps({"case": c, "arm": a, "score": s == 1 or s}) for c, a, s in rows]
+    assert analyze(project, lines, head="", name="t.jsonl").json["comparisons"] == plain
+    assert plain[0]["delta"] == 0.625
+
+
+@pytest.mark.parametrize(
+    ("rows", "head", "words"),
+    [
+        (["a,bare,0", "a,skill,85"], HEAD, "t.csv:3: The score '85' is not a number in 0..1"),
+        (["a,bare,-0.1", "a,skill,good"], HEAD, "t.csv:3: The score 'good'"),
+        (["a,bare,0,1,x", "a,bare,1,1,y"], HEAD + ",repeat,model", "use --by model"),
+        (["a,bare,0,edge", "a,skill,1,typical"], HEAD + ",stratum", "another stratum"),
+        ([",bare,0"], HEAD, "has no case"),
+        (["a,bare,0"], "case,arm,scores", "Did you mean 'score'"),
+        (["a,bare,0"], HEAD, "only the arm 'bare'"),
+        (["a,x,0", "a,y,1"], HEAD, "--baseline"),
+        ([], HEAD, "no trials"),
+    ],
+)
+def test_a_bad_table_is_refused_by_name(project, rows, head, words):
+    result = analyze(project, rows, head=head)
+    assert result.code == 2
+    assert words in result.err
+
+
+def test_unpaired_cases_and_uneven_repeats_are_named(project):
+    result = analyze(project, [*sweep(), "lone,bare,1", "3,skill,0"])
+    assert result.warned("1 case in bare and not in skill (lone)")
+    assert result.warned("3 in skill has 2")
+    row = result.row()
+    assert (row["cases"], row["delta"], row["verdict"]) == (20, 19.5 / 20, "better")
+
+
+def test_rows_that_a_harness_lost_cannot_make_a_verdict(project):
+    row = analyze(project, [*sweep(8), *(f"hard{n},bare,1" for n in range(8))]).row()
+    assert (row["verdict"], row["held_back_by"]) == ("inconclusive", "unscored")
+
+
+def test_empty_scores_are_unscored(project):
+    result = analyze(project, [*sweep(30), "x,bare,1", "x,skill,"])
+    assert (result.code, result.json["arms"]["skill"]["score"]) == (0, 1)
+    result = analyze(project, [*sweep(5), "x,bare,1", "x,skill,NA"])
+    assert (result.code, result.json["comparisons"]) == (3, [])
+
+
+def test_other_names_of_arms(project):
+    rows = [f"{n},{arm},{int(arm == 'b')}" for n in range(9) for arm in "abc"]
+    assert analyze(project, rows, "--baseline", "a").row("a", arm="b")["verdict"] == "better"
+    assert "b is better than a" in project.run("analyze", "t.csv", "--baseline", "a").text
+    rows = [row.replace("bare", "without:x") for row in sweep()]
+    assert analyze(project, rows).json["sections"][0]["verdict"] == "needed"
+
+
+def test_groups_are_reported_apart_and_uncorrected(project):
+    rows = [row for n in range(40) for row in sweep(6, f",m{n}")]
+    groups = analyze(project, rows, "--by", "Model", head=HEAD + ",model").json["groups"]
+    assert len(groups) == 40
+    assert {group["comparisons"][0]["p_adjusted"] for group in groups.values()} == {2 / 64}
+    assert "better in 40" in project.run("analyze", "t.csv", "--by", "model").text
+    assert project.run("analyze", "t.csv", "--json").warned("use --by model")
+    assert "Did you mean 'model'?" in project.run("analyze", "t.csv", "--by", "modle").err
+    result = analyze(project, [*rows, "a,bare,1,odd"], "--by", "model", head=HEAD + ",model")
+    assert (result.code, result.json["groups"]["odd"]["complete"]) == (3, False)

@@ -1,0 +1,64 @@
+"""Each diagnosis appears with its evidence, and not without."""
+
+import json
+
+import pytest
+from server import MARK, Answer, chance, rates
+
+
+def diagnoses(project, *flags):
+    found = project.compare(*flags).json["diagnoses"]
+    assert all(each["evidence"] and each["next"] for each in found)
+    return {each["kind"]: each["evidence"] for each in found}
+
+
+def test_a_healthy_run_has_none(project):
+    project.server.script = rates(0.95, 0.4)
+    assert diagnoses(project) == {}
+
+
+@pytest.mark.parametrize(
+    ("script", "kind", "evidence"),
+    [
+        (lambda c: "no" if c.system == "Answer." else "yes", "no_better_than_generic", "0 points"),
+        (
+            lambda c: "yes" if c.skilled != (c.number % 10 == 9) else "no",
+            "harm_on_irrelevant",
+            "fell to 0%",
+        ),
+        (lambda c: Answer("y", "length") if c.skilled else "yes", "cut_off", "skill 90/90"),
+        (rates(0.5, 0.1), "repeats_disagree", "of 30 cases"),
+        (rates(1, 0), "repeats_identical", "100%"),
+        (lambda c: "yes" if c.number < 12 or c.skilled else "no", "always_pass", "12 of 30"),
+        (lambda c: "yes" if c.number < 12 and c.skilled else "no", "always_fail", "18 of 30"),
+    ],
+)
+def test_a_planted_fault_is_named(project, script, kind, evidence):
+    project.server.script = script
+    found = diagnoses(project)[kind]
+    assert evidence in found
+    assert project.compare(as_json=False).text.count(found) == 1
+
+
+def test_copied_examples_invented_values_and_broken_format(project):
+    examples = '{"who": "Quill Fabrics", "kind": "standard"}'
+    project.skill(rule=f"{MARK} The kind is standard.", examples=examples)
+    metrics = {"json": {"type": "json_valid"}, "true": {"type": "groundedness", "ignore": "kind"}}
+    project.suite(10, metrics=metrics)
+
+    def script(call):
+        who = "Quill Fabrics" if call.skilled and call.number < 3 else call.user
+        return "Sure: " * (chance(call.seed) < 0.5) + json.dumps({"who": who, "kind": "standard"})
+
+    project.server.script = script
+    found = diagnoses(project)
+    assert "in 9 answers, such as 'quill fabrics' in c0" in found["examples_copied"]
+    assert found["invented_values"].startswith("9 of its 30 records")
+    assert "(json)" in found["low_format_compliance"]
+
+
+def test_a_crowded_context(project):
+    project.model[1] = "gpt-4"
+    project.suite(2)
+    project.skill(rule="word " * 6000)
+    assert "92% of the context" in diagnoses(project)["context_crowded"]

@@ -1,0 +1,137 @@
+"""A saved run in every format. Text from users and models must stay text."""
+
+import csv
+import io
+import re
+from xml.etree import ElementTree
+
+import pytest
+from conftest import tool
+from markdown_it import MarkdownIt
+from playwright.sync_api import expect, sync_playwright
+from server import Fault
+
+NASTY = (
+    "=1+1 </script><script>document.title='pwned'</script><img src=x onerror=alert(1)><!--"
+    "\x1b[2J\x00\x08\n# H | [a](http://x.test) @team `c` **b** ]]> &amp; \ufffe"
+)
+
+
+@pytest.fixture
+def nasty_run(project):
+    project.write("skill.yaml", {"name": NASTY, "sections": {"a": NASTY + "SECRET-RULE"}})
+    project.suite(
+        3, lambda n: {"id": NASTY + str(n)}, name=NASTY, metrics={NASTY: {"type": "exact"}}
+    )
+    project.server.script = lambda call: "yes" if call.skilled else NASTY
+    assert project.compare("--out", "run").code == 0
+    project.server.close()
+    return project
+
+
+def rendered(project, form):
+    result = project.run("report", "run", "--format", form)
+    assert result.code == 0
+    assert not re.search("[\x00-\x08\x1b\ufffe]", result.out)
+    return result.out
+
+
+def test_a_saved_run_is_shown_as_it_was(project):
+    first = project.compare("--out", "run", as_json=False)
+    assert project.run("report", "run").out == first.out
+    assert project.run("report", "run", "--out", "a.txt").code == 2
+    (project.folder / "run/report.json").unlink()
+    assert "No verdict" in project.run("report", "run").out
+
+
+def test_an_incomplete_run_has_no_verdict_in_any_format(project):
+    project.server.script = lambda call: Fault(400) if call.skilled else "yes"
+    project.compare("--out", "run")
+    assert "<error " in rendered(project, "junit")
+    for form in ("terminal", "markdown", "html"):
+        assert "No verdict" in rendered(project, form)
+
+
+def test_text_stays_text_in_the_terminal_markdown_junit_and_csv(nasty_run):
+    assert r"\x1b[2J" in rendered(nasty_run, "terminal")
+
+    source = rendered(nasty_run, "markdown")
+    page = MarkdownIt("commonmark").enable("table").render(source)
+    assert set(re.findall(r"<(\w+)", page)) <= {
+        *("h3", "p", "strong", "blockquote", "table", "thead", "tbody", "tr", "th", "td")
+    }
+    assert "`c` **b** ]]&gt; &amp;amp;" in page
+    assert not re.search("@team|http://", page)
+
+    suite = ElementTree.fromstring(rendered(nasty_run, "junit")).find("testsuite")
+    assert (suite.get("tests"), suite.get("skipped")) == ("2", "2")
+    assert "<script>" in suite.get("name")
+
+    rows = list(csv.DictReader(io.StringIO(rendered(nasty_run, "csv"))))
+    assert len(rows) == 27
+    assert rows[0]["output"].startswith("'=1+1 </script>")
+    assert not [cell for row in rows for cell in row.values() if cell.startswith(tuple("=+-@"))]
+
+
+@pytest.fixture
+def browser():
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=tool("chromium"), args=flags)
+        yield browser
+        browser.close()
+
+
+def open_report(project, browser, **options):
+    project.run("report", "run", "--out", "report.html")
+    page, trouble = browser.new_context(offline=True, **options).new_page(), []
+    page.on("pageerror", trouble.append)
+    page.on("dialog", trouble.append)
+    page.on("console", trouble.append)
+    page.on("request", lambda each: each.url.endswith("report.html") or trouble.append(each.url))
+    page.goto((project.folder / "report.html").as_uri())
+    return page, trouble
+
+
+def test_text_stays_text_in_the_browser(nasty_run, browser):
+    page, trouble = open_report(nasty_run, browser)
+    page.locator(".case > summary").first.click()
+    expect(page.locator(".trial pre").first).to_contain_text("</script><script>")
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+    assert (page.title()[:4], trouble) == ("=1+1", [])
+
+
+def test_the_page_plots_filters_and_pages_in_light_and_dark(project, browser):
+    project.suite(60)
+    project.server.script = lambda c: (
+        "yes" if c.skilled != (c.number % 10 == 9) else f"no {c.number}!"
+    )
+    project.compare("--out", "run", "--repeats", 1)
+    page, trouble = open_report(project, browser, color_scheme="dark")
+    expect(page.locator(".answer").first).to_contain_text("Yes: it scores 90%")
+    assert page.locator("svg.interval").count() == 2 + 2 * 4
+    assert page.locator("svg.scatter circle").count() == 3
+    cases = page.locator(".case")
+    expect(cases).to_have_count(50)
+    page.click("#more")
+    expect(cases).to_have_count(60)
+    expect(page.locator("#more")).to_be_hidden()
+    page.select_option("#stratum", "edge")
+    expect(cases).to_have_count(18)
+    page.select_option("#stratum", "")
+    page.select_option("#outcome", "down")
+    expect(cases).to_have_count(6)
+    page.fill("#search", "NO 19!")
+    expect(cases).to_have_count(1)
+    cases.locator("summary").first.click()
+    expect(page.locator(".arms h3")).to_have_text(["bare: 100%", "generic: 100%", "skill: 0%"])
+    assert len({box.bounding_box()["y"] for box in page.locator(".arms section").all()}) == 1
+
+    def brightness():
+        colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        return sum(map(int, re.findall(r"\d+", colour)))
+
+    assert brightness() < 150
+    page.emulate_media(color_scheme="light")
+    assert brightness() > 700
+    assert trouble == []
