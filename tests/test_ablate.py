@@ -159,3 +159,22 @@ def test_trim_writes_the_original_s_format(project):
 @pytest.mark.parametrize("target", ["skill.yaml", "suite.yaml", "short.md"])
 def test_trim_overwrites_nothing_of_value(project, target):
     assert (ablate(project, "--trim", target).code, project.server.calls) == (2, [])
+
+
+def test_trim_keeps_what_a_critical_case_needs(project):
+    project.suite(80, lambda n: {"critical": n == 0})
+    project.skill(rule=MARK, safety="SAFE")
+    project.server.script = lambda c: (
+        "yes" if c.skilled and (c.number or "SAFE" in c.system) else "no"
+    )
+    report = ablate(project, "--trim", "short.yaml", "--margin", 0.1).json
+    assert report["sections"][1]["matters_for"] == ["the critical case c0"]
+    assert not Path("short.yaml").exists()
+
+
+def test_a_trimmed_skill_keeps_the_name_that_it_was_tested_under(project):
+    project.write("triage/SKILL.md", f"Hello.\n## Rule\n{MARK}\n## Filler\nWords.\n")
+    assert ablate(project, "--trim", "short", skill="triage").warned(
+        "Not tested: the text of intro"
+    )
+    assert Path("short/SKILL.md").read_text().startswith('---\nname: "triage"\n---\nHello.')

@@ -99,3 +99,10 @@ def test_groups_are_reported_apart_and_uncorrected(project):
     assert "Did you mean 'model'?" in project.run("analyze", "t.csv", "--by", "modle").err
     result = analyze(project, [*rows, "a,bare,1,odd"], "--by", "model", head=HEAD + ",model")
     assert (result.code, result.json["groups"]["odd"]["complete"]) == (3, False)
+
+
+def test_usage_columns_and_a_confounder(project):
+    rows = [f"{row},0,{'big' if 'skill' in row else 'small'}" for row in sweep()]
+    result = analyze(project, rows, "--out", "run", head=HEAD + ",output_tokens,model")
+    assert result.warned("also differ in 'model'")
+    assert project.run("report", "run", "--format", "csv").code == 0

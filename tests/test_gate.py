@@ -131,7 +131,9 @@ def test_lost_partial_credit_is_a_regression_too(project):
     )
     commit()
     edit(project)
-    project.server.script = lambda call: "{}" if "NEW" in call.system else '{"a": 1}'
+    project.server.script = lambda c: (
+        "{}" if "NEW" in c.system or chance(c.seed) < 0.2 else '{"a": 1}'
+    )
     assert outcome(gate(project)) == (1, "fail")
 
 
@@ -260,6 +262,8 @@ def test_a_changed_file_that_no_run_shows_blocks_a_pass(project):
     commit()
     project.server.script = lambda call: "yes"
     arguments = ("gate", "pack", "suite.yaml", "--against", "main", *project.model, "--json")
+    project.write(".gitignore", "*.log")
+    project.write("pack/run.log", "ignored")
     assert project.run(*arguments).json["gate"]["unchanged"]
     project.write("pack/notes.md", "new")
     result = project.run(*arguments, "--repeats", 1)
@@ -325,3 +329,46 @@ def test_the_documented_workflow_passes_actionlint(project):
     commit()
     done = subprocess.run([tool("actionlint")], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_a_skill_cannot_leave_a_folder_gate_unseen(project):
+    many_skills(project)
+    arguments = ("gate", "skills", "my suites", "--against", "main", *project.model, "--json")
+    project.write("skills/worse.yaml", "name: worse\n")
+    assert "no instructions" in project.run(*arguments).err
+    Path("skills/worse.yaml").unlink()
+    assert project.run(*arguments).warned("worse.yaml was deleted")
+
+
+def test_a_repointed_link_is_a_change(project):
+    project.suite(5)
+    Path("skill.yaml").rename("v1.yaml")
+    edit(project, lambda call: "no")
+    Path("skill.yaml").rename("v2.yaml")
+    Path("skill.yaml").symlink_to("v1.yaml")
+    commit()
+    assert gate(project).json["gate"]["unchanged"]
+    Path("skill.yaml").unlink()
+    Path("skill.yaml").symlink_to("v2.yaml")
+    assert outcome(gate(project)) == (1, "fail")
+
+
+@pytest.mark.parametrize("trick", ["broken before", "renamed twice", "metric edited"])
+def test_a_lower_bar_does_not_give_a_pass(project, trick):
+    project.suite(40)
+    if trick == "broken before":
+        project.write("skill.yaml", "name: helper\nowner: me\nsections: {a: b}\n")
+    if trick == "renamed twice":
+        Path("skill.yaml").unlink()
+        project.write("old.yaml", "name: old\nsections: {a: b}\n")
+    commit()
+    Path("old.yaml").unlink(missing_ok=True)
+    edit(project)
+    if trick == "metric edited":
+        project.suite(40, metrics={"right": {"type": "regex", "pattern": "."}})
+    assert outcome(gate(project, "--repeats", 1)) == (0, "inconclusive")
+
+
+def test_a_mistaken_flag_destroys_no_input(project):
+    assert project.run("gate", "--markdown", "skill.yaml", "suite.yaml", "--against", "x").code == 2
+    assert MARK in Path("skill.yaml").read_text()

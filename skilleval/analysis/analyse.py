@@ -72,7 +72,7 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
     return replace(
         report,
         diagnoses=tuple(diagnose(report, suite, scores, trials)),
-        sections=section_results(report, manifest.arms),
+        sections=section_results(report, scores, manifest),
     )
 
 

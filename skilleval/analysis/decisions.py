@@ -68,6 +68,8 @@ class Gate:
     # What was checked, and held.
     held: tuple[str, ...] = ()
     suspects: tuple[Suspect, ...] = ()
+    # The number of cases that were searched for suspects.
+    rechecked: int = 0
     unchanged: bool = False
     strict: bool = False
     # For an inconclusive gate. The drop is the one that is caught 80% of the time.

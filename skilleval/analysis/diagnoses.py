@@ -137,8 +137,8 @@ def _uninformative(report: Report, scores: Scores) -> Iterator[Diagnosis]:
     ):
         cases = []
         for case in scores.cases:
-            values = [v for arm in report.arms for v in scored(scores.of(arm).get(case.id, {}))]
-            if values and all(abs(value - target) < TINY for value in values):
+            rows = [scored(scores.of(arm).get(case.id, {})) for arm in report.arms]
+            if all(rows) and all(abs(value - target) < TINY for row in rows for value in row):
                 cases.append(case.id)
         if len(cases) >= _UNINFORMATIVE * len(scores.cases):
             evidence = (

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from skilleval.analysis.decisions import Gate, Suspect
 from skilleval.analysis.limits import Finding, Floor, Limit
-from skilleval.analysis.report import Comparison, Report
+from skilleval.analysis.report import STRATUM_DROP, Comparison, Report
 from skilleval.analysis.scores import Scores
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Question
@@ -13,9 +13,6 @@ from skilleval.core.text import count, listing, points
 from skilleval.core.trials import Trial
 from skilleval.stats.power import Variance, cases_to_rule_out, harmless_pass_chance, smallest_effect
 from skilleval.stats.signflip import TINY
-
-# A stratum seen to drop by more blocks a pass, significant or not.
-STRATUM_DROP = 0.25
 
 
 @dataclass(frozen=True)
@@ -72,7 +69,7 @@ def decide(
         tuple(text for state, text in findings if state == wanted)
         for wanted in ("fails", "blocks", "held")
     )
-    gate = replace(gate, held=held, suspects=tuple(recheck.suspects))
+    gate = replace(gate, held=held, suspects=tuple(recheck.suspects), rechecked=len(recheck.cases))
     if fails:
         return replace(gate, status="fail", reasons=fails)
     if not blocks:

@@ -10,6 +10,8 @@ from skilleval.core.manifest import Looks
 REPORT_FORMAT = 1
 # Under this many cases, a report leads with what was observed.
 SMALL_SUITE = 20
+# A stratum seen to drop by more is a warning sign, significant or not.
+STRATUM_DROP = 0.25
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
 CheckStatus = Literal["broken", "fixed", "mixed", "always fails", "always passes"]

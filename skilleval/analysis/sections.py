@@ -1,11 +1,16 @@
 """What an ablation says of each section."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from skilleval.analysis.decisions import SectionResult, SectionVerdict
-from skilleval.analysis.report import Report
+from skilleval.analysis.report import STRATUM_DROP, Report
+from skilleval.analysis.scores import Scores
+from skilleval.analysis.suspects import find_suspects
+from skilleval.core.manifest import Manifest, Question
 from skilleval.core.text import rough_tokens
 from skilleval.core.trials import Arm
+from skilleval.stats.signflip import TINY
 
 WITHOUT = "without:"
 _VERDICTS: dict[str, SectionVerdict] = {
@@ -25,20 +30,30 @@ def tokens_saved(report: Report, arms: Sequence[Arm], name: str) -> int:
     return round(full - less)
 
 
-def worse_parts(report: Report, arm: str) -> tuple[str, ...]:
-    rows = [row for row in report.comparisons if row.arm == arm and row.verdict == "worse"]
-    names = [row.stratum if row.metric == "score" else row.metric for row in rows]
-    return tuple(name for name in names if name != "all")
+def worse_parts(report: Report, scores: Scores, question: Question, arm: str) -> tuple[str, ...]:
+    """Where `arm` falls short of the whole skill: what would fail or block a gate."""
+    rows = [row for row in report.comparisons if row.arm == arm]
+    names = [
+        row.stratum if row.metric == "score" else row.metric
+        for row in rows
+        if row.verdict == "worse" or (row.stratum != "all" and row.delta < -STRATUM_DROP - TINY)
+    ]
+    critical = [case for case in scores.cases if case.critical]
+    suspects = find_suspects(scores, replace(question, pairs=((arm, "skill"),)), critical)
+    names += [f"the critical case {suspect.case}" for suspect in suspects]
+    return tuple(name for name in dict.fromkeys(names) if name != "all")
 
 
-def section_results(report: Report, arms: Sequence[Arm]) -> tuple[SectionResult, ...]:
+def section_results(
+    report: Report, scores: Scores, manifest: Manifest
+) -> tuple[SectionResult, ...]:
     return tuple(
         SectionResult(
             row.arm.removeprefix(WITHOUT),
             row.arm,
-            tokens_saved(report, arms, row.arm),
+            tokens_saved(report, manifest.arms, row.arm),
             _VERDICTS[row.verdict],
-            worse_parts(report, row.arm),
+            worse_parts(report, scores, manifest.question, row.arm),
         )
         for row in report.headline
         if row.arm.startswith(WITHOUT) and row.baseline == "skill"

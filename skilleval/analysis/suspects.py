@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
+from statistics import median
 
 from skilleval.analysis.decisions import Suspect
 from skilleval.analysis.scores import Scores, passes, scored
@@ -26,9 +26,9 @@ def find_suspects(scores: Scores, question: Question, cases: Sequence[Case]) -> 
             now, then = passes(new)[0] / len(after), passes(old)[0] / len(before)
             if now <= 0.5 <= then and now < then:
                 found.append(Suspect(case.id, metric, case.critical, 1.0))
-            elif then < 0.5 and fmean(before) - max(after) > question.margin and min(before) > 0:
+            elif median(before) - max(after) > question.margin:
                 # Partial credit may never reach full marks, and can still be lost.
-                bar = (fmean(before) + fmean(after)) / 2
+                bar = (median(before) + max(after)) / 2
                 found.append(Suspect(case.id, metric, case.critical, bar))
     return found
 

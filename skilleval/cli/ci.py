@@ -7,13 +7,25 @@ from pathlib import Path
 from skilleval.analysis.report import Report
 from skilleval.cli.options import FAILED, INCOMPLETE
 from skilleval.cli.output import console, print_json, say, warn
+from skilleval.core.errors import InputError, Problem
 from skilleval.core.files import write_whole
-from skilleval.render.blocks import Block, Grid, Title
+from skilleval.render.blocks import Block, Grid, Note, Title
 from skilleval.render.junit import junit
-from skilleval.render.markdown import markdown
+from skilleval.render.markdown import MARKER, markdown
 from skilleval.render.page import page
 from skilleval.render.terminal import draw
 from skilleval.studies.gates import Gates
+
+
+def clear_outputs(*files: Path | None) -> None:
+    """An earlier result must not pass for this run's, should this one end in an error."""
+    for file in files:
+        if file and file.is_file() and (head := file.read_bytes()[:200]):
+            if MARKER.encode() in head or b'<testsuites name="skilleval"' in head:
+                file.unlink()
+            elif file.suffix.lower() in (".yaml", ".yml", ".json") or file.name == "SKILL.md":
+                fix = "--junit and --markdown each take the name of a file to write."
+                raise InputError(Problem("This would be overwritten.", fix, str(file)))
 
 
 def publish_gate(
@@ -24,8 +36,8 @@ def publish_gate(
     blocks = _summary(result) if isinstance(result, Gates) else page(result)
     on_github = os.environ.get("GITHUB_ACTIONS") == "true"
     if as_json:
-        for report in reports:
-            for warning in report.warnings:
+        for each in (result, *reports):
+            for warning in each.warnings:
                 warn(warning)
         print_json(result)
     elif on_github:
@@ -65,7 +77,12 @@ def _summary(gates: Gates) -> list[Block]:
     changed = [report for report in gates.skills if _status(report) in order]
     changed.sort(key=lambda report: order.index(_status(report)))
     pages = [block for report in changed for block in page(report)]
-    return [Title(f"All skills: {gates.gate.status}"), table, *pages]
+    return [
+        Title(f"All skills: {gates.gate.status}"),
+        table,
+        *(Note(text, "Warning:") for text in gates.warnings),
+        *pages,
+    ]
 
 
 def _annotate(report: Report, on_github: bool) -> None:

@@ -40,7 +40,7 @@ def gate(
 
     Example: skilleval gate skill.yaml suite.yaml --against origin/main --model local
     """
-    from skilleval.cli.ci import publish_gate
+    from skilleval.cli.ci import clear_outputs, publish_gate
     from skilleval.cli.output import stdout_guarded
     from skilleval.cli.running import open_lab
     from skilleval.studies.gate import GateOptions
@@ -56,10 +56,7 @@ def gate(
         recheck=recheck,
         confirm=confirm,
     )
-    # A file from an earlier run must not pass for this one's, should this one end in an error.
-    for stale in (junit, markdown):
-        if stale and stale.is_file() and not stale.is_symlink():
-            stale.unlink()
+    clear_outputs(junit, markdown)
     try:
         with stdout_guarded():
             result = gate_all(paths, options, settings, lambda: open_lab(settings))

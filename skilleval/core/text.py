@@ -63,4 +63,4 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     known = tuple(choices)
     if near := closest(word, known):
         return f"Did you mean '{near}'?"
-    return f"Use {listing(known, 14, 'or')}."
+    return f"Use {listing(known, 14, 'or')}." if known else "There are none."

@@ -1,12 +1,12 @@
 """Find skills and suites in folders, and tell the two apart."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 from skilleval.core.errors import InputError, Problem
 from skilleval.inputs.findings import Findings
+from skilleval.inputs.sources import Disk
 from skilleval.inputs.table_file import TABLE_SUFFIXES
 from skilleval.inputs.text_file import read_text
 
@@ -17,32 +17,42 @@ _SUITE_KEY = re.compile(_KEY % "cases|metrics", re.MULTILINE)
 _SKILL_KEY = re.compile(_KEY % "sections|instructions|executor", re.MULTILINE)
 
 
-def files_in(path: Path) -> Iterator[Path]:
+def found_in(folder: Path, source: Disk) -> list[Path]:
+    """The skills and suites in a tree. A YAML file within a skill's folder is that skill's own."""
+    files = [
+        file
+        for file in source.files(folder)
+        if not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
+    homes = {file.parent for file in files if file.name == "SKILL.md"}
+    return [
+        file
+        for file in files
+        if file.name == "SKILL.md"
+        or (
+            file.suffix in (".yaml", ".yml")
+            and (kind := kind_of(file, source))
+            and (kind == "suite" or homes.isdisjoint(file.parents))
+        )
+    ]
+
+
+def files_in(path: Path) -> list[Path]:
     if not path.exists():
         read_text(Findings(path))  # Raises, with the nearest name.
-    if not path.is_dir():
-        yield path
-        return
-    found = [
-        file
-        for file in sorted(path.rglob("*"))
-        if (file.name == "SKILL.md" or file.suffix in (".yaml", ".yml"))
-        and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        and kind_of(file)
-    ]
-    if not found:
+    if not (found := found_in(path, Disk()) if path.is_dir() else [path]):
         raise InputError(Problem("This folder holds no skill or suite.", path=str(path)))
-    yield from found
+    return found
 
 
-def kind_of(path: Path) -> Kind | None:
+def kind_of(path: Path, source: Disk | None = None) -> Kind | None:
     """By its look, since a file with a syntax error has a kind too."""
     if path.suffix.lower() in TABLE_SUFFIXES:
         return "suite"
     if path.suffix.lower() == ".md":
         return "skill"
     try:
-        text = read_text(Findings(path))
+        text = read_text(Findings(path, source=source or Disk()))
     except InputError:
         return None
     keys: list[tuple[re.Pattern[str], Kind]] = [(_SUITE_KEY, "suite"), (_SKILL_KEY, "skill")]

@@ -1,5 +1,6 @@
 """A skill less some sections, in the format and wording of its source."""
 
+import json
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -25,14 +26,23 @@ def source_without(skill: Skill, names: Collection[str]) -> str:
     wanted = [section.text for section in less(skill, names).sections]
     text = _cut_lines(skill, names)
     with suppress(InputError):
-        if [s.text for s in parse_skill(text, Findings(Path(skill.path))).sections] == wanted:
+        # Under another path, since a skill with no `name` takes its folder's.
+        found = parse_skill(text, Findings(Path("?" + Path(skill.path).suffix)))
+        if (found.name, [section.text for section in found.sections]) == (skill.name, wanted):
             return text
     if skill.layout == "markdown":
         head = skill.source.split("\n")[: skill.sections[0].span[0]]
+        if not any(line.startswith("name:") for line in head):
+            head = head or ["---", "---"]
+            head.insert(
+                [line.strip() for line in head].index("---") + 1, f"name: {json.dumps(skill.name)}"
+            )
         return "\n".join([*head, "\n\n".join(wanted), ""])
     # Flow style, folded text or aliases: no set of lines is the section.
     tree = parse_yaml(skill.source, Findings(Path(skill.path)))
     data = typed(tree) | {key: str(tree[key]) for key in tree if isinstance(tree[key], str)}
+    if skill.examples:
+        data["examples"] = list(skill.examples)
     if skill.layout == "instructions":
         data["instructions"] = "\n\n".join(wanted) + "\n"
     else:

@@ -13,10 +13,13 @@ from skilleval.inputs.limits import MAX_BYTES
 from skilleval.inputs.markdown import split_sections
 from skilleval.inputs.schemas import SKILL
 from skilleval.inputs.text_file import read_text
-from skilleval.inputs.tree import Map, line_of
+from skilleval.inputs.tree import Map, line_of, typed
 from skilleval.inputs.validate import Checker
 from skilleval.inputs.yaml_file import parse_yaml
 
+# Other keys of the front matter steer an agent, unseen by a run. They stand among the files so.
+FRONT_MATTER = "the front matter"
+_DESCRIPTIVE = ("name", "description", "version", "license", "author", "metadata", "tags")
 _NOT_THE_SKILL = ("SKILL.md", "evals", "reports", "node_modules")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 
@@ -30,7 +33,7 @@ def load_skill(findings: Findings) -> Skill:
     skill = parse_skill(read_text(findings), findings)
     if findings.path.name != "SKILL.md":
         return skill
-    hashes, folder = {}, findings.path.parent
+    hashes, folder = dict(skill.file_hashes), findings.path.parent
     for path in findings.source.files(folder):
         parts = path.relative_to(folder).parts
         if parts[0] not in _NOT_THE_SKILL and not any(p.startswith((".", "__py")) for p in parts):
@@ -65,6 +68,7 @@ def parse_skill(source: str, findings: Findings) -> Skill:
         examples=tuple(data.get("examples", ())),
         priority=data.get("priority", 0.0),
         group=data.get("group"),
+        file_hashes={FRONT_MATTER: digest(data["settings"])} if data.get("settings") else {},
     )
 
 
@@ -91,7 +95,9 @@ def _from_yaml(source: str, findings: Findings) -> tuple[dict[str, Any], tuple[S
 
 def _from_markdown(source: str, findings: Findings) -> tuple[dict[str, Any], tuple[Section, ...]]:
     path = findings.path
-    data = {"name": path.absolute().parent.name if path.name.upper() == "SKILL.MD" else path.stem}
+    data: dict[str, Any] = {
+        "name": path.absolute().parent.name if path.name.upper() == "SKILL.MD" else path.stem
+    }
     head = ""
     if found := _FRONT_MATTER.match(source):
         head = found[0]
@@ -100,4 +106,6 @@ def _from_markdown(source: str, findings: Findings) -> tuple[dict[str, Any], tup
         for key in ("name", "description"):
             if isinstance(tree, Map) and tree.get(key):
                 data[key] = as_text(tree[key])
+        if isinstance(tree, Map):
+            data["settings"] = {key: typed(tree[key]) for key in tree if key not in _DESCRIPTIVE}
     return data, split_sections(source[len(head) :], head.count("\n"))

@@ -39,19 +39,40 @@ class Commit(Disk):
             )
 
     def read(self, path: Path, most: int) -> bytes:
-        if path.resolve() not in self._blobs:
+        real = self._resolve(path)
+        if not real.is_relative_to(self._root):
+            return super().read(real, most)  # A link out of the repository has no history.
+        if real not in self._blobs:
             raise FileNotFoundError(path)
-        return self._output("cat-file", "blob", self._blobs[path.resolve()])[:most]
+        return self._output("cat-file", "blob", self._blobs[real])[:most]
 
     def files(self, folder: Path) -> list[Path]:
-        real = folder.resolve()
-        return sorted(folder / p.relative_to(real) for p in self._blobs if p.is_relative_to(real))
+        real = self._resolve(folder)
+        inside = [path for path in (*self._blobs, *self._links) if path.is_relative_to(real)]
+        return sorted(folder / path.relative_to(real) for path in inside if self.has(path))
 
     def has(self, path: Path) -> bool:
-        return path.resolve() in self._blobs
+        real = self._resolve(path)
+        outside = path.absolute() in self._links and not real.is_relative_to(self._root)
+        return real in self._blobs or (outside and real.is_file())
 
-    def contains(self, path: Path) -> bool:
-        return path.resolve().is_relative_to(self._root)
+    def ignores(self, path: Path) -> bool:
+        return self._git("check-ignore", "-q", "--", str(path.resolve())).returncode == 0
+
+    def _resolve(self, path: Path) -> Path:
+        """Follows links as they were in the commit: repointing one is a change."""
+        real, parts, hops = Path(), list(path.absolute().parts), 0
+        while parts:
+            step = real.parent if parts[0] == ".." else real / parts[0]
+            del parts[0]
+            if step in self._links and (hops := hops + 1) < 40:
+                target = self._output("cat-file", "blob", self._links[step]).decode(
+                    errors="replace"
+                )
+                parts[:0] = Path(target).parts
+            else:
+                real = step if step.is_relative_to(self._root) else step.resolve()
+        return real
 
     def gone(self, suffix: str) -> Iterator[Path]:
         """Files of that ending that the commit has and the work tree lacks: deleted, or moved."""
@@ -64,12 +85,16 @@ class Commit(Disk):
 
     @cached_property
     def _blobs(self) -> dict[Path, str]:
+        return self._entries("100")
+
+    @cached_property
+    def _links(self) -> dict[Path, str]:
+        return self._entries("120")
+
+    def _entries(self, mode: str) -> dict[Path, str]:
         listed = self._output("ls-tree", "-r", "-z", self._id).decode(errors="replace")
         entries = (entry.partition("\t") for entry in listed.split("\0") if entry)
-        # Regular files only: the blob of a link is the name of its target.
-        return {
-            self._root / name: head.split()[2] for head, _, name in entries if head[:3] == "100"
-        }
+        return {self._root / name: head.split()[2] for head, _, name in entries if head[:3] == mode}
 
     def _find(self, ref: str) -> str | None:
         found = self._git("rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}")

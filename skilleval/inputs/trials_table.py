@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -91,7 +91,7 @@ def _read_group(rows: list[Map], columns: list[str], findings: Findings) -> Tria
             c: _number(row, c, findings) for c in USAGE_COLUMNS if c in columns
         }
         for column in usage.keys() & USAGE_COLUMNS[:2]:
-            usage[column] = usage[column] and round(usage[column])
+            usage[column] = None if usage[column] is None else round(usage[column])
         score = _number(row, "score", findings, most=1)
         trial = Trial(
             case=name,
@@ -104,6 +104,12 @@ def _read_group(rows: list[Map], columns: list[str], findings: Findings) -> Tria
         )
         group.trials.append(trial)
         seen[name, arm] += 1
+    for column in _further(columns):
+        pairs = {(_cell(row, "arm"), _cell(row, column)) for row in rows}
+        if len(pairs) == len({arm for arm, _ in pairs}) and len({value for _, value in pairs}) > 1:
+            group.warnings.append(
+                f"The arms also differ in '{column}', which may be the real cause."
+            )
     return group
 
 
@@ -117,15 +123,18 @@ def _add_case(group: TrialGroup, row: Map, findings: Findings) -> None:
         findings.error(row.line, message, "Give it the same in every row.")
 
 
+def _further(columns: Iterable[str]) -> list[str]:
+    known = (*_REQUIRED, *_OPTIONAL, *USAGE_COLUMNS, "flags", "error", "output")
+    return [name for name in columns if name not in known and not name.startswith(METRIC_PREFIX)]
+
+
 def _by_hint(row: Map, other: Map) -> str:
-    known = (*_REQUIRED, *_OPTIONAL, *USAGE_COLUMNS)
-    names = [n for n in row if n not in known and not n.startswith(METRIC_PREFIX)]
-    if differing := [name for name in names if _cell(row, name) != _cell(other, name)]:
+    if differing := [name for name in _further(row) if _cell(row, name) != _cell(other, name)]:
         return f"They differ in {listing(differing)}; to keep them apart, use --by {differing[0]}."
     return ""
 
 
-def _number(row: Map, column: str, findings: Findings, most: float = math.inf) -> float | None:
+def _number(row: Map, column: str, findings: Findings, most: float = 1e12) -> float | None:
     text = _cell(row, column).lower()
     if text in _MISSING:
         return None
@@ -143,6 +152,8 @@ def _number(row: Map, column: str, findings: Findings, most: float = math.inf) -
             fix = "Rescale the column (85% is 0.85). Leave a cell empty for an unscored trial."
             findings.error(row.line, f"{message} in 0..1.", fix)
         else:
-            findings.error(row.line, f"{message} of 0 or more.", "Leave it empty if it is unknown.")
+            findings.error(
+                row.line, f"{message} from 0 to a trillion.", "Leave it empty if it is unknown."
+            )
         return None
     return value

@@ -1,6 +1,6 @@
 """The three questions, each answered in a sentence, and what to do next."""
 
-from skilleval.analysis.report import Comparison, Report
+from skilleval.analysis.report import STRATUM_DROP, Comparison, Report
 from skilleval.core.text import count, listing, points
 from skilleval.render.blocks import TONES, Answer, Tone
 from skilleval.render.figures import chance, dollars, duration, percent, span
@@ -170,6 +170,9 @@ def next_step(report: Report) -> Answer:
         needed = f"about {main.cases_needed:,} in all" if main.cases_needed else "a great many"
         needed += " (a group counts as one)" * (report.units != report.cases)
         text = f"Add cases: {needed} would settle it, if the effect is as seen."
+    elif fell := [row.stratum for row in strata if row.delta < -STRATUM_DROP - 1e-9]:
+        more = "without --stop-early" if report.looks else "more of them"
+        text = f"The {listing(fell)} cases fell, but are few. Run {more} before you ship."
     elif unbeaten:
         row = unbeaten[0]
         text = f"Try {name(row.baseline)} in its place, or add cases that need the skill's content."

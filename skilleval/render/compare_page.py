@@ -10,14 +10,15 @@ from skilleval.render.figures import span
 
 
 def comparison(report: Report, full: bool) -> Iterator[Block]:
+    if (arm := report.pairs[0][0]) != "skill":
+        yield Note(f'Here "it" is the arm {arm}, against {report.pairs[0][1]}.', "Mind:")
     if report.small:
         yield answers.helps_on_these_cases(report)
         yield from pieces.checks(report)
         yield answers.helps_in_general(report)
     else:
         yield answers.helps(report)
-    heading = "against" if report.pairs[0][0] == "skill" else f"{report.pairs[0][0]} against"
-    yield Forest(heading, [estimate(row.baseline, row) for row in report.headline])
+    yield Forest("against", [estimate(row.baseline, row) for row in report.headline])
     yield answers.where(report)
     yield from pieces.breakdown(report, full)
     yield from pieces.moves(report)

@@ -57,7 +57,9 @@ def _power(report: Report, decision: Gate, passes: float) -> Iterator[str]:
         yield f"The overall test catches a drop of {drop} points 80% of the time."
     else:
         yield "With so few cases, the overall test catches no drop reliably."
-    yield f"A harmless edit passes {passes:.0%} of the time."
+    yield f"On its scores, a harmless edit passes {passes:.0%} of the time."
+    if not decision.rechecked:
+        yield "No single case can fail it. Mark cases `critical`, or give --recheck all."
     if decision.cases_needed and decision.cases_needed > report.units:
         yield (
             f"It would pass 80% of the time with about {decision.cases_needed:,} cases, or with "

@@ -7,6 +7,8 @@ from skilleval.core.text import points, visible
 from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Note, Title
 from skilleval.render.figures import span
 
+# Unseen when rendered. A script can find its earlier comment by it.
+MARKER = "<!-- skilleval -->"
 # GitHub refuses a comment of over 65,536 characters.
 _LONGEST = 60_000
 
@@ -21,7 +23,7 @@ def escape(text: str) -> str:
 
 
 def markdown(blocks: Iterable[Block]) -> str:
-    parts, length = [], 0
+    parts, length = [MARKER], 0
     for block in blocks:
         if isinstance(block, Note) and block.local:
             continue

@@ -26,7 +26,7 @@ def plan_page(plan: Plan) -> Iterator[Block]:
         text += f" About {calls.input_tokens:,} tokens in and {calls.output_tokens:,} out, {price}."
     yield Answer("What will it cost?", text)
     if calls.to_make:
-        unknown = " Give --model, or --input-price and --output-price." * (calls.cost is None)
+        unknown = " --input-price and --output-price would price it." * (calls.cost is None)
         yield Note(f"Estimated {calls.basis}.{unknown}")
 
     found = f"A gain of {_effect(plan.detectable_effect)}, 80% of the time."
@@ -53,6 +53,8 @@ def _advice(plan: Plan) -> str:
         plan.with_twice_the_cases,
         plan.with_twice_the_repeats,
     )
+    if not plan.variance.within:
+        return f"More cases: twice as many would detect {_effect(cases)}. Repeats showed no noise."
     close = now and cases and repeats and now > cases and now - repeats >= 0.75 * (now - cases)
     lead = "Repeats do nearly as well, and need no writing" if close else "More cases"
     return (

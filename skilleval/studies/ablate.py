@@ -7,7 +7,7 @@ from pathlib import Path
 from skilleval.analysis.report import Report
 from skilleval.analysis.sections import WITHOUT
 from skilleval.core.errors import InputError
-from skilleval.core.text import count
+from skilleval.core.text import count, listing
 from skilleval.runs.runner import Lab, Run
 from skilleval.stats.power import cases_to_rule_out
 from skilleval.stats.sizes import fewest_for_significance
@@ -31,6 +31,14 @@ def ablate(
 ) -> Report:
     skill, suite = subject.skill, subject.suite
     parts = parts_of(skill, sections, depth)
+    tested = {name for names in parts.values() for name in names}
+    # A heading with no text of its own has nothing to test.
+    left = [
+        s.name for s in skill.sections if s.name not in tested and ("\n" in s.text or not s.level)
+    ]
+    if left and not sections:
+        warning = f"Not tested: the text of {listing(left)}. --sections can name it."
+        subject = replace(subject, warnings=(*subject.warnings, warning))
     if trim_to:
         check_target(trim_to, skill)
     less = [skill_arm(WITHOUT + name, skill, suite, dropped) for name, dropped in parts.items()]

@@ -45,7 +45,8 @@ def compare(
     else:
         run.execute(manifest.suite.cases)
     report = conclude(lab, subject, run, report_of(run))
-    if report.complete and (noise := variance_of(report, run.manifest, run.trials)):
+    # A few cases would put a rough variance in place of a better one.
+    if report.units >= 10 and (noise := variance_of(report, run.manifest, run.trials)):
         history_of(lab, subject).record_noise(noise)
     return report
 

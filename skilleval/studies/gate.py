@@ -10,7 +10,7 @@ from skilleval.analysis.analyse import analyse
 from skilleval.analysis.decisions import Gate
 from skilleval.analysis.gate import Recheck, Rules, decide, mixed_versions, with_power
 from skilleval.analysis.limits import parse_floors, parse_limits
-from skilleval.analysis.report import Report
+from skilleval.analysis.report import SMALL_SUITE, Report
 from skilleval.analysis.scores import Scores
 from skilleval.analysis.suspects import RECHECK_SEEDS, confirm_suspects, find_suspects
 from skilleval.core.errors import InputError, Problem
@@ -54,13 +54,17 @@ def metric_names(suite: Suite) -> set[str]:
     return {"score", *(spec.name for case in suite.cases for spec in suite.metrics_of(case))}
 
 
-def changed_files(skill: Skill, old: Skill) -> list[str]:
-    return sorted({name for name, _ in skill.file_hashes.items() ^ old.file_hashes.items()})
+def changed_files(skill: Skill, previous: Previous) -> list[str]:
+    before = previous.skill.file_hashes if previous.skill else skill.file_hashes
+    return sorted(
+        {name for name, _ in skill.file_hashes.items() ^ before.items()} - previous.ignored
+    )
 
 
-def is_unchanged(skill: Skill, old: Skill | None) -> bool:
+def is_unchanged(skill: Skill, previous: Previous) -> bool:
     """An edit to comments or layout alone leaves the model's prompt as it was."""
-    return old is not None and old.hash == skill.hash and not changed_files(skill, old)
+    old = previous.skill
+    return old is not None and old.hash == skill.hash and not changed_files(skill, previous)
 
 
 def read_change(subject: Subject, options: GateOptions, settings: Settings) -> Change:
@@ -70,7 +74,7 @@ def read_change(subject: Subject, options: GateOptions, settings: Settings) -> C
         fix = f"Give --model {previous.model}, or give --against a skill's path or a git ref."
         raise InputError(Problem(message, fix, options.against))
     subject, untested = with_removed_cases(subject, previous.suite)
-    if previous.skill and (files := changed_files(subject.skill, previous.skill)):
+    if files := changed_files(subject.skill, previous):
         untested.append(f"Files changed that the model never sees in a run: {listing(files)}.")
     rules = Rules(
         against=options.against,
@@ -80,7 +84,7 @@ def read_change(subject: Subject, options: GateOptions, settings: Settings) -> C
         untested=(*previous.untested, *untested),
     )
     subject = replace(subject, warnings=(*subject.warnings, *previous.warnings))
-    unchanged = is_unchanged(subject.skill, previous.skill)
+    unchanged = is_unchanged(subject.skill, previous)
     return Change(subject.skill, previous, rules, None if unchanged else subject)
 
 
@@ -103,7 +107,9 @@ def gate(
     run.stopped = run.stopped or mixed_versions(run.trials)
     report, scores = report_of(run), Scores(suite.cases, run.trials)
 
-    every = options.recheck == "all" or (options.recheck == "auto" and report.small)
+    # Adding cases must not switch off the guard that the old ones had.
+    small = min(suite.units, (change.previous.suite or suite).units) < SMALL_SUITE
+    every = options.recheck == "all" or (options.recheck == "auto" and small)
     recheck = Recheck([case for case in suite.cases if every or case.critical])
     if report.complete:
         recheck = _recheck(lab, subject, run, scores, recheck)
@@ -146,7 +152,9 @@ def _unchanged(change: Change, settings: Settings, out: str | Path | None) -> Re
         parameters=None,
         outcome=Outcome(),
     )
-    reason = "Nothing that reaches the model has changed, so nothing was run."
+    reason = "The skill has not changed, so nothing was run."
+    if change.rules.limits or change.rules.floors:
+        reason += " Limits and floors were not checked."
     decision = Gate("pass", change.rules.against, (reason,), unchanged=True)
     report = replace(analyse(manifest, [], str(out) if out else None), gate=decision)
     if out:

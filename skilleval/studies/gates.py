@@ -10,7 +10,7 @@ from skilleval.analysis.gate import Rules
 from skilleval.analysis.report import REPORT_FORMAT, Report
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.settings import Settings
-from skilleval.inputs.discover import files_in, kind_of
+from skilleval.inputs.discover import files_in, found_in, kind_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.skill import load_skill, skill_file
 from skilleval.inputs.sources import Commit
@@ -39,6 +39,7 @@ class Gates:
     complete: bool
     gate: Overall
     skills: tuple[Report, ...]
+    warnings: tuple[str, ...]
 
 
 def _is_tree(path: Path) -> bool:
@@ -49,15 +50,33 @@ def _stem(path: Path) -> str:
     return path.resolve().parent.name if path.name == "SKILL.md" else path.stem
 
 
-def pair_up(paths: Sequence[Path]) -> list[tuple[Path, Path | None]]:
+def _listed(paths: Sequence[Path], against: str) -> tuple[dict[Path, list[Path]], list[str]]:
+    """The files that each path stands for, and a warning for each skill that was deleted."""
+    listed, warnings = {}, []
+    for path in paths:
+        listed[path] = files_in(path) if _is_tree(path) else [skill_file(path)]
+        if _is_tree(path) and not skill_file(Path(against)).is_file():
+            commit = Commit(against, path)
+            # A skill that was gutted until it no longer looks like one must not slip by.
+            for file in found_in(path, commit):
+                if file not in listed[path] and kind_of(file, commit) == "skill":
+                    if file.exists():
+                        listed[path].append(file)
+                    else:
+                        warnings.append(f"The skill {file} was deleted or moved.")
+    return listed, warnings
+
+
+def pair_up(listed: list[tuple[Path, list[Path]]]) -> list[tuple[Path, Path | None]]:
     """A skill takes the next suite that is named, or else its namesake in a folder of suites."""
+    paths = [path for path, _ in listed]
     if len(paths) == 2 and not any(map(_is_tree, paths)) and kind_of(paths[1]) != "skill":
         return [(paths[0], paths[1])]
     pairs: list[tuple[Path, Path | None]] = []
     waiting: list[Path] = []
     namesakes: dict[str, Path] = {}
-    for path in paths:
-        for file in files_in(path) if _is_tree(path) else [skill_file(path)]:
+    for path, files in listed:
+        for file in files:
             if kind_of(file) != "suite":
                 waiting.append(file)
             elif _is_tree(path):
@@ -79,7 +98,13 @@ def gate_all(
     paths: Sequence[Path], options: GateOptions, settings: Settings, open_lab: Callable[[], Lab]
 ) -> Report | Gates:
     """One report for one named skill; the other shape for several, or for a folder of them."""
-    pairs = pair_up(paths)
+    listed, warnings = _listed(paths, options.against)
+    pairs = pair_up([(path, listed[path]) for path in paths])
+    used = {suite for _, suite in pairs}
+    unused = [
+        f for files in listed.values() for f in files if f not in used and kind_of(f) == "suite"
+    ]
+    warnings += [f"No skill was gated on the suite {file}." for file in unused]
     many = len(pairs) > 1 or any(map(_is_tree, paths))
     if len(pairs) > 1 and skill_file(Path(options.against)).is_file():
         raise InputError("Several skills are gated against a git ref, not against one skill.")
@@ -98,7 +123,9 @@ def gate_all(
     statuses = {report.gate.status for report in reports if report.gate}
     order: tuple[GateStatus, ...] = ("fail", "inconclusive", "pass")
     overall = Overall(next(status for status in order if status in statuses))
-    return Gates(REPORT_FORMAT, all(r.complete for r in reports), overall, tuple(reports))
+    return Gates(
+        REPORT_FORMAT, all(r.complete for r in reports), overall, tuple(reports), tuple(warnings)
+    )
 
 
 def _read_changes(
@@ -123,7 +150,7 @@ def _without_suite(path: Path, options: GateOptions, many: bool) -> Change:
     skill = load_skill(Findings(path))
     if many:
         previous = previous_skill(Commit(options.against, path), options.against, skill)
-        if is_unchanged(skill, previous.skill):
+        if is_unchanged(skill, previous):
             return Change(skill, previous, Rules(options.against), None)
     fix = f"Name one after it, or put {_stem(path)}.yaml in a folder of suites."
     raise InputError(Problem("This skill has no suite.", fix, str(path)))

@@ -51,6 +51,8 @@ def _chosen(whole: Parts, chosen: Sequence[str]) -> Parts:
 
 def _at_depth(skill: Skill, whole: Parts, depth: int | None) -> Parts:
     if skill.layout == "sections":
+        if depth is not None:
+            raise InputError("--depth is for Markdown headings, and this skill has `sections`.")
         return whole
     if depth is None:
         levels = Counter(section.level for section in skill.sections)

@@ -10,6 +10,7 @@ from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Case, MetricSpec, Skill, Suite
 from skilleval.core.schema import Schema
 from skilleval.core.text import count, listing, shorten
+from skilleval.inputs.discover import kind_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.skill import load_skill, skill_file
 from skilleval.inputs.sources import Commit
@@ -29,6 +30,8 @@ class Previous:
     model: str | None = None
     warnings: tuple[str, ...] = ()
     untested: tuple[str, ...] = ()
+    # Files in the skill's folder that git ignores: no part of the change.
+    ignored: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -62,16 +65,34 @@ def find_previous(against: str, subject: Subject) -> Previous:
         )
     except InputError as error:
         text = f"The suite at {against} does not load, so cases that were removed are not tested"
-        return replace(previous, untested=(f"{text}: {shorten(str(error), 200)}",))
+        return replace(
+            previous, untested=(*previous.untested, f"{text}: {shorten(str(error), 200)}")
+        )
 
 
 def previous_skill(commit: Commit, against: str, skill: Skill) -> Previous:
+    folder, bare = Path(skill.path).parent, "so it is gated against bare"
     try:
-        old, why = _at(commit, skill, load_skill), f"is new since {against}"
+        old = _at(commit, skill, load_skill)
     except InputError as error:
-        old, why = None, f"does not load at {against} ({shorten(str(error), 200)})"
+        cause = shorten(str(error), 200)
+        return Previous(None, untested=(f"The skill does not load at {against}, {bare}: {cause}",))
+    if old:
+        added = skill.file_hashes.keys() - old.file_hashes.keys()
+        return Previous(old, ignored=frozenset(n for n in added if commit.ignores(folder / n)))
+    # It may be one of these under a new name, and beating bare is a lower bar.
+    gone = [path for suffix in (".yaml", ".yml", ".md") for path in commit.gone(suffix)]
+    gone = [
+        p
+        for p in gone
+        if p.name == "SKILL.md" or (p.suffix != ".md" and kind_of(p, commit) == "skill")
+    ]
+    names = listing([f"{path.parent.name}/{path.name}" for path in gone])
     return Previous(
-        old, warnings=() if old else (f"The skill {why}, so it is gated against bare.",)
+        None,
+        warnings=(f"The skill is new since {against}, {bare}.",),
+        untested=(f"It may replace {names}, which is gone. Gate it against that too.",)
+        * bool(gone),
     )
 
 
@@ -136,10 +157,23 @@ def with_removed_cases(subject: Subject, old: Suite | None) -> tuple[Subject, li
         )
         if ids
     ]
-    subject = replace(
-        subject, suite=replace(suite, cases=tuple(cases)), warnings=(*subject.warnings, *notes)
+    untested = [f"Removed cases cannot be scored any more: {listing(lost)}."] * bool(lost)
+    kept = [
+        (old.metrics_of(case), suite.metrics_of(now[case.id]))
+        for case in old.cases
+        if case.id in now
+    ]
+    if altered := sorted(
+        {spec.name for before, after in kept for spec in before if spec not in after}
+    ):
+        untested.append(
+            f"Metrics were removed or edited, and not run as they were: {listing(altered)}."
+        )
+    notes += ["This change edited the suite's `system`; both versions ran with the new one."] * (
+        old.system != suite.system
     )
-    return subject, [f"Removed cases cannot be scored any more: {listing(lost)}."] * bool(lost)
+    whole = replace(suite, cases=tuple(cases))
+    return replace(subject, suite=whole, warnings=(*subject.warnings, *notes)), untested
 
 
 def _content(case: Case) -> str:

@@ -7,16 +7,17 @@ from pathlib import Path
 
 from skilleval.analysis.decisions import Trim
 from skilleval.analysis.report import Report
+from skilleval.analysis.scores import Scores
 from skilleval.analysis.sections import tokens_saved, worse_parts
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.files import write_whole
 from skilleval.core.inputs import Skill
+from skilleval.core.manifest import Question
 from skilleval.core.text import listing, points
-from skilleval.core.trials import Arm
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.rewrite import source_without
-from skilleval.inputs.skill import load_skill
+from skilleval.inputs.skill import FRONT_MATTER, load_skill
 from skilleval.runs.runner import Lab, Run
 from skilleval.studies.arms import skill_arm
 from skilleval.studies.parts import Parts
@@ -39,6 +40,8 @@ def check_target(target: Path, skill: Skill) -> None:
     inside = skill.file_hashes and file.resolve().is_relative_to(original.parent)
     if file.resolve() == original or inside:
         raise InputError(Problem("The original is never changed.", fix, str(target)))
+    if not next(folder for folder in file.absolute().parents if folder.exists()).is_dir():
+        raise InputError(Problem("A file stands where this path needs a folder.", fix, str(target)))
     if not target.exists() or (target.is_dir() and file != target and not any(target.iterdir())):
         return
     with suppress(InputError):
@@ -49,14 +52,13 @@ def check_target(target: Path, skill: Skill) -> None:
     raise InputError(Problem("This exists, and is no trim of this skill.", fix, str(target)))
 
 
-def _objection(report: Report) -> str | None:
+def _objection(report: Report, scores: Scores, question: Question) -> str | None:
     """Why the trimmed skill may not stand in for the full one."""
     row = report.headline[0]
-    if row.verdict == "worse" or worse_parts(report, _TRIMMED):
-        where = (
-            "overall" if row.verdict == "worse" else f"in {listing(worse_parts(report, _TRIMMED))}"
-        )
-        return f"it is significantly worse {where}"
+    if row.verdict == "worse":
+        return "it is significantly worse"
+    if parts := worse_parts(report, scores, question, _TRIMMED):
+        return f"it falls short in {listing(parts)}"
     if row.ci_filled[0] < -report.margin:
         return f"a drop of {points(row.ci_filled[0], sign=False)} points is not ruled out"
     return None
@@ -68,13 +70,15 @@ def trim(
     """None if a stage was stopped, in which case `run` is too."""
     skill, full = subject.skill, run.manifest.arms[0]
 
-    def against_full(stage: str, dropped: set[str], fresh: bool) -> tuple[Report, list[Arm]]:
+    def against_full(stage: str, dropped: set[str], fresh: bool) -> tuple[Report, str | None]:
         arms = [full, skill_arm(_TRIMMED, skill, subject.suite, dropped)]
         question = replace(run.manifest.question, command="trim", pairs=((_TRIMMED, "skill"),))
         manifest = replace(run.manifest, question=question, arms=tuple(arms))
         if fresh:
             manifest = on_fresh_seeds(manifest, f"trim:{digest(arms)}")
-        return run_stage(lab, subject, run, manifest, stage)[0], arms
+        result, trials = run_stage(lab, subject, run, manifest, stage)
+        scores = Scores(subject.suite.cases, trials)
+        return result, result.stopped or _objection(result, scores, question)
 
     safe = [
         s for s in report.sections if s.verdict in ("harmful", "removable") and not s.matters_for
@@ -87,10 +91,10 @@ def trim(
             kept.append(section.name)  # A skill needs some text.
             continue
         # Each step is held to the full skill, so that small losses cannot add up.
-        result, _ = against_full(f"trim-{step}", more, fresh=False)
+        _, objection = against_full(f"trim-{step}", more, fresh=False)
         if run.stopped:
             return None
-        if _objection(result):
+        if objection:
             kept.append(section.name)
         else:
             removed, dropped = [*removed, section.name], more
@@ -98,10 +102,10 @@ def trim(
         return Trim((), tuple(kept), False, "no section was shown to be safe to remove")
 
     # The removals were chosen for looking good on the first seeds, so those cannot vouch for them.
-    result, arms = against_full("trim-final", dropped, fresh=True)
+    result, objection = against_full("trim-final", dropped, fresh=True)
     if run.stopped:
         return None
-    objection, row = _objection(result), result.headline[0]
+    row, arms = result.headline[0], [full, skill_arm(_TRIMMED, skill, subject.suite, dropped)]
     if objection is None:
         _write(skill, dropped, target)
     return Trim(
@@ -118,7 +122,7 @@ def trim(
 
 def _write(skill: Skill, dropped: set[str], target: Path) -> None:
     file = _file_at(target, skill)
-    for name in skill.file_hashes if file != target else ():
+    for name in skill.file_hashes.keys() - {FRONT_MATTER} if file != target else ():
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(Path(skill.path).parent / name, target / name)
     write_whole(file, source_without(skill, dropped).encode())
