@@ -10,7 +10,7 @@ from skilleval.core.settings import Settings
 from skilleval.core.version import VERSION
 
 if TYPE_CHECKING:
-    from skilleval.api import ablate, analyze, check, compare, demo, gate, plan, report
+    from skilleval.api import ablate, analyze, check, compare, demo, gate, plan, report, trigger
 
 __version__ = VERSION
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "gate",
     "plan",
     "report",
+    "trigger",
 ]
 
 

@@ -10,13 +10,14 @@ from skilleval.cache.codec import encode
 from skilleval.core.errors import InputError
 from skilleval.core.observer import Observer
 from skilleval.core.settings import Settings
+from skilleval.render.benchmark import benchmark
 from skilleval.render.html.document import html_page
 from skilleval.render.junit import junit
 from skilleval.render.markdown import markdown
 from skilleval.render.page import page
 from skilleval.render.trials_csv import trials_csv
 from skilleval.runs.folder import RunFolder
-from skilleval.runs.runner import Lab
+from skilleval.runs.lab import Lab
 from skilleval.studies.ablate import ablate as _ablate
 from skilleval.studies.analyze import analyze as _analyze
 from skilleval.studies.arms import DEFAULT_ARMS
@@ -28,7 +29,8 @@ from skilleval.studies.gates import gate_all
 from skilleval.studies.plan import NO_MODEL
 from skilleval.studies.plan import plan as _plan
 from skilleval.studies.saved import saved_report
-from skilleval.studies.subject import load_subject
+from skilleval.studies.subject import Subject, load_subject
+from skilleval.studies.trigger import trigger as _trigger
 
 Json = dict[str, Any]
 
@@ -37,9 +39,22 @@ def _plain(record: Any) -> Json:
     return dict(json.loads(encode(record)))
 
 
+def _subject(
+    skill: str | Path,
+    suite: str | Path | None,
+    settings: Settings,
+    sample: int | None,
+    scored: bool = True,
+) -> Subject:
+    subject = load_subject(
+        Path(skill), Path(suite) if suite else None, settings.skip_missing, scored
+    )
+    return subject.sampled(sample, settings.seed)
+
+
 def compare(
     skill: str | Path,
-    suite: str | Path,
+    suite: str | Path | None,
     settings: Settings,
     *,
     arms: Sequence[str] = DEFAULT_ARMS,
@@ -49,14 +64,14 @@ def compare(
     aa: bool = False,
 ) -> Json:
     """Compare a skill with its baselines. An incomplete run returns too, with `complete` false."""
-    subject = load_subject(Path(skill), Path(suite)).sampled(sample, settings.seed)
+    subject = _subject(skill, suite, settings, sample)
     lab = Lab(settings, Observer())
     return _plain(_compare(lab, subject, arms, confirm=confirm, stop_early=stop_early, aa=aa))
 
 
 def ablate(
     skill: str | Path,
-    suite: str | Path,
+    suite: str | Path | None,
     settings: Settings,
     *,
     sections: Sequence[str] = (),
@@ -67,7 +82,7 @@ def ablate(
     yes: bool = False,
 ) -> Json:
     """Drop each section in turn."""
-    subject = load_subject(Path(skill), Path(suite)).sampled(sample, settings.seed)
+    subject = _subject(skill, suite, settings, sample)
     lab, target = Lab(settings, Observer()), Path(trim) if trim else None
     return _plain(
         _ablate(
@@ -78,7 +93,7 @@ def ablate(
 
 def gate(
     skill: str | Path,
-    suite: str | Path,
+    suite: str | Path | None,
     settings: Settings,
     *,
     against: str | Path,
@@ -91,13 +106,27 @@ def gate(
     options = GateOptions(
         against=str(against), limits=limits, floors=floors, recheck=recheck, confirm=confirm
     )
-    paths = [Path(skill), Path(suite)]
+    paths = [Path(path) for path in (skill, suite) if path]
     return _plain(gate_all(paths, options, settings, lambda: Lab(settings, Observer())))
+
+
+def trigger(
+    skill: str | Path,
+    suite: str | Path | None,
+    settings: Settings,
+    *,
+    descriptions: Sequence[str] = (),
+    names: Sequence[str] = (),
+    top_k: Sequence[int] = (),
+) -> Json:
+    """Does the model load the skill when it should? The rates are under `trigger`."""
+    subject, lab = _subject(skill, suite, settings, None, scored=False), Lab(settings, Observer())
+    return _plain(_trigger(lab, subject, descriptions=descriptions, names=names, top_k=top_k))
 
 
 def plan(
     skill: str | Path,
-    suite: str | Path,
+    suite: str | Path | None,
     settings: Settings,
     *,
     arms: Sequence[str] = DEFAULT_ARMS,
@@ -106,7 +135,7 @@ def plan(
     from_run: str | Path | None = None,
 ) -> Json:
     """What `compare` would cost, and what it could detect."""
-    subject = load_subject(Path(skill), Path(suite)).sampled(sample, settings.seed)
+    subject = _subject(skill, suite, settings, sample)
     lab = Lab(replace(settings, model=settings.model or NO_MODEL), Observer())
     return _plain(_plan(lab, subject, arms, effect, Path(from_run) if from_run else None))
 
@@ -129,7 +158,7 @@ def report(run: str | Path) -> Json:
 
 
 def export(run: str | Path, form: str) -> str:
-    """A saved run as "html", "markdown", "junit" or "csv"."""
+    """A saved run as "html", "markdown", "junit", "csv" or "benchmark"."""
     folder = RunFolder.open(Path(run))
     saved = saved_report(folder)
     if form == "markdown":
@@ -138,8 +167,9 @@ def export(run: str | Path, form: str) -> str:
         return junit([saved])
     if form == "csv":
         return trials_csv(folder.manifest().suite, list(folder.trials()), folder.evidence)
-    if form == "html":
-        return html_page(saved, folder.manifest(), list(folder.trials()), folder.evidence)
+    if form in ("html", "benchmark"):
+        write = html_page if form == "html" else benchmark
+        return write(saved, folder.manifest(), list(folder.trials()), folder.evidence)
     raise InputError(f"There is no format '{form}'. Use html, markdown, junit or csv.")
 
 

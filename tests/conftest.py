@@ -130,6 +130,13 @@ def tool(name):
     return path
 
 
+@pytest.fixture
+def sandboxed():
+    name = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
+    if not shutil.which(name) and not os.environ.get("SKILLEVAL_REQUIRE_TOOLS"):
+        pytest.skip("the sandbox needs bubblewrap: apt install bubblewrap")
+
+
 def finish(process):
     out, err = process.communicate(timeout=200)
     return Result(process.returncode, out, err)

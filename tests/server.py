@@ -40,6 +40,20 @@ class Call:
         return MARK in self.system
 
     @property
+    def tools(self):
+        return [tool["function"]["name"] for tool in self.body.get("tools") or ()]
+
+    @property
+    def results(self):
+        """Of the tools called so far."""
+        return [json.loads(m["content"]) for m in self.body["messages"] if m["role"] == "tool"]
+
+    @property
+    def document(self):
+        """What a judge or a drafter is given."""
+        return json.loads(self.user)
+
+    @property
     def number(self):
         """Of a case from `Project.suite`."""
         return int(self.user.split()[-1])
@@ -61,6 +75,32 @@ class Fault:
     kind: int | str
     message: str = "scripted fault"
     headers: dict = field(default_factory=lambda: {"Retry-After": "0"})
+
+
+def calls(tool, arguments=None, /, **named):
+    function = {"name": tool, "arguments": json.dumps(named) if arguments is None else arguments}
+    call = {"id": f"id{time.monotonic_ns()}", "type": "function", "function": function}
+    return Answer(None, "tool_calls", extra={"tool_calls": [call]})
+
+
+def judged(answer, holds=lambda item, document: item in document["answer"]):
+    """The model named `judge` grades by `holds`; any other answers by `answer`."""
+
+    def script(call):
+        if call.body["model"] != "judge":
+            return answer(call)
+        grades = [
+            {
+                "id": item["id"],
+                "evidence": "seen",
+                "pass": (ok := holds(item["text"], call.document)),
+                "level": 4 * ok,
+            }
+            for item in call.document["items"]
+        ]
+        return json.dumps({"grades": grades})
+
+    return script
 
 
 def rates(skill, other):

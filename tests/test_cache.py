@@ -13,7 +13,7 @@ def test_a_rerun_makes_no_call_and_keeps_cost_and_latency(project):
     project.model[1] = "gpt-4o-mini"
     first, second = project.compare().json, project.compare("--concurrency", 3).json
     assert len(project.server.calls) == 270
-    assert second["calls"] == {"made": 0, "cached": 270, "retries": 0}
+    assert second["calls"] == {"made": 0, "cached": 270, "retries": 0, "judge": 0}
     assert second["comparisons"] == first["comparisons"]
     assert first["spent"] == pytest.approx(sum(90 * arm["cost"] for arm in first["arms"].values()))
     assert second["spent"] == 0

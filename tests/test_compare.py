@@ -9,14 +9,14 @@ from rich.cells import cell_len
 from server import MARK, Answer, Fault, rates
 
 import skilleval
-from skilleval.studies.arms import GENERIC
+from skilleval.studies.controls import GENERIC
 
 
 def test_a_real_gain_is_reported_in_the_public_shape(project):
     result = project.compare("--out", "run")
     report = result.json
     assert (result.code, report["format"], report["complete"]) == (0, 1, True)
-    assert report["calls"] == {"made": 270, "cached": 0, "retries": 0}
+    assert report["calls"] == {"made": 270, "cached": 0, "retries": 0, "judge": 0}
     assert list(report["arms"]) == ["bare", "generic", "skill"]
     skill, bare, row = report["arms"]["skill"], report["arms"]["bare"], result.row()
     assert (skill["trials"], skill["unscored"]) == (90, 0)

@@ -65,7 +65,7 @@ def test_ctrl_c_keeps_finished_work(project):
     release.set()
     assert (result.code, result.json["complete"], result.json["comparisons"]) == (130, False, [])
     assert "Traceback" not in result.err
-    assert project.compare().json["calls"] == {"made": 220, "cached": 50, "retries": 0}
+    assert project.compare().json["calls"] == {"made": 220, "cached": 50, "retries": 0, "judge": 0}
 
 
 def test_retry_after_is_obeyed(project):
@@ -210,7 +210,12 @@ def test_max_cost_holds_and_the_run_resumes(project):
     assert (result.code, result.json["comparisons"]) == (3, [])
     assert result.json["spent"] == pytest.approx(0.5)
     assert len(project.server.calls) == 50
-    assert project.compare(*prices).json["calls"] == {"made": 220, "cached": 50, "retries": 0}
+    assert project.compare(*prices).json["calls"] == {
+        "made": 220,
+        "cached": 50,
+        "retries": 0,
+        "judge": 0,
+    }
     assert project.compare(*prices, "--max-cost", 0).code == 0
 
 

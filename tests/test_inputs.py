@@ -210,12 +210,12 @@ def test_a_bad_file_is_refused_with_its_cause(project, name):
 
 
 def test_warnings_about_strata_repeats_and_leaks(project):
-    assert checked(project, "skill.yaml", "suite.yaml") == ([], [])
+    assert checked(project, "suite.yaml") == ([], [])
     project.skill(examples="Q: Question  12\nA: yes")
     project.suite(
         20, lambda n: {"stratum": "typical"} | ({"input": "Question 0"} if n == 5 else {})
     )
-    _, (repeat, strata, leak) = checked(project, "skill.yaml", "suite.yaml")
+    *_, repeat, strata, leak = checked(project, "skill.yaml", "suite.yaml")[1]
     assert "c0 = c5" in repeat
     assert "100/0/0/0%" in strata
     assert "1 case stands in the examples of skill 'helper': c12." in leak

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skilleval.agents.chat import without_reasoning
+from skilleval.core.reasoning import without_reasoning
 from skilleval.scoring.find_json import find_json
 from skilleval.scoring.spelling import as_date, as_number, dates_in, numbers_in
 

@@ -73,7 +73,7 @@ def test_a_sample_keeps_strata_and_groups_and_grows_from_the_cache(project):
     result = project.compare("--sample", 20, "--repeats", 1)
     sizes = Counter({row["stratum"]: row["cases"] for row in result.json["comparisons"]})
     assert sizes == {"all": 20, "typical": 10, "edge": 6, "adversarial": 2, "irrelevant": 2}
-    assert result.json["calls"] == {"made": 60, "cached": 60, "retries": 0}
+    assert result.json["calls"] == {"made": 60, "cached": 60, "retries": 0, "judge": 0}
 
 
 def test_stop_early_stops_when_settled_and_allows_for_its_looks(project):

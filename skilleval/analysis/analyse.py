@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from skilleval.analysis import cases
 from skilleval.analysis.arms import summarise
-from skilleval.analysis.comparisons import breakdowns, headline
+from skilleval.analysis.comparisons import breakdowns, headline, slices
 from skilleval.analysis.diagnoses import diagnose
 from skilleval.analysis.report import REPORT_FORMAT, Calls, Controls, Pinned, Report
 from skilleval.analysis.scores import Scores
 from skilleval.analysis.sections import section_results
+from skilleval.analysis.triggers import trigger_rates
 from skilleval.analysis.warnings import commonest_error, warnings
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
 from skilleval.core.trials import Trial
@@ -25,7 +26,7 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
     order = [spec.name for spec in suite.metrics]
     scores.metrics.sort(key=lambda name: order.index(name) if name in order else len(order))
     by_arm = {arm.name: [t for t in trials if t.arm == arm.name] for arm in manifest.arms}
-    arms = {name: summarise(name, rows, scores, manifest.started) for name, rows in by_arm.items()}
+    arms = {a.name: summarise(a, by_arm[a.name], scores, manifest.started) for a in manifest.arms}
     stopped = outcome.stopped or _too_many_unscored(by_arm)
     if not stopped and trials and all("context_overflow" in trial.flags for trial in trials):
         stopped = "Every prompt of every arm overflowed the context window. Use a larger model."
@@ -50,7 +51,7 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
         units=suite.units,
         repeats=repeats,
         margin=question.margin,
-        calls=Calls(outcome.made, outcome.cached, outcome.retries),
+        calls=Calls(outcome.made, outcome.cached, outcome.retries, outcome.judge),
         spent=outcome.spent,
         seconds=outcome.seconds,
         versions_tried=manifest.versions_tried,
@@ -59,12 +60,17 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
         arms=arms,
         looks=question.looks,
     )
+    if not stopped and question.command == "trigger":
+        rates = {name: trigger_rates(suite, trials, name) for name in arms}
+        rows = headline(scores, question)
+        return replace(report, trigger=rates["skill"], triggers=rates, comparisons=tuple(rows))
     if stopped or not question.pairs:
         return report
     main, first = headline(scores, question), question.pairs[0]
     report = replace(
         report,
         comparisons=(*main, *breakdowns(scores, question)),
+        slices=tuple(slices(scores, question)),
         noise=tuple(filter(None, (cases.noise(scores, row, arms) for row in main))),
         moved=tuple(cases.moved(scores, *first)),
         checks=tuple(cases.checks(scores, list(arms), *first)) if report.small else (),

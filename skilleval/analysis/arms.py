@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from skilleval.analysis.report import ArmSummary, Spread
-from skilleval.analysis.scores import Scores
-from skilleval.core.trials import Trial
+from skilleval.analysis.report import ArmSummary, Spread, ToolSummary
+from skilleval.analysis.scores import ALL_PASS, Scores
+from skilleval.core.trials import Arm, Trial
 
 
-def summarise(arm: str, trials: Sequence[Trial], scores: Scores, started: float) -> ArmSummary:
+def summarise(given: Arm, trials: Sequence[Trial], scores: Scores, started: float) -> ArmSummary:
+    arm = given.name
     fields: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for trial in trials:
         for metric, results in trial.fields.items():
@@ -38,6 +39,24 @@ def summarise(arm: str, trials: Sequence[Trial], scores: Scores, started: float)
         age=max(0.0, started - min(created)) if created else None,
         model_versions=tuple(sorted({t.model_version for t in trials if t.model_version})),
         spread=_spread(arm, trials, scores),
+        all_pass=scores.mean(arm, ALL_PASS),
+        tools=_tools(given, trials),
+    )
+
+
+def _tools(arm: Arm, trials: Sequence[Trial]) -> ToolSummary | None:
+    if not (uses := [trial.use for trial in trials if trial.use]):
+        return None
+    read = Counter(path for use in uses for path in use.read)
+    paths = [f"{skill.id}/{path}" for skill in arm.skills for path in skill.files]
+    return ToolSummary(
+        calls=sum(use.calls for use in uses),
+        failures=sum(use.failures for use in uses),
+        repaired=sum(use.repaired for use in uses),
+        loops=sum(use.loops for use in uses),
+        false_claims=sum(use.false_claim for use in uses),
+        fired=fmean(bool(use.loaded) for use in uses),
+        files_read={path: read[path] for path in paths},
     )
 
 

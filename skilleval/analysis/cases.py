@@ -46,7 +46,7 @@ def moved(scores: Scores, arm: str, baseline: str) -> list[Move]:
 def checks(scores: Scores, arms: Sequence[str], arm: str, baseline: str) -> list[Check]:
     found = []
     for case in scores.cases:
-        for metric in scores.metrics or ["score"]:
+        for metric in scores.checks_of(case.id) or ["score"]:
             counts = {name: passes(scores.of(name, metric).get(case.id, {})) for name in arms}
             if counts[arm][1] and counts[baseline][1]:
                 before, after = (counts[name][0] / counts[name][1] for name in (baseline, arm))

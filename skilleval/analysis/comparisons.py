@@ -1,16 +1,20 @@
 """Comparisons and their verdicts, one family at a time."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from skilleval.analysis.report import Comparison, Verdict
 from skilleval.analysis.scores import Paired, Scores
+from skilleval.core.inputs import Case
 from skilleval.core.manifest import Question
 from skilleval.stats.holm import holm
 from skilleval.stats.interval import adjusted_t, interval
 from skilleval.stats.signflip import Floats, draws_for, sign_flip
 from skilleval.stats.sizes import cases_to_settle
+
+_MOST_TAGS = 12
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,22 @@ def breakdowns(scores: Scores, question: Question) -> list[Comparison]:
     return _family(scores, question, [(*pair, *part) for pair in question.pairs for part in parts])
 
 
+def slices(scores: Scores, question: Question) -> list[Comparison]:
+    """The first pair by tag, and on drafted cases and the others. A family of its own."""
+    sizes = Counter(label for case in scores.cases for label in _labels(case))
+    labels = [label for label, size in sizes.most_common() if size < len(scores.cases)]
+    tags = [label for label in labels if label.startswith("tag:")][:_MOST_TAGS]
+    chosen = sorted(tags + [label for label in labels if not label.startswith("tag:")])
+    return _family(scores, question, [(*question.pairs[0], "score", label) for label in chosen])
+
+
+def _labels(case: Case) -> list[str]:
+    return ["drafted" if case.drafted else "not drafted", *(f"tag:{tag}" for tag in set(case.tags))]
+
+
 def _row(scores: Scores, names: tuple[str, str, str, str]) -> _Row:
     arm, baseline, metric, stratum = names
-    cases = [case for case in scores.cases if stratum in ("all", case.stratum)]
+    cases = [case for case in scores.cases if stratum in ("all", case.stratum, *_labels(case))]
     seen = scores.paired(arm, baseline, metric, cases)
     if not scores.has_unscored(arm, baseline, metric):
         return _Row(names, seen, None, None)

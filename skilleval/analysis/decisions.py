@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 GateStatus = Literal["pass", "fail", "inconclusive"]
-SectionVerdict = Literal["needed", "harmful", "removable", "undecided"]
+SectionVerdict = Literal["needed", "harmful", "removable", "undecided", "untested"]
 
 
 @dataclass(frozen=True)
@@ -80,3 +80,28 @@ class Gate:
     @property
     def blocks(self) -> bool:
         return self.status == "fail" or (self.strict and self.status == "inconclusive")
+
+
+@dataclass(frozen=True)
+class Misrouted:
+    case: str
+    query: str
+    should_trigger: bool
+    loaded: tuple[str, ...]
+    # Of its repeats that went wrong.
+    share: float
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """A rate is None where the suite has no case for it."""
+
+    recall: float | None
+    precision: float | None
+    false_trigger_rate: float | None
+    recall_ci: tuple[float, float] | None
+    precision_ci: tuple[float, float] | None
+    false_trigger_rate_ci: tuple[float, float] | None
+    wrong: tuple[Misrouted, ...]
+    # Whose work it was, to the skill that was loaded, to the number of trials.
+    confusion: dict[str, dict[str, int]]

@@ -24,6 +24,7 @@ _FLAGS = {
         "Prompts overflowed the context window, and scored 0 ({}).",
         "Shorten them, or use a larger model.",
     ),
+    "step_limit": ("Trials reached the step limit, and scored 0 ({}).", "Raise --max-steps."),
     "empty": ("Answers were empty ({}).", "If the model reasons first, raise --max-tokens."),
 }
 
@@ -80,6 +81,14 @@ def _in_answers(arm: ArmSummary, suite: Suite, trials: Sequence[Trial]) -> Itera
     if (arm.context_share or 0) >= _CROWDED and "context_overflow" not in arm.flags:
         evidence = f"The skill arm fills up to {arm.context_share:.0%} of the context window."
         yield Diagnosis("context_crowded", evidence, "Find sections to drop with `ablate`.")
+
+    if arm.tools and arm.tools.false_claims:
+        evidence = (
+            f"{count(arm.tools.false_claims, 'answer')} claim to have used a tool, with no call."
+        )
+        yield Diagnosis(
+            "false_tool_claims", evidence, "Say in the skill that the tool must be called."
+        )
 
     ours = [trial for trial in trials if trial.arm == "skill"]
     # What a model says without ever seeing the examples is no copy.

@@ -19,10 +19,15 @@ from skilleval.stats.signflip import TINY
 class Rules:
     against: str
     strict: bool = False
+    offered: bool = False
     limits: tuple[Limit, ...] = ()
     floors: tuple[Floor, ...] = ()
     # What the run cannot test. Each blocks a pass.
     untested: tuple[str, ...] = ()
+    # Files of the skill that changed, as skill/path. One that no trial read blocks a pass.
+    changed_files: tuple[str, ...] = ()
+    # From other stages.
+    findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,13 @@ def decide(
         *(each.check(scores, main.arm) for each in rules.floors),
     ]
     findings += [("blocks", text) for text in rules.untested]
+    findings += rules.findings
+    arms = [arm.tools for arm in report.arms.values() if arm.tools]
+    read = {path for tools in arms for path, trials in tools.files_read.items() if trials}
+    if unread := [path for path in rules.changed_files if path not in read]:
+        findings.append(("blocks", f"No trial read what changed in {listing(unread)}."))
+    if rules.offered and not any(tools.fired for tools in arms):
+        findings.append(("blocks", "No trial loaded the skill, so its text is untested."))
     fails, blocks, held = (
         tuple(text for state, text in findings if state == wanted)
         for wanted in ("fails", "blocks", "held")

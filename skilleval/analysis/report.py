@@ -1,10 +1,10 @@
 """The report. Its JSON is public: keys may be added, never renamed or removed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from skilleval.analysis.decisions import Diagnosis, Gate, SectionResult, Trim
+from skilleval.analysis.decisions import Diagnosis, Gate, SectionResult, Trigger, Trim
 from skilleval.core.manifest import Looks
 
 REPORT_FORMAT = 1
@@ -51,6 +51,21 @@ class Spread:
 
 
 @dataclass(frozen=True)
+class ToolSummary:
+    """Totals over an arm's trials."""
+
+    calls: int
+    failures: int
+    repaired: int
+    loops: int
+    false_claims: int
+    # The share of trials that loaded a skill or called its tool. It is no part of the score.
+    fired: float
+    # Each file that could be read, to the number of trials that did.
+    files_read: Mapping[str, int]
+
+
+@dataclass(frozen=True)
 class ArmSummary:
     score: float | None
     metrics: Mapping[str, float | None]
@@ -70,6 +85,9 @@ class ArmSummary:
     age: float | None
     model_versions: tuple[str, ...]
     spread: Spread | None
+    # The share of cases that pass every assertion.
+    all_pass: float | None = None
+    tools: ToolSummary | None = None
 
     @property
     def tokens(self) -> float | None:
@@ -117,6 +135,8 @@ class Calls:
     made: int
     cached: int
     retries: int
+    # How many of those made were the judge's.
+    judge: int = 0
 
 
 @dataclass(frozen=True)
@@ -170,6 +190,11 @@ class Report:
     sections: tuple[SectionResult, ...] = ()
     trim: Trim | None = None
     gate: Gate | None = None
+    # By tag, and drafted cases apart. `stratum` holds the label.
+    slices: tuple[Comparison, ...] = ()
+    # Of the skill arm, and of every arm.
+    trigger: Trigger | None = None
+    triggers: Mapping[str, Trigger] = field(default_factory=dict)
 
     @property
     def headline(self) -> list[Comparison]:

@@ -11,6 +11,7 @@ from skilleval.core.inputs import STRATA, Case
 from skilleval.core.trials import Trial
 from skilleval.stats.signflip import TINY, Floats
 
+ALL_PASS = "every assertion"
 # Repeat to value; None is unscored.
 Repeats = dict[int, float | None]
 
@@ -40,7 +41,7 @@ class Paired:
 
 
 class Scores:
-    def __init__(self, cases: Iterable[Case], trials: Iterable[Trial]) -> None:
+    def __init__(self, cases: Iterable[Case], trials: Sequence[Trial]) -> None:
         # Sorted, so that no result depends on the order of rows or of arrival.
         self.cases = sorted(cases, key=lambda case: case.id)
         self._values: dict[tuple[str, str], dict[str, Repeats]] = defaultdict(dict)
@@ -48,8 +49,31 @@ class Scores:
             for metric, value in (("score", trial.score), *trial.metrics.items()):
                 self._values[trial.arm, metric].setdefault(trial.case, {})[trial.repeat] = value
         self.metrics = [*dict.fromkeys(name for _, name in self._values if name != "score")]
+        self._add_assertions(trials)
         present = {case.stratum for case in self.cases}
         self.strata = [name for name in STRATA if name in present] + sorted(present - set(STRATA))
+
+    def _add_assertions(self, trials: Sequence[Trial]) -> None:
+        """They can be looked up like metrics, and are in no family of tests."""
+        self._assertions: dict[str, dict[str, None]] = defaultdict(dict)
+        unchecked = {case.id for case in self.cases if case.unchecked}
+        for trial in trials:
+            values = dict(trial.assertions)
+            self._assertions[trial.case].update(dict.fromkeys(values))
+            # With a check that we cannot run, nobody knows whether all pass.
+            if (
+                "assertions" in trial.metrics
+                and trial.score is not None
+                and trial.case not in unchecked
+            ):
+                values[ALL_PASS] = float(trial.metrics["assertions"] == 1)
+            for name, value in values.items():
+                self._values[trial.arm, name].setdefault(trial.case, {})[trial.repeat] = value
+
+    def checks_of(self, case: str) -> list[str]:
+        """What can pass or fail in a case: its metrics, with assertions one by one."""
+        single = list(self._assertions.get(case, ()))
+        return [name for name in self.metrics if not single or name != "assertions"] + single
 
     def of(self, arm: str, metric: str = "score") -> Mapping[str, Repeats]:
         return self._values.get((arm, metric), {})

@@ -44,6 +44,16 @@ def worse_parts(report: Report, scores: Scores, question: Question, arm: str) ->
     return tuple(name for name in dict.fromkeys(names) if name != "all")
 
 
+def _seen(report: Report, manifest: Manifest, name: str) -> bool:
+    """Whether the model ever saw what the arm `name` lacks. If not, a tie shows nothing."""
+    arms, tools = {arm.name: arm for arm in manifest.arms}, report.arms["skill"].tools
+    if tools is None:
+        return True
+    kept = {f"{skill.id}/{path}" for skill in arms[name].skills for path in skill.files}
+    read = all(trials for path, trials in tools.files_read.items() if path not in kept)
+    return read and (arms["skill"].delivery == "inject" or tools.fired > 0)
+
+
 def section_results(
     report: Report, scores: Scores, manifest: Manifest
 ) -> tuple[SectionResult, ...]:
@@ -52,7 +62,9 @@ def section_results(
             row.arm.removeprefix(WITHOUT),
             row.arm,
             tokens_saved(report, manifest.arms, row.arm),
-            _VERDICTS[row.verdict],
+            _VERDICTS[row.verdict]
+            if row.verdict in ("better", "worse") or _seen(report, manifest, row.arm)
+            else "untested",
             worse_parts(report, scores, manifest.question, row.arm),
         )
         for row in report.headline

@@ -18,7 +18,7 @@ def find_suspects(scores: Scores, question: Question, cases: Sequence[Case]) -> 
     arm, baseline = question.pairs[0]
     found = []
     for case in cases:
-        for metric in scores.metrics:
+        for metric in scores.checks_of(case.id):
             new, old = (scores.of(name, metric).get(case.id, {}) for name in (arm, baseline))
             after, before = scored(new), scored(old)
             if not after or not before:

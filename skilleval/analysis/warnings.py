@@ -35,6 +35,8 @@ def warnings(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterato
             answered = sum(bool(t.usage) and "context_overflow" not in t.flags for t in trials)
             partial = f" That is so for {dropped} of {answered} trials; --confirm reruns all alike."
             yield text + (partial if dropped < answered else "")
+    if any("tools" in trial.dropped for trial in trials):
+        yield "The model refused native tool calls, so they were made in plain text."
     yield from _drift(arms, trials)
     yield from _placebo(arms)
 

@@ -9,13 +9,14 @@ from skilleval.cli.options import Confirm, Flags, Json, Sample, SkillPath, Suite
 def ablate(
     flags: Flags,
     skill: SkillPath,
-    suite: SuitePath,
+    suite: SuitePath = None,
     sections: Annotated[
         str | None, typer.Option(help="Only these, by commas. a+b drops two as a group.")
     ] = None,
     depth: Annotated[
         int | None, typer.Option(min=1, max=6, help="For Markdown, the level of heading. Else 2.")
     ] = None,
+    files: Annotated[bool, typer.Option("--files", help="Also drop each reference file.")] = False,
     trim: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the skill less what can safely go.")
     ] = None,
@@ -35,11 +36,18 @@ def ablate(
     from skilleval.studies.subject import load_subject
 
     settings = flags.settings()
-    subject = load_subject(skill, suite).sampled(sample, settings.seed)
+    subject = load_subject(skill, suite, settings.skip_missing).sampled(sample, settings.seed)
     lab, chosen = open_lab(settings), [] if sections is None else sections.split(",")
     run_study(
         lambda: ablate(
-            lab, subject, sections=chosen, depth=depth, trim_to=trim, yes=yes, confirm=confirm
+            lab,
+            subject,
+            sections=chosen,
+            depth=depth,
+            files=files,
+            trim_to=trim,
+            yes=yes,
+            confirm=confirm,
         ),
         as_json,
     )

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +9,7 @@ from skilleval.cli.options import Arms, Confirm, Flags, Json, Sample, SkillPath,
 def compare(
     flags: Flags,
     skill: SkillPath,
-    suite: SuitePath,
+    suite: SuitePath = None,
     arms: Arms = "bare,generic,skill",
     sample: Sample = None,
     stop_early: Annotated[
@@ -19,6 +20,14 @@ def compare(
     aa: Annotated[
         bool, typer.Option("--aa", help="Run the baseline against itself, to show the noise floor.")
     ] = False,
+    others: Annotated[
+        Path | None,
+        typer.Option(
+            "--with",
+            metavar="PATH",
+            help="Test it beside another skill, or among a folder of them.",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Does the skill help, where, and is it worth its cost?
@@ -30,8 +39,11 @@ def compare(
     from skilleval.studies.subject import load_subject
 
     settings = flags.settings()
-    subject = load_subject(skill, suite).sampled(sample, settings.seed)
+    subject = load_subject(skill, suite, settings.skip_missing).sampled(sample, settings.seed)
     lab = open_lab(settings)
     run_study(
-        lambda: compare(lab, subject, arms, confirm=confirm, stop_early=stop_early, aa=aa), as_json
+        lambda: compare(
+            lab, subject, arms, confirm=confirm, stop_early=stop_early, aa=aa, others=others
+        ),
+        as_json,
     )

@@ -11,7 +11,7 @@ def gate(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            metavar="SKILL SUITE...", help="Skills and then their suite, or folders of each."
+            metavar="SKILL [SUITE]...", help="Skills and then their suite, or folders of each."
         ),
     ],
     against: Annotated[str, typer.Option(help="A git ref, the old skill's path, or a run folder.")],
@@ -29,6 +29,12 @@ def gate(
             help="Which cases can fail it alone. auto: all under 20 cases, else critical."
         ),
     ] = "auto",
+    pack: Annotated[
+        bool, typer.Option("--pack", help="Gate a folder of skills as one arm.")
+    ] = False,
+    trigger: Annotated[
+        bool, typer.Option(help="Test triggering when a name or description changes.")
+    ] = True,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write Markdown for a pull-request comment.")
@@ -55,6 +61,8 @@ def gate(
         floors=floor or (),
         recheck=recheck,
         confirm=confirm,
+        trigger=trigger,
+        pack=pack,
     )
     clear_outputs(junit, markdown)
     try:

@@ -16,8 +16,10 @@ from skilleval.cli.options import command
 from skilleval.cli.output import allow_any_text, warned
 from skilleval.cli.plan import plan
 from skilleval.cli.report import report
+from skilleval.cli.review import review
 from skilleval.cli.schema import schema
 from skilleval.cli.show import show
+from skilleval.cli.trigger import trigger
 from skilleval.core.version import VERSION
 
 app = typer.Typer(
@@ -26,7 +28,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _function in (compare, ablate, gate, plan, analyze, report, show, demo, init, check, schema):
+for _function in (
+    compare,
+    ablate,
+    gate,
+    trigger,
+    plan,
+    analyze,
+    report,
+    show,
+    review,
+    demo,
+    init,
+    check,
+    schema,
+):
     app.command()(command(_function))
 
 

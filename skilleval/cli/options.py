@@ -17,14 +17,23 @@ FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
 _ERRORS_SHOWN = 50
 
 SkillPath = Annotated[
-    Path, typer.Argument(metavar="SKILL", help="A YAML file or a SKILL.md folder.")
+    Path,
+    typer.Argument(metavar="SKILL", help="A YAML file, a SKILL.md folder, or a folder of skills."),
 ]
 SuitePath = Annotated[
-    Path, typer.Argument(metavar="SUITE", help="A YAML file, or a table of cases.")
+    Path | None,
+    typer.Argument(
+        metavar="[SUITE]", help="A suite or a table. Else the skill's evals/evals.json."
+    ),
 ]
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and nothing else.")]
-Arms = Annotated[str, typer.Option(help="Any of bare (a), generic (b), skill (c) and placebo.")]
+Arms = Annotated[
+    str,
+    typer.Option(
+        help="Any of bare (a), generic (b), skill (c), placebo, decoy, inline, strict and repair."
+    ),
+]
 Sample = Annotated[int | None, typer.Option(metavar="N", help="Only N cases, drawn by stratum.")]
 Confirm = Annotated[bool, typer.Option("--confirm", help="Rerun every arm on fresh seeds.")]
 
@@ -36,6 +45,15 @@ _SHARED: dict[str, tuple[type, str, str]] = {
     "max_tokens": (int, "Model", "The longest answer. Else the provider's limit; 256 for `local`."),
     "timeout": (float, "Model", "Seconds to wait for one reply."),
     "concurrency": (int, "Model", "Calls at once."),
+    "judge_model": (str, "Judge", "Grades prose assertions and rubrics."),
+    "judge_api_base": (str, "Judge", "The judge's server. Else --api-base."),
+    "delivery": (str, "Skills and tools", "inject the skill, or offer it for the model to load."),
+    "harness": (str, "Skills and tools", "strict, or repair malformed tool calls."),
+    "tool_protocol": (str, "Skills and tools", "auto (native where the model has it), or text."),
+    "max_steps": (int, "Skills and tools", "The most replies in one trial."),
+    "sandbox": (bool, "Skills and tools", "--no-sandbox runs skills' and models' code as you."),
+    "allow_host": (str, "Skills and tools", "Hosts that http executors may call, by commas."),
+    "skip_missing": (bool, "Experiment", "Skip cases whose files are missing or not text."),
     "repeats": (int, "Experiment", "Trials for each case and arm."),
     "seed": (int, "Experiment", "Every trial's seed is derived from it."),
     "margin": (float, "Experiment", "A difference too small to matter; 0.05 is 5 points."),
@@ -68,7 +86,7 @@ def _keyword(name: str, kind: Any, default: Any, option: Any) -> inspect.Paramet
 def _shared_parameters() -> list[inspect.Parameter]:
     defaults, parameters = {field.name: field.default for field in fields(Settings)}, []
     for name, (kind, panel, text) in _SHARED.items():
-        default = "" if defaults[name] is None or kind is bool else f" Default: {defaults[name]:g}."
+        default = "" if defaults[name] is None or kind is bool else f" Default: {defaults[name]}."
         option = typer.Option(help=text + default, rich_help_panel=panel, show_default=False)
         # None stands for "not typed", so that skilleval.toml can fill it in.
         parameters.append(_keyword(name, kind | None, None, option))

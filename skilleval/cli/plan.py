@@ -11,7 +11,7 @@ from skilleval.cli.output import console, print_json, stdout_guarded
 def plan(
     flags: Flags,
     skill: SkillPath,
-    suite: SuitePath,
+    suite: SuitePath = None,
     arms: Arms = "bare,generic,skill",
     sample: Sample = None,
     effect: Annotated[float, typer.Option(help="The gain to size the suite for.")] = 0.1,
@@ -34,7 +34,7 @@ def plan(
     from skilleval.studies.subject import load_subject
 
     settings = flags.settings()
-    subject = load_subject(skill, suite).sampled(sample, settings.seed)
+    subject = load_subject(skill, suite, settings.skip_missing).sampled(sample, settings.seed)
     with stdout_guarded():
         lab = open_lab(replace(settings, model=settings.model or NO_MODEL))
         result = plan(lab, subject, arms, effect, earlier)

@@ -8,13 +8,20 @@ from skilleval.cli.options import Json, RunPath
 from skilleval.cli.output import say
 from skilleval.core.errors import InputError
 
-_BY_SUFFIX = {".md": "markdown", ".xml": "junit", ".csv": "csv", ".html": "html", ".htm": "html"}
+_BY_SUFFIX = {
+    ".md": "markdown",
+    ".xml": "junit",
+    ".csv": "csv",
+    ".html": "html",
+    ".htm": "html",
+    ".json": "benchmark",
+}
 
 
 def report(
     run: RunPath,
     form: Annotated[
-        Literal["terminal", "markdown", "junit", "csv", "html"] | None,
+        Literal["terminal", "markdown", "junit", "csv", "html", "benchmark"] | None,
         typer.Option("--format", help="Else by the ending of --out, or terminal."),
     ] = None,
     out: Annotated[
@@ -22,7 +29,7 @@ def report(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show a saved run again, or write it as HTML, Markdown, JUnit or CSV. No model.
+    """Show a saved run again, or write it as HTML, Markdown, JUnit, CSV or benchmark.json.
 
     Example: skilleval report reports/first --out first.html
     """
@@ -35,7 +42,7 @@ def report(
     chosen = form or (_BY_SUFFIX.get(out.suffix.lower()) if out else "terminal")
     if out and (chosen in (None, "terminal") or as_json):
         raise InputError(
-            "--out takes a .html, .md, .xml or .csv file, or a --format other than terminal."
+            "--out takes a .html, .md, .xml, .csv or .json file, or a --format other than terminal."
         )
     if as_json or chosen in (None, "terminal"):
         print_report(saved_report(RunFolder.open(run)), as_json)

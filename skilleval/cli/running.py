@@ -16,7 +16,7 @@ from skilleval.models.keys import redact
 from skilleval.models.stack import no_model_message
 from skilleval.render.page import page
 from skilleval.render.terminal import draw
-from skilleval.runs.runner import Lab
+from skilleval.runs.lab import Lab
 from skilleval.studies.study import Interrupted
 
 

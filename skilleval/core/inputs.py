@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+# Leads the name of a skill's file, where it stands among the sections.
+FILE = "file:"
 STRATA = ("typical", "edge", "adversarial", "irrelevant")
 
 
@@ -27,8 +29,8 @@ class Skill:
     name: str
     description: str
     sections: tuple[Section, ...]
-    # Where the sections stand: under one of two YAML keys, or in a Markdown file.
-    layout: Literal["sections", "instructions", "markdown"]
+    # Where the sections stand: under one of two YAML keys, or in Markdown. A pack has `members`.
+    layout: Literal["sections", "instructions", "markdown", "pack"]
     path: str
     source: str
     # Over everything that can change an answer; comments and layout are left out.
@@ -40,6 +42,14 @@ class Skill:
     group: str | None = None
     # The hashes of the other files in a SKILL.md folder, but for its evals.
     file_hashes: Mapping[str, str] = field(default_factory=dict)
+    # Those of them that are text, which the model may read.
+    files: Mapping[str, str] = field(default_factory=dict)
+    members: tuple["Skill", ...] = ()
+
+    @property
+    def each(self) -> tuple["Skill", ...]:
+        """The skills of a pack, or else this one."""
+        return self.members or (self,)
 
 
 @dataclass(frozen=True)
@@ -67,6 +77,18 @@ class Case:
     files: Mapping[str, str] = field(default_factory=dict)
     critical: bool = False
     should_trigger: bool | None = None
+    expected_skill: str | None = None
+    # Written by `init --draft`, and not yet reviewed.
+    drafted: bool = False
+    # Keys of a published case that mean nothing to us.
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    # Checks that we cannot run, and files that are missing or are not text.
+    unchecked: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+
+    @property
+    def triggers(self) -> bool:
+        return self.stratum != "irrelevant" if self.should_trigger is None else self.should_trigger
 
     @property
     def unit(self) -> str:

@@ -48,6 +48,9 @@ class Parameters:
     repeats: int
     # Mixed into every seed of a run on fresh seeds.
     salt: str = ""
+    judge: str | None = None
+    max_steps: int | None = None
+    tool_protocol: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Outcome:
     made: int = 0
     cached: int = 0
     retries: int = 0
+    # How many of those made were the judge's.
+    judge: int = 0
     # In this run alone. None means unknown.
     spent: float | None = 0.0
     seconds: float = 0.0

@@ -6,11 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
+from skilleval.core.text import suggest
 
 _ADDRESS = r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?]\S*)?"
+_CHOICES = {
+    "delivery": ("inject", "offer"),
+    "harness": ("strict", "repair"),
+    "tool_protocol": ("auto", "text"),
+}
 # Name to (lowest, highest).
 _RANGES = {
     "repeats": (1, 1000),
+    "max_steps": (1, 200),
     "temperature": (0, 2),
     "max_tokens": (1, math.inf),
     "concurrency": (1, 1000),
@@ -28,6 +35,16 @@ class Settings:
 
     model: str | None = None
     api_base: str | None = None
+    judge_model: str | None = None
+    judge_api_base: str | None = None
+    delivery: str = "inject"
+    harness: str = "strict"
+    tool_protocol: str = "auto"
+    max_steps: int = 8
+    sandbox: bool = True
+    # Host names, by commas.
+    allow_host: str | None = None
+    skip_missing: bool = False
     repeats: int = 3
     temperature: float = 0.7
     seed: int = 0
@@ -53,9 +70,17 @@ class Settings:
                 problems.append(Problem(f"{flag} is {value}.", f"Give {allowed}{hint}."))
         if (self.input_price is None) != (self.output_price is None):
             problems.append(Problem("Give --input-price and --output-price together."))
-        if self.api_base and not re.fullmatch(_ADDRESS, self.api_base, re.IGNORECASE):
-            message = "--api-base is not an http or https address, or has a password in it."
-            fix = "Write it like http://localhost:8000/v1, and put a key in OPENAI_API_KEY."
-            problems.append(Problem(message, fix))
+        for flag, address in (
+            ("--api-base", self.api_base),
+            ("--judge-api-base", self.judge_api_base),
+        ):
+            if address and not re.fullmatch(_ADDRESS, address, re.IGNORECASE):
+                message = f"{flag} is not an http or https address, or has a password in it."
+                fix = "Write it like http://localhost:8000/v1, and put a key in OPENAI_API_KEY."
+                problems.append(Problem(message, fix))
+        for name, choices in _CHOICES.items():
+            if (word := getattr(self, name)) not in choices:
+                flag = "--" + name.replace("_", "-")
+                problems.append(Problem(f"{flag} cannot be '{word}'.", suggest(word, choices)))
         if problems:
             raise InputError(problems)

@@ -2,9 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any
 
-from skilleval.core.calls import Message, Reply, Tool, Usage
+from skilleval.core.calls import Message, Reply, Usage
+
+# They fetch a skill's text. Unlike other tools they do nothing, so a judge is not shown them.
+LOADING_TOOLS = ("view_skill", "read_skill_file")
+
+
+@dataclass(frozen=True)
+class Loadable:
+    """A skill as an agent can reach it."""
+
+    # Its real name. `name` is what the model is shown, which an arm may vary.
+    id: str
+    name: str
+    description: str
+    # Empty for a pure tool.
+    body: str
+    files: Mapping[str, str] = field(default_factory=dict)
+    executor: Mapping[str, Any] | None = None
+    examples: tuple[str, ...] = ()
+    priority: float = 0.0
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -12,9 +32,12 @@ class Arm:
     name: str
     # The whole system prompt: the suite's, then this arm's slot.
     prompt: str
-    tools: tuple[Tool, ...] = ()
-    files: Mapping[str, str] = field(default_factory=dict)
-    delivery: Literal["inject", "offer"] = "inject"
+    # Those that it can reach through tools.
+    skills: tuple[Loadable, ...] = ()
+    delivery: str = "inject"
+    harness: str = "strict"
+    # If set, only so many skills are listed, chosen for each case.
+    top_k: int | None = None
     # Gives it other seeds than the other arms have.
     salt: str = ""
 
@@ -37,15 +60,54 @@ class Step:
 
 
 @dataclass(frozen=True)
+class ToolUse:
+    calls: int
+    failures: int
+    repaired: int
+    # Calls that repeat an earlier one to the letter.
+    loops: int
+    # The answer says that it used a tool, and it made no such call.
+    false_claim: bool
+    loaded: tuple[str, ...]
+    # As skill/path.
+    read: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Transcript:
     """A trial after the system prompt, which its arm holds."""
 
     steps: tuple[Step, ...]
     # The final answer without reasoning blocks: what metrics see.
     answer: str
-    # The arm's own failures: "cut_off", "context_overflow", "empty".
+    # The arm's own failures: "cut_off", "context_overflow", "empty", "step_limit".
     flags: tuple[str, ...] = ()
     files: Mapping[str, str] = field(default_factory=dict)
+    use: ToolUse | None = None
+
+    @property
+    def actions(self) -> list[dict[str, str]]:
+        results = {m.tool_call_id: m.content for step in self.steps for m in step.shown}
+        return [
+            {
+                "tool": call.name,
+                "arguments": call.arguments,
+                "result": results.get(call.id, "")[:4000],
+            }
+            for step in self.steps
+            for call in step.reply.tool_calls
+            if call.name not in LOADING_TOOLS
+        ]
+
+
+@dataclass(frozen=True)
+class Grade:
+    """One assertion, or one criterion of a rubric."""
+
+    text: str
+    value: float
+    evidence: str
+    judged: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,6 +117,7 @@ class Score:
     value: float | None
     evidence: str = ""
     fields: Mapping[str, float] = field(default_factory=dict)
+    grades: tuple[Grade, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +148,9 @@ class Trial:
     answer_hash: str | None = None
     # Text from the skill's examples that stands in the answer.
     copied: str | None = None
+    # Each assertion's result, by its number and first words.
+    assertions: Mapping[str, float] = field(default_factory=dict)
+    use: ToolUse | None = None
 
 
 @dataclass(frozen=True)

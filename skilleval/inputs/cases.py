@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError
-from skilleval.core.inputs import Case
+from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.text import closest, shorten
 from skilleval.core.values import as_text, digest
+from skilleval.inputs.assertions import Assertions, read_assertions
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.metrics import MetricReader
@@ -49,12 +50,14 @@ def read_case_table(findings: Findings) -> list[Map]:
 
 
 def _unpack_cells(row: Map, findings: Findings) -> None:
-    for name in ("tags", "files", "metrics"):
+    for name in ("tags", "files", "metrics", "assertions", "extra"):
         cell = row.get(name)
         if not isinstance(cell, Plain) or is_blank(cell):
             continue
         del row[name]
-        if name == "metrics" or cell.lstrip().startswith('["'):
+        if name == "assertions" and not cell.lstrip().startswith("["):
+            row[name] = [str(cell)]
+        elif name not in ("tags", "files") or cell.lstrip().startswith('["'):
             with suppress(InputError):
                 row[name] = parse_json(cell, findings, row.line)
         else:
@@ -63,9 +66,9 @@ def _unpack_cells(row: Map, findings: Findings) -> None:
 
 
 class CaseReader:
-    def __init__(self, metrics: MetricReader, findings: Findings) -> None:
-        self._metrics = metrics
-        self._findings = findings
+    def __init__(self, metrics: MetricReader, findings: Findings, suite: Suite, home: Path) -> None:
+        """`home` is the folder that the cases' files lie within."""
+        self._metrics, self._findings, self._suite, self._home = metrics, findings, suite, home
         self._checker = Checker(_SCHEMA)
         self._files: dict[Path, str] = {}
 
@@ -73,10 +76,18 @@ class CaseReader:
         findings, errors = self._findings, len(self._findings.errors)
         name = tree.get("id") if isinstance(tree, dict) else None
         what = "a case" if is_blank(name) else f"case '{shorten(as_text(name), 40)}'"
+        if isinstance(tree, dict) and "assert" in tree and "assertions" not in tree:
+            tree["assertions"] = tree.pop("assert")  # promptfoo's word for them.
         data = self._checker.read(tree, what, findings, line)
         metrics = None
         if "metrics" in data:
             metrics = self._metrics.read(tree["metrics"], findings, line)
+        checks = Assertions()
+        if "assertions" in data:
+            checks = read_assertions(typed(tree["assertions"]), self._suite.name)
+            spec = MetricSpec("assertions", "assertions", options={"items": checks.items})
+            if checks.items and self._metrics.builds(spec, findings, line):
+                metrics = (*(self._suite.metrics if metrics is None else metrics), spec)
         files = {
             name: self._file(name, line_of(tree, "files") or line) for name in data.get("files", ())
         }
@@ -93,21 +104,28 @@ class CaseReader:
             tags=tuple(data.get("tags", ())),
             group=data.get("group", "").strip() or None,
             metrics=metrics,
-            files=files,
+            files={name: text for name, text in files.items() if text is not None},
             critical=data.get("critical", False),
-            should_trigger=data.get("should_trigger"),
+            should_trigger=data.get("should_trigger", checks.should_trigger),
+            expected_skill=data.get("expected_skill"),
+            drafted=data.get("drafted", False),
+            extra=data.get("extra", {}),
+            unchecked=tuple(checks.unchecked),
+            missing=tuple(name for name, text in files.items() if text is None),
         )
 
-    def _file(self, name: str, line: int | None) -> str:
-        folder = self._findings.path.parent.resolve()
-        try:
-            path = (folder / name.replace("\\", "/")).resolve()
-            # A suite from elsewhere must not send the user's other files to a provider.
-            if not path.is_relative_to(folder):
-                raise InputError("It lies outside this file's folder. Move it in.")
-            if path not in self._files:
-                self._files[path] = read_text(Findings(path, source=self._findings.source))
-        except (InputError, ValueError) as error:
-            self._findings.error(line, f"The file '{name}' cannot be used: {error}")
-            return ""
-        return self._files[path]
+    def _file(self, name: str, line: int | None) -> str | None:
+        """None if it is missing, or is not text."""
+        relative, home = name.replace("\\", "/").replace("\0", ""), self._home.resolve()
+        paths = [(folder / relative).resolve() for folder in (home, self._findings.path.parent)]
+        # A suite from elsewhere must not send the user's other files to a provider.
+        if not paths[0].is_relative_to(home) or self._findings.path.resolve() in paths:
+            message = f"The file '{name}' lies outside {self._home}, or is the suite itself."
+            self._findings.error(line, message, "Move it in.")
+            return None
+        for path in (path for path in paths if path.is_relative_to(home)):
+            with suppress(InputError):
+                if path not in self._files:
+                    self._files[path] = read_text(Findings(path, source=self._findings.source))
+                return self._files[path]
+        return None

@@ -13,6 +13,7 @@ from skilleval.inputs.tree import Map
 from skilleval.inputs.validate import Checker
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
+_FLAGS_ONLY = {"sandbox", "allow_host"}
 _PATHS = ("cache_dir", "out")
 
 
@@ -55,5 +56,10 @@ def _read(findings: Findings) -> dict[str, Any] | None:
         for name, hint in get_type_hints(Settings).items()
     }
     values = Checker(record(**kinds)).read(tree, "the settings", findings)
+    for name in values.keys() & _FLAGS_ONLY:
+        # A repository from elsewhere must not grant itself these.
+        findings.error(
+            tree.lines.get(name), f"`{name}` cannot stand in a file.", "Give it as a flag."
+        )
     findings.raise_errors()
     return values

@@ -13,7 +13,7 @@ from skilleval.inputs.text_file import read_text
 Kind = Literal["skill", "suite"]
 
 _KEY = r"""^(?:\s*[{,])?\s{0,4}["']?(?:%s)["']?\s*:"""
-_SUITE_KEY = re.compile(_KEY % "cases|metrics", re.MULTILINE)
+_SUITE_KEY = re.compile(_KEY % "cases|metrics|evals", re.MULTILINE)
 _SKILL_KEY = re.compile(_KEY % "sections|instructions|executor", re.MULTILINE)
 
 
@@ -28,7 +28,7 @@ def found_in(folder: Path, source: Disk) -> list[Path]:
     return [
         file
         for file in files
-        if file.name == "SKILL.md"
+        if file.name in ("SKILL.md", "evals.json")
         or (
             file.suffix in (".yaml", ".yml")
             and (kind := kind_of(file, source))
@@ -47,7 +47,7 @@ def files_in(path: Path) -> list[Path]:
 
 def kind_of(path: Path, source: Disk | None = None) -> Kind | None:
     """By its look, since a file with a syntax error has a kind too."""
-    if path.suffix.lower() in TABLE_SUFFIXES:
+    if path.suffix.lower() in TABLE_SUFFIXES or path.parent.name == "evals":
         return "suite"
     if path.suffix.lower() == ".md":
         return "skill"
@@ -62,4 +62,13 @@ def kind_of(path: Path, source: Disk | None = None) -> Kind | None:
     ]
     if hits:
         return min(hits)[1]
-    return "suite" if re.search(r"""\binput["']?\s*:|"cases"\s*:""", text) else None
+    if path.name == "evals.json":
+        return "suite"
+    return (
+        "suite"
+        if re.search(
+            r"""\binput["']?\s*:|"(cases|evals|prompt|query|question|task)"\s*:|\A\s*\[\s*\]""",
+            text,
+        )
+        else None
+    )

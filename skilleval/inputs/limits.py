@@ -2,6 +2,8 @@
 
 MAX_BYTES = 20_000_000
 MAX_TRIALS_BYTES = 100_000_000
+# A larger file in a skill's folder is not offered to the model.
+MAX_REFERENCE = 1_000_000
 MAX_CASES = 50_000
 MAX_DEPTH = 50
 # In one YAML file, with aliases expanded.

@@ -8,7 +8,7 @@ from skilleval.core.inputs import STRATA, Case, Skill, Suite
 from skilleval.core.text import count, listing
 from skilleval.inputs.findings import Findings
 
-_SHARES = dict(zip(STRATA, (0.5, 0.3, 0.1, 0.1), strict=True))
+SHARES = dict(zip(STRATA, (0.5, 0.3, 0.1, 0.1), strict=True))
 # A shorter input, such as "hello", may stand in ordinary instructions by chance.
 _TELLING_LENGTH = 20
 
@@ -18,11 +18,13 @@ def _folded(text: str) -> str:
 
 
 def warn_of_strata(suite: Suite, findings: Findings) -> None:
+    if not suite.cases:
+        return
     counts, total = Counter(case.stratum for case in suite.cases), len(suite.cases)
     far = any(
         abs(counts[name] / total - share) > max(0.15, 1 / total)
         or (not counts[name] and total >= 10)
-        for name, share in _SHARES.items()
+        for name, share in SHARES.items()
     )
     if far:
         shares = "/".join(f"{100 * counts[name] / total:.0f}" for name in STRATA)
@@ -45,6 +47,20 @@ def warn_of_repeats(cases: Sequence[tuple[Case, int | None]], findings: Findings
             f"Cases repeat the same input: {listing(sets, 4)}.",
             "Duplicates overstate the evidence. Remove them, or give them one `group`.",
         )
+
+
+def warn_of_gaps(suite: Suite, findings: Findings) -> None:
+    if unchecked := [f"{case.id} ({text})" for case in suite.cases for text in case.unchecked]:
+        message = f"{count(len(unchecked), 'check')} cannot be run, and never count as passed"
+        findings.warn(None, f"{message}: {listing(unchecked)}.")
+    if missing := [
+        f"{case.id} ({', '.join(case.missing)})" for case in suite.cases if case.missing
+    ]:
+        message = f"Files of {count(len(missing), 'case')} are missing or not text"
+        findings.warn(None, f"{message}: {listing(missing, 50)}.", "--skip-missing runs the rest.")
+    if drafted := sum(case.drafted for case in suite.cases):
+        message = f"Model-written and not yet reviewed: {drafted} of {len(suite.cases)} cases."
+        findings.warn(None, message, "Read each, and remove its `drafted`.")
 
 
 def warn_of_leaks(skill: Skill, suite: Suite, findings: Findings) -> None:

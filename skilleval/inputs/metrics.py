@@ -6,9 +6,10 @@ from typing import Any, Protocol
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case, MetricSpec
 from skilleval.core.schema import Schema
+from skilleval.inputs.assertions import read_assertions
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.schemas import metric_head, metric_schema
-from skilleval.inputs.tree import line_of
+from skilleval.inputs.tree import line_of, typed
 from skilleval.inputs.validate import Checker, is_blank
 
 
@@ -54,11 +55,19 @@ class MetricReader:
         if len(findings.errors) > errors:
             return None
         kind, weight = options.pop("type"), options.pop("weight", 1.0)
+        if kind == "assertions":
+            read = read_assertions(typed(tree["items"]))
+            for text in read.unchecked:
+                findings.error(line, f"Metric '{name}' has a check that cannot be run: {text}.")
+            options["items"] = read.items
         spec = MetricSpec(name, kind, weight, tuple(options.pop("strata", ())), options)
+        return spec if self.builds(spec, findings, line) else None
+
+    def builds(self, spec: MetricSpec, findings: Findings, line: int | None) -> bool:
         try:
             self._rules.metric(spec)
         except InputError as error:
             for problem in error.problems:
-                findings.error(line, f"Metric '{name}': {problem}")
-            return None
-        return spec
+                findings.error(line, f"Metric '{spec.name}': {problem}")
+            return False
+        return True

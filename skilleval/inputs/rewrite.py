@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from skilleval.core.errors import InputError
-from skilleval.core.inputs import Skill
+from skilleval.core.inputs import FILE, Skill
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.skill import parse_skill
 from skilleval.inputs.tree import typed
@@ -18,7 +18,10 @@ from skilleval.inputs.yaml_file import parse_yaml
 
 def less(skill: Skill, names: Collection[str]) -> Skill:
     """For building an arm. Its source and hash are still the whole skill's."""
-    return replace(skill, sections=tuple(s for s in skill.sections if s.name not in names))
+    files = {path: text for path, text in skill.files.items() if FILE + path not in names}
+    return replace(
+        skill, sections=tuple(s for s in skill.sections if s.name not in names), files=files
+    )
 
 
 def source_without(skill: Skill, names: Collection[str]) -> str:

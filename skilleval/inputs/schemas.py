@@ -77,7 +77,11 @@ def case_schema(metrics: Schema) -> Schema:
         metrics=about(metrics, "In place of the suite's metrics."),
         files=about(TEXTS, "Text files, relative to this one, shown with the input."),
         critical=BOOLEAN,
-        should_trigger=BOOLEAN,
+        should_trigger=about(BOOLEAN, "If left out: true, unless the case is irrelevant."),
+        expected_skill=about(TEXT, "Among several skills, the one that should take this case."),
+        assertions=about({"type": "array"}, "Sentences for a judge, or typed checks."),
+        drafted=about(BOOLEAN, "Model-written, and not yet reviewed."),
+        extra=about({"type": "object"}, "Anything else. It is kept with the run."),
     )
 
 

@@ -1,18 +1,23 @@
 """Read a skill: a YAML file, or a SKILL.md."""
 
 import hashlib
-import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+from skilleval.core.errors import InputError
 from skilleval.core.inputs import Section, Skill
 from skilleval.core.values import as_text, digest
+from skilleval.inputs.discover import found_in, kind_of
+from skilleval.inputs.executor import read_executor
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.limits import MAX_BYTES
+from skilleval.inputs.front_matter import read_front_matter
+from skilleval.inputs.limits import MAX_BYTES, MAX_REFERENCE
 from skilleval.inputs.markdown import split_sections
 from skilleval.inputs.schemas import SKILL
-from skilleval.inputs.text_file import read_text
+from skilleval.inputs.text_file import read_text, to_text
 from skilleval.inputs.tree import Map, line_of, typed
 from skilleval.inputs.validate import Checker
 from skilleval.inputs.yaml_file import parse_yaml
@@ -20,8 +25,7 @@ from skilleval.inputs.yaml_file import parse_yaml
 # Other keys of the front matter steer an agent, unseen by a run. They stand among the files so.
 FRONT_MATTER = "the front matter"
 _DESCRIPTIVE = ("name", "description", "version", "license", "author", "metadata", "tags")
-_NOT_THE_SKILL = ("SKILL.md", "evals", "reports", "node_modules")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
+_NOT_THE_SKILL = ("SKILL.md", "evals", "evals.json", "reports", "node_modules")
 
 
 def skill_file(path: Path) -> Path:
@@ -33,14 +37,61 @@ def load_skill(findings: Findings) -> Skill:
     skill = parse_skill(read_text(findings), findings)
     if findings.path.name != "SKILL.md":
         return skill
-    hashes, folder = dict(skill.file_hashes), findings.path.parent
+    hashes, texts, folder = dict(skill.file_hashes), {}, findings.path.parent
     for path in findings.source.files(folder):
         parts = path.relative_to(folder).parts
-        if parts[0] not in _NOT_THE_SKILL and not any(p.startswith((".", "__py")) for p in parts):
-            # git may turn line ends on checkout, and that is no change.
-            data = findings.source.read(path, MAX_BYTES).replace(b"\r\n", b"\n")
-            hashes["/".join(parts)] = hashlib.sha256(data).hexdigest()
-    return replace(skill, file_hashes=hashes)
+        if parts[0] in _NOT_THE_SKILL or any(p.startswith((".", "__py")) for p in parts):
+            continue
+        # git may turn line ends on checkout, and that is no change.
+        data = findings.source.read(path, MAX_BYTES).replace(b"\r\n", b"\n")
+        hashes[name := "/".join(parts)] = hashlib.sha256(data).hexdigest()
+        # A suite kept beside the skill holds the answers, and a link may lead to anything.
+        inside = path.resolve().is_relative_to(folder.resolve())
+        if inside and len(data) <= MAX_REFERENCE and not _is_suite(path, findings):
+            with suppress(InputError):
+                texts[name] = to_text(data, Findings(path))
+    return replace(
+        skill,
+        file_hashes=hashes,
+        files=texts,
+        hash=digest(skill.hash, hashes) if hashes else skill.hash,
+    )
+
+
+def _is_suite(path: Path, findings: Findings) -> bool:
+    return path.suffix in (".yaml", ".yml") and kind_of(path, findings.source) == "suite"
+
+
+def evals_of(skill: Path) -> Path | None:
+    """The suite that a SKILL.md folder holds."""
+    file = skill_file(skill)
+    evals = file.parent / "evals" / "evals.json"
+    return evals if file.name == "SKILL.md" and evals.is_file() else None
+
+
+def is_pack(path: Path) -> bool:
+    return path.is_dir() and not skill_file(path).exists()
+
+
+def load_pack(findings: Findings) -> Skill:
+    """The skills in a folder, as one."""
+    folder, source, members = findings.path, findings.source, []
+    for file in found_in(folder, source):
+        if kind_of(file, source) == "skill":
+            with suppress(InputError):
+                members.append(load_skill(findings.about(file)))
+    names = [member.name for member in members]
+    for name in sorted({name for name in names if names.count(name) > 1}):
+        findings.error(None, f"Two skills in this folder are named '{name}'.", "Rename one.")
+    if not members and not findings.errors:
+        findings.error(None, "This folder has no SKILL.md, and holds no skills.")
+    findings.raise_errors()
+    return pack_of(members, folder.resolve().name, str(folder))
+
+
+def pack_of(members: Sequence[Skill], name: str, path: str = "") -> Skill:
+    content = digest([(each.hash, each.examples, each.priority, each.group) for each in members])
+    return Skill(name, "", (), "pack", path, "", content, members=tuple(members))
 
 
 def parse_skill(source: str, findings: Findings) -> Skill:
@@ -80,6 +131,8 @@ def _from_yaml(source: str, findings: Findings) -> tuple[dict[str, Any], tuple[S
         fix = "The skill comes first: skilleval compare SKILL SUITE."
         raise findings.fatal(line_of(tree, "cases"), "This is a suite, not a skill.", fix)
     data = Checker(SKILL).read(tree, "the skill", findings, line=1)
+    if "executor" in data:
+        data["executor"] = read_executor(data["executor"], findings, line_of(tree, "executor"))
     if "instructions" in data:
         if "sections" in data:
             message = "The skill has both `sections` and `instructions`."
@@ -98,14 +151,13 @@ def _from_markdown(source: str, findings: Findings) -> tuple[dict[str, Any], tup
     data: dict[str, Any] = {
         "name": path.absolute().parent.name if path.name.upper() == "SKILL.MD" else path.stem
     }
-    head = ""
-    if found := _FRONT_MATTER.match(source):
-        head = found[0]
-        blank = "\n" * source.count("\n", 0, max(found.start(1), 0))
-        tree = parse_yaml(blank + (found[1] or ""), findings)
-        for key in ("name", "description"):
-            if isinstance(tree, Map) and tree.get(key):
-                data[key] = as_text(tree[key])
-        if isinstance(tree, Map):
-            data["settings"] = {key: typed(tree[key]) for key in tree if key not in _DESCRIPTIVE}
+    keys, head = read_front_matter(source, findings)
+    for key in ("name", "description", "group"):
+        if keys.get(key):
+            data[key] = as_text(keys[key])
+    if isinstance(keys.get("examples"), list):
+        data["examples"] = [as_text(example) for example in keys["examples"]]
+    if isinstance(priority := typed(keys.get("priority")), int | float):
+        data["priority"] = float(priority)
+    data["settings"] = {key: typed(keys[key]) for key in keys if key not in _DESCRIPTIVE}
     return data, split_sections(source[len(head) :], head.count("\n"))

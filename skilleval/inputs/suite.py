@@ -10,9 +10,11 @@ from skilleval.core.text import count, listing
 from skilleval.core.values import as_text, digest
 from skilleval.inputs.cases import CaseReader, read_case_table
 from skilleval.inputs.findings import Findings
+from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.limits import ENOUGH_ERRORS, MAX_CASES
-from skilleval.inputs.lint import warn_of_repeats
+from skilleval.inputs.lint import warn_of_gaps, warn_of_repeats
 from skilleval.inputs.metrics import MetricReader, MetricRules
+from skilleval.inputs.published import as_rows, entries_of, home_of, skill_of
 from skilleval.inputs.schemas import suite_schema
 from skilleval.inputs.table_file import TABLE_SUFFIXES
 from skilleval.inputs.text_file import read_text
@@ -23,13 +25,24 @@ from skilleval.inputs.yaml_file import parse_yaml
 _SCHEMA = suite_schema({"type": "object"}, {})
 
 
-def load_suite(findings: Findings, rules: MetricRules) -> Suite:
-    path, reader = findings.path, MetricReader(rules)
-    if path.suffix.lower() in TABLE_SUFFIXES:
+def load_suite(findings: Findings, rules: MetricRules, may_be_empty: bool = False) -> Suite:
+    """`may_be_empty` lets a published file with no cases pass with a warning."""
+    path, reader, home = findings.path, MetricReader(rules), None
+    tree, text = (None, "") if path.suffix.lower() in TABLE_SUFFIXES else _read_tree(findings)
+    rows: list[Any]
+    if tree is None:
         suite = Suite(path.stem, "1", (), (MetricSpec("exact", "exact"),))
         sound, source, rows, line = True, findings, read_case_table(findings), None
+    elif (entries := entries_of(tree)) is not None:
+        # It has no version to raise, and a case that nothing can score is skipped, not refused.
+        suite, home = Suite(skill_of(tree, path), "", ()), home_of(path)
+        sound, source, rows, line = False, findings, as_rows(tree, entries, suite.name, text), None
+        if not rows and may_be_empty:
+            findings.warn(
+                None, "It has no cases, so it cannot be run.", "`init --draft` writes some."
+            )
+            return suite
     else:
-        tree = _read_tree(findings)
         data = Checker(_SCHEMA).read(tree, "the suite", findings, line=1)
         metrics = reader.read(tree["metrics"], findings, 1) if "metrics" in data else ()
         suite = Suite(
@@ -48,10 +61,11 @@ def load_suite(findings: Findings, rules: MetricRules) -> Suite:
         message = f"The suite has {len(rows):,} cases, over the limit of {MAX_CASES:,}."
         raise source.fatal(None, message, "Split it.")
 
-    cases = _read_cases(rows, CaseReader(reader, source), source)
+    cases = _read_cases(rows, CaseReader(reader, source, suite, home or source.path.parent), source)
     suite = replace(suite, cases=tuple(case for case, _ in cases))
     _check_scoring(suite, cases, rules, source, sound)
     warn_of_repeats(cases, source)
+    warn_of_gaps(suite, source)
     findings.raise_errors()
     # In order of id, since the order of the rows changes no result.
     by_id = sorted(suite.cases, key=lambda case: case.id)
@@ -59,14 +73,18 @@ def load_suite(findings: Findings, rules: MetricRules) -> Suite:
     return replace(suite, path=str(path), hash=content)
 
 
-def _read_tree(findings: Findings) -> Any:
-    tree = parse_yaml(read_text(findings), findings)
+def _read_tree(findings: Findings) -> tuple[Any, str]:
+    text = read_text(findings)
+    if findings.path.suffix.lower() == ".json":
+        tree = (parse_json(text, findings) if text.strip() else None) or []
+    else:
+        tree = parse_yaml(text, findings)
     if tree is None:
         raise findings.fatal(1, "The suite is empty.", "`skilleval init` writes a starter.")
     if isinstance(tree, Map) and "cases" not in tree and {"sections", "instructions"} & set(tree):
         fix = "The suite comes second: skilleval compare SKILL SUITE."
         raise findings.fatal(1, "This is a skill, not a suite.", fix)
-    return tree
+    return tree, text
 
 
 def _case_rows(cases: Any, tree: Any, findings: Findings) -> tuple[Findings, list[Any]]:
@@ -109,6 +127,8 @@ def _check_scoring(
     sound: bool,
 ) -> None:
     """Every case must be scorable before anything is spent on it."""
+    # A case that says only whether the skill should fire is for `trigger`.
+    cases = [(c, line) for c, line in cases if suite.metrics_of(c) or c.should_trigger is None]
     if sound and cases and not suite.metrics and all(case.metrics is None for case, _ in cases):
         fix = "Add some, such as `metrics: {right: {type: exact}}`."
         findings.error(None, "The suite has no `metrics`.", fix)
@@ -125,7 +145,7 @@ def _check_scoring(
             except InputError as error:
                 findings.error(line, f"Case '{case.id}', metric '{spec.name}': {error}")
         # With a broken metric above, this would only repeat that error for each case.
-        if sound and not weight and len(findings.errors) == errors:
+        if sound and not weight and not case.unchecked and len(findings.errors) == errors:
             fix = "Give it an `expected`, or `metrics` of its own with a weight above 0."
             findings.error(line, f"No metric can score case '{case.id}'.", fix)
     for spec in suite.metrics if not findings.errors else ():

@@ -1,6 +1,7 @@
 """Count what a run spends, and hold it under --max-cost."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from skilleval.core.calls import Reply, Request
@@ -19,30 +20,27 @@ def priced(reply: Reply, prices: Prices | None) -> Reply:
     return replace(reply, usage=replace(usage, cost=cost))
 
 
-class Budgeted:
-    def __init__(
-        self, model: Model, limit: float | None, prices: Prices | None, free: bool
-    ) -> None:
-        self.made = 0
+class Budget:
+    """One for a command: its models share it."""
+
+    def __init__(self, limit: float | None) -> None:
         self.spent: float | None = 0.0
-        self._model = model
-        self._limit = None if free else limit
-        self._prices = prices
+        self._limit = limit
         self._in_flight = 0
         # The dearest call of each arm so far: what the next one may cost.
         self._dearest: dict[str, float] = {}
         self._changed = asyncio.Condition()
 
-    async def complete(self, request: Request) -> Reply:
+    async def pay(self, arm: str, call: Callable[[], Awaitable[Reply]]) -> Reply:
         async with self._changed:
-            await self._changed.wait_for(lambda: self._admits(request.arm))
+            await self._changed.wait_for(lambda: self._admits(arm))
             self._in_flight += 1
         try:
-            reply = priced(await self._model.complete(request), self._prices)
-            cost, self.made = reply.usage.cost, self.made + 1
+            reply = await call()
+            cost = reply.usage.cost
             self.spent = None if cost is None or self.spent is None else self.spent + cost
             if reply.finish != "context_overflow":
-                self._dearest[request.arm] = max(self._dearest.get(request.arm, 0), cost or 0)
+                self._dearest[arm] = max(self._dearest.get(arm, 0), cost or 0)
             return reply
         finally:
             self._in_flight -= 1
@@ -54,15 +52,32 @@ class Budgeted:
             return True
         if self.spent is None:
             raise NoMoreCalls(
-                "--max-cost cannot hold, because this model's cost is unknown. Give --input-price "
+                "--max-cost cannot hold, because a model's cost is unknown. Give --input-price "
                 "and --output-price (dollars for a million tokens), or leave --max-cost out."
             )
         dearest = max(self._dearest.values(), default=0.0)
         fits = self.spent + (self._in_flight + 1) * dearest <= self._limit + 1e-12
-        if not self._in_flight and not (fits and (self._limit or self._prices == (0, 0))):
+        if not self._in_flight and not (fits and self._limit):
             raise NoMoreCalls(
                 f"The next call could take the spend past --max-cost ${self._limit:g} "
                 f"(spent: ${self.spent:.4g}). Each run has a budget of its own."
             )
         # An arm's first call goes alone, since nothing tells yet what it costs.
         return fits and (arm in self._dearest or not self._in_flight)
+
+
+class Budgeted:
+    def __init__(
+        self, model: Model, budget: Budget | None, price: Callable[[Reply], Reply]
+    ) -> None:
+        """A model that is free has no budget."""
+        self.made = 0
+        self._model, self._budget, self._price = model, budget, price
+
+    async def complete(self, request: Request) -> Reply:
+        async def call() -> Reply:
+            reply = self._price(await self._model.complete(request))
+            self.made += 1
+            return reply
+
+        return await (self._budget.pay(request.arm, call) if self._budget else call())

@@ -10,7 +10,6 @@ from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import NoMoreCalls
 from skilleval.core.protocols import Model
 from skilleval.core.values import digest
-from skilleval.models.budget import Prices, priced
 
 
 def request_key(identity: str, endpoint: str | None, request: Request) -> str:
@@ -28,14 +27,14 @@ class Cached:
         model: Model | None,
         store: Store,
         key: Callable[[Request], str],
-        prices: Prices | None,
+        price: Callable[[Reply], Reply],
     ) -> None:
         """With no `model`, a miss stops the run."""
         self.hits = 0
         self._model = model
         self._store = store
         self._key = key
-        self._prices = prices
+        self._price = price
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def peek(self, request: Request) -> Reply | None:
@@ -53,7 +52,7 @@ class Cached:
             if reply := self._stored(key):
                 self.hits += 1
                 # Stated prices hold for every arm, or old and new prices would be compared.
-                return replace(priced(reply, self._prices), key=key, cached=True)
+                return replace(self._price(reply), key=key, cached=True)
             if self._model is None:
                 raise NoMoreCalls("Some calls are not in the cache, and --offline makes none.")
             reply = await self._model.complete(request)

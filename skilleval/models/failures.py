@@ -14,6 +14,12 @@ _OVERFLOW = re.compile(
     r"context[ _]?(length|window|size)|maximum context|(prompt|input) is too long", re.IGNORECASE
 )
 _MAX_TOKENS = re.compile(r"max_(completion_)?tokens\W.{0,40}too (large|high)", re.IGNORECASE)
+_NO_TOOLS = re.compile(
+    r"(not support|unsupported).{0,40}(tool|function)"
+    r"|(tool|function).{0,40}(not |un)(supported|enabled)"
+    r"|enable-auto-tool-choice",
+    re.IGNORECASE,
+)
 _NO_CREDIT = re.compile(r"insufficient[ _](quota|credit|funds|balance)|credit balance", re.I)
 _BAD_KEY = re.compile(r"(invalid|incorrect)[ _](x-)?api[ _-]key|api key not valid", re.IGNORECASE)
 _REFUSAL = re.compile(
@@ -28,10 +34,12 @@ def is_overflow(status: int | None, message: str) -> bool:
     return status in (400, 413, 422) and bool(too_long)
 
 
-def refused_controls(status: int | None, message: str) -> set[str]:
-    if status not in (400, 422) or not _REFUSAL.search(message):
+def refused_controls(status: int | None, message: str, has_tools: bool) -> set[str]:
+    if status not in (400, 422):
         return set()
-    return {name for name in CONTROLS if re.search(rf"\b{name}\b", message, re.IGNORECASE)}
+    named = {name for name in CONTROLS if re.search(rf"\b{name}\b", message, re.IGNORECASE)}
+    no_tools = {"tools"} if has_tools and _NO_TOOLS.search(message) else set()
+    return (named if _REFUSAL.search(message) else set()) | no_tools
 
 
 def classify(

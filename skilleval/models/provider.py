@@ -1,20 +1,23 @@
 """Any model that litellm reaches."""
 
 import asyncio
+import json
 import logging
 import os
 import re
 import time
 import warnings
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
-from skilleval.core.calls import Reply, Request, Usage
+from skilleval.core.calls import Message, Reply, Request, ToolCall, Usage
 from skilleval.core.errors import CallFailed, InputError
 from skilleval.core.text import encodable, shorten, suggest
 from skilleval.models.failures import CONTROLS, classify, is_overflow, refused_controls
 from skilleval.models.keys import SUGGESTED, public_address, redact
 from skilleval.models.local.catalog import CHECKPOINTS
+from skilleval.models.text_tools import as_plain_text, with_calls
 
 # These find credentials in files or on the machine too, so an unset variable proves nothing.
 _OTHER_LOGINS = ("bedrock", "sagemaker", "vertex_ai", "ollama", "azure")
@@ -39,6 +42,26 @@ def _litellm() -> Any:
     return litellm
 
 
+def _wire(message: Message) -> dict[str, Any]:
+    wire: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.tool_call_id:
+        wire["tool_call_id"] = message.tool_call_id
+    for call in message.tool_calls:
+        # Providers refuse a history with a malformed call in it; the tool's error tells of it.
+        try:
+            arguments = call.arguments if isinstance(json.loads(call.arguments), dict) else "{}"
+        except (ValueError, RecursionError):
+            arguments = "{}"
+        function = {
+            "name": re.sub(r"[^A-Za-z0-9_-]", "_", call.name) or "_",
+            "arguments": arguments,
+        }
+        wire.setdefault("tool_calls", []).append(
+            {"id": call.id, "type": "function", "function": function}
+        )
+    return wire
+
+
 def _known_facts(model: str) -> dict[str, Any]:
     """From litellm's bundled table. Its own look-up may ask a server."""
     table = _litellm().model_cost
@@ -57,7 +80,8 @@ def _address_from_environment(model: str) -> str | None:
 
 
 class ProviderModel:
-    def __init__(self, name: str, api_base: str | None) -> None:
+    def __init__(self, name: str, api_base: str | None, text_tools: bool) -> None:
+        self._text_tools = text_tools
         self.identity = name
         self._api_base = api_base
         self._address = api_base or _address_from_environment(name)
@@ -108,31 +132,37 @@ class ProviderModel:
 
     async def complete(self, request: Request) -> Reply:
         self.prepare([])
-        dropped = set(self._dropped)
+        uses_tools = bool(request.tools) or any(m.tool_calls for m in request.messages)
+        dropped = self._dropped - (set() if uses_tools else {"tools"})
         while True:
             started = time.perf_counter()
+            # With every tool withdrawn, providers refuse the earlier calls unless they are text.
+            in_text = uses_tools and (self._text_tools or "tools" in dropped or not request.tools)
             try:
-                response = await self._send(request, dropped)
+                response = await self._send(as_plain_text(request) if in_text else request, dropped)
             except Exception as error:  # litellm's errors have no common base.
                 status, message = self._describe(error, request)
                 if is_overflow(status, message):
                     usage = Usage(cost=0.0, context_share=1.0)
                     return Reply("", "context_overflow", usage, time.time())
-                if refused := refused_controls(status, message) - dropped:
+                if refused := refused_controls(status, message, uses_tools) - dropped:
                     dropped |= refused
                     continue
                 headers = getattr(error, "litellm_response_headers", None) or {}
                 raise classify(status, shorten(message, 300), headers, self._key_name) from None
             # Only now is it sure that the control was the cause.
             self._dropped |= dropped
-            return self._reply(response, time.perf_counter() - started, dropped)
+            reply = self._reply(response, time.perf_counter() - started, dropped)
+            return with_calls(reply) if in_text and request.tools else reply
 
     async def _send(self, request: Request, dropped: set[str]) -> Any:
         controls = {name: getattr(request, name) for name in CONTROLS if name not in dropped}
         # The client's own time-out is for each read, which a trickling server never trips.
         async with asyncio.timeout(request.timeout):
             return await _litellm().acompletion(
-                messages=[{"role": m.role, "content": m.content} for m in request.messages],
+                messages=[_wire(message) for message in request.messages],
+                tools=[{"type": "function", "function": asdict(tool)} for tool in request.tools]
+                or None,
                 max_tokens=request.max_tokens,
                 timeout=request.timeout and request.timeout + 1,
                 num_retries=0,
@@ -183,6 +213,14 @@ class ProviderModel:
             ),
             created=time.time(),
             reasoning=encodable(getattr(choice.message, "reasoning_content", None) or ""),
+            tool_calls=tuple(
+                ToolCall(
+                    "call",
+                    encodable(call.function.name or ""),
+                    encodable(call.function.arguments or ""),
+                )
+                for call in getattr(choice.message, "tool_calls", None) or ()
+            ),
             context_size=self._context,
             model_version=encodable(response.model) if response.model else None,
             fingerprint=getattr(response, "system_fingerprint", None),

@@ -1,14 +1,13 @@
 """A named model inside its wrappers: cache, then budget, then retry."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 
 from skilleval.cache.store import Store
 from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import InputError
 from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
-from skilleval.models.budget import Budgeted, Prices
+from skilleval.models.budget import Budget, Budgeted, Prices, priced
 from skilleval.models.cached import Cached, request_key
 from skilleval.models.keys import models_with_keys
 from skilleval.models.local.catalog import CHECKPOINTS
@@ -30,7 +29,14 @@ def no_model_message(command: str = "", api_base: str | None = None) -> str:
 
 
 class ModelStack:
-    def __init__(self, settings: Settings, store: Store, say: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        budget: Budget,
+        say: Callable[[str], None],
+        judging: bool = False,
+    ) -> None:
         if not (name := settings.model):
             raise InputError(no_model_message())
         self._source: LocalModel | ProviderModel
@@ -39,7 +45,7 @@ class ModelStack:
         elif name.startswith("local:"):
             raise InputError(f"There is no embedded model '{name}'. {suggest(name, CHECKPOINTS)}")
         else:
-            self._source = ProviderModel(name, settings.api_base)
+            self._source = ProviderModel(name, settings.api_base, settings.tool_protocol == "text")
         self.name, self.endpoint = name, self._source.endpoint
         self._offline = settings.offline
         prices = None
@@ -47,10 +53,27 @@ class ModelStack:
             prices = (settings.input_price, settings.output_price)
         self._prices = prices
         self.retry = Retrying(self._source, settings.timeout)
-        free = name in CHECKPOINTS and not prices
-        self.budget = Budgeted(self.retry, settings.max_cost, prices, free)
-        key = partial(request_key, self._source.identity, self.endpoint)
-        self.cache = Cached(None if settings.offline else self.budget, store, key, prices)
+        self._judging = judging
+        free = prices == (0, 0) or (name in CHECKPOINTS and (judging or not prices))
+        self.paid = Budgeted(self.retry, None if free else budget, self._price)
+        self._text_tools = settings.tool_protocol == "text"
+        self.cache = Cached(None if settings.offline else self.paid, store, self._key, self._price)
+
+    def _key(self, request: Request) -> str:
+        uses_tools = request.tools or any(message.tool_calls for message in request.messages)
+        identity = self._source.identity + " in text" * bool(self._text_tools and uses_tools)
+        return request_key(identity, self.endpoint, request)
+
+    def _price(self, reply: Reply) -> Reply:
+        """Stated prices are the tested model's. They hold for a judge only if it has none."""
+        return (
+            reply if self._judging and reply.usage.cost is not None else priced(reply, self._prices)
+        )
+
+    def get_ready(self) -> None:
+        """For calls that cannot be known in advance."""
+        if not self._offline:
+            self._source.prepare([])
 
     def prices(self) -> Prices | None:
         """None where unknown. It needs no key."""

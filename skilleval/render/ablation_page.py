@@ -80,6 +80,6 @@ def _next_step(report: Report, named: dict[str, list[str]]) -> Answer:
         steps.append(
             f"About {reach} cases would decide the undecided, if their effects are as seen."
         )
-    if named["undecided"]:
-        steps.append("Undecided does not mean safe to remove.")
+    if named["undecided"] or named["untested"]:
+        steps.append("Undecided or untested does not mean safe to remove.")
     return Answer("Next:", " ".join(steps) or "Keep every section.")

@@ -51,7 +51,7 @@ def _clear(rows: list[Comparison]) -> str:
 def _mostly_broken(report: Report) -> str:
     """A score that rests on cut or missing answers measures the limits, not the prompt."""
     arms = [n for n, arm in report.arms.items() if sum(arm.flags.values()) > 0.2 * arm.trials]
-    text = f"But over a fifth of the answers in {listing(arms)} were cut off, empty or refused."
+    text = f"But over a fifth of the answers in {listing(arms)} were cut off or missing."
     return text if arms else ""
 
 

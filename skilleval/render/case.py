@@ -12,6 +12,7 @@ from skilleval.core.trials import Arm, Evidence, Trial
 from skilleval.core.values import as_text
 from skilleval.render.figures import percent
 from skilleval.render.terminal import plain
+from skilleval.render.transcript import score_lines, steps_text
 
 _NARROWEST = 24
 
@@ -56,9 +57,8 @@ def _trial(trial: Trial, evidence: Evidence | None) -> Text:
     for step in evidence.transcript.steps:
         if step.reply.reasoning:
             cell += plain(f"(reasoning) {step.reply.reasoning}\n", "dim")
-        cell += plain(step.reply.text + "\n")
-    for name, each in evidence.scores.items():
-        value = "unscored" if each.value is None else percent(each.value)
-        why = f": {each.evidence}" if each.evidence else ""
-        cell += plain(f"\n{name} {value}{why}", "green" if each.value == 1 else "red")
+    cell += plain(steps_text(evidence.transcript) + "\n")
+    for name, value, why in score_lines(evidence.scores):
+        shown = "unscored" if value is None else percent(value)
+        cell += plain(f"\n{name} {shown}{why and f': {why}'}", "green" if value == 1 else "red")
     return cell

@@ -41,6 +41,23 @@ def plain_pairs(report: Report) -> Iterator[Block]:
     yield pieces.costs(report)
 
 
+def company(report: Report) -> Iterator[Block]:
+    worse = [
+        f"{row.arm} is worse than {row.baseline}"
+        for row in report.headline
+        if row.verdict == "worse"
+    ]
+    if worse:
+        yield Answer("Do other skills get in its way?", f"Yes: {'; '.join(worse)}.", "bad")
+    elif all(row.ci_filled[0] > -report.margin for row in report.headline):
+        yield Answer(
+            "Do other skills get in its way?", "No: a drop that matters is ruled out.", "good"
+        )
+    else:
+        yield Answer("Do other skills get in its way?", "Not shown, and not ruled out.", "unsure")
+    yield from list(plain_pairs(report))[1:]
+
+
 def noise_floor(report: Report) -> Iterator[Block]:
     row = report.headline[0]
     reach = points((row.ci[1] - row.ci[0]) / 2, sign=False)

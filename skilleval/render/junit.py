@@ -16,6 +16,7 @@ _BY_VERDICT = {
     "harmful": "failure",
     "inconclusive": "skipped",
     "undecided": "skipped",
+    "untested": "skipped",
 }
 
 

@@ -7,9 +7,11 @@ from skilleval.analysis.report import Report
 from skilleval.core.text import count
 from skilleval.render.ablation_page import ablation
 from skilleval.render.blocks import Answer, Block, Grid, Note, Title
-from skilleval.render.compare_page import comparison, noise_floor, plain_pairs
+from skilleval.render.compare_page import company, comparison, noise_floor, plain_pairs
 from skilleval.render.figures import dollars, duration
 from skilleval.render.gate_page import gate
+from skilleval.render.pieces import tool_use
+from skilleval.render.trigger_page import triggering
 
 _ENDINGS = {
     "settled": "Stopped early, with the headline settled",
@@ -24,6 +26,7 @@ def page(report: Report, full: bool = False) -> list[Block]:
     return [
         title(report),
         *_body(report, full),
+        *(tool_use(report) if report.headline and not report.trigger else ()),
         *(Note(str(each), "Diagnosis:") for each in report.diagnoses),
         *(Note(text, "Warning:") for text in report.warnings if text not in told),
         *_looks(report),
@@ -34,8 +37,12 @@ def page(report: Report, full: bool = False) -> list[Block]:
 def _body(report: Report, full: bool) -> Iterator[Block]:
     if report.gate and report.complete:
         return gate(report, report.gate, full)
+    if report.trigger:
+        return triggering(report, report.trigger, full)
     if not report.headline:
         return _incomplete(report)
+    if report.command == "company":
+        return company(report)
     if report.command == "aa":
         return noise_floor(report)
     if len(report.sections) == len(report.headline):
@@ -86,6 +93,7 @@ def footer(report: Report) -> Iterator[Note]:
         )
     calls = [f"{count(report.calls.made, 'call')} made", f"{report.calls.cached:,} cached"]
     calls += [count(report.calls.retries, "retry", "retries")] if report.calls.retries else []
+    calls[0] += f" ({report.calls.judge:,} by the judge)" * bool(report.calls.judge)
     spent = "spend unknown" if report.spent is None else f"{dollars(report.spent)} spent"
     yield Note(f"This run: {', '.join(calls)}, {spent}, {duration(report.seconds)}.")
     if report.run and report.moved:

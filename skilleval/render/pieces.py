@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from skilleval.analysis.report import Comparison, Report
-from skilleval.core.text import points, shorten
-from skilleval.render.blocks import Block, Forest, Grid, Note, estimate
+from skilleval.core.text import listing, points, shorten
+from skilleval.render.blocks import Answer, Block, Forest, Grid, Note, estimate
 from skilleval.render.figures import dollars, duration, percent, tokens
 
 _CHECKS_SHOWN = 8
@@ -37,7 +37,34 @@ def breakdown(report: Report, full: bool) -> Iterator[Block]:
         if metrics:
             yield Forest(f"metric{of}", [estimate(f"{r.metric} ({r.cases})", r) for r in metrics])
         drawn += strata + metrics
-    yield from held_back(drawn)
+    if report.slices:
+        yield Forest("cases", [estimate(f"{r.stratum} ({r.cases})", r) for r in report.slices])
+    yield from held_back([*drawn, *report.slices])
+    if passing := [
+        f"{n} {percent(a.all_pass)}" for n, a in report.arms.items() if a.all_pass is not None
+    ]:
+        yield Note(f"Cases that pass every assertion: {', '.join(passing)}.")
+
+
+def tool_use(report: Report) -> Iterator[Block]:
+    arms = {name: arm.tools for name, arm in report.arms.items() if arm.tools}
+    if not arms:
+        return
+    yield Answer("Tools:", "What the arms did. Firing is no part of the score.")
+    rows = [
+        [
+            name,
+            percent(t.fired),
+            *map(str, (t.calls, t.failures, t.repaired, t.loops, t.false_claims)),
+        ]
+        for name, t in arms.items()
+    ]
+    yield Grid(["arm", "fired", "calls", "failed", "repaired", "loops", "false claims"], rows)
+    files = arms["skill"].files_read if "skill" in arms else {}
+    if read := [f"{path} ({trials})" for path, trials in files.items() if trials]:
+        yield Note(f"Files read, by trials: {listing(read)}.")
+    if unread := [path for path, trials in files.items() if not trials]:
+        yield Note(f"Never read, and so untested: {listing(unread)}.")
 
 
 def held_back(rows: Sequence[Comparison]) -> Iterator[Note]:

@@ -25,12 +25,9 @@ def trials_csv(
 ) -> str:
     cases = {case.id: (n, case) for n, case in enumerate(suite.cases)}
     metrics = list(dict.fromkeys(name for trial in trials for name in trial.metrics))
-    text = io.StringIO()
-    # Quoted, so that a spreadsheet that splits at semicolons finds no formula inside a cell.
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     header = ["case", "arm", "repeat", "stratum", "group", "score"]
     header += [METRIC_PREFIX + name for name in metrics]
-    writer.writerow(map(_cell, [*header, *USAGE_COLUMNS, "flags", "error", "output"]))
+    rows: list[Sequence[Any]] = [[*header, *USAGE_COLUMNS, "flags", "error", "output"]]
     for trial in sorted(trials, key=lambda trial: (cases[trial.case][0], trial.arm, trial.repeat)):
         case, usage, evidence = cases[trial.case][1], trial.usage or Usage(), read(trial)
         # An empty cell is a metric that does not apply.
@@ -41,5 +38,13 @@ def trials_csv(
             *(getattr(usage, name) for name in USAGE_COLUMNS),
             *(" ".join(trial.flags), trial.error, evidence.transcript.answer if evidence else ""),
         ]
-        writer.writerow(map(_cell, row))
+        rows.append(row)
+    return as_csv(rows)
+
+
+def as_csv(rows: Sequence[Sequence[Any]]) -> str:
+    text = io.StringIO()
+    # Quoted, so that a spreadsheet that splits at semicolons finds no formula inside a cell.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerows(map(_cell, row) for row in rows)
     return text.getvalue()

@@ -15,7 +15,7 @@ class History:
         self._confirmed = "confirmed:" + digest(suite.name, model, skill.hash)
 
     def suite_warning(self) -> str | None:
-        if self._store.get(self._first, str) in (None, self._suite.hash):
+        if not self._suite.version or self._store.get(self._first, str) in (None, self._suite.hash):
             return None
         return (
             f"The content of suite '{self._suite.name}' changed under the same version "

@@ -3,40 +3,21 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skilleval.agents.chat import ChatAgent
-from skilleval.cache.store import Store, default_folder
-from skilleval.core.calls import Request
 from skilleval.core.errors import NoMoreCalls, RunStopped
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
-from skilleval.core.observer import Observer
-from skilleval.core.settings import Settings
 from skilleval.core.trials import Trial
 from skilleval.core.values import derive_seed
-from skilleval.models.stack import ModelStack
 from skilleval.runs.folder import RunFolder
+from skilleval.runs.lab import Lab
 from skilleval.runs.loop import run_async
 from skilleval.runs.trial import Job, run_trial
 from skilleval.scoring.copies import Copies
 from skilleval.scoring.scorer import Scorer
-
-
-class Lab:
-    """What the runs of one command share: the model, its cache and its budget."""
-
-    def __init__(self, settings: Settings, observer: Observer) -> None:
-        self.settings = settings
-        self.observer = observer
-        self.store = Store(Path(settings.cache_dir or default_folder() / "calls").expanduser())
-        self.model = ModelStack(settings, self.store, observer.say)
-        self.agent = ChatAgent(self.model, settings.temperature, settings.max_tokens)
-
-    def openings(self, jobs: Iterable[Job]) -> Iterator[Request]:
-        return (self.agent.opening(job.task, job.arm, job.seed) for job in jobs)
 
 
 def jobs_of(manifest: Manifest, cases: Sequence[Case]) -> list[Job]:
@@ -66,7 +47,10 @@ class Run:
         self._lost: Counter[str] = Counter()
         self._copies = Copies(manifest.skill, manifest.suite)
         scorer.load_code()
+        judge = lab.check(manifest, scorer)
         self._uncached = self._prepare(jobs_of(manifest, manifest.suite.cases))
+        if judge and self._uncached:
+            judge.get_ready()
         for warning in manifest.warnings if self._uncached else ():
             lab.observer.warn(warning)
         self.folder = RunFolder.create(out, (manifest.skill or manifest.suite).name)
@@ -87,14 +71,15 @@ class Run:
             self._lab.observer.finish()
 
     def finish(self) -> Manifest:
-        made, cached, retries, spent, seconds = (
+        made, cached, retries, judged, spent, seconds = (
             now - before for now, before in zip(self._tally(), self._before, strict=True)
         )
         outcome = Outcome(
             made=int(made),
             cached=int(cached),
             retries=int(retries),
-            spent=None if made and self._lab.model.budget.spent is None else spent,
+            judge=int(judged),
+            spent=None if made and self._lab.budget.spent is None else spent,
             seconds=seconds,
             stopped=self.stopped,
             interrupted=self.interrupted,
@@ -105,9 +90,16 @@ class Run:
         return self.manifest
 
     def _tally(self) -> tuple[float, ...]:
-        model = self._lab.model
-        spent = model.budget.spent or 0.0
-        return model.budget.made, model.cache.hits, model.retry.retries, spent, time.monotonic()
+        judge = self._lab.judge_stack
+        models = [self._lab.model, *filter(None, [judge])]
+        counts = [(model.paid.made, model.cache.hits, model.retry.retries) for model in models]
+        totals = [sum(column) for column in zip(*counts, strict=True)]
+        return (
+            *totals,
+            judge.paid.made if judge else 0,
+            self._lab.budget.spent or 0.0,
+            time.monotonic(),
+        )
 
     def _prepare(self, jobs: Sequence[Job]) -> int:
         return self._lab.model.prepare(self._lab.openings(jobs))
@@ -127,7 +119,7 @@ class Run:
             # A cached trial never waits, and would leave no opening for a Ctrl-C.
             await asyncio.sleep(0)
             try:
-                trial, evidence = await run_trial(job, self._lab.agent, self._scorer)
+                trial, evidence = await run_trial(job, self._lab.agent, self._scorer, self._lab)
             except NoMoreCalls as stop:
                 self.stopped = str(stop)
                 continue
@@ -140,8 +132,8 @@ class Run:
             except OSError as error:
                 raise RunStopped(f"{self.folder.path} cannot be written: {error}.") from error
             self.trials.append(trial)
-            self._lab.observer.advance(trial.cached, self._lab.model.budget.spent)
-            if evidence is None:
+            self._lab.observer.advance(trial.cached, self._lab.budget.spent)
+            if evidence is None or "the judge failed" in (trial.error or ""):
                 self._note_lost(trial)
 
     def _note_lost(self, trial: Trial) -> None:
@@ -151,6 +143,6 @@ class Run:
         self._lost[trial.arm] += 1
         if self._lost[trial.arm] > MOST_UNSCORED * planned:
             raise RunStopped(
-                f"The provider failed over {MOST_UNSCORED:.0%} of the {trial.arm} arm's {planned} "
+                f"Calls failed in over {MOST_UNSCORED:.0%} of the {trial.arm} arm's {planned} "
                 f"trials, last on case '{trial.case}': {str(trial.error).rstrip('.')}."
             )

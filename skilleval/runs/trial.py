@@ -8,8 +8,10 @@ from skilleval.core.calls import Usage
 from skilleval.core.errors import CallFailed
 from skilleval.core.inputs import Case, MetricSpec
 from skilleval.core.protocols import Agent
+from skilleval.core.text import shorten
 from skilleval.core.trials import Arm, Evidence, Task, Trial
 from skilleval.core.values import digest
+from skilleval.scoring.rule import Services
 from skilleval.scoring.scorer import Scorer, weighted
 
 
@@ -26,14 +28,16 @@ class Job:
         return Task(self.case.id, self.case.input, self.case.files)
 
 
-async def run_trial(job: Job, agent: Agent, scorer: Scorer) -> tuple[Trial, Evidence | None]:
+async def run_trial(
+    job: Job, agent: Agent, scorer: Scorer, services: Services
+) -> tuple[Trial, Evidence | None]:
     """There is no evidence where the provider failed."""
     transcript, error = None, None
     try:
         transcript = await agent.run(job.task, job.arm, job.seed)
     except CallFailed as failure:
         error = str(failure)
-    scores = await scorer.score(job.metrics, job.case, transcript)
+    scores = await scorer.score(job.metrics, job.case, transcript, services)
     failed = [f"metric '{name}': {s.evidence}" for name, s in scores.items() if s.value is None]
     trial = Trial(
         case=job.case.id,
@@ -47,10 +51,16 @@ async def run_trial(job: Job, agent: Agent, scorer: Scorer) -> tuple[Trial, Evid
     )
     if transcript is None:
         return trial, None
+    lists = [scores.get(spec.name) for spec in job.metrics if spec.type == "assertions"]
+    asserted = [grade for each in lists if each for grade in each.grades]
     replies = [step.reply for step in transcript.steps]
     trial = replace(
         trial,
         flags=transcript.flags,
+        use=transcript.use,
+        assertions={
+            f"{n}. {shorten(grade.text, 40)}": grade.value for n, grade in enumerate(asserted, 1)
+        },
         answer_hash=digest(transcript.answer)[:12],
         usage=_total([reply.usage for reply in replies]),
         model_version=replies[-1].model_version,

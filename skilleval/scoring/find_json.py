@@ -34,13 +34,13 @@ def find_json(text: str, keys: tuple[str, ...] = (), kind: type = dict) -> Any:
     so that a "[1]" or a "{}" in the prose is not taken for the answer. Values are never compared:
     an answer that offers several guesses gets only its first.
     """
-    found = [value for part in (*_FENCE.findall(text), text) for value in _values(part)]
+    found = [value for part in (*_FENCE.findall(text), text) for value in json_values(part)]
     fitting: list[Any] = [value for value in found if isinstance(value, kind)]
     keyed = [value for value in fitting if isinstance(value, dict) and set(keys) & set(value)]
     return next(iter(keyed or [value for value in fitting if value] or fitting or found), None)
 
 
-def _values(text: str) -> Iterator[Any]:
+def json_values(text: str) -> Iterator[Any]:
     position = 0
     for start in islice(re.finditer(r"""\{\s*["'}]|\[""", text), 1000):
         if start.start() < position:

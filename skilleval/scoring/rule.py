@@ -1,18 +1,32 @@
-"""The base of the metrics that need no model."""
+"""The base of the metrics."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from skilleval.core.inputs import Case
+from skilleval.core.protocols import Model
 from skilleval.core.schema import Schema, record
 from skilleval.core.text import encodable
 from skilleval.core.trials import Score, Transcript
+from skilleval.environments.workbench import Workbench
+
+
+class Services(Protocol):
+    """What a run lends to its metrics."""
+
+    workbench: Workbench
+
+    def judge(self) -> Model: ...
 
 
 class Rule:
     OPTIONS: ClassVar[Schema] = record()
+    needs_judge = False
+    needs_sandbox = False
+    # Set before `score` is called.
+    services: Services
 
     def __init__(self, options: Mapping[str, Any], folder: Path) -> None:
         """Raises InputError for options that the schema allows and that still cannot work."""

@@ -4,14 +4,16 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from skilleval.core.inputs import Case, MetricSpec
+from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.protocols import Metric
 from skilleval.core.schema import Schema
 from skilleval.core.trials import Score, Transcript
 from skilleval.core.values import digest
+from skilleval.scoring.behaviour import CodeTests, Routing
 from skilleval.scoring.custom import PythonFunction
 from skilleval.scoring.fields import Completeness, FieldAccuracy, Groundedness, check_field_names
-from skilleval.scoring.rule import Rule
+from skilleval.scoring.judged import Assertions, Rubric
+from skilleval.scoring.rule import Rule, Services
 from skilleval.scoring.structure import JsonSchema, JsonValid
 from skilleval.scoring.text import Abstention, Contains, Exact, Numeric, Regex
 
@@ -27,7 +29,12 @@ TYPES: Mapping[str, type[Rule]] = {
     "groundedness": Groundedness,
     "abstention": Abstention,
     "python": PythonFunction,
+    "assertions": Assertions,
+    "rubric": Rubric,
+    "code_tests": CodeTests,
 }
+# Not for suites: `trigger` sets it.
+_OWN: Mapping[str, type[Rule]] = {**TYPES, "routing": Routing}
 
 
 class Scorer:
@@ -41,7 +48,7 @@ class Scorer:
     def metric(self, spec: MetricSpec) -> Rule:
         key = digest(spec.type, spec.options)
         if key not in self._built:
-            self._built[key] = TYPES[spec.type](spec.options, self._folder)
+            self._built[key] = _OWN[spec.type](spec.options, self._folder)
         return self._built[key]
 
     def applies(self, spec: MetricSpec, case: Case) -> bool:
@@ -49,6 +56,10 @@ class Scorer:
 
     def check_against(self, spec: MetricSpec, cases: Sequence[Case]) -> None:
         check_field_names(spec, cases)
+
+    def metrics_in(self, suite: Suite) -> list[Rule]:
+        specs = {id(spec): spec for case in suite.cases for spec in suite.metrics_of(case)}
+        return [self.metric(spec) for spec in specs.values()]
 
     def load_code(self) -> None:
         """Import the user's functions now, so that a broken one costs nothing."""
@@ -61,19 +72,26 @@ class Scorer:
         return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
 
     async def score(
-        self, specs: Sequence[MetricSpec], case: Case, transcript: Transcript | None
+        self,
+        specs: Sequence[MetricSpec],
+        case: Case,
+        transcript: Transcript | None,
+        services: Services,
     ) -> dict[str, Score]:
         """The scores of the metrics that apply. With no transcript, all are unscored."""
         scores = {}
         for spec in specs:
             metric = self.metric(spec)
+            metric.services = services
             if not metric.applies(case):
                 continue
             if transcript is None:
                 scores[spec.name] = Score(None)
-            elif "context_overflow" in transcript.flags:
+            elif (
+                lost := {"context_overflow", "step_limit"} & set(transcript.flags)
+            ) and spec.type in TYPES:
                 # There is no answer, so even "does not contain" must not pass.
-                scores[spec.name] = Score(0.0, "the prompt overflowed the context")
+                scores[spec.name] = Score(0.0, f"there is no answer ({lost.pop()})")
             else:
                 scores[spec.name] = await _guarded(metric, case, transcript)
         return scores

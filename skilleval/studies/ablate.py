@@ -8,7 +8,8 @@ from skilleval.analysis.report import Report
 from skilleval.analysis.sections import WITHOUT
 from skilleval.core.errors import InputError
 from skilleval.core.text import count, listing
-from skilleval.runs.runner import Lab, Run
+from skilleval.runs.lab import Lab
+from skilleval.runs.runner import Run
 from skilleval.stats.power import cases_to_rule_out
 from skilleval.stats.sizes import fewest_for_significance
 from skilleval.studies.arms import skill_arm
@@ -25,12 +26,13 @@ def ablate(
     *,
     sections: Sequence[str] = (),
     depth: int | None = None,
+    files: bool = False,
     trim_to: Path | None = None,
     yes: bool = False,
     confirm: bool = False,
 ) -> Report:
     skill, suite = subject.skill, subject.suite
-    parts = parts_of(skill, sections, depth)
+    parts = parts_of(skill, sections, depth, files)
     tested = {name for names in parts.values() for name in names}
     # A heading with no text of its own has nothing to test.
     left = [
@@ -41,8 +43,14 @@ def ablate(
         subject = replace(subject, warnings=(*subject.warnings, warning))
     if trim_to:
         check_target(trim_to, skill)
-    less = [skill_arm(WITHOUT + name, skill, suite, dropped) for name, dropped in parts.items()]
-    arms, pairs = [skill_arm("skill", skill, suite), *less], [(arm.name, "skill") for arm in less]
+    less = [
+        skill_arm(WITHOUT + name, skill, suite, lab.settings, dropped)
+        for name, dropped in parts.items()
+    ]
+    arms, pairs = (
+        [skill_arm("skill", skill, suite, lab.settings), *less],
+        [(arm.name, "skill") for arm in less],
+    )
     manifest = design(lab, subject, "ablate", arms, pairs, confirm)
 
     spend, question = estimate_spend(lab, manifest), manifest.question

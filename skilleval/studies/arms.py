@@ -1,40 +1,20 @@
-"""The arms. They differ in one slot of the system prompt, and in nothing else."""
+"""The arms. They differ in one slot, with the tools that go with it, and in nothing else."""
 
 from collections.abc import Collection, Sequence
-from itertools import cycle
+from dataclasses import replace
 
+from skilleval.agents.offer import listing_of, one_of_each_group
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
+from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
-from skilleval.core.trials import Arm
+from skilleval.core.trials import Arm, Loadable
 from skilleval.inputs.rewrite import less
+from skilleval.studies.controls import DECOYS, GENERIC, placebo_text
 
 DEFAULT_ARMS = ("bare", "generic", "skill")
-KNOWN_ARMS = ("bare", "generic", "placebo", "skill")
+KNOWN_ARMS = ("bare", "generic", "placebo", "decoy", "inline", "strict", "repair", "skill")
 _LETTERS = dict(zip("abc", DEFAULT_ARMS, strict=True))
-
-GENERIC = (
-    "You are a careful expert. Read the whole request before you answer, and work out exactly "
-    "what it asks for. Be accurate and complete. Use only what you are given or know to be true, "
-    "and do not invent details. Follow any requested format exactly, and leave out anything that "
-    "was not asked for. Check your answer before you give it."
-)
-
-# It neither instructs nor bears on any likely task.
-_NEUTRAL = (
-    "The river widens below the old mill and runs slowly between low banks of clay.",
-    "Willows grow along one side, and on the other a footpath follows the water.",
-    "In spring the meadows flood, and by early summer they are dry again.",
-    "A stone bridge with three arches crosses at the narrowest place.",
-    "Beyond it the ground rises toward a line of beech trees.",
-    "Mist often lies in the valley until the sun is well up.",
-    "The hills to the west are chalk, with thin soil and short grass.",
-    "Sheep graze there for most of the year.",
-    "In autumn the hedges are full of berries, and flocks of small birds move along them.",
-    "The wind comes mostly from the sea and brings mild, damp weather.",
-    "Snow is rare and seldom stays long.",
-    "At dusk the rooks return to the tall trees behind the farm.",
-)
 
 
 def skill_text(skill: Skill) -> str:
@@ -42,33 +22,85 @@ def skill_text(skill: Skill) -> str:
     return "\n\n".join([head, *(section.text for section in skill.sections)])
 
 
-def placebo_text(skill: Skill) -> str:
-    """As long as the skill in UTF-8 bytes, which track tokens better than characters do."""
-    length, text = len(skill_text(skill).encode()), ""
-    for sentence in cycle(_NEUTRAL):
-        if len(text) > length:
-            break
-        text += sentence + " "
-    whole_words = text[:length].rpartition(" ")[0].rstrip(",.") + "."
-    return whole_words if len(whole_words) >= 0.95 * length else text[: length - 1] + "."
+def loadable(skill: Skill) -> Loadable:
+    files = f"\n\nIts files, which read_skill_file can read: {', '.join(skill.files)}"
+    return Loadable(
+        id=skill.name,
+        name=skill.name,
+        description=skill.description,
+        body=skill_text(skill) + files * bool(skill.files) if skill.sections else "",
+        files=skill.files,
+        executor=skill.executor,
+        examples=skill.examples,
+        priority=skill.priority,
+        group=skill.group,
+    )
 
 
 def arm_with(name: str, slot: str, suite: Suite) -> Arm:
     return Arm(name, "\n\n".join(filter(None, [suite.system, slot])))
 
 
-def skill_arm(name: str, skill: Skill, suite: Suite, without: Collection[str] = ()) -> Arm:
-    return arm_with(name, skill_text(less(skill, without)), suite)
+def delivering(
+    name: str,
+    skills: Sequence[Loadable],
+    suite: Suite,
+    settings: Settings,
+    top_k: int | None = None,
+) -> Arm:
+    if settings.delivery == "offer":
+        slot = "" if top_k else listing_of(skills)
+    else:
+        skills = one_of_each_group(sorted(skills, key=lambda skill: -skill.priority))
+        slot = "\n\n".join(skill.body for skill in skills if skill.body)
+        # What is wholly in the prompt needs no tool.
+        skills = [skill for skill in skills if skill.files or skill.executor]
+    arm = replace(arm_with(name, slot, suite), skills=tuple(skills), top_k=top_k)
+    return replace(arm, delivery=settings.delivery, harness=settings.harness)
 
 
-def build_arms(names: Sequence[str], skill: Skill, suite: Suite) -> tuple[Arm, ...]:
-    slots = {
-        "bare": "",
-        "generic": (suite.generic or GENERIC).strip(),
-        "placebo": placebo_text(skill),
-        "skill": skill_text(skill),
-    }
-    return tuple(arm_with(name, slots[name], suite) for name in names)
+def skill_arm(
+    name: str, skill: Skill, suite: Suite, settings: Settings, without: Collection[str] = ()
+) -> Arm:
+    skills = [loadable(less(each, without)) for each in skill.each]
+    # A skill with every section dropped still has its name and description.
+    whole = [
+        replace(one, body=skill_text(less(each, without)))
+        if each.sections and not one.body
+        else one
+        for one, each in zip(skills, skill.each, strict=True)
+    ]
+    return delivering(name, whole, suite, settings)
+
+
+def build_arms(
+    names: Sequence[str], skill: Skill, suite: Suite, settings: Settings
+) -> tuple[Arm, ...]:
+    if settings.harness in names:
+        other = "strict" if settings.harness == "repair" else "repair"
+        raise InputError(
+            f"The skill arm has the {settings.harness} harness already. Use the arm {other}."
+        )
+    if "inline" in names:
+        settings = replace(settings, delivery="offer")
+    texts = [skill_text(each) for each in skill.each]
+    files = [f"## {path}\n\n{text}" for each in skill.each for path, text in each.files.items()]
+
+    def build(name: str) -> Arm:
+        if name == "decoy":
+            return delivering(name, DECOYS, suite, settings)
+        if name in ("skill", "strict", "repair"):
+            harness = settings.harness if name == "skill" else name
+            return skill_arm(name, skill, suite, replace(settings, harness=harness))
+        slots = {
+            "bare": "",
+            "generic": (suite.generic or GENERIC).strip(),
+            "placebo": placebo_text("\n\n".join(texts)),
+            "inline": "\n\n".join(texts + files),
+        }
+        return arm_with(name, slots[name], suite)
+
+    return tuple(map(build, names))
 
 
 def arm_names(given: str | Sequence[str]) -> tuple[str, ...]:

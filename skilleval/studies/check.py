@@ -1,6 +1,6 @@
 """Validate skills and suites, with no model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,8 @@ from skilleval.core.inputs import Skill, Suite
 from skilleval.inputs.discover import Kind, files_in, kind_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import warn_of_leaks, warn_of_strata
-from skilleval.inputs.skill import load_skill
+from skilleval.inputs.skill import evals_of, load_skill
+from skilleval.inputs.skill_lint import lint_skill
 from skilleval.inputs.suite import load_suite
 from skilleval.scoring.scorer import Scorer
 
@@ -24,7 +25,9 @@ class CheckedFile:
     cases: int | None
 
 
-def check(paths: Sequence[Path]) -> list[CheckedFile]:
+def check(
+    paths: Sequence[Path], conflicts: Callable[[Skill, Suite], list[str]] | None = None
+) -> list[CheckedFile]:
     read: list[tuple[Findings, Kind, Skill | Suite | None]] = []
     for path in dict.fromkeys(file for given in paths for file in files_in(given)):
         findings = Findings(path)
@@ -33,15 +36,19 @@ def check(paths: Sequence[Path]) -> list[CheckedFile]:
         with suppress(InputError):
             if kind == "skill":
                 loaded = load_skill(findings)
+                lint_skill(loaded, findings)
             else:
-                loaded = load_suite(findings, Scorer(path.parent))
+                loaded = load_suite(findings, Scorer(path.parent), may_be_empty=True)
         read.append((findings, kind, loaded))
     skills = [loaded for *_, loaded in read if isinstance(loaded, Skill)]
     for findings, _, loaded in read:
         if isinstance(loaded, Suite):
             warn_of_strata(loaded, findings)
-            for skill in skills:
+            own = [s for s in skills if evals_of(Path(s.path)) == findings.path]
+            for skill in own or skills:
                 warn_of_leaks(skill, loaded, findings)
+                for text in conflicts(skill, loaded) if conflicts and loaded.system else ():
+                    findings.warn(None, text)
     return [
         CheckedFile(
             str(findings.path),

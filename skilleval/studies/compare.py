@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from skilleval.analysis.looks import take_look
 from skilleval.analysis.report import Report
@@ -9,10 +10,12 @@ from skilleval.analysis.scores import Scores
 from skilleval.core.errors import InputError
 from skilleval.core.manifest import MOST_UNSCORED, Manifest
 from skilleval.core.text import count
-from skilleval.runs.runner import Lab, Run
+from skilleval.runs.lab import Lab
+from skilleval.runs.runner import Run
 from skilleval.stats.looks import FEWEST_LOOKS, plan_looks
 from skilleval.stats.sizes import fewest_for_significance
 from skilleval.studies.arms import DEFAULT_ARMS, arm_names, build_arms
+from skilleval.studies.company import company_arms
 from skilleval.studies.plan import variance_of
 from skilleval.studies.sample import stratified_order
 from skilleval.studies.study import conclude, design, history_of, report_of
@@ -27,10 +30,15 @@ def compare(
     confirm: bool = False,
     stop_early: bool = False,
     aa: bool = False,
+    others: Path | None = None,
 ) -> Report:
     names = arm_names(arms)
-    built = build_arms(names, subject.skill, subject.suite)
-    if aa:
+    built = build_arms(names, subject.skill, subject.suite, lab.settings)
+    if others:
+        manifest = design(
+            lab, subject, "company", *company_arms(subject, others, lab.settings), confirm
+        )
+    elif aa:
         again = replace(built[0], name=f"{names[0]}-again", salt="again")
         pairs = [(again.name, names[0])]
         manifest = design(lab, subject, "aa", (built[0], again), pairs, confirm)

@@ -20,8 +20,10 @@ from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.core.version import VERSION
 from skilleval.runs.folder import RunFolder
-from skilleval.runs.runner import Lab, Run
-from skilleval.studies.arms import arm_with, skill_arm
+from skilleval.runs.lab import Lab
+from skilleval.runs.runner import Run
+from skilleval.studies.arms import arm_with, skill_arm, skill_text
+from skilleval.studies.gate_triggers import check_triggering, offered_as
 from skilleval.studies.previous import Previous, find_previous, with_removed_cases
 from skilleval.studies.study import conclude, design, on_fresh_seeds, report_of, run_stage
 from skilleval.studies.subject import Subject
@@ -37,6 +39,9 @@ class GateOptions:
     floors: Sequence[str] = ()
     recheck: RecheckScope = "auto"
     confirm: bool = False
+    trigger: bool = True
+    # The first path is one pack of skills, not many skills.
+    pack: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,16 +60,31 @@ def metric_names(suite: Suite) -> set[str]:
 
 
 def changed_files(skill: Skill, previous: Previous) -> list[str]:
-    before = previous.skill.file_hashes if previous.skill else skill.file_hashes
-    return sorted(
-        {name for name, _ in skill.file_hashes.items() ^ before.items()} - previous.ignored
-    )
+    """As skill/path. A skill that joins or leaves a pack is tested as a whole."""
+    old = previous.skill or skill
+    before = {each.name: each for each in old.members} if skill.members else {skill.name: old}
+    return [
+        f"{each.name}/{name}"
+        for each in skill.each
+        for name in sorted(
+            {
+                n
+                for n, _ in each.file_hashes.items()
+                ^ before.get(each.name, each).file_hashes.items()
+            }
+        )
+        if name not in previous.ignored
+    ]
 
 
 def is_unchanged(skill: Skill, previous: Previous) -> bool:
     """An edit to comments or layout alone leaves the model's prompt as it was."""
-    old = previous.skill
-    return old is not None and old.hash == skill.hash and not changed_files(skill, previous)
+    if (old := previous.skill) is None or changed_files(skill, previous):
+        return False
+    texts = [
+        [(skill_text(each), each.executor) for each in version.each] for version in (old, skill)
+    ]
+    return texts[0] == texts[1] and offered_as(old) == offered_as(skill)
 
 
 def read_change(subject: Subject, options: GateOptions, settings: Settings) -> Change:
@@ -74,11 +94,11 @@ def read_change(subject: Subject, options: GateOptions, settings: Settings) -> C
         fix = f"Give --model {previous.model}, or give --against a skill's path or a git ref."
         raise InputError(Problem(message, fix, options.against))
     subject, untested = with_removed_cases(subject, previous.suite)
-    if files := changed_files(subject.skill, previous):
-        untested.append(f"Files changed that the model never sees in a run: {listing(files)}.")
     rules = Rules(
         against=options.against,
         strict=options.strict,
+        offered=settings.delivery == "offer",
+        changed_files=tuple(changed_files(subject.skill, previous)),
         limits=parse_limits(options.limits),
         floors=parse_floors(options.floors, sorted(metric_names(subject.suite))),
         untested=(*previous.untested, *untested),
@@ -99,8 +119,8 @@ def gate(
     if (subject := change.subject) is None:
         return _unchanged(change, settings, out)
     lab, suite, old = open_lab(), subject.suite, change.previous.skill
-    baseline = skill_arm("previous", old, suite) if old else arm_with("bare", "", suite)
-    arms = (baseline, skill_arm("skill", subject.skill, suite))
+    baseline = skill_arm("previous", old, suite, settings) if old else arm_with("bare", "", suite)
+    arms = (baseline, skill_arm("skill", subject.skill, suite, settings))
     manifest = design(lab, subject, "gate", arms, [("skill", baseline.name)], options.confirm)
     run = Run(lab, manifest, subject.scorer, out)
     run.execute(suite.cases)
@@ -113,10 +133,16 @@ def gate(
     recheck = Recheck([case for case in suite.cases if every or case.critical])
     if report.complete:
         recheck = _recheck(lab, subject, run, scores, recheck)
-    if recheck.fresh:
-        # Again, since the stage made calls, and may have stopped.
-        report = report_of(run)
-    decision = decide(report, scores, manifest.question, change.rules, recheck)
+    rules = change.rules
+    if report.complete and not run.stopped and old and offered_as(old) != offered_as(subject.skill):
+        skipped = "The name or description changed, and triggering was not tested."
+        if options.trigger:
+            rules = replace(rules, findings=tuple(check_triggering(lab, subject, old, run)))
+        else:
+            run.manifest = replace(run.manifest, warnings=(*run.manifest.warnings, skipped))
+    # Again, since later stages make calls, and may have stopped.
+    report = report_of(run)
+    decision = decide(report, scores, manifest.question, rules, recheck)
     if decision.status == "inconclusive" and report.headline:
         decision = with_power(decision, scores, manifest.question, report.repeats)
     return conclude(lab, subject, run, replace(report, gate=decision))

@@ -12,10 +12,10 @@ from skilleval.core.errors import InputError, Problem
 from skilleval.core.settings import Settings
 from skilleval.inputs.discover import files_in, found_in, kind_of
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.skill import load_skill, skill_file
+from skilleval.inputs.skill import evals_of, is_pack, load_skill, skill_file
 from skilleval.inputs.sources import Commit
 from skilleval.runs.folder import slug
-from skilleval.runs.runner import Lab
+from skilleval.runs.lab import Lab
 from skilleval.studies.gate import (
     Change,
     GateOptions,
@@ -42,10 +42,6 @@ class Gates:
     warnings: tuple[str, ...]
 
 
-def _is_tree(path: Path) -> bool:
-    return path.is_dir() and not skill_file(path).exists()
-
-
 def _stem(path: Path) -> str:
     return path.resolve().parent.name if path.name == "SKILL.md" else path.stem
 
@@ -54,8 +50,8 @@ def _listed(paths: Sequence[Path], against: str) -> tuple[dict[Path, list[Path]]
     """The files that each path stands for, and a warning for each skill that was deleted."""
     listed, warnings = {}, []
     for path in paths:
-        listed[path] = files_in(path) if _is_tree(path) else [skill_file(path)]
-        if _is_tree(path) and not skill_file(Path(against)).is_file():
+        listed[path] = files_in(path) if is_pack(path) else [skill_file(path)]
+        if is_pack(path) and not skill_file(Path(against)).is_file():
             commit = Commit(against, path)
             # A skill that was gutted until it no longer looks like one must not slip by.
             for file in found_in(path, commit):
@@ -70,7 +66,7 @@ def _listed(paths: Sequence[Path], against: str) -> tuple[dict[Path, list[Path]]
 def pair_up(listed: list[tuple[Path, list[Path]]]) -> list[tuple[Path, Path | None]]:
     """A skill takes the next suite that is named, or else its namesake in a folder of suites."""
     paths = [path for path, _ in listed]
-    if len(paths) == 2 and not any(map(_is_tree, paths)) and kind_of(paths[1]) != "skill":
+    if len(paths) == 2 and not any(map(is_pack, paths)) and kind_of(paths[1]) != "skill":
         return [(paths[0], paths[1])]
     pairs: list[tuple[Path, Path | None]] = []
     waiting: list[Path] = []
@@ -79,7 +75,9 @@ def pair_up(listed: list[tuple[Path, list[Path]]]) -> list[tuple[Path, Path | No
         for file in files:
             if kind_of(file) != "suite":
                 waiting.append(file)
-            elif _is_tree(path):
+            elif is_pack(path) and file.name == "evals.json":
+                continue
+            elif is_pack(path):
                 if namesakes.setdefault(_stem(file), file) != file:
                     message = f"{namesakes[_stem(file)]} has the same name."
                     raise InputError(Problem(message, "Name each skill with its suite.", str(file)))
@@ -88,7 +86,7 @@ def pair_up(listed: list[tuple[Path, list[Path]]]) -> list[tuple[Path, Path | No
             else:
                 fix = "Write each suite after its skills."
                 raise InputError(Problem("No skill comes before this suite.", fix, str(file)))
-    pairs += [(skill, namesakes.get(_stem(skill))) for skill in waiting]
+    pairs += [(skill, namesakes.get(_stem(skill)) or evals_of(skill)) for skill in waiting]
     if not pairs:
         raise InputError("These paths hold no skill to gate. Name the skills, then their suites.")
     return pairs
@@ -98,6 +96,13 @@ def gate_all(
     paths: Sequence[Path], options: GateOptions, settings: Settings, open_lab: Callable[[], Lab]
 ) -> Report | Gates:
     """One report for one named skill; the other shape for several, or for a folder of them."""
+    if options.pack:
+        if len(paths) > 2 or not is_pack(paths[0]):
+            raise InputError("--pack takes one folder of skills, and then its suite.")
+        subject = load_subject(paths[0], paths[1] if paths[1:] else None, settings.skip_missing)
+        return gate(
+            read_change(subject, options, settings), options, settings, open_lab, settings.out
+        )
     listed, warnings = _listed(paths, options.against)
     pairs = pair_up([(path, listed[path]) for path in paths])
     used = {suite for _, suite in pairs}
@@ -105,7 +110,7 @@ def gate_all(
         f for files in listed.values() for f in files if f not in used and kind_of(f) == "suite"
     ]
     warnings += [f"No skill was gated on the suite {file}." for file in unused]
-    many = len(pairs) > 1 or any(map(_is_tree, paths))
+    many = len(pairs) > 1 or any(map(is_pack, paths))
     if len(pairs) > 1 and skill_file(Path(options.against)).is_file():
         raise InputError("Several skills are gated against a git ref, not against one skill.")
     # All are read first, so that a typo in the last costs nothing.
@@ -131,12 +136,22 @@ def gate_all(
 def _read_changes(
     pairs: list[tuple[Path, Path | None]], options: GateOptions, settings: Settings, many: bool
 ) -> list[Change]:
-    subjects = [load_subject(skill, suite) if suite else None for skill, suite in pairs]
+    # Among many, an unchanged skill's suite is not read: it may need files or be empty.
+    idle = {
+        skill: change for skill, _ in pairs if many and (change := _if_unchanged(skill, options))
+    }
+    subjects = [
+        load_subject(skill, suite, settings.skip_missing) if suite and skill not in idle else None
+        for skill, suite in pairs
+    ]
     everywhere = {name for each in subjects if each for name in metric_names(each.suite)}
     changes = []
     for (path, _), subject in zip(pairs, subjects, strict=True):
         if subject is None:
-            changes.append(_without_suite(path, options, many))
+            if path not in idle:
+                fix = f"Name one after it, or put {_stem(path)}.yaml in a folder of suites."
+                raise InputError(Problem("This skill has no suite.", fix, str(path)))
+            changes.append(idle[path])
             continue
         # A floor holds for the suites that have its metric.
         others = everywhere - metric_names(subject.suite)
@@ -145,12 +160,11 @@ def _read_changes(
     return changes
 
 
-def _without_suite(path: Path, options: GateOptions, many: bool) -> Change:
-    """No matter while it is unchanged."""
+def _if_unchanged(path: Path, options: GateOptions) -> Change | None:
     skill = load_skill(Findings(path))
-    if many:
-        previous = previous_skill(Commit(options.against, path), options.against, skill)
-        if is_unchanged(skill, previous):
-            return Change(skill, previous, Rules(options.against), None)
-    fix = f"Name one after it, or put {_stem(path)}.yaml in a folder of suites."
-    raise InputError(Problem("This skill has no suite.", fix, str(path)))
+    previous = previous_skill(Commit(options.against, path), options.against, skill)
+    return (
+        Change(skill, previous, Rules(options.against), None)
+        if is_unchanged(skill, previous)
+        else None
+    )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from skilleval.core.errors import InputError, Problem
-from skilleval.core.inputs import Skill
+from skilleval.core.inputs import FILE, Skill
 from skilleval.core.text import suggest
 
 # A part's name to the names of the sections in it.
@@ -18,10 +18,16 @@ def _with_children(skill: Skill, index: int) -> tuple[str, ...]:
     return tuple(section.name for section in skill.sections[index:end])
 
 
-def parts_of(skill: Skill, chosen: Sequence[str] = (), depth: int | None = None) -> Parts:
+def parts_of(
+    skill: Skill, chosen: Sequence[str] = (), depth: int | None = None, files: bool = False
+) -> Parts:
+    if skill.members:
+        raise InputError("`ablate` takes one skill. For a folder of them, see `compare --with`.")
     whole = {section.name: _with_children(skill, n) for n, section in enumerate(skill.sections)}
-    parts = _chosen(whole, chosen) if chosen else _at_depth(skill, whole, depth)
-    if len(skill.sections) < 2 or (len(parts) < 2 and not chosen):
+    of_files: Parts = {FILE + path: (FILE + path,) for path in skill.files}
+    parts = _chosen(whole | of_files, chosen) if chosen else _at_depth(skill, whole, depth)
+    parts = parts | (of_files if files else {})
+    if len(whole | of_files) < 2 or (len(parts) < 2 and not chosen):
         how = (
             "Split its text into named entries under `sections`, such as rules, examples and format"
             if skill.layout == "sections"

@@ -1,6 +1,7 @@
 """What a comparison would cost, and what it could find. It calls no model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
@@ -13,7 +14,8 @@ from skilleval.core.manifest import Manifest
 from skilleval.core.text import rough_tokens
 from skilleval.core.trials import Trial
 from skilleval.runs.folder import RunFolder
-from skilleval.runs.runner import Lab, jobs_of
+from skilleval.runs.lab import Lab
+from skilleval.runs.runner import jobs_of
 from skilleval.stats.power import Variance
 from skilleval.studies.arms import DEFAULT_ARMS, arm_names, build_arms
 from skilleval.studies.study import design, history_of
@@ -74,8 +76,15 @@ def plan(
         raise InputError(f"--effect is {effect:g}. Give a share: 0.1 is 10 points.")
     names = arm_names(arms)
     pairs = [("skill", name) for name in names if name != "skill"]
-    built = build_arms(names, subject.skill, subject.suite)
+    built = build_arms(names, subject.skill, subject.suite, lab.settings)
     manifest = design(lab, subject, "plan", built, pairs)
+    if any(arm.skills for arm in built) or any(
+        m.needs_judge for m in subject.scorer.metrics_in(subject.suite)
+    ):
+        more = (
+            "Only each trial's first call is counted. Tool steps and the judge's calls come on top."
+        )
+        manifest = replace(manifest, warnings=(*manifest.warnings, more))
     if earlier:
         folder = RunFolder.open(earlier)
         saved, trials = folder.manifest(), list(folder.trials())

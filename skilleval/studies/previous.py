@@ -12,7 +12,7 @@ from skilleval.core.schema import Schema
 from skilleval.core.text import count, listing, shorten
 from skilleval.inputs.discover import kind_of
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.skill import load_skill, skill_file
+from skilleval.inputs.skill import is_pack, load_pack, load_skill, skill_file
 from skilleval.inputs.sources import Commit
 from skilleval.inputs.suite import load_suite
 from skilleval.runs.folder import RunFolder
@@ -56,12 +56,18 @@ def find_previous(against: str, subject: Subject) -> Previous:
         return _from_run(RunFolder.open(path), subject)
     if skill_file(path).is_file():
         return Previous(load_skill(Findings(path)))
+    if subject.skill.members and is_pack(path):
+        return Previous(load_pack(Findings(path)))
     commit = Commit(against, Path(subject.skill.path))
     previous = previous_skill(commit, against, subject.skill)
+    if is_pack(Path(subject.suite.path)):
+        return replace(
+            previous, warnings=("Cases removed from a pack's own evals are not put back.",)
+        )
     rules, now = _AnyMetric(subject.scorer.schemas), subject.suite
     try:
         return replace(
-            previous, suite=_at(commit, now, lambda findings: load_suite(findings, rules))
+            previous, suite=_at(commit, now, lambda findings: load_suite(findings, rules, True))
         )
     except InputError as error:
         text = f"The suite at {against} does not load, so cases that were removed are not tested"
@@ -73,7 +79,11 @@ def find_previous(against: str, subject: Subject) -> Previous:
 def previous_skill(commit: Commit, against: str, skill: Skill) -> Previous:
     folder, bare = Path(skill.path).parent, "so it is gated against bare"
     try:
-        old = _at(commit, skill, load_skill)
+        if skill.members:
+            there = commit.files(Path(skill.path))
+            old = load_pack(Findings(Path(skill.path), source=commit)) if there else None
+        else:
+            old = _at(commit, skill, load_skill)
     except InputError as error:
         cause = shorten(str(error), 200)
         return Previous(None, untested=(f"The skill does not load at {against}, {bare}: {cause}",))
@@ -135,7 +145,7 @@ def with_removed_cases(subject: Subject, old: Suite | None) -> tuple[Subject, li
     now = {case.id: case for case in cases}
     by_content = {_content(case): n for n, case in enumerate(cases)}
     restored, lost, edited = list[str](), list[str](), list[str]()
-    for case in old.cases:
+    for case in (case for case in old.cases if old.metrics_of(case) and not case.missing):
         if case.id in now:
             edited += [case.id] * (_content(case) != _content(now[case.id]))
         elif (n := by_content.get(_content(case))) is not None:
@@ -164,7 +174,7 @@ def with_removed_cases(subject: Subject, old: Suite | None) -> tuple[Subject, li
         if case.id in now
     ]
     if altered := sorted(
-        {spec.name for before, after in kept for spec in before if spec not in after}
+        {spec.name for before, after in kept for spec in before if not _stands(spec, after)}
     ):
         untested.append(
             f"Metrics were removed or edited, and not run as they were: {listing(altered)}."
@@ -174,6 +184,16 @@ def with_removed_cases(subject: Subject, old: Suite | None) -> tuple[Subject, li
     )
     whole = replace(suite, cases=tuple(cases))
     return replace(subject, suite=whole, warnings=(*subject.warnings, *notes)), untested
+
+
+def _stands(old: MetricSpec, specs: Sequence[MetricSpec]) -> bool:
+    """More assertions than before are no loss."""
+    items = [
+        item for spec in specs if spec.name == old.name for item in spec.options.get("items", ())
+    ]
+    return old in specs or (
+        old.type == "assertions" and all(i in items for i in old.options["items"])
+    )
 
 
 def _content(case: Case) -> str:

@@ -10,7 +10,8 @@ from skilleval.core.manifest import RUN_FORMAT, Manifest, Parameters, Question
 from skilleval.core.trials import Arm, Trial
 from skilleval.core.version import VERSION
 from skilleval.runs.history import History
-from skilleval.runs.runner import Lab, Run
+from skilleval.runs.lab import Lab
+from skilleval.runs.runner import Run
 from skilleval.studies.subject import Subject
 
 
@@ -37,6 +38,16 @@ def design(
     settings, history = lab.settings, history_of(lab, subject)
     # Offline, no seed is fresh, so the last confirmation is replayed.
     confirmation = max(1, history.confirmations() + (not settings.offline)) if confirm else 0
+    judged = any(metric.needs_judge for metric in subject.scorer.metrics_in(subject.suite))
+    warnings = [*subject.warnings, *filter(None, [history.suite_warning()])]
+    if (
+        judged
+        and (judge := lab.judge_stack)
+        and judge.name.split("/")[-1] == lab.model.name.split("/")[-1]
+    ):
+        warnings.append(
+            "The judge is the model under test, and may favour its own habits. Name another."
+        )
     return Manifest(
         format=RUN_FORMAT,
         skilleval=VERSION,
@@ -52,11 +63,14 @@ def design(
             max_tokens=settings.max_tokens,
             repeats=settings.repeats,
             salt=f"confirm:{subject.skill.hash}:{confirmation}" if confirm else "",
+            judge=settings.judge_model if judged else None,
+            max_steps=settings.max_steps,
+            tool_protocol=settings.tool_protocol,
         ),
         metric_files=subject.scorer.file_hashes(),
         versions_tried=len(history.versions_tried()),
         confirmation=confirmation,
-        warnings=(*subject.warnings, *filter(None, [history.suite_warning()])),
+        warnings=tuple(warnings),
     )
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
-from skilleval.core.inputs import Skill, Suite
+from skilleval.core.inputs import Case, Skill, Suite
+from skilleval.core.text import count, listing
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import warn_of_leaks
-from skilleval.inputs.skill import load_skill
+from skilleval.inputs.skill import evals_of, is_pack, load_pack, load_skill
 from skilleval.inputs.suite import load_suite
 from skilleval.scoring.scorer import Scorer
 from skilleval.studies.sample import sample
@@ -21,6 +22,8 @@ class Subject:
     suite: Suite
     scorer: Scorer
     warnings: tuple[str, ...]
+    # Cases that say only whether the skill should fire.
+    queries: tuple[Case, ...] = ()
 
     def sampled(self, cases: int | None, seed: int) -> "Subject":
         if cases is not None and cases < 1:
@@ -28,21 +31,60 @@ class Subject:
         return self if cases is None else replace(self, suite=sample(self.suite, cases, seed))
 
 
-def load_subject(skill_path: Path, suite_path: Path) -> Subject:
-    of_skill, of_suite = Findings(skill_path), Findings(suite_path)
-    scorer = Scorer(suite_path.parent)
+def load_subject(
+    skill_path: Path, suite_path: Path | None, skip_missing: bool = False, scored: bool = True
+) -> Subject:
+    """With `scored`, the suite holds only the cases that a metric can score."""
+    of_skill, of_suite = Findings(skill_path), Findings(suite_path or skill_path)
+    scorer = Scorer(of_suite.path.parent)
     # Both are read before either's errors are raised.
     with suppress(InputError):
-        skill = load_skill(of_skill)
+        skill = (load_pack if is_pack(skill_path) else load_skill)(of_skill)
     with suppress(InputError):
-        suite = load_suite(of_suite, scorer)
+        if suite_path:
+            suite = load_suite(of_suite, scorer)
+        elif not of_skill.errors:
+            suite = _own_evals(skill, of_suite, scorer)
     if errors := (*of_skill.failure().problems, *of_suite.failure().problems):
         raise InputError(errors)
-    if skill.executor:
-        message = "This skill has an `executor`, and runs cannot offer tools."
-        raise InputError(Problem(message, "Remove it to test the instructions.", skill.path))
     if files := scorer.file_hashes():
         # A metric's code or schema is as much the suite as its cases are.
         suite = replace(suite, hash=digest(suite.hash, sorted(files.values())))
-    warn_of_leaks(skill, suite, of_suite)
-    return Subject(skill, suite, scorer, tuple(map(str, of_skill.warnings + of_suite.warnings)))
+    for each in skill.each:
+        warn_of_leaks(each, suite, of_suite)
+    warnings = list(map(str, of_skill.warnings + of_suite.warnings))
+    if (missing := [case for case in suite.cases if case.missing]) and not skip_missing:
+        fix = "Add it, or give --skip-missing."
+        texts = [f"Case '{c.id}' needs {listing(c.missing)}, missing or not text." for c in missing]
+        raise InputError(Problem(text, fix, suite.path) for text in texts)
+    warnings = [
+        text.replace("--skip-missing runs the rest", "They were skipped") for text in warnings
+    ]
+    cases = [case for case in suite.cases if not case.missing]
+    queries = tuple(case for case in cases if scored and not suite.metrics_of(case))
+    if queries:
+        ids = listing([case.id for case in queries], 20)
+        warnings.append(
+            f"Skipped {count(len(queries), 'case')} with no check that can be run: {ids}."
+        )
+    if not (cases := [case for case in cases if not scored or suite.metrics_of(case)]):
+        fix = "Add assertions; or for queries with `should_trigger`, use `skilleval trigger`."
+        raise InputError(Problem("No case is left that can be scored.", fix, suite.path))
+    return Subject(skill, replace(suite, cases=tuple(cases)), scorer, tuple(warnings), queries)
+
+
+def _own_evals(skill: Skill, findings: Findings, scorer: Scorer) -> Suite:
+    """A pack's are those of its skills, each case marked with the skill that it is about."""
+    files = {each.name: file for each in skill.each if (file := evals_of(Path(each.path)))}
+    if not files:
+        fix = "Name a SUITE, or draft one with `skilleval init --draft`."
+        raise findings.fatal(None, "No suite is named, and there is no evals/evals.json.", fix)
+    suites = {name: load_suite(findings.about(file), scorer) for name, file in files.items()}
+    if not skill.members:
+        return suites[skill.name]
+    cases = tuple(
+        replace(case, id=f"{name}/{case.id}", expected_skill=case.expected_skill or name)
+        for name, suite in suites.items()
+        for case in suite.cases
+    )
+    return Suite(skill.name, "", cases, path=skill.path, hash=digest(cases))

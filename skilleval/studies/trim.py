@@ -11,14 +11,15 @@ from skilleval.analysis.scores import Scores
 from skilleval.analysis.sections import tokens_saved, worse_parts
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.files import write_whole
-from skilleval.core.inputs import Skill
+from skilleval.core.inputs import FILE, Skill
 from skilleval.core.manifest import Question
 from skilleval.core.text import listing, points
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.rewrite import source_without
 from skilleval.inputs.skill import FRONT_MATTER, load_skill
-from skilleval.runs.runner import Lab, Run
+from skilleval.runs.lab import Lab
+from skilleval.runs.runner import Run
 from skilleval.studies.arms import skill_arm
 from skilleval.studies.parts import Parts
 from skilleval.studies.study import on_fresh_seeds, run_stage
@@ -71,7 +72,7 @@ def trim(
     skill, full = subject.skill, run.manifest.arms[0]
 
     def against_full(stage: str, dropped: set[str], fresh: bool) -> tuple[Report, str | None]:
-        arms = [full, skill_arm(_TRIMMED, skill, subject.suite, dropped)]
+        arms = [full, skill_arm(_TRIMMED, skill, subject.suite, lab.settings, dropped)]
         question = replace(run.manifest.question, command="trim", pairs=((_TRIMMED, "skill"),))
         manifest = replace(run.manifest, question=question, arms=tuple(arms))
         if fresh:
@@ -87,7 +88,7 @@ def trim(
     removed, kept, dropped = list[str](), list[str](), set[str]()
     for step, section in enumerate(safe, 1):
         more = dropped | set(parts[section.name])
-        if len(more) == len(skill.sections):
+        if all(each.name in more for each in skill.sections):
             kept.append(section.name)  # A skill needs some text.
             continue
         # Each step is held to the full skill, so that small losses cannot add up.
@@ -105,7 +106,10 @@ def trim(
     result, objection = against_full("trim-final", dropped, fresh=True)
     if run.stopped:
         return None
-    row, arms = result.headline[0], [full, skill_arm(_TRIMMED, skill, subject.suite, dropped)]
+    row, arms = (
+        result.headline[0],
+        [full, skill_arm(_TRIMMED, skill, subject.suite, lab.settings, dropped)],
+    )
     if objection is None:
         _write(skill, dropped, target)
     return Trim(
@@ -123,6 +127,9 @@ def trim(
 def _write(skill: Skill, dropped: set[str], target: Path) -> None:
     file = _file_at(target, skill)
     for name in skill.file_hashes.keys() - {FRONT_MATTER} if file != target else ():
+        if FILE + name in dropped:
+            (target / name).unlink(missing_ok=True)
+            continue
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(Path(skill.path).parent / name, target / name)
     write_whole(file, source_without(skill, dropped).encode())

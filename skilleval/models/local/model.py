@@ -12,6 +12,7 @@ from skilleval.core.calls import Reply, Request, Usage
 from skilleval.core.errors import InputError
 from skilleval.core.text import shorten
 from skilleval.models.local.catalog import CONTEXT, DEFAULT_MAX_TOKENS, RUNTIME, Checkpoint
+from skilleval.models.text_tools import as_plain_text, with_calls
 
 if TYPE_CHECKING:
     from skilleval.models.local.runtime import Runtime
@@ -33,7 +34,7 @@ class LocalModel:
     def prepare(self, requests: list[Request]) -> None:
         runtime = self._load()
         for request in {request.messages: request for request in requests}.values():
-            _room(request, *runtime.prompt(request.messages))
+            _room(request, *runtime.prompt(as_plain_text(request).messages))
 
     async def complete(self, request: Request) -> Reply:
         cancelled = threading.Event()
@@ -66,7 +67,10 @@ class LocalModel:
     def _answer(self, request: Request, cancelled: threading.Event) -> Reply:
         runtime = self._load()
         started = time.perf_counter()
-        system, rest = runtime.prompt(request.messages)
+        system, rest = runtime.prompt(as_plain_text(request).messages)
+        if len(system) + len(rest) >= CONTEXT and request.messages[-1].role == "tool":
+            # What a tool returned overflowed it, which is the arm's failure and not the user's.
+            return Reply("", "context_overflow", Usage(cost=0.0, context_share=1.0), time.time())
         tokens, ended = runtime.generate(
             system,
             rest,
@@ -76,7 +80,7 @@ class LocalModel:
             cancelled=cancelled,
         )
         given, latency = len(system) + len(rest), time.perf_counter() - started
-        return Reply(
+        reply = Reply(
             text=runtime.decode(tokens),
             finish="stop" if ended else "cut_off",
             usage=Usage(given, len(tokens), 0.0, latency, given / CONTEXT),
@@ -84,6 +88,7 @@ class LocalModel:
             context_size=CONTEXT,
             model_version=self._checkpoint.version,
         )
+        return with_calls(reply) if request.tools else reply
 
 
 def _room(request: Request, system: list[int], rest: list[int]) -> int:

@@ -11,12 +11,13 @@ from typing import Any
 from skilleval.analysis.report import Report
 from skilleval.core.manifest import Manifest
 from skilleval.core.text import points, visible
-from skilleval.core.trials import Evidence, Trial
+from skilleval.core.trials import Evidence, Score, Trial
 from skilleval.core.values import as_text
 from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Note, Title, axis_limit
 from skilleval.render.figures import span
 from skilleval.render.html.plots import gain_against_cost, interval_plot, text
 from skilleval.render.page import page, title
+from skilleval.render.transcript import score_lines, steps_text
 
 _BROWSER = """
 <h2>Cases</h2>
@@ -137,16 +138,17 @@ def _data(
 
 def _trial(trial: Trial, arm: int, evidence: Evidence | None) -> dict[str, Any]:
     replies = [step.reply for step in evidence.transcript.steps] if evidence else []
-    reasons = {name: score.evidence for name, score in evidence.scores.items()} if evidence else {}
+    scores = (
+        evidence.scores if evidence else {n: Score(value) for n, value in trial.metrics.items()}
+    )
     return {
         "arm": arm,
         "repeat": trial.repeat + 1,
         "score": trial.score,
         "problem": visible(", ".join([*trial.flags, *filter(None, [trial.error])])),
         "reasoning": visible("\n".join(reply.reasoning for reply in replies).strip()),
-        "output": visible("\n".join(reply.text for reply in replies)),
+        "output": visible(steps_text(evidence.transcript)) if evidence else "",
         "metrics": [
-            [visible(name), value, visible(reasons.get(name, ""))]
-            for name, value in trial.metrics.items()
+            [visible(name), value, visible(why)] for name, value, why in score_lines(scores)
         ],
     }

@@ -1,0 +1,1 @@
+"""Where code runs: the sandbox, and the executors of tool skills."""

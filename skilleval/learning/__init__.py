@@ -1,0 +1,1 @@
+"""Whatever has a model write or rate skills and cases."""

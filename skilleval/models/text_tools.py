@@ -1,0 +1,76 @@
+"""Tool calls in plain text, for models that have none of their own."""
+
+import json
+import re
+from dataclasses import replace
+from typing import Any
+
+from skilleval.core.calls import Message, Reply, Request, Tool, ToolCall
+
+_CALL = re.compile(r"^[ \t]*CALL[ \t]+([\w-]+)[ \t]*(.*)", re.MULTILINE | re.DOTALL)
+# A tool's result; then a question that needs no tool, and its answer.
+_EXCHANGES = (
+    ("the first part is ready", "Good morning!", "Good morning! How can I help?"),
+    ("two things are left", "What is 2 plus 3?", "5."),
+)
+
+
+def as_plain_text(request: Request) -> Request:
+    system = [m.content for m in request.messages if m.role == "system"]
+    turns = [_spelled(message) for message in request.messages if message.role != "system"]
+    if request.tools:
+        system.append(
+            "You have these tools. To use one, reply with one line and nothing else: CALL, the "
+            "tool's name, and its arguments as JSON. Its result comes back after RESULT. If you "
+            "need no tool, just answer."
+        )
+        system += [
+            f"{t.name}: {t.description}\nArguments: {json.dumps(t.parameters)}"
+            for t in request.tools
+        ]
+        turns = _examples(request.tools) + turns
+    head = [Message("system", "\n\n".join(system))] if system else []
+    return replace(request, messages=(*head, *turns), tools=())
+
+
+def with_calls(reply: Reply) -> Reply:
+    """The arguments go on as written: whether to mend them is the harness's choice."""
+    if not (found := _CALL.search(reply.text)):
+        return reply
+    # A small model may go on to make up the result.
+    arguments = re.split(r"\n\s*(?:RESULT|CALL)\b", found[2])[0].strip()
+    call = ToolCall("call", found[1], arguments)
+    return replace(reply, text=reply.text[: found.start()].strip(), tool_calls=(call,))
+
+
+def _spelled(message: Message) -> Message:
+    if message.role == "tool":
+        return Message("user", f"RESULT {message.content}")
+    calls = [f"CALL {call.name} {call.arguments}" for call in message.tool_calls]
+    return Message(message.role, "\n".join(filter(None, [message.content, *calls])))
+
+
+def _examples(tools: tuple[Tool, ...]) -> list[Message]:
+    """Small models follow four exchanges where they follow no instruction."""
+    turns = []
+    for n, (found, question, answer) in enumerate(_EXCHANGES):
+        tool = tools[n % len(tools)]
+        ask = ("Please help with this: {}", "I have a job for you. {}")[n].format(tool.description)
+        properties = tool.parameters.get("properties", {})
+        needed = [name for name in tool.parameters.get("required", ()) if name in properties]
+        arguments = json.dumps({name: _sample(properties[name], ask, n) for name in needed})
+        turns += [Message("user", ask), Message("assistant", f"CALL {tool.name} {arguments}")]
+        # Without this half, they take a result for a new request, and call again.
+        result = Message("tool", json.dumps({"status": "ok", "data": found}))
+        turns += [_spelled(result), Message("assistant", f"{found.capitalize()}.")]
+        turns += [Message("user", question), Message("assistant", answer)]
+    return turns
+
+
+def _sample(schema: Any, text: str, n: int) -> Any:
+    if not isinstance(schema, dict):
+        return text
+    if choices := schema.get("enum"):
+        return choices[-n]
+    samples = {"integer": 1, "number": 1, "boolean": True, "array": [], "object": {}}
+    return samples.get(str(schema.get("type")), text)

@@ -1,0 +1,299 @@
+"""SKILL.md folders and evals in the shapes that people publish. The fixtures are our own."""
+
+import json
+from pathlib import Path
+
+import pytest
+from server import MARK, calls, judged
+
+from skilleval.inputs.assertions import read_assertions
+
+SKILL = f"""---
+name: notes
+description: Use when: the user has notes. Not for poems.
+argument-hint: [file] [style]
+x-unknown: {{a: 1}}
+---
+# Notes
+## Rules
+{MARK} Reply in a list. See [the guide](references/guide.md).
+## Tone
+Plain.
+"""
+
+
+def folder(project, evals):
+    project.write("notes/SKILL.md", SKILL)
+    project.write("notes/references/guide.md", "GUIDE text")
+    project.write(
+        "notes/evals/evals.json", evals if isinstance(evals, str) else json.dumps(evals, indent=1)
+    )
+
+
+def run(project, command="compare", *flags):
+    arguments = (command, "notes", *project.model, "--judge-model", "judge", "--repeats", 1)
+    return project.run(*arguments, *flags, "--json")
+
+
+@pytest.fixture(autouse=True)
+def _answers(project):
+    project.server.script = judged(lambda call: "alpha" if call.skilled else "no")
+
+
+@pytest.mark.parametrize(
+    "evals",
+    [
+        [{"id": 1, "prompt": "q 1", "assertions": ["alpha"], "trap": "kept"}],
+        {
+            "skill_name": "notes",
+            "evals": [{"id": 1, "task": "q 1", "expectations": [{"text": "alpha"}]}],
+        },
+        {"skill": "notes", "cases": [{"question": "q 1", "expected_behavior": "alpha"}]},
+        {
+            "question": "q 1",
+            "ground_truth": "x",
+            "expected_behavior": ["alpha", "Read notes/SKILL.md"],
+        },
+        [{"prompt": "q 1", "assertions": [{"type": "semantic", "text": "alpha"}]}],
+        [
+            {
+                "prompt": "q 1",
+                "assertions": [{"type": "contains_phrase", "phrase": "lph", "text": "t"}],
+            }
+        ],
+        [{"prompt": "q 1", "assertions": [{"type": "not_contains_pattern", "pattern": "^n"}]}],
+        {
+            "prompts": ["q {{n}}"],
+            "tests": [{"vars": {"n": 1}, "assert": [{"type": "equals", "value": "alpha"}]}],
+        },
+    ],
+)
+def test_every_shape_runs_unchanged(project, evals):
+    folder(project, evals)
+    assert project.run("check", "notes").code == 0
+    arms = run(project).json["arms"]
+    assert [(arms[name]["score"], arms[name]["all_pass"]) for name in ("bare", "skill")] == [
+        (0, 0),
+        (1, 1),
+    ]
+    tested = [call for call in project.server.calls if call.body["model"] != "judge"]
+    assert {call.user for call in tested} == {"q 1"}
+    assert not [
+        call for call in tested if "alpha" in json.dumps(call.body) or "evals" in call.system
+    ]
+
+
+def test_promptfoo_s_assertions(project):
+    checks = [
+        ("icontains", "ALPHA", 1),
+        ("contains", "ALPHA", 0),
+        ("not-contains", "zz", 1),
+        ("contains-any", ["zz", "lp"], 1),
+        ("contains-all", "al, zz", 0),
+        ("regex", r"\d", 1),
+        ("starts-with", '{"a"', 1),
+        ("is-json", None, 1),
+        ("is-json", {"required": ["b"]}, 0),
+        ("not-equals", "x", 1),
+        ("llm-rubric", "alpha", 1),
+    ]
+    project.suite(
+        1, lambda n: {"assert": [{"type": t, "value": v} for t, v, _ in checks]}, metrics={}
+    )
+    project.server.script = judged(lambda call: '{"a": "alpha 1"}')
+    project.compare("--judge-model", "judge", "--repeats", 1, "--out", "run")
+    assert list(project.trials("run")[0]["assertions"].values()) == [value for *_, value in checks]
+
+
+@pytest.mark.parametrize(
+    ("text", "fires"),
+    [
+        ("The agent read skills/my-skill/SKILL.md before answering", True),
+        ("Invokes the My Skill for this request", True),
+        ("The my-skill skill is selected and drives the answer.", True),
+        ("Did NOT activate my-skill", False),
+        ("The agent did not read skills/my-skill/SKILL.md", False),
+        ("The skill should not trigger", False),
+        ("Uses the skill's table format", None),
+        ("Uses my-skill-client v2", None),
+        ("Recommends a skill for routing", None),
+        ("Reads the config with viper", None),
+    ],
+)
+def test_firing_is_kept_out_of_the_score(text, fires):
+    read = read_assertions([text], "my-skill")
+    assert (read.should_trigger, len(read.items)) == (fires, fires is None)
+
+
+def test_a_check_that_cannot_run_is_named_and_never_passed(project):
+    unknown = {"type": "javascript", "value": "true"}
+    cases = [{"id": 1, "prompt": "q 1", "assertions": ["alpha", unknown], "trap": "kept"}]
+    folder(project, [*cases, {"id": 2, "prompt": "q 2", "assertions": [unknown]}])
+    result = run(project, "compare", "--out", "run")
+    assert result.warned("1 (javascript: true)")
+    assert result.warned("Skipped 1 case")
+    assert result.json["arms"]["skill"]["all_pass"] is None
+    assert '"trap": "kept"' in Path("run/manifest.json").read_text()
+
+
+def test_empty_evals_warn_in_check_and_stop_a_run(project):
+    for empty in ("", "[]", '{"evals": []}'):
+        folder(project, empty)
+        result = project.run("check", "notes")
+        assert (result.code, "no cases" in result.out) == (0, True)
+        assert run(project).code == 2
+
+
+def test_files_reach_every_arm_and_missing_ones_are_listed(project):
+    cases = [
+        {"id": n, "prompt": f"q {n}", "assertions": ["alpha"], "files": [f"evals/files/{n}.txt"]}
+        for n in (1, 2)
+    ]
+    folder(project, cases)
+    project.write("notes/evals/files/1.txt", "FILE text")
+    assert project.run("check", "notes").code == 0
+    refused = run(project)
+    assert (refused.code, project.server.calls) == (2, [])
+    assert "Case '2' needs evals/files/2.txt" in refused.err
+    assert run(project, "compare", "--skip-missing").warned("2 (evals/files/2.txt)")
+    assert all("FILE text" in call.user for call in project.server.calls)
+
+
+def reader(call):
+    if "view_skill" in call.tools and not call.results:
+        return calls("view_skill", name="notes")
+    if call.tools and "GUIDE" not in str(call.results) and len(call.results) < 2:
+        return calls("read_skill_file", name="notes", path="./references/guide.md")
+    return "alpha" if "GUIDE" in str(call.results) else "no"
+
+
+@pytest.mark.parametrize("delivery", ["inject", "offer"])
+def test_both_deliveries_report_what_was_read(project, delivery):
+    folder(project, [{"prompt": "q 1", "assertions": ["alpha"]}])
+    project.write("notes/references/idle.md", "never")
+    project.server.script = judged(reader)
+    skill = run(project, "compare", "--delivery", delivery).json["arms"]["skill"]
+    assert (skill["score"], skill["tools"]["fired"]) == (1, 1)
+    assert skill["tools"]["files_read"] == {
+        "notes/references/guide.md": 1,
+        "notes/references/idle.md": 0,
+    }
+    first = next(call for call in project.server.calls if call.tools)
+    assert first.skilled == (delivery == "inject")
+    assert "Use when: the user has notes" in first.system
+    assert not [c for c in project.server.calls if c.body["model"] == "judge" and "skill" in c.user]
+    assert run(project, "compare", "--delivery", delivery).json["calls"]["made"] == 0
+
+
+def test_the_model_cannot_read_the_evals(project):
+    folder(project, [{"prompt": "q 1", "assertions": ["alpha"]}])
+    paths = ["evals/evals.json", "../notes/evals/evals.json"]
+    project.server.script = judged(
+        lambda c: (
+            calls("read_skill_file", name="notes", path=paths[len(c.results)])
+            if c.tools and len(c.results) < 2
+            else str(c.results)
+        )
+    )
+    skill = run(project).json["arms"]["skill"]
+    assert (skill["score"], skill["tools"]["failures"]) == (0, 2)
+
+
+def test_a_file_never_read_is_untested_not_removable(project):
+    check = {"type": "equals", "value": "alpha"}
+    folder(project, [{"prompt": f"q {n}", "assertions": [check]} for n in range(9)])
+    project.write("notes/references/idle.md", "never")
+    project.server.script = reader
+    names = "tone,file:references/guide.md,file:references/idle.md"
+    sections = run(project, "ablate", "--sections", names, "--margin", 0.3).json["sections"]
+    assert [each["verdict"] for each in sections] == ["removable", "needed", "untested"]
+
+
+def test_check_lints_a_tree(project):
+    folder(project, [{"query": "q", "should_trigger": True}])
+    project.write(
+        "deep/Other/SKILL.md",
+        "---\nname: Bad_Name\n---\n[x](gone.md) `scripts/a.py`\n" + "x\n" * 600,
+    )
+    files = {
+        file["path"]: " ".join(file["warnings"])
+        for file in project.run("check", ".", "--json").json["files"]
+    }
+    for words in (
+        "when to use",
+        "when not",
+        "output format",
+        "limits",
+        "It is long",
+        "gone.md and scripts/a.py",
+        "lower-case",
+        "no `description`",
+    ):
+        assert words in files["deep/Other/SKILL.md"]
+        assert words not in files["notes/SKILL.md"]
+    assert "SKILL.md:3: `description` is not valid YAML" in files["notes/SKILL.md"]
+    assert "skilleval trigger" in run(project).err
+
+
+def test_report_writes_benchmark_json(project):
+    folder(project, [{"id": 7, "prompt": "q 1", "assertions": ["alpha", "beta"]}])
+    run(project, "compare", "--out", "run")
+    project.run("report", "run", "--out", "benchmark.json")
+    benchmark = json.loads(Path("benchmark.json").read_text())
+    first = benchmark["runs"][0]
+    assert (first["eval_id"], first["configuration"], first["result"]["passed"]) == (
+        7,
+        "with_skill",
+        1,
+    )
+    assert first["expectations"][1] == {"text": "beta", "passed": False, "evidence": "seen"}
+    assert benchmark["run_summary"]["delta"]["pass_rate"] == "+0.50"
+
+
+def drafter(call):
+    asked = call.document
+    if "requests" in asked:
+        return json.dumps({"assertions": [["alpha"]] * len(asked["requests"])})
+    start = len(asked["existing"])
+    fresh = [f"{asked['kind'][:4]}{n} topic{n}" for n in range(start, start + asked["count"])]
+    return json.dumps({"prompts": ["Q 1!", *fresh, fresh[0].upper()]})
+
+
+def test_drafts_extend_evals_in_their_own_shape_and_are_reported_apart(project):
+    old = {
+        "id": 4,
+        "question": "q 1",
+        "expected_skill": "notes",
+        "expectations": [{"text": "alpha"}],
+    }
+    folder(project, {"skill": "notes", "cases": [old]})
+    project.server.script = drafter
+    assert (
+        project.run("init", "--draft", "notes", "--cases", 9, "--extend", *project.model).code == 0
+    )
+    for call in project.server.calls:
+        assert (MARK in call.user) == ("GUIDE" in call.user) == ("requests" in call.document)
+    first, *new = json.loads(Path("notes/evals/evals.json").read_text())["cases"]
+    assert first == old
+    assert [case["id"] for case in new] == list(range(5, 14))
+    assert len({case["question"].lower() for case in new} - {"q 1!"}) == 9
+    assert all(case["drafted"] and case["expectations"] == [{"text": "alpha"}] for case in new)
+    assert [case["stratum"] for case in new if case["expected_skill"] is None] == ["irrelevant"]
+    project.server.script = judged(lambda call: "alpha")
+    result = run(project)
+    assert {row["stratum"]: row["cases"] for row in result.json["slices"]} == {
+        "drafted": 9,
+        "not drafted": 1,
+    }
+    assert result.warned("Model-written")
+
+
+def test_a_draft_is_a_stratified_suite_or_a_clear_error(project):
+    arguments = ("init", "--draft", "skill.yaml", "--cases", 20, *project.model)
+    project.server.script = lambda call: "Sorry."
+    assert "could not draft" in project.run(*arguments, "--seed", 1).err
+    project.server.script = drafter
+    assert project.run(*arguments).code == 0
+    (file,) = project.run("check", "helper-suite.yaml", "--json").json["files"]
+    assert (file["cases"], file["errors"], len(file["warnings"])) == (20, [], 1)
+    assert "exists" in project.run(*arguments).err

@@ -1,0 +1,224 @@
+"""Tool skills, in the real sandbox."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from conftest import ROOT, finish
+from server import Fault, calls, judged
+
+pytestmark = pytest.mark.usefixtures("sandboxed")
+ONCE = ("--repeats", 1, "--arms", "bare,skill")
+ADD = "import time\ndef run(a: int, b: int = 1):\n print('noise')\n return [a + b, time.time()]"
+
+
+def tool_skill(project, function=ADD, **executor):
+    executor = executor or {"type": "python", "function": function}
+    project.write("skill.yaml", {"name": "add", "description": "Adds.", "executor": executor})
+    project.suite(1, lambda n: {"expected": "3"})
+
+
+def use(project, *steps, flags=()):
+    """Makes these calls in turn. Returns the results, and the skill arm's summary."""
+    seen = []
+
+    def script(call):
+        if call.tools and len(call.results) < len(steps):
+            return steps[len(call.results)]
+        seen[:] = call.results or seen
+        return "3"
+
+    project.server.script = script
+    return seen, project.compare(*ONCE, *flags).json["arms"]["skill"]
+
+
+def test_a_tool_is_called_natively_and_a_rerun_is_free(project):
+    tool_skill(project)
+    (result,), arm = use(project, calls("add", a=2), flags=("--out", "run"))
+    assert (result["status"], result["data"][0], arm["tools"]["calls"]) == ("ok", 3, 1)
+    offered = next(call for call in project.server.calls if call.tools).body["tools"][0]["function"]
+    assert offered["parameters"]["required"] == ["a"]
+    assert offered["parameters"]["properties"]["b"] == {"type": "integer"}
+    assert project.compare(*ONCE).json["calls"]["made"] == 0
+    assert '(calls) add {"a": 2}' in project.run("show", "run", "c0").out
+
+
+@pytest.mark.parametrize("flags", [(), ("--tool-protocol", "text")])
+def test_a_model_without_tools_gets_the_text_protocol(project, flags):
+    def script(call):
+        if call.tools:
+            assert not flags
+            return Fault(400, "this model does not support tools")
+        last = call.body["messages"][-1]["content"]
+        if last.startswith("RESULT"):
+            return str(json.loads(last[6:])["data"][0])
+        return 'CALL add {"a": 2}\nRESULT 99' if "CALL" in call.system else "no"
+
+    tool_skill(project)
+    project.server.script = script
+    result = project.compare(*ONCE, *flags)
+    assert (result.row()["delta"], result.warned("plain text")) == (1, not flags)
+
+
+def test_the_sandbox_holds(project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy-key")
+    tool_skill(project, "import os, socket, sys\ndef run(code):\n    return eval(code)\n")
+    home = project.folder.parent / "home"
+    tries = [
+        "[str(os.environ), os.popen('cat /proc/*/environ').read()]",
+        f"[os.path.exists(p) for p in {[str(project.folder / 'suite.yaml'), str(home)]}]",
+        "open('state', 'w').write('x')",
+        f"socket.create_connection(('127.0.0.1', {project.server.server_port}), 2) and 'reached'",
+        "os.path.exists('state')",
+        "len(bytearray(2 << 30))",
+        "1",
+        "[print('x' * 9999) for _ in iter(int, 1)]",
+        "2",
+        "open(sys.prefix + '/lib/planted', 'w')",
+    ]
+    results, _ = use(
+        project, *(calls("add", code=code) for code in tries), flags=("--max-steps", 12)
+    )
+    shown = [str(result.get("data", result.get("error"))) for result in results]
+    assert "dummy-key" not in shown[0]
+    assert (shown[1], shown[2], shown[4]) == ("[False, False]", "1", "False")
+    for n, words in (
+        (3, "Error"),
+        (5, "MemoryError"),
+        (7, "output passed the limit"),
+        (9, "Error"),
+    ):
+        assert (results[n]["status"], words in shown[n]) == ("error", True)
+
+
+def test_a_tool_that_hangs_is_stopped(project):
+    tool_skill(project, "import time\ndef run():\n    time.sleep(600)\n")
+    assert "limit of 10 s" in use(project, calls("add"))[0][0]["error"]
+
+
+def test_with_no_sandbox_a_run_is_refused_unless_the_user_opts_out(project):
+    tool_skill(project)
+    project.server.script = lambda c: calls("add", a=2) if c.tools and not c.results else "3"
+    arguments = ("compare", "skill.yaml", "suite.yaml", *project.model, *ONCE, "--json")
+    refused = finish(project.spawn(*arguments, PATH="/nowhere"))
+    assert (refused.code, project.server.calls) == (2, [])
+    assert "install bubblewrap" in refused.err
+    tools = project.run(*arguments, "--no-sandbox").json["arms"]["skill"]["tools"]
+    assert (tools["calls"], tools["failures"]) == (1, 0)
+    project.write("skilleval.toml", "sandbox = false\n")
+    assert "Give it as a flag" in project.run(*arguments).err
+
+
+def test_three_failures_withdraw_a_tool_and_a_loop_ends(project):
+    tool_skill(project, "def run():\n    raise ValueError('broken')\n")
+    _, arm = use(project, *[calls("add")] * 5)
+    assert [arm["tools"][key] for key in ("calls", "failures", "loops")] == [3, 3, 2]
+    assert (
+        "ValueError: broken. The tool is withdrawn"
+        in project.server.calls[-1].body["messages"][-1]["content"]
+    )
+    tool_skill(project)
+    _, arm = use(project, *[calls("add", a=1)] * 9, flags=("--max-steps", 3))
+    assert (arm["score"], arm["flags"]) == (0, {"step_limit": 1})
+
+
+@pytest.mark.parametrize(
+    "malformed",
+    [
+        calls("add", "{'a': 2,}"),
+        calls("Add", a="2"),
+        '<tool_call>{"name": "add", "arguments": {"a": 2}}</tool_call>',
+    ],
+)
+def test_the_two_harnesses_can_be_compared(project, malformed):
+    tool_skill(project)
+    project.server.script = lambda c: (
+        str(c.results[0].get("data", "x")[0]) if c.results else malformed
+    )
+    arms = project.compare("--repeats", 1, "--harness", "repair", "--arms", "strict,skill").json[
+        "arms"
+    ]
+    assert [(arm["score"], arm["tools"]["repaired"]) for arm in arms.values()] == [(0, 0), (1, 1)]
+
+
+def test_a_skill_s_script_runs_and_is_evidence_for_the_judge(project):
+    project.write("s/SKILL.md", "---\nname: s\ndescription: d\n---\nRun scripts/count.sh.\n")
+    project.write("s/scripts/count.sh", 'wc -l < "$1"\n')
+    project.write("data.txt", "a\nb\nc\n")
+    project.suite(
+        1, lambda n: {"files": "data.txt", "assertions": ["Ran scripts/count.sh"]}, metrics={}
+    )
+    step = calls("run_skill_script", name="s", path="scripts/count.sh", args=["data.txt"])
+    project.server.script = judged(
+        lambda call: step if call.tools and not call.results else "done",
+        lambda item, document: all('"3\\n"' in action["result"] for action in document["actions"]),
+    )
+    result = project.run(
+        "compare", "s", "suite.yaml", *project.model, *ONCE, "--judge-model", "judge", "--json"
+    )
+    assert (result.row()["baseline_score"], result.row()["arm_score"]) == (0, 1)
+
+
+class Adder(BaseHTTPRequestHandler):
+    def do_POST(self):
+        number = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["a"]
+        self.send_response(307 if number == 0 else 200)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+        self.wfile.write(str(number + 1).encode())
+
+
+def test_an_http_tool_calls_only_allowed_hosts(project):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Adder) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        tool_skill(project, type="http", url=f"http://127.0.0.1:{host.server_port}/add")
+        assert ("--allow-host 127.0.0.1" in project.compare().err, project.server.calls) == (
+            True,
+            [],
+        )
+        allowed = ("--allow-host", "127.0.0.1")
+        results, _ = use(project, calls("add", a=2), calls("add", a=0), flags=allowed)
+        host.shutdown()
+    assert (results[0]["data"], results[1]["error"][:8]) == (3, "HTTP 307")
+    # With its host down, the skill is not to blame.
+    assert use(project, calls("add", a=5), flags=(*allowed, "--seed", 1))[1]["score"] is None
+
+
+def test_generated_code_runs_against_the_case_s_tests(project):
+    answers = [
+        ("Here:\n```python\ndef f(x):\n    return 2 * x\n```\nUse:\n```python\nf(input())\n```", 1),
+        ("def f(x): return x + x", 1),
+        ("def f(x): return x", 0),
+        ("import sys; sys.exit(0)", 0),
+        ("I cannot.", 0),
+    ]
+    tests = "def test_it():\n    assert f(2) == 4\n"
+    project.suite(
+        len(answers), lambda n: {"expected": tests}, metrics={"t": {"type": "code_tests"}}
+    )
+    project.server.script = lambda call: answers[call.number][0]
+    project.compare(*ONCE, "--out", "run")
+    scores = {trial["case"]: trial["score"] for trial in project.trials("run")}
+    assert [scores[f"c{n}"] for n in range(5)] == [score for _, score in answers]
+
+
+@pytest.mark.parametrize(
+    ("skill", "suite", "family"),
+    [
+        ("action-items", "meetings", "extraction"),
+        ("python-functions", "functions", "code-generation"),
+        ("project-plan", "plans", "planning"),
+    ],
+)
+def test_the_examples_run_and_break_down_by_family(project, skill, suite, family):
+    project.server.script = judged(
+        lambda c: calls(skill, text=c.user) if c.tools and not c.results else str(c.results)
+    )
+    paths = (ROOT / f"skills/{skill}.yaml", ROOT / f"suites/{suite}.yaml")
+    report = project.run(
+        "compare", *paths, *project.model, *ONCE, "--judge-model", "judge", "--json"
+    ).json
+    assert [row["stratum"] for row in report["slices"]] == [f"tag:{family}", "tag:question"]
+    if tools := report["arms"]["skill"]["tools"]:
+        assert (tools["failures"], report["arms"]["skill"]["metrics"]["has-items"]) == (0, 0.7)
