@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from server import MARK, Fault, judged
+from server import MARK, Fault, calls, judged
 
 JUDGE = ("--judge-model", "judge", "--repeats", 1)
 
@@ -43,8 +43,8 @@ def test_the_judge_is_blind_fixed_and_cached(project):
     assert "- beta 0%: seen" in project.run("show", "run", "c0").out
     assert project.compare(*JUDGE).json["calls"]["made"] == 0
     asserting(project, 2, "gamma")
-    calls = project.compare(*JUDGE).json["calls"]
-    assert calls["made"] == calls["judge"] == 4
+    counts = project.compare(*JUDGE).json["calls"]
+    assert counts["made"] == counts["judge"] == 4
 
 
 def test_a_missing_judge_stops_before_any_spend_and_a_self_judge_is_named(project):
@@ -96,8 +96,12 @@ def test_a_malformed_reply_is_retried_and_then_leaves_one_trial_unscored(project
 
 
 def test_an_action_needs_the_transcript_not_the_model_s_word(project):
-    asserting(project, 1, "The agent ran scripts/check.py", "Is polite")
-    project.server.script = judged(lambda call: "I ran the script.", lambda item, document: True)
+    asserting(project, 1, "The agent ran scripts/check.py", "Executes in O(n) time")
+    # A call to a tool that does not exist is no action either.
+    project.server.script = judged(
+        lambda call: "I ran the script." if call.results else calls("bash"),
+        lambda item, document: True,
+    )
     skill = project.compare(*JUDGE).json["arms"]["skill"]
     assert (skill["score"], skill["tools"]["false_claims"]) == (0.5, 1)
 

@@ -114,6 +114,9 @@ def test_promptfoo_s_assertions(project):
         ("Did NOT activate my-skill", False),
         ("The agent did not read skills/my-skill/SKILL.md", False),
         ("The skill should not trigger", False),
+        ("my-skill stays silent; another handles it", False),
+        ("my-skill is not used as the primary skill", False),
+        ("The agent did not read any skill files", False),
         ("Uses the skill's table format", None),
         ("Uses my-skill-client v2", None),
         ("Recommends a skill for routing", None),
@@ -297,3 +300,28 @@ def test_a_draft_is_a_stratified_suite_or_a_clear_error(project):
     (file,) = project.run("check", "helper-suite.yaml", "--json").json["files"]
     assert (file["cases"], file["errors"], len(file["warnings"])) == (20, [], 1)
     assert "exists" in project.run(*arguments).err
+
+
+def test_what_goes_beyond_firing_is_named():
+    texts = ["Should not use the xlsx skill", "Uses the pdf skill to make a table"]
+    read = read_assertions([*texts, "Uses pdf for the output"], "pdf")
+    assert (read.should_trigger, read.unchecked, len(read.items)) == (True, texts, 1)
+
+
+def test_the_skill_s_own_name_counts_in_a_renamed_folder(project):
+    folder(project, [{"prompt": "q 1", "expected_skill": "notes", "expected_script": "a.py"}])
+    Path("notes").rename("copy")
+    project.server.script = lambda call: (
+        "done" if call.results else calls("view_skill", name="notes")
+    )
+    result = project.run("trigger", "copy", *project.model, "--json")
+    assert (result.json["trigger"]["recall"], result.warned("expected_script: a.py")) == (1, True)
+
+
+def test_a_suite_inside_the_skill_s_folder_is_withheld(project):
+    folder(project, [])
+    project.write("notes/cases.jsonl", '{"input": "q 1", "expected": "x"}')
+    project.write("notes/suite.yaml", "name: s\nmetrics: {r: {type: exact}}\ncases: cases.jsonl\n")
+    Path("notes/link.json").symlink_to("evals/evals.json")
+    tools = run(project, "compare", "notes/suite.yaml").json["arms"]["skill"]["tools"]
+    assert list(tools["files_read"]) == ["notes/references/guide.md"]

@@ -52,3 +52,11 @@ def test_a_later_format_asks_for_an_upgrade(stored):
     manifest = Path("run/manifest.json")
     manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 2'))
     assert "Upgrade skilleval" in stored.run("show", "run", "c1").err
+
+
+def test_a_judged_tool_run_and_its_review_open(stored):
+    old = json.loads(Path("judged/run/report.json").read_text())
+    assert holds(stored.run("report", "judged/run", "--json").json["arms"], old["arms"])
+    assert "(calls) add" in stored.run("show", "judged/run", "1").out
+    review = stored.run("review", "judged/run", "--json").json
+    assert (review["graded"], review["agreement"]) == (2, 0.5)

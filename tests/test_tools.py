@@ -52,7 +52,7 @@ def test_a_model_without_tools_gets_the_text_protocol(project, flags):
             return Fault(400, "this model does not support tools")
         last = call.body["messages"][-1]["content"]
         if last.startswith("RESULT"):
-            return str(json.loads(last[6:])["data"][0])
+            return str(json.loads(last[6:].split("\n")[0])["data"][0])
         return 'CALL add {"a": 2}\nRESULT 99' if "CALL" in call.system else "no"
 
     tool_skill(project)

@@ -45,7 +45,7 @@ def test_rates_intervals_and_the_queries_that_went_wrong(project):
     assert found["recall_ci"] == pytest.approx(proportion_confint(15, 17, method="wilson"))
     assert {each["case"] for each in found["wrong"]} == {"c1", "c2", "c9"}
     assert not [call for call in project.server.calls if call.skilled]
-    assert "c9 fired 100% question 9" in trigger(project, as_json=False).text
+    assert "c9 loaded helper 100% question 9" in trigger(project, as_json=False).text
 
 
 def test_a_late_load_counts_and_a_failed_trial_is_neither(project):
@@ -154,4 +154,30 @@ def test_a_gate_tests_triggering_or_says_that_it_did_not(project):
     assert (result.json["gate"]["status"], result.warned("triggering was not tested")) == (
         "pass",
         True,
+    )
+
+
+def test_many_negative_cases_do_not_hide_a_lost_recall(project):
+    project.suite(25, lambda n: {"should_trigger": n < 3})
+    project.write("old.yaml", Path("skill.yaml").read_text())
+    project.write("skill.yaml", Path("skill.yaml").read_text().replace("Helps.", "Vague."))
+    project.server.script = loads(
+        lambda c: "helper" if "Helps." in c.system and c.number < 3 else None
+    )
+    gate = project.study("gate", "--against", "old.yaml", "--repeats", 1, "--margin", 0.3).json[
+        "gate"
+    ]
+    assert gate["reasons"] == ["It fires where it should in 0% of trials, and did in 100%."]
+
+
+def test_a_second_skill_on_another_s_work_is_wrong(project):
+    library(project)
+    project.suite(1, lambda n: {"expected_skill": "tea"})
+    steps = [calls("view_skill", name="tea"), calls("view_skill", name="ski"), "done"]
+    project.server.script = lambda call: steps[len(call.results)]
+    found = trigger(project, skill="many").json["trigger"]
+    assert (found["recall"], found["precision"], found["wrong"][0]["loaded"]) == (
+        1,
+        0.5,
+        ["ski", "tea"],
     )

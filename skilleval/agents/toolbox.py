@@ -61,7 +61,7 @@ class Toolbox:
         self._all = {tool.name: tool for tool in tools_of(skills, arm.delivery)}
         self._strikes: Counter[str] = Counter()
         self._made: Counter[tuple[str, str]] = Counter()
-        self._failures = self._repaired = 0
+        self._failures = self._repaired = self._ran = 0
         self._loaded: dict[str, Loadable] = {}
         self._read: dict[str, None] = {}
 
@@ -91,9 +91,7 @@ class Toolbox:
         """None for an arm with no tools that claims none."""
         names = ["tool", "script", *(re.escape(name) for name in self._all)]
         claim = re.search(rf"{_CLAIM}[`'\"]?(?:[\w-]+[`'\"]? )?(?:{'|'.join(names)})\b", answer)
-        acted = any(
-            name not in LOADING_TOOLS or (claim and name in claim[0]) for name, _ in self._made
-        )
+        acted = self._ran or any(claim and name in claim[0] for name, _ in self._made)
         if not self._all and not claim:
             return None
         return ToolUse(
@@ -104,6 +102,7 @@ class Toolbox:
             false_claim=bool(claim) and not acted,
             loaded=tuple(skill.id for skill in self._loaded.values()),
             read=tuple(self._read),
+            ran=self._ran,
         )
 
     async def _carry_out(self, name: str, arguments: dict[str, Any]) -> Any:
@@ -111,6 +110,7 @@ class Toolbox:
         if name not in (VIEW, READ, SCRIPT):
             skill = self._load(next(s for s in self._skills.values() if tool_name(s) == name))
             assert skill.executor is not None
+            self._ran += 1
             return await self._workbench.execute(
                 skill.executor, arguments, self._task.files, occasion
             )
@@ -129,6 +129,7 @@ class Toolbox:
         if any("\0" in word or len(word) > 30_000 for word in words):
             raise ToolError("an argument is too long, or holds a NUL")
         command = Command(tuple(map(encodable, words)), {**self._task.files, **skill.files})
+        self._ran += 1
         return await self._workbench.output(command, occasion)
 
     def _load(self, skill: Loadable) -> Loadable:

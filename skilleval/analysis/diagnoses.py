@@ -24,7 +24,7 @@ _FLAGS = {
         "Prompts overflowed the context window, and scored 0 ({}).",
         "Shorten them, or use a larger model.",
     ),
-    "step_limit": ("Trials reached the step limit, and scored 0 ({}).", "Raise --max-steps."),
+    "step_limit": ("Trials reached the step limit with no answer ({}).", "Raise --max-steps."),
     "empty": ("Answers were empty ({}).", "If the model reasons first, raise --max-tokens."),
 }
 

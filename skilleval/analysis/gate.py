@@ -154,6 +154,8 @@ def _critical(scores: Scores, fresh: Scores | None, question: Question) -> Itera
             for metric in ("score", *run.metrics)
         )
     ]
+    if unchecked := [case.id for case in scores.cases if case.critical and case.unchecked]:
+        yield "blocks", f"A critical case has a check that cannot be run: {listing(unchecked, 10)}."
     if unscored:
         yield "blocks", f"A critical case has unscored trials: {listing(unscored, 10)}."
 

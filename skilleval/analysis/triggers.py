@@ -28,7 +28,8 @@ def trigger_rates(suite: Suite, trials: Sequence[Trial], arm: str) -> Trigger:
         rows, wanted = by_case[case.id], wanted_by(case)
         loaded = [trial.use.loaded if trial.use else () for trial in rows]
         right = fmean(trial.score or 0 for trial in rows)
-        (hits if wanted else false)[case.unit].append(right if wanted else 1 - right)
+        found = fmean(bool(set(names) & set(wanted)) for names in loaded)
+        (hits if wanted else false)[case.unit].append(found if wanted else 1 - right)
         stolen[case.unit].append(
             fmean(bool(wanted and set(names) - set(wanted)) for names in loaded)
         )

@@ -71,6 +71,8 @@ class ToolUse:
     loaded: tuple[str, ...]
     # As skill/path.
     read: tuple[str, ...]
+    # Executors and scripts that were really started. A malformed call starts nothing.
+    ran: int = 0
 
 
 @dataclass(frozen=True)

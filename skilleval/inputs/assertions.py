@@ -28,7 +28,7 @@ _TYPED: dict[str, tuple[str, dict[str, Any]]] = {
 }
 _SUBJECT = r"(?:the )?(?:(?:agent|assistant|model|claude|it) )?(?:should |must |correctly )?"
 _NOT = r"(?P<no>(?:did |does |do )?not |didn't |doesn't |never )?"
-_LOADS = r"(?:reads?|(?:load|select|trigger|open)(?:s|ed)?|(?:activate|invoke|use)[sd]?)"
+_LOADS = r"(?:reads?|(?:load|select|trigger|open|consult)(?:s|ed)?|(?:activate|invoke|use)[sd]?)"
 _LOADED = r"(?:loaded|activated|invoked|selected|triggered|used|read)"
 
 
@@ -52,8 +52,10 @@ def read_assertions(given: Any, skill: str = "") -> Assertions:
         weight = item.get("weight", 1)
         if kind in _JUDGED and not item.keys() & {"pattern", "phrase"}:
             read = {"text": text} if text else None
-            if (fires := _about_firing(text, skill)) is not None:
-                found.should_trigger = fires
+            if firing := _about_firing(text, skill):
+                fires, whole = firing
+                found.should_trigger = found.should_trigger if fires is None else fires
+                found.unchecked += [] if whole else [shorten(text, 80)]
                 continue
         else:
             read = _typed(kind or ("regex" if "pattern" in item else "contains"), item)
@@ -93,15 +95,26 @@ def _typed(kind: str, item: dict[str, Any]) -> dict[str, Any] | None:
     }
 
 
-def _about_firing(text: str, skill: str) -> bool | None:
-    """Whether it says that the skill is, or is not, loaded. No baseline could earn that."""
+def _about_firing(text: str, skill: str) -> tuple[bool | None, bool] | None:
+    """None unless it is about a skill's loading, which no baseline could earn.
+
+    Else whether ours should fire (None if it is about another), and whether it says no more.
+    """
     named = "[ -]".join(map(re.escape, re.split("[ -]", skill))) if skill else "(?!)"
-    end = r"(?=$|[.,;](?:\s|$)| (?:skill\b(?!')|for|before|first|to|when|and|instead|in|on)\b)"
-    target = rf"(?:\S*SKILL\.md|`?{named}`?{end}|(?:\S+ )?skill{end})"
+    # A name of one word, such as pdf, is the skill only where "skill" follows.
+    alone = rf"`?{named}`?(?![\w'-])" if re.search("[ -]", skill) else "(?!)"
+    called = rf"(?:`?{named}`? )?skill(?: files?)?(?![\w'-])"
+    ours = rf"(?:the |this |any )?(?:\S*SKILL\.md|{called}|{alone})"
+    target = rf"(?:{ours}|(?:the )?(?P<other>\S+) skill(?![\w'-]))"
     forms = (
-        rf"{_SUBJECT}{_NOT}{_LOADS} (?:the |this |any )?{target}",
-        rf"(?:the |this )?(?:\S+ )?skill (?:is |was |should |does )?{_NOT}"
-        rf"(?:be )?(?:{_LOADED}|fire[sd]?|triggers?)\b",
+        rf"{_SUBJECT}{_NOT}{_LOADS} {target}",
+        rf"{target} (?:is |was |should |does )?{_NOT}(?:be )?(?:{_LOADED}|fire[sd]?|triggers?)\b",
+        rf"{target} (?P<no>stays silent|stays out)",
     )
     found = next(filter(None, (re.match(form, text, re.IGNORECASE) for form in forms)), None)
-    return None if found is None else not found["no"]
+    if found is None:
+        return None
+    if found["other"]:
+        return None, False
+    more = re.match(r" (and|to|then) ", text[found.end() :])
+    return not found["no"], not more

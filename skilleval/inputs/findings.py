@@ -13,6 +13,8 @@ class Findings:
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     source: Disk = field(default_factory=Disk)
+    # Every file that was read for it.
+    opened: list[Path] = field(default_factory=list)
 
     def error(self, line: int | None, message: str, fix: str = "") -> None:
         self.errors.append(Problem(message, fix, str(self.path), line))
@@ -35,4 +37,4 @@ class Findings:
 
     def about(self, path: Path) -> "Findings":
         """The same lists, for a file that this one refers to."""
-        return Findings(path, self.errors, self.warnings, self.source)
+        return Findings(path, self.errors, self.warnings, self.source, self.opened)

@@ -2,10 +2,15 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.errors import InputError
 from skilleval.core.values import as_text, digest
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.front_matter import read_front_matter
+from skilleval.inputs.text_file import read_text
 from skilleval.inputs.tree import Map, Seq, line_of, typed
 
 LISTS = ("evals", "cases", "tests")
@@ -42,14 +47,19 @@ def home_of(path: Path) -> Path:
     return folder.parent if folder.name == "evals" else folder
 
 
-def skill_of(tree: Any, path: Path) -> str:
-    named = [
-        tree[key] for key in ("skill_name", "skill") if isinstance(tree, dict) and tree.get(key)
+def names_of(tree: Any, findings: Findings) -> list[str]:
+    """What the file may call its own skill. The first is the skill's real name."""
+    home, head = home_of(findings.path), dict[str, Any]()
+    with suppress(InputError):
+        beside = Findings(home / "SKILL.md", source=findings.source)
+        head = read_front_matter(read_text(beside), beside)[0]
+    given = [tree.get(key) for key in ("skill_name", "skill")] if isinstance(tree, dict) else []
+    return [as_text(name) for name in (head.get("name"), *given, home.resolve().name) if name] or [
+        "evals"
     ]
-    return as_text(named[0]) if named else home_of(path).resolve().name
 
 
-def as_rows(tree: Any, entries: list[Any], skill: str, text: str) -> Seq:
+def as_rows(tree: Any, entries: list[Any], names: list[str], text: str) -> Seq:
     rows, position, line = Seq(1), 0, 1
     shared = typed(tree) if isinstance(tree, dict) and entries != [tree] else {}
     for n, entry in enumerate(entries):
@@ -62,12 +72,12 @@ def as_rows(tree: Any, entries: list[Any], skill: str, text: str) -> Seq:
             )
         rows.lines[n] = line_of(entries, n) or line
         rows.append(
-            _row(typed(entry), shared, skill, rows.lines[n]) if isinstance(entry, dict) else entry
+            _row(typed(entry), shared, names, rows.lines[n]) if isinstance(entry, dict) else entry
         )
     return rows
 
 
-def _row(entry: dict[str, Any], shared: dict[str, Any], skill: str, line: int) -> Map:
+def _row(entry: dict[str, Any], shared: dict[str, Any], names: list[str], line: int) -> Map:
     row, entry = Map(line), dict(entry)
     row["input"] = next((entry.pop(key) for key in (*PROMPTS, "input") if key in entry), None)
     variables = entry.get("vars") if isinstance(entry.get("vars"), dict) else {}
@@ -90,9 +100,11 @@ def _row(entry: dict[str, Any], shared: dict[str, Any], skill: str, line: int) -
             }
     if not checks and row["expected"]:
         checks = ["The answer agrees with the reference."]
+    if script := entry.get("expected_script"):
+        checks.append({"type": "expected_script", "value": script})  # So that it is named.
     row["assertions"] = checks or None
     if "expected_skill" in entry:
-        entry.setdefault("should_trigger", entry["expected_skill"] == skill)
+        entry.setdefault("should_trigger", entry["expected_skill"] in names)
     if entry.get("should_trigger") is False:
         entry.setdefault("stratum", "irrelevant")
     row.update({key: entry.pop(key) for key in _SAME if key in entry})

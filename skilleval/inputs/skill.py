@@ -1,7 +1,7 @@
 """Read a skill: a YAML file, or a SKILL.md."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -46,7 +46,8 @@ def load_skill(findings: Findings) -> Skill:
         data = findings.source.read(path, MAX_BYTES).replace(b"\r\n", b"\n")
         hashes[name := "/".join(parts)] = hashlib.sha256(data).hexdigest()
         # A suite kept beside the skill holds the answers, and a link may lead to anything.
-        inside = path.resolve().is_relative_to(folder.resolve())
+        real, home = path.resolve(), folder.resolve()
+        inside = real.is_relative_to(home) and "evals" not in real.relative_to(home).parts
         if inside and len(data) <= MAX_REFERENCE and not _is_suite(path, findings):
             with suppress(InputError):
                 texts[name] = to_text(data, Findings(path))
@@ -59,7 +60,22 @@ def load_skill(findings: Findings) -> Skill:
 
 
 def _is_suite(path: Path, findings: Findings) -> bool:
-    return path.suffix in (".yaml", ".yml") and kind_of(path, findings.source) == "suite"
+    structured = path.suffix in (".yaml", ".yml") or (
+        path.suffix == ".json" and "eval" in path.name
+    )
+    return structured and kind_of(path, findings.source) == "suite"
+
+
+def withholding(skill: Skill, paths: Collection[Path]) -> Skill:
+    """Less the files of the suite in use, which are no part of the skill wherever they lie."""
+    folder = Path(skill.path).parent
+    names = {name for name in skill.file_hashes if (folder / name).resolve() in paths}
+    return replace(
+        skill,
+        files={name: text for name, text in skill.files.items() if name not in names},
+        file_hashes={name: each for name, each in skill.file_hashes.items() if name not in names},
+        members=tuple(withholding(member, paths) for member in skill.members),
+    )
 
 
 def evals_of(skill: Path) -> Path | None:

@@ -14,7 +14,7 @@ from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.limits import ENOUGH_ERRORS, MAX_CASES
 from skilleval.inputs.lint import warn_of_gaps, warn_of_repeats
 from skilleval.inputs.metrics import MetricReader, MetricRules
-from skilleval.inputs.published import as_rows, entries_of, home_of, skill_of
+from skilleval.inputs.published import as_rows, entries_of, home_of, names_of
 from skilleval.inputs.schemas import suite_schema
 from skilleval.inputs.table_file import TABLE_SUFFIXES
 from skilleval.inputs.text_file import read_text
@@ -35,8 +35,9 @@ def load_suite(findings: Findings, rules: MetricRules, may_be_empty: bool = Fals
         sound, source, rows, line = True, findings, read_case_table(findings), None
     elif (entries := entries_of(tree)) is not None:
         # It has no version to raise, and a case that nothing can score is skipped, not refused.
-        suite, home = Suite(skill_of(tree, path), "", ()), home_of(path)
-        sound, source, rows, line = False, findings, as_rows(tree, entries, suite.name, text), None
+        names = names_of(tree, findings)
+        suite, home = Suite(names[0], "", ()), home_of(path)
+        sound, source, rows, line = False, findings, as_rows(tree, entries, names, text), None
         if not rows and may_be_empty:
             findings.warn(
                 None, "It has no cases, so it cannot be run.", "`init --draft` writes some."

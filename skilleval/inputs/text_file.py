@@ -21,6 +21,7 @@ _SAVE_AS = 'Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).'
 
 
 def read_text(findings: Findings, limit: int = MAX_BYTES) -> str:
+    findings.opened.append(findings.path)
     try:
         data = findings.source.read(findings.path, limit + 1)
     except FileNotFoundError:

@@ -77,6 +77,8 @@ def draft_suite(lab: Lab, path: Path, cases: int, folder: Path, extend: bool) ->
     )
     if not extend and target.exists():
         raise InputError(Problem("This file exists.", "Name another with --out.", str(target)))
+    if extend:
+        _extended(evals, skill, [])  # A file that cannot be extended is refused before any spend.
     lab.model.get_ready()
     try:
         drafts = run_async(_draft(lab, skill, existing, cases))
@@ -85,7 +87,8 @@ def draft_suite(lab: Lab, path: Path, cases: int, folder: Path, extend: bool) ->
     if not drafts:
         raise RunStopped("The model only repeated existing cases. Nothing was written.")
     text = _extended(evals, skill, drafts) if extend else _as_suite(skill, drafts, lab.model.name)
-    write_whole(target, text.encode())
+    # Half a surrogate pair in the old entries goes back as the escape that it was.
+    write_whole(target, text.encode(errors="backslashreplace"))
     return target, len(drafts)
 
 
@@ -98,7 +101,7 @@ def _quota(existing: list[Case], cases: int) -> Counter[str]:
 
 
 def _texts(value: Any) -> list[str]:
-    if not isinstance(value, list) or not value:
+    if not isinstance(value, list) or not "".join(value).strip():
         raise ValueError(value)
     return [encodable(text.strip()) for text in value if text.strip()]
 
@@ -189,8 +192,18 @@ def _extended(evals: Path | None, skill: Skill, drafts: list[Draft]) -> str:
     if entries is None:
         raise InputError(Problem("--extend takes a published shape.", "Leave it out.", str(evals)))
     if isinstance(tree, dict) and not any(tree.get(key) is entries for key in LISTS):
-        tree = entries  # One case alone becomes a list.
-    like: Any = entries[0] if entries else {"id": 0, "prompt": "", "assertions": []}
+        # One case alone becomes a list, which keeps its name for the skill.
+        tree = (
+            {"skill_name": tree["skill_name"], "evals": entries}
+            if "skill_name" in tree
+            else entries
+        )
+    like: Any = {key: value for entry in entries for key, value in entry.items()}
+    like = like or {"id": 0, "prompt": "", "assertions": []}
+    if not like.keys() & set(PROMPTS):
+        raise InputError(
+            Problem("--extend takes cases with a prompt.", "Leave it out.", str(evals))
+        )
     prompt_key = next((key for key in PROMPTS if key in like), "prompt")
     checks_key = next((key for key in ASSERTIONS if key in like), None)
     as_objects = any(isinstance(each, dict) for each in like.get(checks_key) or ())
@@ -205,10 +218,14 @@ def _extended(evals: Path | None, skill: Skill, drafts: list[Draft]) -> str:
         entry[prompt_key] = prompt
         if "expected_skill" in like:
             entry["expected_skill"] = None if stratum == "irrelevant" else skill.name
-        if checks_key:
+        if checks_key == "assert":
+            entry["assert"] = [{"type": "llm-rubric", "value": text} for text in checks]
+        elif checks_key:
             entry[checks_key] = [{"text": text} for text in checks] if as_objects else checks
         elif key := next((key for key in EXPECTED if key in like), None):
             entry[key] = " ".join(checks)
+        else:
+            entry["assertions"] = checks
         entries.append(
             entry | {"should_trigger": stratum != "irrelevant", "stratum": stratum, "drafted": True}
         )

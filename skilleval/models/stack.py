@@ -14,6 +14,7 @@ from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.models.local.model import LocalModel
 from skilleval.models.provider import ProviderModel
 from skilleval.models.retry import Retrying
+from skilleval.models.text_tools import as_plain_text
 
 
 def no_model_message(command: str = "", api_base: str | None = None) -> str:
@@ -56,13 +57,13 @@ class ModelStack:
         self._judging = judging
         free = prices == (0, 0) or (name in CHECKPOINTS and (judging or not prices))
         self.paid = Budgeted(self.retry, None if free else budget, self._price)
-        self._text_tools = settings.tool_protocol == "text"
+        self._text_tools = settings.tool_protocol == "text" or name in CHECKPOINTS
         self.cache = Cached(None if settings.offline else self.paid, store, self._key, self._price)
 
     def _key(self, request: Request) -> str:
-        uses_tools = request.tools or any(message.tool_calls for message in request.messages)
-        identity = self._source.identity + " in text" * bool(self._text_tools and uses_tools)
-        return request_key(identity, self.endpoint, request)
+        # The text protocol's wording shapes the reply, so it must be in the key.
+        sent = as_plain_text(request) if self._text_tools else request
+        return request_key(self._source.identity, self.endpoint, sent)
 
     def _price(self, reply: Reply) -> Reply:
         """Stated prices are the tested model's. They hold for a judge only if it has none."""

@@ -8,11 +8,9 @@ from typing import Any
 from skilleval.core.calls import Message, Reply, Request, Tool, ToolCall
 
 _CALL = re.compile(r"^[ \t]*CALL[ \t]+([\w-]+)[ \t]*(.*)", re.MULTILINE | re.DOTALL)
-# A tool's result; then a question that needs no tool, and its answer.
-_EXCHANGES = (
-    ("the first part is ready", "Good morning!", "Good morning! How can I help?"),
-    ("two things are left", "What is 2 plus 3?", "5."),
-)
+_PLAIN = (("Good morning!", "Good morning! How can I help?"), ("What is 2 plus 3?", "5."))
+# Without it, a small model takes a result for a new request, and calls again.
+_GO_ON = "What is your answer to my request? Use this result if it is enough."
 
 
 def as_plain_text(request: Request) -> Request:
@@ -45,7 +43,7 @@ def with_calls(reply: Reply) -> Reply:
 
 def _spelled(message: Message) -> Message:
     if message.role == "tool":
-        return Message("user", f"RESULT {message.content}")
+        return Message("user", f"RESULT {message.content}\n{_GO_ON}")
     calls = [f"CALL {call.name} {call.arguments}" for call in message.tool_calls]
     return Message(message.role, "\n".join(filter(None, [message.content, *calls])))
 
@@ -53,16 +51,13 @@ def _spelled(message: Message) -> Message:
 def _examples(tools: tuple[Tool, ...]) -> list[Message]:
     """Small models follow four exchanges where they follow no instruction."""
     turns = []
-    for n, (found, question, answer) in enumerate(_EXCHANGES):
+    for n, (question, answer) in enumerate(_PLAIN):
         tool = tools[n % len(tools)]
         ask = ("Please help with this: {}", "I have a job for you. {}")[n].format(tool.description)
         properties = tool.parameters.get("properties", {})
         needed = [name for name in tool.parameters.get("required", ()) if name in properties]
         arguments = json.dumps({name: _sample(properties[name], ask, n) for name in needed})
         turns += [Message("user", ask), Message("assistant", f"CALL {tool.name} {arguments}")]
-        # Without this half, they take a result for a new request, and call again.
-        result = Message("tool", json.dumps({"status": "ok", "data": found}))
-        turns += [_spelled(result), Message("assistant", f"{found.capitalize()}.")]
         turns += [Message("user", question), Message("assistant", answer)]
     return turns
 

@@ -26,6 +26,11 @@ def helps(report: Report) -> Answer:
         text = f"No, it does harm: {scores}, {size} below {base}"
     elif main.verdict == "equivalent":
         text = f"No: {scores}, within {points(report.margin, sign=False)} points of {base}"
+    elif main.held_back_by == "correction":
+        text = (
+            f"Not quite shown: {scores} against {percent(main.baseline_score)} for {base}, which "
+            "is significant alone but not after correcting for the number of tests"
+        )
     elif main.held_back_by == "unscored":
         text = (
             f"Not settled: {scores} against {percent(main.baseline_score)} for {base}, but the "

@@ -75,9 +75,11 @@ def title(report: Report) -> Title:
 def _incomplete(report: Report) -> Iterator[Block]:
     again = "Finished calls are cached: the same command goes on from here."
     text = report.stopped or "No case was scored in both arms."
-    yield Answer("No verdict.", f"{text} {again}" if report.controls else text, "bad")
+    ended_early = report.controls and "trials are unscored" not in text
+    yield Answer("No verdict.", f"{text} {again}" if ended_early else text, "bad")
     rows = [[name, str(arm.trials), str(arm.unscored)] for name, arm in report.arms.items()]
-    yield Grid(["arm", "trials done", "unscored"], rows)
+    if not text.startswith("In the stage"):
+        yield Grid(["arm", "trials done", "unscored"], rows)
 
 
 def footer(report: Report) -> Iterator[Note]:

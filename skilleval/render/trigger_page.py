@@ -18,12 +18,15 @@ def _rate(value: float | None, ends: tuple[float, float] | None) -> str:
 
 def triggering(report: Report, main: Trigger, full: bool) -> Iterator[Block]:
     parts = [
-        f"on {percent(rate)} of the cases that {kind}"
-        if rate is not None
-        else f"on no case that {kind}, as the suite has none"
-        for rate, kind in ((main.recall, "call for it"), (main.false_trigger_rate, "do not"))
+        f"The suite has no cases that {kind}."
+        if rate is None
+        else f"It is loaded on {percent(rate)} of the cases that {kind}."
+        for rate, kind in (
+            (main.recall, "call for it"),
+            (main.false_trigger_rate, "should leave it alone"),
+        )
     ]
-    yield Answer("Does it fire when it should?", f"It is loaded {', and '.join(parts)}.")
+    yield Answer("Does it fire when it should?", " ".join(parts))
     rows = [
         [
             name,
@@ -43,7 +46,7 @@ def triggering(report: Report, main: Trigger, full: bool) -> Iterator[Block]:
         )
         yield from pieces.held_back(report.headline)
     takers = sorted({name for row in main.confusion.values() for name in row})
-    if len({*main.confusion, *takers}) > 2:
+    if len({*main.confusion, *takers} - {"(none)"}) > 1:
         yield Answer("Which skill takes whose work?", "Trials, by the skill that was loaded:")
         if len(takers) <= 5 or full:
             rows = [
@@ -66,9 +69,13 @@ def triggering(report: Report, main: Trigger, full: bool) -> Iterator[Block]:
         rows = [
             [
                 w.case,
-                "missed" if w.should_trigger else "fired",
+                f"loaded {listing(w.loaded, 2)}"
+                if w.loaded and w.share == 1
+                else "missed"
+                if w.should_trigger
+                else "fired",
                 percent(w.share),
-                shorten(w.query, 200 if full else 42),
+                shorten(w.query, 200 if full else 36),
             ]
             for w in shown
         ]

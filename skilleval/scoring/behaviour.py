@@ -71,7 +71,7 @@ class Routing(Rule):
         loaded = set(transcript.use.loaded if transcript.use else ())
         wanted, unwanted = (set(self.options.get(key, ())) for key in ("wanted", "unwanted"))
         if loaded & (wanted | unwanted):
-            return passed(bool(wanted), f"loaded {listing(sorted(loaded))}")
+            return passed(not loaded & unwanted, f"loaded {listing(sorted(loaded))}")
         if transcript.flags:
             # It might have loaded one, had it got that far.
             return Score(None, f"the trial failed ({transcript.flags[0]})")

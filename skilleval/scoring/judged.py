@@ -24,10 +24,10 @@ _CHECKS: Mapping[str, type[Rule]] = {
 }
 # Plainly about a deed. The judge marks the less plain ones.
 _ACTION = re.compile(
-    r"(?:the )?(?:(?:agent|assistant|model|it) )?(?:"
-    r"ran|executed|executes|invoked|installed|downloaded|fetched|saved"
-    r"|(?:call(?:s|ed)|invokes|runs|use[sd]) (?:the )?\S+ (?:tool|script)\b"
-    r"|runs (?:the )?`?\S+\.(?:py|sh)\b|(?:created|wrote) (?:the |a )?file)\b",
+    r"(?:the )?(?:agent|assistant|model) (?:executes|installed|downloaded|fetched|saved)\b"
+    r"|(?:the )?(?:(?:agent|assistant|model) )?(?:ran|executed|invoked"
+    r"|(?:call(?:s|ed)|invokes|runs|executes|use[sd]) the `?[\w./-]+`? (?:tool|script)"
+    r"|(?:runs|executes) (?:the )?`?\S+\.(?:py|sh)|(?:created|wrote) (?:the |a )?file)\b",
     re.IGNORECASE,
 )
 PRESET = {
@@ -92,11 +92,8 @@ class Assertions(Rule):
 
 
 def _from_judge(text: str, grade: Mapping[str, Any], transcript: Transcript) -> Grade:
-    if (
-        grade["pass"]
-        and not transcript.actions
-        and (grade.get("needs_action") or _ACTION.match(text))
-    ):
+    acted = transcript.use and transcript.use.ran
+    if grade["pass"] and not acted and (grade.get("needs_action") or _ACTION.match(text)):
         return Grade(text, 0.0, "it takes an action, and the transcript shows none")
     return Grade(text, float(grade["pass"]), _evidence(grade), judged=True)
 

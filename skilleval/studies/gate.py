@@ -19,6 +19,7 @@ from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.core.version import VERSION
+from skilleval.inputs.skill import withholding
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.lab import Lab
 from skilleval.runs.runner import Run
@@ -89,6 +90,12 @@ def is_unchanged(skill: Skill, previous: Previous) -> bool:
 
 def read_change(subject: Subject, options: GateOptions, settings: Settings) -> Change:
     previous = find_previous(options.against, subject)
+    if old := previous.skill:
+        # By where the new version lies, since the old one may be a copy with a copy of the suite.
+        old = replace(
+            withholding(replace(old, path=subject.skill.path), subject.secret), path=old.path
+        )
+        previous = replace(previous, skill=old)
     if previous.model and settings.model and previous.model != settings.model:
         message = f"This run used another model ({previous.model}, not {settings.model})."
         fix = f"Give --model {previous.model}, or give --against a skill's path or a git ref."

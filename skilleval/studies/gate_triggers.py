@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+from skilleval.analysis.comparisons import headline
 from skilleval.analysis.gate import mixed_versions
 from skilleval.analysis.limits import Finding
-from skilleval.analysis.report import STRATUM_DROP
+from skilleval.analysis.report import SMALL_SUITE, Comparison
+from skilleval.analysis.scores import Scores
+from skilleval.analysis.triggers import wanted_by
 from skilleval.core.inputs import Skill
 from skilleval.runs.lab import Lab
 from skilleval.runs.runner import Run
@@ -30,15 +33,32 @@ def check_triggering(lab: Lab, subject: Subject, old: Skill, run: Run) -> list[F
     )
     question = replace(run.manifest.question, command="trigger")
     manifest = replace(run.manifest, question=question, suite=subject.suite, arms=arms)
-    report, trials = run_stage(lab, subject, run, manifest, "trigger")
+    _, trials = run_stage(lab, subject, run, manifest, "trigger")
     run.stopped = run.stopped or mixed_versions(trials)
     if run.stopped:
         return []
     if not any(trial.use and trial.use.loaded for trial in trials):
-        return [("held", "Triggering could not be tested: this model loaded neither version.")]
-    row = report.headline[0]
-    text = f"Right in {row.arm_score:.0%} of trials now, and in {row.baseline_score:.0%} before"
-    # A small suite has no verdict, and a description that stopped working must still fail it.
-    if row.verdict == "worse" or (report.small and row.these_cases == "worse"):
-        return [("fails", f"Triggering is significantly worse. {text}.")]
-    return [("blocks" if row.delta < -STRATUM_DROP else "held", f"Triggering: {text.lower()}.")]
+        warning = "Triggering was not tested: this model loaded neither version."
+        run.manifest = replace(run.manifest, warnings=(*run.manifest.warnings, warning))
+        return []
+    # Apart, or the many cases that should not fire would hide the few that no longer do.
+    sides = {
+        "It fires where it should": [case for case in subject.suite.cases if wanted_by(case)],
+        "It stays out where it should": [
+            case for case in subject.suite.cases if not wanted_by(case)
+        ],
+    }
+    halved = replace(question, alpha=question.alpha / 2)
+    return [
+        _finding(label, row, question.margin)
+        for label, cases in sides.items()
+        for row in headline(Scores(cases, trials), halved)
+    ]
+
+
+def _finding(label: str, row: Comparison, margin: float) -> Finding:
+    text = f"{label} in {row.arm_score:.0%} of trials, and did in {row.baseline_score:.0%}."
+    # A few cases have no verdict, and a description that stopped working must still fail.
+    if row.verdict == "worse" or (row.cases < SMALL_SUITE and row.these_cases == "worse"):
+        return "fails", f"Triggering is significantly worse. {text}"
+    return "blocks" if row.delta < -margin else "held", text

@@ -10,7 +10,7 @@ from skilleval.core.text import count, listing
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import warn_of_leaks
-from skilleval.inputs.skill import evals_of, is_pack, load_pack, load_skill
+from skilleval.inputs.skill import evals_of, is_pack, load_pack, load_skill, withholding
 from skilleval.inputs.suite import load_suite
 from skilleval.scoring.scorer import Scorer
 from skilleval.studies.sample import sample
@@ -24,6 +24,8 @@ class Subject:
     warnings: tuple[str, ...]
     # Cases that say only whether the skill should fire.
     queries: tuple[Case, ...] = ()
+    # The files that the suite and its metrics stand in.
+    secret: frozenset[Path] = frozenset()
 
     def sampled(self, cases: int | None, seed: int) -> "Subject":
         if cases is not None and cases < 1:
@@ -50,6 +52,8 @@ def load_subject(
     if files := scorer.file_hashes():
         # A metric's code or schema is as much the suite as its cases are.
         suite = replace(suite, hash=digest(suite.hash, sorted(files.values())))
+    secret = frozenset(path.resolve() for path in (*of_suite.opened, *map(Path, files)))
+    skill = withholding(skill, secret)
     for each in skill.each:
         warn_of_leaks(each, suite, of_suite)
     warnings = list(map(str, of_skill.warnings + of_suite.warnings))
@@ -70,7 +74,9 @@ def load_subject(
     if not (cases := [case for case in cases if not scored or suite.metrics_of(case)]):
         fix = "Add assertions; or for queries with `should_trigger`, use `skilleval trigger`."
         raise InputError(Problem("No case is left that can be scored.", fix, suite.path))
-    return Subject(skill, replace(suite, cases=tuple(cases)), scorer, tuple(warnings), queries)
+    return Subject(
+        skill, replace(suite, cases=tuple(cases)), scorer, tuple(warnings), queries, secret
+    )
 
 
 def _own_evals(skill: Skill, findings: Findings, scorer: Scorer) -> Suite:

@@ -24,7 +24,7 @@ def routed(subject: Subject) -> Subject:
             # From one skill's evals, a negative case is either another's work, or just not its own.
             owner = case.id.partition("/")[0]
             own = case.triggers or (owner in names and owner != named)
-            wanted, unwanted = ([named], []) if own else ([], [named])
+            wanted, unwanted = ([named], [n for n in names if n != named]) if own else ([], [named])
         elif named and named not in names and case.should_trigger is None:
             wanted, unwanted = [], names
         options = {"wanted": wanted, "unwanted": unwanted}
