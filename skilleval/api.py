@@ -62,11 +62,22 @@ def compare(
     stop_early: bool = False,
     confirm: bool = False,
     aa: bool = False,
+    others: str | Path | None = None,
 ) -> Json:
     """Compare a skill with its baselines. An incomplete run returns too, with `complete` false."""
     subject = _subject(skill, suite, settings, sample)
     lab = Lab(settings, Observer())
-    return _plain(_compare(lab, subject, arms, confirm=confirm, stop_early=stop_early, aa=aa))
+    return _plain(
+        _compare(
+            lab,
+            subject,
+            arms,
+            confirm=confirm,
+            stop_early=stop_early,
+            aa=aa,
+            others=Path(others) if others else None,
+        )
+    )
 
 
 def ablate(
@@ -76,6 +87,7 @@ def ablate(
     *,
     sections: Sequence[str] = (),
     depth: int | None = None,
+    files: bool = False,
     trim: str | Path | None = None,
     sample: int | None = None,
     confirm: bool = False,
@@ -86,7 +98,14 @@ def ablate(
     lab, target = Lab(settings, Observer()), Path(trim) if trim else None
     return _plain(
         _ablate(
-            lab, subject, sections=sections, depth=depth, trim_to=target, yes=yes, confirm=confirm
+            lab,
+            subject,
+            sections=sections,
+            depth=depth,
+            files=files,
+            trim_to=target,
+            yes=yes,
+            confirm=confirm,
         )
     )
 
@@ -100,11 +119,19 @@ def gate(
     limits: Sequence[str] = (),
     floors: Sequence[str] = (),
     recheck: Literal["auto", "all", "critical"] = "auto",
+    pack: bool = False,
+    trigger: bool = True,
     confirm: bool = False,
 ) -> Json:
     """Gate a skill against an older version. The result is under `gate`, `status`."""
     options = GateOptions(
-        against=str(against), limits=limits, floors=floors, recheck=recheck, confirm=confirm
+        against=str(against),
+        limits=limits,
+        floors=floors,
+        recheck=recheck,
+        confirm=confirm,
+        pack=pack,
+        trigger=trigger,
     )
     paths = [Path(path) for path in (skill, suite) if path]
     return _plain(gate_all(paths, options, settings, lambda: Lab(settings, Observer())))

@@ -106,3 +106,11 @@ def test_usage_columns_and_a_confounder(project):
     result = analyze(project, rows, "--out", "run", head=HEAD + ",output_tokens,model")
     assert result.warned("also differ in 'model'")
     assert project.run("report", "run", "--format", "csv").code == 0
+
+
+def test_a_table_with_decimal_commas_has_points_for_thousands(project):
+    rows = ["caf\u00e9;bare;0,5;1.200;1,250", "cafe\u0301;skill;1;1 200;0,5"]
+    report = analyze(project, rows, head="case;arm;score;input_tokens;cost").json
+    assert report["cases"] == 1
+    found = [(arm["input_tokens"], arm["cost"]) for arm in report["arms"].values()]
+    assert found == [(1200, 1.25), (1200, 0.5)]

@@ -1,5 +1,6 @@
 """The gate, in real git repositories."""
 
+import json
 import os
 import re
 import subprocess
@@ -372,3 +373,25 @@ def test_a_lower_bar_does_not_give_a_pass(project, trick):
 def test_a_mistaken_flag_destroys_no_input(project):
     assert project.run("gate", "--markdown", "skill.yaml", "suite.yaml", "--against", "x").code == 2
     assert MARK in Path("skill.yaml").read_text()
+
+
+def test_skill_md_folders_are_gated_on_their_own_evals_one_by_one_or_as_a_pack(project):
+    check = [{"type": "equals", "value": "yes"}]
+    for name in ("one", "two"):
+        project.write(f"skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: d\n---\nOld.\n")
+        evals = [{"id": n, "prompt": f"q {n}", "assertions": check} for n in range(2)]
+        project.write(f"skills/{name}/evals/evals.json", json.dumps(evals))
+    commit()
+    edit(project, lambda call: "no")
+    flags = ("--against", "main", *project.model, "--repeats", 1, "--json")
+    assert project.run("gate", "skills", "--pack", *flags).json["gate"]["unchanged"]
+    project.write("skills/two/SKILL.md", "---\nname: two\ndescription: d\n---\nNEW.\n")
+    project.write("skills/two/evals/evals.json", json.dumps(evals[:1]))
+    each = project.run("gate", "skills", *flags)
+    assert [(r["gate"]["status"], r["cases"]) for r in each.json["skills"]] == [
+        ("pass", 0),
+        ("fail", 2),
+    ]
+    assert each.json["warnings"] == []
+    assert outcome(project.run("gate", "skills/two", *flags)) == (1, "fail")
+    assert outcome(project.run("gate", "skills", "--pack", *flags)) == (1, "fail")

@@ -99,7 +99,7 @@ def test_an_action_needs_the_transcript_not_the_model_s_word(project):
     asserting(project, 1, "The agent ran scripts/check.py", "Executes in O(n) time")
     # A call to a tool that does not exist is no action either.
     project.server.script = judged(
-        lambda call: "I ran the script." if call.results else calls("bash"),
+        lambda call: "I ran the script." if len(call.body["messages"]) > 2 else calls("bash"),
         lambda item, document: True,
     )
     skill = project.compare(*JUDGE).json["arms"]["skill"]

@@ -325,3 +325,16 @@ def test_a_suite_inside_the_skill_s_folder_is_withheld(project):
     Path("notes/link.json").symlink_to("evals/evals.json")
     tools = run(project, "compare", "notes/suite.yaml").json["arms"]["skill"]["tools"]
     assert list(tools["files_read"]) == ["notes/references/guide.md"]
+
+
+def test_working_inside_the_skill_s_folder_leaks_nothing_and_stays_cached(project, monkeypatch):
+    folder(project, [{"prompt": "q 1", "assertions": ["alpha"]}])
+    monkeypatch.chdir("notes")
+    arguments = ("compare", ".", *project.model, "--judge-model", "judge", "--json")
+    arguments += ("--out", "run", "--cache-dir", "cache")
+    project.run(*arguments)
+    for name in ("a.html", "a.md", "a.xml", "a.csv", "benchmark.json"):
+        assert project.run("report", "run", "--out", name).code == 0
+    again = project.run(*arguments).json
+    assert again["calls"]["made"] == 0
+    assert list(again["arms"]["skill"]["tools"]["files_read"]) == ["notes/references/guide.md"]

@@ -92,7 +92,7 @@ class Toolbox:
         names = ["tool", "script", *(re.escape(name) for name in self._all)]
         claim = re.search(rf"{_CLAIM}[`'\"]?(?:[\w-]+[`'\"]? )?(?:{'|'.join(names)})\b", answer)
         acted = self._ran or any(claim and name in claim[0] for name, _ in self._made)
-        if not self._all and not claim:
+        if not (self._all or self._made or claim):
             return None
         return ToolUse(
             calls=self._made.total(),

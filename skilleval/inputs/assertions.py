@@ -45,7 +45,7 @@ def read_assertions(given: Any, skill: str = "") -> Assertions:
     found = Assertions()
     for entry in given if isinstance(given, list) else [given]:
         item = entry if isinstance(entry, dict) else {"text": entry}
-        kind = as_text(item.get("type") or "").lower().replace("_", "-")
+        kind = as_text(item.get("type") or "").strip().lower().replace("_", "-")
         text = next(
             (as_text(item[key]) for key in _TEXT_KEYS if item.get(key) is not None), ""
         ).strip()
@@ -60,7 +60,9 @@ def read_assertions(given: Any, skill: str = "") -> Assertions:
         else:
             read = _typed(kind or ("regex" if "pattern" in item else "contains"), item)
         if read is None or "transform" in item or not isinstance(weight, int | float) or weight < 0:
-            found.unchecked.append(shorten(f"{kind}: {text}" if kind else as_text(entry), 80))
+            found.unchecked.append(
+                shorten(f"{item['type']}: {text}" if kind else as_text(entry), 80)
+            )
         elif weight:
             found.items.append(read | ({} if weight == 1 else {"weight": weight}))
     return found

@@ -51,7 +51,7 @@ def warn_of_repeats(cases: Sequence[tuple[Case, int | None]], findings: Findings
 
 def warn_of_gaps(suite: Suite, findings: Findings) -> None:
     if unchecked := [f"{case.id} ({text})" for case in suite.cases for text in case.unchecked]:
-        message = f"{count(len(unchecked), 'check')} cannot be run, and never count as passed"
+        message = f"{count(len(unchecked), 'check')} cannot be run, and will not count as passed"
         findings.warn(None, f"{message}: {listing(unchecked)}.")
     if missing := [
         f"{case.id} ({', '.join(case.missing)})" for case in suite.cases if case.missing

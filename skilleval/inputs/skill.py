@@ -1,6 +1,7 @@
 """Read a skill: a YAML file, or a SKILL.md."""
 
 import hashlib
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -25,7 +26,16 @@ from skilleval.inputs.yaml_file import parse_yaml
 # Other keys of the front matter steer an agent, unseen by a run. They stand among the files so.
 FRONT_MATTER = "the front matter"
 _DESCRIPTIVE = ("name", "description", "version", "license", "author", "metadata", "tags")
-_NOT_THE_SKILL = ("SKILL.md", "evals", "evals.json", "reports", "node_modules")
+_NOT_THE_SKILL = (
+    "SKILL.md",
+    "evals",
+    "evals.json",
+    "reports",
+    "node_modules",
+    "benchmark.json",
+    "skilleval.toml",
+)
+_OUR_REPORT = re.compile(rb'<!-- skilleval -->|<testsuites name="skilleval"|^"case","arm","repeat"')
 
 
 def skill_file(path: Path) -> Path:
@@ -38,12 +48,18 @@ def load_skill(findings: Findings) -> Skill:
     if findings.path.name != "SKILL.md":
         return skill
     hashes, texts, folder = dict(skill.file_hashes), {}, findings.path.parent
-    for path in findings.source.files(folder):
+    paths = findings.source.files(folder)
+    # Our own output, when a user works inside the skill's folder. A run holds the answers.
+    ours = {path.parent for path in paths if path.name in ("trials.jsonl", "cache.db")} - {folder}
+    for path in paths:
         parts = path.relative_to(folder).parts
-        if parts[0] in _NOT_THE_SKILL or any(p.startswith((".", "__py")) for p in parts):
+        hidden = any(part.startswith((".", "__py")) for part in parts)
+        if parts[0] in _NOT_THE_SKILL or hidden or not ours.isdisjoint(path.parents):
             continue
         # git may turn line ends on checkout, and that is no change.
         data = findings.source.read(path, MAX_BYTES).replace(b"\r\n", b"\n")
+        if _OUR_REPORT.search(data[:200]):
+            continue
         hashes[name := "/".join(parts)] = hashlib.sha256(data).hexdigest()
         # A suite kept beside the skill holds the answers, and a link may lead to anything.
         real, home = path.resolve(), folder.resolve()

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -34,7 +35,8 @@ class TrialGroup:
 
 
 def _cell(row: Map, name: str) -> str:
-    return "" if row.get(name) is None else as_text(row[name]).strip()
+    text = "" if row.get(name) is None else as_text(row[name])
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def read_trials(findings: Findings, by: Sequence[str] = ()) -> dict[str, TrialGroup]:
@@ -54,12 +56,22 @@ def read_trials(findings: Findings, by: Sequence[str] = ()) -> dict[str, TrialGr
         near = closest(name, _OPTIONAL, 0.75)
         if near and near not in columns and name not in by:
             findings.warn(None, f"The column '{name}' is not used.", f"Did you mean '{near}'?")
+    if any("," in _cell(row, "score") for row in rows):
+        _to_decimal_points(rows)
     groups: dict[str, list[Map]] = defaultdict(list)
     for row in rows:
         groups[" / ".join(_cell(row, name) or "(empty)" for name in by)].append(row)
     read = {name: _read_group(groups[name], columns, findings) for name in groups}
     findings.raise_errors()
     return read
+
+
+def _to_decimal_points(rows: list[Map]) -> None:
+    """Where scores have decimal commas, 1.200 is over a thousand and 1,200 is not."""
+    for row in rows:
+        for column in row.keys() & set(USAGE_COLUMNS):
+            if re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})*(,\d+)?", text := _cell(row, column)):
+                row[column] = text.replace(".", "").replace(",", ".")
 
 
 def _read_group(rows: list[Map], columns: list[str], findings: Findings) -> TrialGroup:
@@ -135,7 +147,8 @@ def _by_hint(row: Map, other: Map) -> str:
 
 
 def _number(row: Map, column: str, findings: Findings, most: float = 1e12) -> float | None:
-    text = _cell(row, column).lower()
+    text = unicodedata.normalize("NFKC", _cell(row, column)).lower()
+    text = re.sub(r"(?<=\d) (?=\d{3}\b)", "", text)
     if text in _MISSING:
         return None
     if most == 1 and text in _WORDS:

@@ -95,7 +95,7 @@ def moves(report: Report) -> Iterator[Note]:
     for word, sign in (("up", 1), ("down", -1)):
         moved = [move for move in report.moved if sign * move.change > 0][:3]
         if moved:
-            cases = ", ".join(f"{shorten(m.case, 24)} {points(m.change)}" for m in moved)
+            cases = ", ".join(f"{shorten(m.case, 44)} {points(m.change)}" for m in moved)
             sides.append(f"{word} {cases}")
     if sides:
         yield Note(f"Moved most: {'; '.join(sides)}.")
