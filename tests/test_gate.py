@@ -291,6 +291,10 @@ def test_many_skills_in_one_call(project):
     made = {each["skill"]["name"]: each["calls"]["made"] for each in result.json["skills"]}
     assert made == {"lonely": 0, "same": 0, "worse": 130}
     assert junit_states("junit.xml")[:3] == ["ok", "ok", "failure"]
+    assert (
+        "--floor other=1"
+        in project.run("gate", "skills", "my suites", *flags, "--floor", "other=1").err
+    )
     named = project.run("gate", "skills/same.yaml", "skills/worse.yaml", "suite.yaml", *flags)
     assert [each["gate"]["status"] for each in named.json["skills"]] == ["pass", "fail"]
     project.write("skills/lonely.yaml", {"name": "lonely", "sections": {"a": "NEW"}})

@@ -59,6 +59,15 @@ def test_a_small_real_comparison(project):
     assert (again["calls"]["made"], again["comparisons"]) == (0, report["comparisons"])
 
 
+def test_the_embedded_model_gets_tools_as_text(project):
+    project.suite(1)
+    project.model = ["--model", SMALL, "--repeats", 1, "--max-tokens", 16, "--max-steps", 2]
+    arms = project.compare("--delivery", "offer", "--arms", "bare,skill").json["arms"]
+    # The tools and their four example exchanges are in the prompt.
+    assert arms["skill"]["input_tokens"] > arms["bare"]["input_tokens"] + 200
+    assert (arms["bare"]["tools"], arms["skill"]["unscored"]) == (None, 0)
+
+
 def test_an_input_past_the_context_is_a_clear_error(project):
     project.suite(2, lambda n: {"input": "word " * 9000 * n + "?"})
     project.model = ["--model", SMALL]

@@ -3,6 +3,7 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from conftest import ROOT, finish
@@ -222,3 +223,15 @@ def test_the_examples_run_and_break_down_by_family(project, skill, suite, family
     assert [row["stratum"] for row in report["slices"]] == [f"tag:{family}", "tag:question"]
     if tools := report["arms"]["skill"]["tools"]:
         assert (tools["failures"], report["arms"]["skill"]["metrics"]["has-items"]) == (0, 0.7)
+
+
+def test_a_changed_executor_that_nothing_called_does_not_pass_a_gate(project):
+    tool_skill(project)
+    project.write("old.yaml", Path("skill.yaml").read_text())
+    tool_skill(project, ADD.replace("a + b", "a - b"))
+    project.suite(10)
+    project.server.script = lambda call: "yes"
+    gate = project.study("gate", "--against", "old.yaml", "--repeats", 1, "--margin", 0.3).json[
+        "gate"
+    ]
+    assert gate["reasons"] == ["No trial loaded the skill or called its tool."]

@@ -49,7 +49,7 @@ def test_rates_intervals_and_the_queries_that_went_wrong(project):
 
 
 def test_a_late_load_counts_and_a_failed_trial_is_neither(project):
-    project.suite(40)
+    project.suite(40, metrics={})
 
     def script(call):
         if call.number in (0, 9):

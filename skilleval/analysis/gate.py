@@ -19,7 +19,8 @@ from skilleval.stats.signflip import TINY
 class Rules:
     against: str
     strict: bool = False
-    offered: bool = False
+    # What changed reaches the model only if it loads the skill or calls its tool.
+    must_fire: bool = False
     limits: tuple[Limit, ...] = ()
     floors: tuple[Floor, ...] = ()
     # What the run cannot test. Each blocks a pass.
@@ -75,8 +76,8 @@ def decide(
     read = {path for tools in arms for path, trials in tools.files_read.items() if trials}
     if unread := [path for path in rules.changed_files if path not in read]:
         findings.append(("blocks", f"No trial read what changed in {listing(unread)}."))
-    if rules.offered and not any(tools.fired for tools in arms):
-        findings.append(("blocks", "No trial loaded the skill, so its text is untested."))
+    if rules.must_fire and not any(tools.fired for tools in arms):
+        findings.append(("blocks", "No trial loaded the skill or called its tool."))
     fails, blocks, held = (
         tuple(text for state, text in findings if state == wanted)
         for wanted in ("fails", "blocks", "held")

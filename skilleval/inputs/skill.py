@@ -1,10 +1,6 @@
 """Read a skill: a YAML file, or a SKILL.md."""
 
-import hashlib
-import re
-from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,10 +11,10 @@ from skilleval.inputs.discover import found_in, kind_of
 from skilleval.inputs.executor import read_executor
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.front_matter import read_front_matter
-from skilleval.inputs.limits import MAX_BYTES, MAX_REFERENCE
 from skilleval.inputs.markdown import split_sections
 from skilleval.inputs.schemas import SKILL
-from skilleval.inputs.text_file import read_text, to_text
+from skilleval.inputs.skill_files import with_files
+from skilleval.inputs.text_file import read_text
 from skilleval.inputs.tree import Map, line_of, typed
 from skilleval.inputs.validate import Checker
 from skilleval.inputs.yaml_file import parse_yaml
@@ -26,16 +22,6 @@ from skilleval.inputs.yaml_file import parse_yaml
 # Other keys of the front matter steer an agent, unseen by a run. They stand among the files so.
 FRONT_MATTER = "the front matter"
 _DESCRIPTIVE = ("name", "description", "version", "license", "author", "metadata", "tags")
-_NOT_THE_SKILL = (
-    "SKILL.md",
-    "evals",
-    "evals.json",
-    "reports",
-    "node_modules",
-    "benchmark.json",
-    "skilleval.toml",
-)
-_OUR_REPORT = re.compile(rb'<!-- skilleval -->|<testsuites name="skilleval"|^"case","arm","repeat"')
 
 
 def skill_file(path: Path) -> Path:
@@ -45,53 +31,7 @@ def skill_file(path: Path) -> Path:
 def load_skill(findings: Findings) -> Skill:
     findings = findings.about(skill_file(findings.path))
     skill = parse_skill(read_text(findings), findings)
-    if findings.path.name != "SKILL.md":
-        return skill
-    hashes, texts, folder = dict(skill.file_hashes), {}, findings.path.parent
-    paths = findings.source.files(folder)
-    # Our own output, when a user works inside the skill's folder. A run holds the answers.
-    ours = {path.parent for path in paths if path.name in ("trials.jsonl", "cache.db")} - {folder}
-    for path in paths:
-        parts = path.relative_to(folder).parts
-        hidden = any(part.startswith((".", "__py")) for part in parts)
-        if parts[0] in _NOT_THE_SKILL or hidden or not ours.isdisjoint(path.parents):
-            continue
-        # git may turn line ends on checkout, and that is no change.
-        data = findings.source.read(path, MAX_BYTES).replace(b"\r\n", b"\n")
-        if _OUR_REPORT.search(data[:200]):
-            continue
-        hashes[name := "/".join(parts)] = hashlib.sha256(data).hexdigest()
-        # A suite kept beside the skill holds the answers, and a link may lead to anything.
-        real, home = path.resolve(), folder.resolve()
-        inside = real.is_relative_to(home) and "evals" not in real.relative_to(home).parts
-        if inside and len(data) <= MAX_REFERENCE and not _is_suite(path, findings):
-            with suppress(InputError):
-                texts[name] = to_text(data, Findings(path))
-    return replace(
-        skill,
-        file_hashes=hashes,
-        files=texts,
-        hash=digest(skill.hash, hashes) if hashes else skill.hash,
-    )
-
-
-def _is_suite(path: Path, findings: Findings) -> bool:
-    structured = path.suffix in (".yaml", ".yml") or (
-        path.suffix == ".json" and "eval" in path.name
-    )
-    return structured and kind_of(path, findings.source) == "suite"
-
-
-def withholding(skill: Skill, paths: Collection[Path]) -> Skill:
-    """Less the files of the suite in use, which are no part of the skill wherever they lie."""
-    folder = Path(skill.path).parent
-    names = {name for name in skill.file_hashes if (folder / name).resolve() in paths}
-    return replace(
-        skill,
-        files={name: text for name, text in skill.files.items() if name not in names},
-        file_hashes={name: each for name, each in skill.file_hashes.items() if name not in names},
-        members=tuple(withholding(member, paths) for member in skill.members),
-    )
+    return with_files(skill, findings) if findings.path.name == "SKILL.md" else skill
 
 
 def evals_of(skill: Path) -> Path | None:
@@ -118,12 +58,10 @@ def load_pack(findings: Findings) -> Skill:
     if not members and not findings.errors:
         findings.error(None, "This folder has no SKILL.md, and holds no skills.")
     findings.raise_errors()
-    return pack_of(members, folder.resolve().name, str(folder))
-
-
-def pack_of(members: Sequence[Skill], name: str, path: str = "") -> Skill:
     content = digest([(each.hash, each.examples, each.priority, each.group) for each in members])
-    return Skill(name, "", (), "pack", path, "", content, members=tuple(members))
+    return Skill(
+        folder.resolve().name, "", (), "pack", str(folder), "", content, members=tuple(members)
+    )
 
 
 def parse_skill(source: str, findings: Findings) -> Skill:

@@ -25,8 +25,13 @@ from skilleval.inputs.yaml_file import parse_yaml
 _SCHEMA = suite_schema({"type": "object"}, {})
 
 
-def load_suite(findings: Findings, rules: MetricRules, may_be_empty: bool = False) -> Suite:
-    """`may_be_empty` lets a published file with no cases pass with a warning."""
+def load_suite(
+    findings: Findings, rules: MetricRules, may_be_empty: bool = False, scored: bool = True
+) -> Suite:
+    """`may_be_empty` lets a published file with no cases pass with a warning.
+
+    Without `scored`, its cases need no metric: `trigger` brings its own.
+    """
     path, reader, home = findings.path, MetricReader(rules), None
     tree, text = (None, "") if path.suffix.lower() in TABLE_SUFFIXES else _read_tree(findings)
     rows: list[Any]
@@ -64,7 +69,7 @@ def load_suite(findings: Findings, rules: MetricRules, may_be_empty: bool = Fals
 
     cases = _read_cases(rows, CaseReader(reader, source, suite, home or source.path.parent), source)
     suite = replace(suite, cases=tuple(case for case, _ in cases))
-    _check_scoring(suite, cases, rules, source, sound)
+    _check_scoring(suite, cases if scored else [], rules, source, sound)
     warn_of_repeats(cases, source)
     warn_of_gaps(suite, source)
     findings.raise_errors()

@@ -19,7 +19,7 @@ from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.core.version import VERSION
-from skilleval.inputs.skill import withholding
+from skilleval.inputs.skill_files import withholding
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.lab import Lab
 from skilleval.runs.runner import Run
@@ -64,18 +64,12 @@ def changed_files(skill: Skill, previous: Previous) -> list[str]:
     """As skill/path. A skill that joins or leaves a pack is tested as a whole."""
     old = previous.skill or skill
     before = {each.name: each for each in old.members} if skill.members else {skill.name: old}
-    return [
-        f"{each.name}/{name}"
-        for each in skill.each
-        for name in sorted(
-            {
-                n
-                for n, _ in each.file_hashes.items()
-                ^ before.get(each.name, each).file_hashes.items()
-            }
-        )
-        if name not in previous.ignored
-    ]
+    changed = []
+    for each in skill.each:
+        differing = each.file_hashes.items() ^ before.get(each.name, each).file_hashes.items()
+        names = {name for name, _ in differing} - previous.ignored
+        changed += [f"{each.name}/{name}" for name in sorted(names)]
+    return changed
 
 
 def is_unchanged(skill: Skill, previous: Previous) -> bool:
@@ -101,10 +95,12 @@ def read_change(subject: Subject, options: GateOptions, settings: Settings) -> C
         fix = f"Give --model {previous.model}, or give --against a skill's path or a git ref."
         raise InputError(Problem(message, fix, options.against))
     subject, untested = with_removed_cases(subject, previous.suite)
+    versions = (subject.skill, previous.skill or subject.skill)
+    executors = [[each.executor for each in version.each if each.executor] for version in versions]
     rules = Rules(
         against=options.against,
         strict=options.strict,
-        offered=settings.delivery == "offer",
+        must_fire=settings.delivery == "offer" or executors[0] != executors[1],
         changed_files=tuple(changed_files(subject.skill, previous)),
         limits=parse_limits(options.limits),
         floors=parse_floors(options.floors, sorted(metric_names(subject.suite))),

@@ -146,16 +146,23 @@ def _read_changes(
     ]
     everywhere = {name for each in subjects if each for name in metric_names(each.suite)}
     changes = []
-    for (path, _), subject in zip(pairs, subjects, strict=True):
-        if subject is None:
+    for (path, _), loaded in zip(pairs, subjects, strict=True):
+        if (subject := loaded) is None:
             if path not in idle:
                 fix = f"Name one after it, or put {_stem(path)}.yaml in a folder of suites."
                 raise InputError(Problem("This skill has no suite.", fix, str(path)))
             changes.append(idle[path])
             continue
         # A floor holds for the suites that have its metric.
-        others = everywhere - metric_names(subject.suite)
-        floors = [text for text in options.floors if text.partition("=")[0].strip() not in others]
+        ours, floors = metric_names(subject.suite), []
+        for text in options.floors:
+            name = text.partition("=")[0].strip()
+            if name in ours or not (idle or name in everywhere):
+                floors.append(text)
+            elif name not in everywhere:
+                # It may be a typo, or belong to a suite that was not read.
+                note = f"No changed skill's suite has the metric of --floor {text}."
+                subject = replace(subject, warnings=(*subject.warnings, note))
         changes.append(read_change(subject, replace(options, floors=floors), settings))
     return changes
 

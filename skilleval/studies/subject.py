@@ -10,7 +10,8 @@ from skilleval.core.text import count, listing
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import warn_of_leaks
-from skilleval.inputs.skill import evals_of, is_pack, load_pack, load_skill, withholding
+from skilleval.inputs.skill import evals_of, is_pack, load_pack, load_skill
+from skilleval.inputs.skill_files import withholding
 from skilleval.inputs.suite import load_suite
 from skilleval.scoring.scorer import Scorer
 from skilleval.studies.sample import sample
@@ -44,7 +45,7 @@ def load_subject(
         skill = (load_pack if is_pack(skill_path) else load_skill)(of_skill)
     with suppress(InputError):
         if suite_path:
-            suite = load_suite(of_suite, scorer)
+            suite = load_suite(of_suite, scorer, scored=scored)
         elif not of_skill.errors:
             suite = _own_evals(skill, of_suite, scorer)
     if errors := (*of_skill.failure().problems, *of_suite.failure().problems):
