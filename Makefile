@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCKING := --universal --python-version 3.11 --generate-hashes --no-header --no-annotate --quiet
 
-.PHONY: install demo test lock docs
+.PHONY: install demo test test-agents lock docs
 
 install: .venv/installed
 
@@ -24,10 +24,14 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/pytest -rs -n 3 --dist loadgroup
 
+# Needs Linux, npm, iproute2, bubblewrap and socat.
+test-agents: install
+	tests/real_agents/run.sh
+
 # Needs uv. requirements.lock is the part that the GitHub Action installs.
 # This format records versions and hashes, and no download addresses.
 lock:
-	uv pip compile pyproject.toml --extra local --group build --group dev \
+	uv pip compile pyproject.toml --all-extras --group build --group dev \
 		$(LOCKING) --output-file requirements-dev.lock
 	uv pip compile pyproject.toml --extra local --group build --constraint requirements-dev.lock \
 		$(LOCKING) --output-file requirements.lock

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -26,8 +25,8 @@ from skilleval.studies.compare import compare as _compare
 from skilleval.studies.demo import DEFAULTS, demo_subject
 from skilleval.studies.gate import GateOptions
 from skilleval.studies.gates import gate_all
-from skilleval.studies.plan import NO_MODEL
 from skilleval.studies.plan import plan as _plan
+from skilleval.studies.plan import planning
 from skilleval.studies.saved import saved_report
 from skilleval.studies.subject import Subject, load_subject
 from skilleval.studies.trigger import trigger as _trigger
@@ -46,9 +45,7 @@ def _subject(
     sample: int | None,
     scored: bool = True,
 ) -> Subject:
-    subject = load_subject(
-        Path(skill), Path(suite) if suite else None, settings.skip_missing, scored
-    )
+    subject = load_subject(Path(skill), Path(suite) if suite else None, settings, scored)
     return subject.sampled(sample, settings.seed)
 
 
@@ -163,7 +160,7 @@ def plan(
 ) -> Json:
     """What `compare` would cost, and what it could detect."""
     subject = _subject(skill, suite, settings, sample)
-    lab = Lab(replace(settings, model=settings.model or NO_MODEL), Observer())
+    lab = Lab(planning(settings), Observer())
     return _plain(_plan(lab, subject, arms, effect, Path(from_run) if from_run else None))
 
 

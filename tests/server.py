@@ -177,9 +177,9 @@ class Handler(BaseHTTPRequestHandler):
                 self.server.closing.wait(100)
             self.close_connection = True
 
-    def send(self, status, body, headers=None, length=None):
+    def send(self, status, body, headers=None, length=None, kind="application/json"):
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(length or len(body)))
         for name, value in (headers or {}).items():
             self.send_header(name, value)

@@ -1,70 +1,126 @@
-"""Our agent: ask, carry out any tool calls, and ask again, up to a limit."""
+"""Our agent: ask, carry out any tool calls or act in the environment, and ask again."""
 
+import re
 from dataclasses import replace
 
 from skilleval.agents.harness import call_in_prose
-from skilleval.agents.offer import listing_of, retrieve
+from skilleval.agents.offer import listing_of, skills_for
 from skilleval.agents.toolbox import Toolbox, tools_of
-from skilleval.core.calls import Message, Request
+from skilleval.core.calls import Message, Reply, Request, ToolCall
 from skilleval.core.protocols import Model
 from skilleval.core.reasoning import without_reasoning
 from skilleval.core.settings import Settings
-from skilleval.core.trials import Arm, Loadable, Step, Task, Transcript
+from skilleval.core.trials import Arm, Step, Task, Transcript
+from skilleval.core.values import digest
+from skilleval.environments.catalog import steps_for
 from skilleval.environments.workbench import Workbench
+from skilleval.environments.worlds import Diverged, Episode, Worlds
 
 _CALLS_A_STEP = 16
+_STEPS, _WORKSPACE_STEPS = 8, 20
+_MARKED_ACTION = re.compile(r"^\W*action\W*?:[ \t*]*(.*)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+_RESTARTED = "The environment did not repeat its cached observations, so the trial began anew."
 
 
 class LoopAgent:
-    def __init__(self, model: Model, workbench: Workbench, settings: Settings) -> None:
-        self._model, self._workbench, self._settings = model, workbench, settings
+    def __init__(
+        self, model: Model, workbench: Workbench, worlds: Worlds, settings: Settings
+    ) -> None:
+        self._model, self._workbench, self._worlds = model, workbench, worlds
+        self._settings = settings
 
     def opening(self, task: Task, arm: Arm, seed: int) -> Request:
-        skills = _skills(task, arm)
+        seen = self._worlds.first_sight(task, seed, _owner(arm)) if task.environment else None
+        return self._request(task, arm, seed, seen or _asked(task))
+
+    async def run(self, task: Task, arm: Arm, seed: int) -> Transcript:
+        if task.environment is None:
+            return await self._loop(task, arm, seed, None)
+        try:
+            async with self._worlds.episode(task, seed, _owner(arm), live=False) as episode:
+                return await self._loop(task, arm, seed, episode)
+        except Diverged:
+            async with self._worlds.episode(task, seed, _owner(arm), live=True) as episode:
+                return replace(await self._loop(task, arm, seed, episode), notes=(_RESTARTED,))
+
+    def _request(self, task: Task, arm: Arm, seed: int, text: str) -> Request:
+        skills, user = skills_for(task, arm), Message("user", text)
         prompt = "\n\n".join(filter(None, [arm.prompt, listing_of(skills) if arm.top_k else ""]))
-        files = [f'<file name="{name}">\n{text}\n</file>' for name, text in task.files.items()]
-        user = Message("user", "\n\n".join([task.input, *files]))
         return Request(
             (Message("system", prompt), user) if prompt else (user,),
             self._settings.temperature,
             seed,
             self._settings.max_tokens,
-            tools_of(skills, arm.delivery),
+            tools_of(skills, arm.delivery, task.workspace),
             case=task.id,
             arm=arm.name,
         )
 
-    async def run(self, task: Task, arm: Arm, seed: int) -> Transcript:
-        request, steps = self.opening(task, arm, seed), list[Step]()
-        toolbox = Toolbox(arm, _skills(task, arm), task, seed, self._workbench)
+    def _limit(self, task: Task) -> int:
+        usual = _WORKSPACE_STEPS if task.workspace else _STEPS
+        usual = steps_for(task.environment) if task.environment else usual
+        return self._settings.max_steps or task.max_steps or usual
+
+    async def _loop(self, task: Task, arm: Arm, seed: int, episode: Episode | None) -> Transcript:
+        first = (await episode.look())[0] if episode else _asked(task)
+        request, steps = self._request(task, arm, seed, first), list[Step]()
+        toolbox = Toolbox(arm, skills_for(task, arm), task, seed, self._workbench)
         # A retrieved list differs by case, so the arm's prompt does not hold it.
-        shown = request.messages if arm.top_k else request.messages[-1:]
-        while True:
+        shown, done = request.messages if arm.top_k else request.messages[-1:], False
+        while not done and len(steps) < self._limit(task):
             reply = await self._model.complete(request)
-            steps.append(Step(shown, reply))
-            answer, calls = without_reasoning(reply.text), reply.tool_calls[:_CALLS_A_STEP]
-            prose = None
-            if (
-                not calls
-                and arm.harness == "repair"
-                and (prose := call_in_prose(answer, request.tools))
-            ):
-                answer, calls = "", (prose,)
-            if not calls:
-                flags = (reply.finish,) if reply.finish != "stop" else () if answer else ("empty",)
-                return Transcript(tuple(steps), answer, flags, use=toolbox.use(answer))
-            # Providers make up ids. Ours keep the next request the same from run to run.
-            calls = tuple(replace(c, id=f"call{len(steps):03}{n:02}") for n, c in enumerate(calls))
-            results = [await toolbox.call(call, as_prose=bool(prose)) for call in calls]
-            shown = tuple(
-                Message("tool", r, tool_call_id=c.id) for c, r in zip(calls, results, strict=True)
-            )
-            steps[-1] = Step(steps[-1].shown, replace(reply, tool_calls=calls))
-            if len(steps) == self._settings.max_steps:
-                return Transcript(tuple(steps), "", ("step_limit",), use=toolbox.use(""))
-            messages = (*request.messages, Message("assistant", answer, calls), *shown)
+            said, calls, as_prose = _read(reply, request, arm, len(steps) + 1)
+            steps.append(Step(shown, replace(reply, tool_calls=calls)))
+            if calls:
+                results = [await toolbox.call(call, as_prose) for call in calls]
+                pairs = zip(calls, results, strict=True)
+                shown = tuple(Message("tool", text, tool_call_id=call.id) for call, text in pairs)
+            elif episode and reply.finish != "context_overflow":
+                seen, done = await episode.look(_action_in(said))
+                # Providers refuse an empty turn.
+                shown, said = (Message("user", seen or "..."),), said or "..."
+            else:
+                shown, done = (), True
+            messages = (*request.messages, Message("assistant", said, calls), *shown)
             request = replace(request, messages=messages, tools=toolbox.tools)
+        answer, finish = said if done else "", steps[-1].reply.finish
+        flag = "step_limit" if not done else finish if finish != "stop" else "empty" * (not answer)
+        return Transcript(
+            tuple(steps),
+            answer,
+            (flag,) if flag else (),
+            files=toolbox.desk.changes,
+            use=toolbox.use(answer),
+            reward=await episode.reward() if episode else None,
+            ending="\n".join(message.content for message in shown) if episode else "",
+        )
 
 
-def _skills(task: Task, arm: Arm) -> list[Loadable]:
-    return retrieve(arm.skills, task.input, arm.top_k) if arm.top_k else list(arm.skills)
+def _read(
+    reply: Reply, request: Request, arm: Arm, step: int
+) -> tuple[str, tuple[ToolCall, ...], bool]:
+    """Its words, its calls, and whether a call was written as the answer."""
+    said, calls = without_reasoning(reply.text), reply.tool_calls[:_CALLS_A_STEP]
+    prose = call_in_prose(said, request.tools) if not calls and arm.harness == "repair" else None
+    if prose:
+        said, calls = "", (prose,)
+    # Providers make up ids. Ours keep the next request the same from run to run.
+    ours = tuple(replace(call, id=f"call{step:03}{n:02}") for n, call in enumerate(calls))
+    return said, ours, bool(prose)
+
+
+def _asked(task: Task) -> str:
+    if task.workspace and task.files:
+        return f"{task.input}\n\nFiles in your working folder: {', '.join(task.files)}"
+    files = [f'<file name="{name}">\n{text}\n</file>' for name, text in task.files.items()]
+    return "\n\n".join([task.input, *files])
+
+
+def _action_in(said: str) -> str:
+    """So that a skill may have the model think first."""
+    return found[1].strip() if (found := _MARKED_ACTION.search(said)) else said
+
+
+def _owner(arm: Arm) -> str:
+    # Not by name: one command's `skill` is another's `previous`.
+    return digest(arm.prompt, [(skill.name, skill.body) for skill in arm.skills])

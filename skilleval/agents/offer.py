@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from skilleval.core.trials import Loadable
+from skilleval.core.trials import Arm, Loadable, Task
 
 
 def listing_of(skills: Sequence[Loadable]) -> str:
@@ -41,3 +41,7 @@ def retrieve(skills: Sequence[Loadable], query: str, most: int) -> list[Loadable
 def _words(text: str) -> list[str]:
     # Scripts without spaces go by character.
     return re.findall(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+", text.lower())
+
+
+def skills_for(task: Task, arm: Arm) -> list[Loadable]:
+    return retrieve(arm.skills, task.input, arm.top_k) if arm.top_k else list(arm.skills)

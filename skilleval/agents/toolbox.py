@@ -3,20 +3,32 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
+from skilleval.agents.desk import DESK_TOOLS, Desk
 from skilleval.agents.harness import Malformed, read_call
 from skilleval.core.calls import Tool, ToolCall
 from skilleval.core.text import encodable, listing, shorten
 from skilleval.core.trials import LOADING_TOOLS, Arm, Loadable, Task, ToolUse
-from skilleval.environments.sandbox import Command
+from skilleval.environments.sandbox import Ran
 from skilleval.environments.workbench import INTERPRETERS, ToolError, Workbench
 
 VIEW, READ = LOADING_TOOLS
 SCRIPT = "run_skill_script"
 _STRIKES = 3
+_CALL_RUN = """
+import asyncio, inspect, json, os, sys
+source, arguments = json.load(sys.stdin)
+result = os.fdopen(os.dup(1), "w")
+os.dup2(2, 1)  # What the tool prints is no part of its result.
+scope = {"__name__": "tool"}
+exec(compile(source, "tool", "exec"), scope)
+data = scope["run"](**arguments)
+data = asyncio.run(data) if inspect.iscoroutine(data) else data
+print(json.dumps(data, default=str), file=result, flush=True)
+"""
 _CLAIM = r"\bI(?:'ve| have| just)? (?:ran|run|used|called|executed|invoked) (?:the |a |my )?"
 
 
@@ -29,7 +41,7 @@ def scripts_of(skill: Loadable) -> list[str]:
     return [str(p) for p in paths if p.parts[0] == "scripts" and p.suffix in INTERPRETERS]
 
 
-def tools_of(skills: Sequence[Loadable], delivery: str) -> tuple[Tool, ...]:
+def tools_of(skills: Sequence[Loadable], delivery: str, workspace: bool) -> tuple[Tool, ...]:
     def tool(name: str, description: str, among: list[str], **more: Any) -> list[Tool]:
         properties = {"name": {"type": "string", "enum": among}, **more}
         required = [key for key in properties if key != "args"]
@@ -49,6 +61,7 @@ def tools_of(skills: Sequence[Loadable], delivery: str) -> tuple[Tool, ...]:
         ),
         *tool(READ, "Read one of a skill's files.", with_files, path=path),
         *tool(SCRIPT, "Run one of a skill's scripts.", with_scripts, path=path, args=args),
+        *(DESK_TOOLS if workspace else ()),
     )
 
 
@@ -56,9 +69,10 @@ class Toolbox:
     def __init__(
         self, arm: Arm, skills: Sequence[Loadable], task: Task, seed: int, workbench: Workbench
     ) -> None:
-        self._arm, self._task, self._seed, self._workbench = arm, task, seed, workbench
+        self._arm, self._seed, self._workbench = arm, seed, workbench
+        self.desk = Desk(task.files, workbench, kept=task.workspace)
         self._skills = {skill.name: skill for skill in skills}
-        self._all = {tool.name: tool for tool in tools_of(skills, arm.delivery)}
+        self._all = {tool.name: tool for tool in tools_of(skills, arm.delivery, task.workspace)}
         self._strikes: Counter[str] = Counter()
         self._made: Counter[tuple[str, str]] = Counter()
         self._failures = self._repaired = self._ran = 0
@@ -82,7 +96,8 @@ class Toolbox:
             self._strikes[name] = 0
         except (Malformed, ToolError) as error:
             self._failures += 1
-            self._strikes[name] += 1
+            # A wrong path is part of ordinary work in a folder.
+            self._strikes[name] += self._all.get(name) not in DESK_TOOLS
             note = " The tool is withdrawn; answer without it." * (self._strikes[name] == _STRIKES)
             result = {"status": "error", "error": f"{shorten(str(error), 400).rstrip('.')}.{note}"}
         return encodable(json.dumps(result, ensure_ascii=False))
@@ -107,13 +122,14 @@ class Toolbox:
 
     async def _carry_out(self, name: str, arguments: dict[str, Any]) -> Any:
         occasion = (self._seed, self._made.total())
+        if self._all[name] in DESK_TOOLS:
+            self._ran += 1
+            return await self.desk.use(name, arguments, occasion)
         if name not in (VIEW, READ, SCRIPT):
             skill = self._load(next(s for s in self._skills.values() if tool_name(s) == name))
             assert skill.executor is not None
             self._ran += 1
-            return await self._workbench.execute(
-                skill.executor, arguments, self._task.files, occasion
-            )
+            return await self._execute(skill.executor, arguments, occasion)
         skill = self._load(self._skills[arguments["name"]])
         if name == VIEW:
             return skill.body
@@ -126,14 +142,29 @@ class Toolbox:
         if name == READ:
             return skill.files[path]
         words = (INTERPRETERS[PurePosixPath(path).suffix], path, *arguments.get("args", ()))
-        if any("\0" in word or len(word) > 30_000 for word in words):
-            raise ToolError("an argument is too long, or holds a NUL")
-        command = Command(tuple(map(encodable, words)), {**self._task.files, **skill.files})
+        ran = await self.desk.run(words, occasion, {**skill.files, **skill.assets})
         self._ran += 1
-        return await self._workbench.output(command, occasion)
+        return _output(ran)
+
+    async def _execute(self, executor: Mapping[str, Any], arguments: Any, occasion: Any) -> Any:
+        if executor["type"] == "http":
+            text = await self._workbench.post(executor["url"], arguments, occasion)
+        else:
+            stdin = json.dumps([executor["function"], arguments])
+            text = _output(await self.desk.run(("python", "-c", _CALL_RUN), occasion, {}, stdin))
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            return text
 
     def _load(self, skill: Loadable) -> Loadable:
         for other in self._loaded.values():
             if skill.group and other.group == skill.group and other is not skill:
                 raise ToolError(f"'{skill.name}' cannot be used together with '{other.name}'")
         return self._loaded.setdefault(skill.name, skill)
+
+
+def _output(ran: Ran) -> str:
+    if ran.code:
+        raise ToolError(ran.fault)
+    return ran.out

@@ -37,12 +37,13 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
     else:
         controls = None
         repeats = max((len(row) for name in arms for row in scores.of(name).values()), default=0)
+    program = parameters.program if parameters else None
     report = Report(
         format=REPORT_FORMAT,
         command=question.command,
         complete=stopped is None,
         stopped=stopped,
-        warnings=(*filter(None, [stopped]), *manifest.warnings, *warnings(arms, trials)),
+        warnings=(*filter(None, [stopped]), *manifest.warnings, *warnings(arms, trials, program)),
         run=run,
         skill=Pinned(skill.name, skill.hash) if skill else None,
         suite=Pinned(suite.name, suite.hash, suite.version),

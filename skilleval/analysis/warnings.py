@@ -19,7 +19,9 @@ def commonest_error(trials: Sequence[Trial]) -> str:
     return errors.most_common(1)[0][0].rstrip(".") if errors else "no score was given"
 
 
-def warnings(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[str]:
+def warnings(
+    arms: Mapping[str, ArmSummary], trials: Sequence[Trial], program: str | None
+) -> Iterator[str]:
     if unscored := [trial for trial in trials if trial.score is None]:
         counts = ", ".join(f"{name} {arm.unscored}" for name, arm in arms.items() if arm.unscored)
         cases = listing(sorted({trial.case for trial in unscored}), 4)
@@ -30,7 +32,15 @@ def warnings(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterato
     if partly := [trial for trial in trials if trial.error and trial.score is not None]:
         yield f"A metric of no weight failed in {count(len(partly), 'trial')}: {partly[0].error}."
     yield from map(str, own_failures(arms))
-    for control, text in _NOT_HELD.items():
+    for note in sorted({note for trial in trials for note in trial.notes}):
+        hit = Counter(trial.arm for trial in trials if note in trial.notes)
+        yield f"{note} Trials: {', '.join(f'{name} {hit[name]}' for name in arms if hit[name])}."
+    if program:
+        yield (
+            f"This agent ({program}) fixes neither seed nor temperature: only the cache makes a "
+            "rerun the same."
+        )
+    for control, text in () if program else _NOT_HELD.items():
         if dropped := sum(control in trial.dropped for trial in trials):
             answered = sum(bool(t.usage) and "context_overflow" not in t.flags for t in trials)
             partial = f" That is so for {dropped} of {answered} trials; --confirm reruns all alike."

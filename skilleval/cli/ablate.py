@@ -36,7 +36,7 @@ def ablate(
     from skilleval.studies.subject import load_subject
 
     settings = flags.settings()
-    subject = load_subject(skill, suite, settings.skip_missing).sampled(sample, settings.seed)
+    subject = load_subject(skill, suite, settings).sampled(sample, settings.seed)
     lab, chosen = open_lab(settings), [] if sections is None else sections.split(",")
     run_study(
         lambda: ablate(

@@ -31,7 +31,10 @@ def check(
         from skilleval.cli.running import open_lab
         from skilleval.learning.conflicts import conflicts
 
-        finder = partial(conflicts, open_lab(replace(flags.settings(), model=judge)))
+        finder = partial(
+            conflicts,
+            open_lab(replace(flags.settings(), model=judge, agent=None, agent_command=None)),
+        )
     files = check(paths, finder)
     if as_json:
         print_json({"files": files})

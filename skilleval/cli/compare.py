@@ -39,7 +39,7 @@ def compare(
     from skilleval.studies.subject import load_subject
 
     settings = flags.settings()
-    subject = load_subject(skill, suite, settings.skip_missing).sampled(sample, settings.seed)
+    subject = load_subject(skill, suite, settings).sampled(sample, settings.seed)
     lab = open_lab(settings)
     run_study(
         lambda: compare(

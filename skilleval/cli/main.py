@@ -18,6 +18,7 @@ from skilleval.cli.plan import plan
 from skilleval.cli.report import report
 from skilleval.cli.review import review
 from skilleval.cli.schema import schema
+from skilleval.cli.setup import setup
 from skilleval.cli.show import show
 from skilleval.cli.trigger import trigger
 from skilleval.core.version import VERSION
@@ -42,6 +43,7 @@ for _function in (
     init,
     check,
     schema,
+    setup,
 ):
     app.command()(command(_function))
 

@@ -43,14 +43,17 @@ _SHARED: dict[str, tuple[type, str, str]] = {
     "api_base": (str, "Model", "The address of an OpenAI-compatible server."),
     "temperature": (float, "Model", "The same in every arm."),
     "max_tokens": (int, "Model", "The longest answer. Else the provider's limit; 256 for `local`."),
-    "timeout": (float, "Model", "Seconds to wait for one reply."),
+    "timeout": (float, "Model", "Seconds for a reply (60), or for an agent's trial (600)."),
     "concurrency": (int, "Model", "Calls at once."),
-    "judge_model": (str, "Judge", "Grades prose assertions and rubrics."),
+    "agent": (str, "Real agents", "Run trials in claude-code, codex, or a command."),
+    "agent_command": (str, "Real agents", "It reads the prompt, and prints the answer."),
+    "agent_bypass": (bool, "Real agents", "Turn off the agent's permissions and sandbox."),
+    "judge_model": (str, "Judge", "Grades prose. A model, or claude-code or codex."),
     "judge_api_base": (str, "Judge", "The judge's server. Else --api-base."),
     "delivery": (str, "Skills and tools", "inject the skill, or offer it for the model to load."),
     "harness": (str, "Skills and tools", "strict, or repair malformed tool calls."),
     "tool_protocol": (str, "Skills and tools", "auto (native where the model has it), or text."),
-    "max_steps": (int, "Skills and tools", "The most replies in one trial."),
+    "max_steps": (int, "Skills and tools", "The most replies in a trial. Else the suite's."),
     "sandbox": (bool, "Skills and tools", "--no-sandbox runs skills' and models' code as you."),
     "allow_host": (str, "Skills and tools", "Hosts that http executors may call, by commas."),
     "skip_missing": (bool, "Experiment", "Skip cases whose files are missing or not text."),
@@ -75,7 +78,12 @@ class Flags:
     def settings(self) -> Settings:
         from skilleval.inputs.config import load_defaults
 
-        return Settings(**{**load_defaults(Path.cwd()), **self.given})
+        defaults = load_defaults(Path.cwd())
+        if self.given.get("agent", defaults.get("agent")) != defaults.get("agent"):
+            # They were written for another way to run.
+            for name in ("model", "api_base", "agent_command"):
+                defaults.pop(name, None)
+        return Settings(**{**defaults, **self.given})
 
 
 def _keyword(name: str, kind: Any, default: Any, option: Any) -> inspect.Parameter:

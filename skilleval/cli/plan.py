@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -30,13 +29,13 @@ def plan(
     from skilleval.cli.running import open_lab
     from skilleval.render.plan_page import plan_page
     from skilleval.render.terminal import draw
-    from skilleval.studies.plan import NO_MODEL, plan
+    from skilleval.studies.plan import plan, planning
     from skilleval.studies.subject import load_subject
 
     settings = flags.settings()
-    subject = load_subject(skill, suite, settings.skip_missing).sampled(sample, settings.seed)
+    subject = load_subject(skill, suite, settings).sampled(sample, settings.seed)
     with stdout_guarded():
-        lab = open_lab(replace(settings, model=settings.model or NO_MODEL))
+        lab = open_lab(planning(settings))
         result = plan(lab, subject, arms, effect, earlier)
     if as_json:
         print_json(result)

@@ -21,7 +21,7 @@ from skilleval.studies.study import Interrupted
 
 
 def open_lab(settings: Settings) -> Lab:
-    if not settings.model:
+    if not (settings.model or settings.agent):
         typed = redact(shlex.join(["skilleval", *sys.argv[1:]]), settings.api_base)
         raise InputError(no_model_message(f"{typed} ", settings.api_base))
     return Lab(settings, ProgressBar())

@@ -32,9 +32,7 @@ def trigger(
     from skilleval.studies.trigger import trigger
 
     settings = flags.settings()
-    subject = load_subject(skill, suite, settings.skip_missing, scored=False).sampled(
-        sample, settings.seed
-    )
+    subject = load_subject(skill, suite, settings, scored=False).sampled(sample, settings.seed)
     lab = open_lab(settings)
     run_study(
         lambda: trigger(

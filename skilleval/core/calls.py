@@ -1,8 +1,12 @@
 """One request to a model, and its reply."""
 
+import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from skilleval.core.contents import Changes, Files
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,8 @@ class ToolCall:
     id: str
     name: str
     arguments: str
+    # A real agent's call that only fetches a skill's text.
+    loads: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Request:
     tools: tuple[Tool, ...] = ()
     # Counts up when the same thing is asked again on purpose, so that the cache does not answer.
     ask: int = 0
+    # For an agent program, the folder to work in. Without one, its tools and skills are off.
+    workspace: Files | None = None
     # The rest is never sent, and is no part of the cache key.
     case: str = ""
     arm: str = ""
@@ -54,6 +62,41 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Action:
+    """A tool call that an agent program made by itself."""
+
+    tool: str
+    arguments: str
+    result: str = ""
+    failed: bool = False
+
+    @property
+    def command(self) -> str:
+        return self._argument("command")
+
+    @property
+    def skill(self) -> str | None:
+        """The one that it loads by name, less any plugin's prefix."""
+        name = self._argument("skill") or self._argument("name") or self.command
+        return name.lstrip("/").rpartition(":")[2] if self.tool == "Skill" else None
+
+    def _argument(self, name: str) -> str:
+        with suppress(ValueError, AttributeError):
+            return str(json.loads(self.arguments).get(name) or "")
+        return ""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What an agent program did before it answered."""
+
+    actions: tuple[Action, ...] = ()
+    changes: Changes = field(default_factory=dict)
+    step_limit: bool = False
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Reply:
     text: str
     finish: Literal["stop", "cut_off", "context_overflow"]
@@ -68,6 +111,7 @@ class Reply:
     fingerprint: str | None = None
     # Controls that the model refused: "temperature", "seed".
     dropped: tuple[str, ...] = ()
+    trace: Trace | None = None
     # Filled in by the cache.
     key: str = ""
     cached: bool = False

@@ -45,6 +45,9 @@ class Skill:
     # Those of them that are text, which the model may read.
     files: Mapping[str, str] = field(default_factory=dict)
     members: tuple["Skill", ...] = ()
+    # For real agents: the binary files, and the other keys of the front matter.
+    assets: Mapping[str, str] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def each(self) -> tuple["Skill", ...]:
@@ -73,7 +76,7 @@ class Case:
     group: str | None = None
     # In place of the suite's metrics.
     metrics: tuple[MetricSpec, ...] | None = None
-    # Name to content.
+    # Name to content, as in core.contents.
     files: Mapping[str, str] = field(default_factory=dict)
     critical: bool = False
     should_trigger: bool | None = None
@@ -82,7 +85,7 @@ class Case:
     drafted: bool = False
     # Keys of a published case that mean nothing to us.
     extra: Mapping[str, Any] = field(default_factory=dict)
-    # Checks that we cannot run, and files that are missing or are not text.
+    # Checks that we cannot run, and files that are missing.
     unchecked: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
 
@@ -97,6 +100,19 @@ class Case:
 
 
 @dataclass(frozen=True)
+class World:
+    """The environment that a suite names."""
+
+    # A built-in name, `file.py:Class` or `package.module:Class`.
+    name: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    # For `file.py:Class`, that file and its text. Else the suite's path.
+    path: str = ""
+    source: str = ""
+    line: int | None = None
+
+
+@dataclass(frozen=True)
 class Suite:
     name: str
     version: str
@@ -106,6 +122,10 @@ class Suite:
     generic: str | None = None
     path: str = ""
     hash: str = ""
+    # Whether trials get a folder, with shell and file tools.
+    workspace: bool = False
+    environment: World | None = None
+    max_steps: int | None = None
 
     @property
     def units(self) -> int:

@@ -51,6 +51,8 @@ class Parameters:
     judge: str | None = None
     max_steps: int | None = None
     tool_protocol: str | None = None
+    # The program that answered, where one did.
+    program: str | None = None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ class Agent(Protocol):
 
 
 class Environment(Protocol):
+    """One is made for each trial. It may also have `close`, and users' may be synchronous."""
+
     async def reset(self, task: Task, seed: int) -> str:
         """Start the task, and return the first observation."""
 

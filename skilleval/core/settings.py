@@ -11,6 +11,7 @@ from skilleval.core.text import suggest
 _ADDRESS = r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?]\S*)?"
 _CHOICES = {
     "delivery": ("inject", "offer"),
+    "agent": (None, "claude-code", "codex", "command"),
     "harness": ("strict", "repair"),
     "tool_protocol": ("auto", "text"),
 }
@@ -35,12 +36,15 @@ class Settings:
 
     model: str | None = None
     api_base: str | None = None
+    agent: str | None = None
+    agent_command: str | None = None
+    agent_bypass: bool = False
     judge_model: str | None = None
     judge_api_base: str | None = None
     delivery: str = "inject"
     harness: str = "strict"
     tool_protocol: str = "auto"
-    max_steps: int = 8
+    max_steps: int | None = None
     sandbox: bool = True
     # Host names, by commas.
     allow_host: str | None = None
@@ -50,7 +54,7 @@ class Settings:
     seed: int = 0
     max_tokens: int | None = None
     concurrency: int = 8
-    timeout: float = 60.0
+    timeout: float | None = None
     cache_dir: str | Path | None = None
     out: str | Path | None = None
     max_cost: float | None = None
@@ -81,6 +85,10 @@ class Settings:
         for name, choices in _CHOICES.items():
             if (word := getattr(self, name)) not in choices:
                 flag = "--" + name.replace("_", "-")
-                problems.append(Problem(f"{flag} cannot be '{word}'.", suggest(word, choices)))
+                problems.append(
+                    Problem(f"{flag} cannot be '{word}'.", suggest(word, filter(None, choices)))
+                )
+        if (self.agent == "command") != bool((self.agent_command or "").strip()):
+            problems.append(Problem('Give --agent command and --agent-command "CMD" together.'))
         if problems:
             raise InputError(problems)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skilleval.core.calls import Message, Reply, Usage
+from skilleval.core.contents import Changes, cut
+from skilleval.core.inputs import World
 
 # They fetch a skill's text. Unlike other tools they do nothing, so a judge is not shown them.
 LOADING_TOOLS = ("view_skill", "read_skill_file")
@@ -25,6 +27,10 @@ class Loadable:
     examples: tuple[str, ...] = ()
     priority: float = 0.0
     group: str | None = None
+    # For a real agent: the text under the front matter, that one's other keys, and binary files.
+    instructions: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    assets: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,10 @@ class Task:
     id: str
     input: str
     files: Mapping[str, str]
+    # As the suite says.
+    workspace: bool = False
+    environment: World | None = None
+    max_steps: int | None = None
 
 
 @dataclass(frozen=True)
@@ -84,22 +94,29 @@ class Transcript:
     answer: str
     # The arm's own failures: "cut_off", "context_overflow", "empty", "step_limit".
     flags: tuple[str, ...] = ()
-    files: Mapping[str, str] = field(default_factory=dict)
+    # How the workspace differs from the case's files.
+    files: Changes = field(default_factory=dict)
     use: ToolUse | None = None
+    # An environment's: its final reward, and its answer to the last action.
+    reward: float | None = None
+    ending: str = ""
+    # For the report's warnings.
+    notes: tuple[str, ...] = ()
 
     @property
     def actions(self) -> list[dict[str, str]]:
-        results = {m.tool_call_id: m.content for step in self.steps for m in step.shown}
-        return [
-            {
-                "tool": call.name,
-                "arguments": call.arguments,
-                "result": results.get(call.id, "")[:4000],
-            }
-            for step in self.steps
-            for call in step.reply.tool_calls
-            if call.name not in LOADING_TOOLS
-        ]
+        """What was really done, as a judge is shown it."""
+        found, after = [], [step.shown for step in self.steps[1:]]
+        for step, shown in zip(self.steps, [*after, ()], strict=False):
+            results = {message.tool_call_id: cut(message.content, 4000) for message in shown}
+            found += [
+                {"tool": call.name, "arguments": call.arguments, "result": results.get(call.id, "")}
+                for call in step.reply.tool_calls
+                if call.name not in LOADING_TOOLS and not call.loads
+            ]
+            if self.reward is not None and not step.reply.tool_calls:
+                found.append({"action": step.reply.text, "result": results.get(None, self.ending)})
+        return found
 
 
 @dataclass(frozen=True)
@@ -153,6 +170,7 @@ class Trial:
     # Each assertion's result, by its number and first words.
     assertions: Mapping[str, float] = field(default_factory=dict)
     use: ToolUse | None = None
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from skilleval.core.contents import Changes, TooLarge, changes_between, read_files, write_files
 from skilleval.core.errors import InputError, RunStopped
 from skilleval.core.text import shorten
 
@@ -50,6 +51,10 @@ class Command:
     # The working folder's files: name to text.
     files: Mapping[str, str]
     stdin: str = ""
+    # Whether it may change those files, and its changes come back.
+    writable: bool = False
+    # Folders of ours that it needs.
+    readable: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,7 @@ class Ran:
     err: str
     # The limit that ended it, in words.
     stopped: str | None = None
+    changes: Changes = field(default_factory=dict)
 
     @property
     def fault(self) -> str:
@@ -100,12 +106,13 @@ class Sandbox:
     async def _run(self, command: Command) -> Ran:
         with tempfile.TemporaryDirectory(prefix="skilleval-", ignore_cleanup_errors=True) as name:
             folder = Path(name).resolve()
-            for file, text in command.files.items():
-                if (path := (folder / file).resolve()).is_relative_to(folder):
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    path.write_text(text, encoding="utf-8")
-            wrapper = self._wrapper(folder) if self._enabled else []
-            environment = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": ".", "PYTHONUTF8": "1"}
+            write_files(folder, command.files)
+            before = read_files(folder) if command.writable else {}
+            wrapper = self._wrapper(folder, command) if self._enabled else []
+            path = os.pathsep.join(
+                [str(Path(sys.executable).parent), "/usr/local/bin:/usr/bin:/bin"]
+            )
+            environment = {"PATH": path, "HOME": ".", "PYTHONUTF8": "1"}
             environment |= {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
             try:
                 process = await asyncio.create_subprocess_exec(
@@ -119,15 +126,20 @@ class Sandbox:
                 )
             except OSError as error:
                 raise RunStopped(f"{error.filename} does not start ({error.strerror})") from None
-            return await _finish(process, command.stdin)
+            ran = await _finish(process, command.stdin)
+            try:
+                after = read_files(folder) if command.writable else {}
+            except TooLarge as error:
+                return replace(ran, code=1, stopped=str(error))
+            return replace(ran, changes=changes_between(before, after))
 
-    def _wrapper(self, folder: Path) -> list[str]:
+    def _wrapper(self, folder: Path, command: Command) -> list[str]:
         python = {Path(sys.prefix), Path(sys.base_prefix)} - {Path("/usr"), Path("/usr/local")}
         readable = [*map(Path, _SYSTEM), *(Path("/usr", name) for name in _USR)]
         readable += [
             root / part for root in sorted(python) for part in ("bin", "lib", "pyvenv.cfg")
         ]
-        readable = [path for path in readable if path.exists()]
+        readable = [path for path in (*readable, *map(Path, command.readable)) if path.exists()]
         masked = [
             path
             for path in dict.fromkeys(each.resolve() for each in self.hidden)
@@ -145,7 +157,9 @@ class Sandbox:
             words += ["--ro-bind", str(path), str(path)]
         for path in masked:
             words += ["--size", "4096", "--tmpfs", str(path)]
-        for path in folder.iterdir():
+        if command.writable:
+            words += ["--bind", str(folder), "/workspace"]
+        for path in () if command.writable else folder.iterdir():
             words += ["--ro-bind", str(path), f"/workspace/{path.name}"]
         return [*words, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/workspace", "--"]
 

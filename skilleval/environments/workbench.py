@@ -1,6 +1,5 @@
 """Run tools. Results are cached, or one that reads the clock would undo the model's cache."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,18 +11,6 @@ from skilleval.core.values import digest
 from skilleval.environments.sandbox import OUTPUT, SECONDS, Command, Ran, Sandbox
 
 INTERPRETERS = {".py": "python", ".sh": "bash"}
-
-_CALL_RUN = """
-import asyncio, inspect, json, os, sys
-source, arguments = json.load(sys.stdin)
-result = os.fdopen(os.dup(1), "w")
-os.dup2(2, 1)  # What the tool prints is no part of its result.
-scope = {"__name__": "tool"}
-exec(compile(source, "tool", "exec"), scope)
-data = scope["run"](**arguments)
-data = asyncio.run(data) if inspect.iscoroutine(data) else data
-print(json.dumps(data, default=str), file=result, flush=True)
-"""
 
 
 class ToolError(Exception):
@@ -54,30 +41,11 @@ class Workbench:
         if (ran := self._store.get(key, Ran)) is None:
             ran = await self.sandbox.run(command)
             # A missing package or a busy machine can be mended, so such a failure is tried again.
-            if not ran.stopped and "ModuleNotFoundError" not in ran.err:
+            if not ran.stopped and ran.code != 127 and "No module named" not in ran.err:
                 self._store.set(key, ran)
         return ran
 
-    async def execute(
-        self, executor: Mapping[str, Any], arguments: Any, files: Mapping[str, str], occasion: Any
-    ) -> Any:
-        if executor["type"] == "http":
-            text = await self._post(executor["url"], arguments, occasion)
-        else:
-            stdin = json.dumps([executor["function"], arguments])
-            text = await self.output(Command(("python", "-c", _CALL_RUN), files, stdin), occasion)
-        try:
-            return json.loads(text)
-        except (ValueError, RecursionError):
-            return text
-
-    async def output(self, command: Command, occasion: Any) -> str:
-        ran = await self.run(command, occasion)
-        if ran.code:
-            raise ToolError(ran.fault)
-        return ran.out
-
-    async def _post(self, url: str, arguments: Any, occasion: Any) -> str:
+    async def post(self, url: str, arguments: Any, occasion: Any) -> str:
         key = "posted:" + digest(url, arguments, occasion)
         if (answer := self._store.get(key, tuple[int, str])) is None:
             if self._offline:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.contents import pack
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.text import closest, shorten
@@ -13,10 +14,11 @@ from skilleval.core.values import as_text, digest
 from skilleval.inputs.assertions import Assertions, read_assertions
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.json_file import parse_json
+from skilleval.inputs.limits import MAX_BYTES
 from skilleval.inputs.metrics import MetricReader
 from skilleval.inputs.schemas import case_schema
 from skilleval.inputs.table_file import read_table
-from skilleval.inputs.text_file import read_text
+from skilleval.inputs.text_file import to_text
 from skilleval.inputs.tree import Map, Plain, line_of, typed
 from skilleval.inputs.validate import Checker, is_blank
 
@@ -115,7 +117,7 @@ class CaseReader:
         )
 
     def _file(self, name: str, line: int | None) -> str | None:
-        """None if it is missing, or is not text."""
+        """None if it is missing."""
         relative, home = name.replace("\\", "/").replace("\0", ""), self._home.resolve()
         paths = [(folder / relative).resolve() for folder in (home, self._findings.path.parent)]
         # A suite from elsewhere must not send the user's other files to a provider.
@@ -124,8 +126,17 @@ class CaseReader:
             self._findings.error(line, message, "Move it in.")
             return None
         for path in (path for path in paths if path.is_relative_to(home)):
-            with suppress(InputError):
+            with suppress(OSError, ValueError):
                 if path not in self._files:
-                    self._files[path] = read_text(Findings(path, source=self._findings.source))
+                    self._files[path] = _content(self._findings.source.read(path, MAX_BYTES + 1))
                 return self._files[path]
         return None
+
+
+def _content(data: bytes) -> str:
+    if len(data) > MAX_BYTES:
+        raise ValueError
+    try:
+        return to_text(data, Findings(Path()))
+    except InputError:
+        return pack(data)

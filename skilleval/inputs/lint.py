@@ -56,7 +56,7 @@ def warn_of_gaps(suite: Suite, findings: Findings) -> None:
     if missing := [
         f"{case.id} ({', '.join(case.missing)})" for case in suite.cases if case.missing
     ]:
-        message = f"Files of {count(len(missing), 'case')} are missing or not text"
+        message = f"Files of {count(len(missing), 'case')} are missing"
         findings.warn(None, f"{message}: {listing(missing, 50)}.", "--skip-missing runs the rest.")
     if drafted := sum(case.drafted for case in suite.cases):
         message = f"Model-written and not yet reviewed: {drafted} of {len(suite.cases)} cases."

@@ -69,13 +69,13 @@ def case_schema(metrics: Schema) -> Schema:
     return record(
         ["id", "input"],
         id=_FILLED,
-        input=about(_FILLED, "The user's message."),
+        input=about(_FILLED, "The user's message; or an environment's task."),
         expected={"description": "What metrics compare with. The model never sees it."},
         stratum=about(_STRATUM, "typical if left out."),
         tags=TEXTS,
         group=about(TEXT, "Cases of one group count as one."),
         metrics=about(metrics, "In place of the suite's metrics."),
-        files=about(TEXTS, "Text files, relative to this one, shown with the input."),
+        files=about(TEXTS, "Relative to this file. They are shown, or put in the workspace."),
         critical=BOOLEAN,
         should_trigger=about(BOOLEAN, "If left out: true, unless the case is irrelevant."),
         expected_skill=about(TEXT, "Among several skills, the one that should take this case."),
@@ -94,6 +94,12 @@ def suite_schema(metrics: Schema, case: Schema) -> Schema:
         description=TEXT,
         system=about(TEXT, "The system prompt of every arm. State the task here."),
         generic=about(_FILLED, "Your own prompt for the generic arm."),
+        workspace=about(BOOLEAN, "Give each trial a folder, with shell and file tools."),
+        environment=about(
+            {"type": ["string", "object"]},
+            "chests, scienceworld, bfcl or file.py:Class; or that as `name`, with options.",
+        ),
+        max_steps=about({"type": "integer", "minimum": 1}, "The most replies in one trial."),
         metrics=about(metrics, "Name to metric. `score` is their weighted mean."),
         cases=about(
             {"type": ["array", "string"], "items": case},

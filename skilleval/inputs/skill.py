@@ -89,6 +89,7 @@ def parse_skill(source: str, findings: Findings) -> Skill:
         examples=tuple(data.get("examples", ())),
         priority=data.get("priority", 0.0),
         group=data.get("group"),
+        settings=data.get("settings", {}),
         file_hashes={FRONT_MATTER: digest(data["settings"])} if data.get("settings") else {},
     )
 

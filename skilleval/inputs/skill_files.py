@@ -3,10 +3,10 @@
 import hashlib
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from skilleval.core.contents import pack
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill
 from skilleval.core.values import digest
@@ -29,7 +29,7 @@ _OUR_REPORT = re.compile(rb'<!-- skilleval -->|<testsuites name="skilleval"|^"ca
 
 def with_files(skill: Skill, findings: Findings) -> Skill:
     hashes, texts, folder = dict(skill.file_hashes), {}, findings.path.parent
-    paths = findings.source.files(folder)
+    paths, assets = findings.source.files(folder), {}
     # Our own output, when a user works inside the skill's folder. A run holds the answers.
     ours = {path.parent for path in paths if path.name in ("trials.jsonl", "cache.db")} - {folder}
     for path in paths:
@@ -38,7 +38,7 @@ def with_files(skill: Skill, findings: Findings) -> Skill:
         if parts[0] in _NOT_THE_SKILL or hidden or not ours.isdisjoint(path.parents):
             continue
         # git may turn line ends on checkout, and that is no change.
-        data = findings.source.read(path, MAX_BYTES).replace(b"\r\n", b"\n")
+        data = (raw := findings.source.read(path, MAX_BYTES)).replace(b"\r\n", b"\n")
         if _OUR_REPORT.search(data[:200]):
             continue
         hashes[name := "/".join(parts)] = hashlib.sha256(data).hexdigest()
@@ -46,12 +46,15 @@ def with_files(skill: Skill, findings: Findings) -> Skill:
         real, home = path.resolve(), folder.resolve()
         inside = real.is_relative_to(home) and "evals" not in real.relative_to(home).parts
         if inside and len(data) <= MAX_REFERENCE and not _is_suite(path, findings):
-            with suppress(InputError):
+            try:
                 texts[name] = to_text(data, Findings(path))
+            except InputError:
+                assets[name] = pack(raw)
     return replace(
         skill,
         file_hashes=hashes,
         files=texts,
+        assets=assets,
         hash=digest(skill.hash, hashes) if hashes else skill.hash,
     )
 
@@ -71,5 +74,6 @@ def withholding(skill: Skill, paths: Collection[Path]) -> Skill:
         skill,
         files={name: text for name, text in skill.files.items() if name not in names},
         file_hashes={name: each for name, each in skill.file_hashes.items() if name not in names},
+        assets={name: text for name, text in skill.assets.items() if name not in names},
         members=tuple(withholding(member, paths) for member in skill.members),
     )

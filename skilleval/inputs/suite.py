@@ -20,6 +20,7 @@ from skilleval.inputs.table_file import TABLE_SUFFIXES
 from skilleval.inputs.text_file import read_text
 from skilleval.inputs.tree import Map, line_of
 from skilleval.inputs.validate import Checker, is_blank
+from skilleval.inputs.world import read_world
 from skilleval.inputs.yaml_file import parse_yaml
 
 _SCHEMA = suite_schema({"type": "object"}, {})
@@ -51,6 +52,10 @@ def load_suite(
     else:
         data = Checker(_SCHEMA).read(tree, "the suite", findings, line=1)
         metrics = reader.read(tree["metrics"], findings, 1) if "metrics" in data else ()
+        world = None
+        if "environment" in data:
+            world = read_world(tree["environment"], findings, line_of(tree, "environment"))
+            metrics = metrics if "metrics" in data else (MetricSpec("reward", "reward"),)
         suite = Suite(
             name=data.get("name", "").strip(),
             version=data.get("version", "1").strip(),
@@ -58,6 +63,9 @@ def load_suite(
             metrics=metrics,
             system=data.get("system", "").strip(),
             generic=data.get("generic"),
+            workspace=data.get("workspace", False),
+            environment=world,
+            max_steps=data.get("max_steps"),
         )
         sound, line = not findings.errors, line_of(tree, "cases")
         source, rows = _case_rows(data.get("cases"), tree, findings)
@@ -76,6 +84,9 @@ def load_suite(
     # In order of id, since the order of the rows changes no result.
     by_id = sorted(suite.cases, key=lambda case: case.id)
     content = digest(suite.system, suite.generic, suite.metrics, by_id)
+    if suite.workspace or suite.environment or suite.max_steps:
+        setting = suite.environment and replace(suite.environment, path="", line=None)
+        content = digest(content, suite.workspace, setting, suite.max_steps)
     return replace(suite, path=str(path), hash=content)
 
 

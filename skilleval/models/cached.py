@@ -18,7 +18,8 @@ def request_key(identity: str, endpoint: str | None, request: Request) -> str:
     The seed is in it even where the model refuses one: it keeps repeats apart.
     """
     controls = (float(request.temperature), request.max_tokens, request.seed, request.ask)
-    return "reply:" + digest(identity, endpoint, request.messages, request.tools, controls)
+    folder = [] if request.workspace is None else [request.workspace]
+    return "reply:" + digest(identity, endpoint, request.messages, request.tools, controls, *folder)
 
 
 class Cached:

@@ -22,6 +22,19 @@ def models_with_keys() -> dict[str, str]:
     return {name: model for name, model in SUGGESTED.items() if os.environ.get(name)}
 
 
+def is_secret(variable: str) -> bool:
+    return bool(_SECRET_NAME.search(variable))
+
+
+def without_keys(text: str) -> str:
+    """For an agent's output, in which what merely looks like a key must stay as it is."""
+    for name, value in os.environ.items():
+        key = value.strip()
+        if is_secret(name) and len(key) >= 8 and not (key.isdigit() or key.startswith("/")):
+            text = text.replace(key, "[key]")
+    return text
+
+
 def redact(text: str, address: str | None = None) -> str:
     """Providers echo keys in their errors."""
     secrets = [value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)]

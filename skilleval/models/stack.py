@@ -1,5 +1,6 @@
 """A named model inside its wrappers: cache, then budget, then retry."""
 
+import shutil
 from collections.abc import Callable, Iterable
 
 from skilleval.cache.store import Store
@@ -12,6 +13,8 @@ from skilleval.models.cached import Cached, request_key
 from skilleval.models.keys import models_with_keys
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.models.local.model import LocalModel
+from skilleval.models.programs.model import PROGRAMS, ProgramModel, program_in
+from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.provider import ProviderModel
 from skilleval.models.retry import Retrying
 from skilleval.models.text_tools import as_plain_text
@@ -24,6 +27,9 @@ def no_model_message(command: str = "", api_base: str | None = None) -> str:
     lines = ["No model is named. With what is set on this machine, these would work:"]
     for variable, model in models_with_keys().items():
         lines.append(f"  {command}--model {model}    # uses {variable}")
+    for name, kind in PROGRAMS.items():
+        if kind.EXECUTABLE and shutil.which(kind.EXECUTABLE):
+            lines.append(f"  {command}--agent {name}    # uses its login")
     lines.append(f"  {command}--model local    # small, on this machine, no key")
     lines.append("For a server of your own: --model NAME --api-base http://localhost:8000/v1")
     return "\n".join(lines)
@@ -36,12 +42,17 @@ class ModelStack:
         store: Store,
         budget: Budget,
         say: Callable[[str], None],
+        off_limits: OffLimits,
         judging: bool = False,
     ) -> None:
-        if not (name := settings.model):
+        name, self.program = settings.model or "", settings.agent or program_in(settings.model)
+        self._source: LocalModel | ProviderModel | ProgramModel
+        if self.program:
+            self._source = ProgramModel(settings, store, off_limits)
+            name = self._source.name
+        elif not name:
             raise InputError(no_model_message())
-        self._source: LocalModel | ProviderModel
-        if name in CHECKPOINTS:
+        elif name in CHECKPOINTS:
             self._source = LocalModel(CHECKPOINTS[name], say)
         elif name.startswith("local:"):
             raise InputError(f"There is no embedded model '{name}'. {suggest(name, CHECKPOINTS)}")
@@ -53,11 +64,12 @@ class ModelStack:
         if settings.input_price is not None and settings.output_price is not None:
             prices = (settings.input_price, settings.output_price)
         self._prices = prices
-        self.retry = Retrying(self._source, settings.timeout)
+        self.retry = Retrying(self._source, settings.timeout or (600 if self.program else 60))
         self._judging = judging
         free = prices == (0, 0) or (name in CHECKPOINTS and (judging or not prices))
         self.paid = Budgeted(self.retry, None if free else budget, self._price)
-        self._text_tools = settings.tool_protocol == "text" or name in CHECKPOINTS
+        native = settings.tool_protocol == "auto" and isinstance(self._source, ProviderModel)
+        self._text_tools = not native
         self.cache = Cached(None if settings.offline else self.paid, store, self._key, self._price)
 
     def _key(self, request: Request) -> str:

@@ -2,15 +2,25 @@
 
 from collections.abc import Iterator, Mapping
 
+from skilleval.core.contents import excerpt
 from skilleval.core.trials import Score, Transcript
+
+_FILES_SHOWN = 20
 
 
 def steps_text(transcript: Transcript) -> str:
-    lines = []
-    for step in transcript.steps:
-        lines += [f"({m.role}) {m.content}" for m in step.shown if m.role != "user"]
-        lines += [step.reply.text] * bool(step.reply.text)
+    lines, in_world = [], transcript.reward is not None
+    for n, step in enumerate(transcript.steps, 1):
+        for message in step.shown:
+            if message.role != "user" or in_world:
+                lines.append(
+                    f"({'sees' if message.role == 'user' else message.role}) {message.content}"
+                )
+        lines += [f"(step {n}) " * in_world + step.reply.text] * bool(step.reply.text or in_world)
         lines += [f"(calls) {call.name} {call.arguments}" for call in step.reply.tool_calls]
+    lines += [f"(sees) {transcript.ending}"] * bool(transcript.ending)
+    for name, text in list(transcript.files.items())[:_FILES_SHOWN]:
+        lines.append(f"(leaves {name}) {excerpt(text, 2000)}")
     return "\n".join(lines)
 
 

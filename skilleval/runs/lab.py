@@ -5,16 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from skilleval.agents.loop import LoopAgent
+from skilleval.agents.program import ProgramAgent
 from skilleval.agents.toolbox import scripts_of
 from skilleval.cache.store import Store, default_folder
 from skilleval.core.calls import Request
 from skilleval.core.errors import InputError
+from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest
 from skilleval.core.observer import Observer
+from skilleval.core.protocols import Agent
 from skilleval.core.settings import Settings
 from skilleval.environments.sandbox import Sandbox
 from skilleval.environments.workbench import Workbench
+from skilleval.environments.worlds import Worlds
 from skilleval.models.budget import Budget
+from skilleval.models.programs.model import program_in
+from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.stack import ModelStack
 from skilleval.runs.loop import run_async
 from skilleval.runs.trial import Job
@@ -27,16 +33,38 @@ class Lab:
         self.observer = observer
         self.store = Store(Path(settings.cache_dir or default_folder() / "calls").expanduser())
         self.budget = Budget(settings.max_cost)
-        self.model = ModelStack(settings, self.store, self.budget, observer.say)
+        self._off_limits = OffLimits(self.store.folder)
+        self.model = ModelStack(settings, self.store, self.budget, observer.say, self._off_limits)
+        self._helpers: dict[tuple[str, str | None], ModelStack] = {}
         self.judge_stack = None
         if settings.judge_model:
-            base = settings.judge_api_base or settings.api_base
-            judging = replace(settings, model=settings.judge_model, api_base=base)
-            self.judge_stack = ModelStack(judging, self.store, self.budget, observer.say, True)
+            self.judge_stack = self.helper(settings.judge_model, settings.judge_api_base)
         sandbox = Sandbox(settings.sandbox, [Path(), self.store.folder])
         hosts = [host.strip() for host in (settings.allow_host or "").split(",")]
         self.workbench = Workbench(sandbox, self.store, hosts, settings.offline)
-        self.agent = LoopAgent(self.model, self.workbench, settings)
+        self.worlds = Worlds(self.workbench, self.store)
+        self.agent: Agent = LoopAgent(self.model, self.workbench, self.worlds, settings)
+        if settings.agent:
+            self.agent = ProgramAgent(self.model, settings)
+
+    def helper(self, model: str, api_base: str | None) -> ModelStack:
+        """A model that is not under test."""
+        # An address that serves one kind of client is of no use to another.
+        if api_base is None and program_in(model) == self.model.program:
+            api_base = self.settings.api_base
+        if (model, api_base) not in self._helpers:
+            own = replace(
+                self.settings, model=model, api_base=api_base, agent=None, agent_command=None
+            )
+            self._helpers[model, api_base] = ModelStack(
+                own, self.store, self.budget, self.observer.say, self._off_limits, judging=True
+            )
+        return self._helpers[model, api_base]
+
+    def hide(self, secret: Iterable[Path], skill: Skill) -> None:
+        """From a real agent, which could else find the skill or the answers on disk."""
+        paths = [*secret, *(Path(each.path) for each in skill.each if each.path)]
+        self._off_limits.add(paths, [each.name for each in skill.each])
 
     def judge(self) -> ModelStack:
         if self.judge_stack is None:
@@ -55,8 +83,25 @@ class Lab:
         judge = self.judge() if any(metric.needs_judge for metric in metrics) else None
         skills = [skill for arm in manifest.arms for skill in arm.skills]
         self.workbench.sandbox.hidden.append(Path(manifest.suite.path).parent)
-        if any(metric.needs_sandbox for metric in metrics) or any(map(scripts_of, skills)):
+        suite, agent = manifest.suite, self.settings.agent
+        if agent and (suite.environment or any(skill.executor for skill in skills)):
+            instead = "--model" + f" {agent}" * (agent != "command")
+            raise InputError(
+                f"--agent {agent} has its own tools, and cannot take an environment or a skill's "
+                f"executor. Give {instead} in its place, to run them in skilleval's loop."
+            )
+        if not (agent or suite.workspace) and any(metric.needs_workspace for metric in metrics):
+            raise InputError(
+                "A metric checks the files that the agent leaves. Put `workspace: true` in the "
+                "suite, or give --agent."
+            )
+        if agent == "command" and any(metric.needs_calls for metric in metrics):
+            raise InputError("A command tells of no tool calls, so `tool_used` cannot be scored.")
+        our_tools = not agent and (suite.workspace or any(map(scripts_of, skills)))
+        if our_tools or any(metric.needs_sandbox for metric in metrics):
             run_async(self.workbench.prepare(None))
+        if suite.environment and not self.settings.offline:
+            run_async(self.worlds.prepare(suite.environment))
         for skill in skills:
             if skill.executor:
                 run_async(self.workbench.prepare(skill.executor))

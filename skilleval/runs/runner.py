@@ -26,10 +26,10 @@ def jobs_of(manifest: Manifest, cases: Sequence[Case]) -> list[Job]:
     arms, salt, jobs = manifest.arms, manifest.parameters.salt, []
     for repeat in range(manifest.parameters.repeats):
         for n, case in enumerate(cases):
-            metrics, lead = manifest.suite.metrics_of(case), (n + repeat) % len(arms)
+            lead = (n + repeat) % len(arms)
             for arm in arms[lead:] + arms[:lead]:
                 seed = derive_seed(manifest.question.seed, case.id, repeat, salt + arm.salt)
-                jobs.append(Job(case, metrics, arm, repeat, seed))
+                jobs.append(Job(case, manifest.suite, arm, repeat, seed))
     return jobs
 
 

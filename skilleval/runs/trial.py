@@ -6,7 +6,7 @@ from typing import Any
 
 from skilleval.core.calls import Usage
 from skilleval.core.errors import CallFailed
-from skilleval.core.inputs import Case, MetricSpec
+from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.protocols import Agent
 from skilleval.core.text import shorten
 from skilleval.core.trials import Arm, Evidence, Task, Trial
@@ -18,14 +18,21 @@ from skilleval.scoring.scorer import Scorer, weighted
 @dataclass(frozen=True, slots=True)
 class Job:
     case: Case
-    metrics: tuple[MetricSpec, ...]
+    suite: Suite
     arm: Arm
     repeat: int
     seed: int
 
     @property
     def task(self) -> Task:
-        return Task(self.case.id, self.case.input, self.case.files)
+        case, suite = self.case, self.suite
+        return Task(
+            case.id, case.input, case.files, suite.workspace, suite.environment, suite.max_steps
+        )
+
+    @property
+    def metrics(self) -> tuple[MetricSpec, ...]:
+        return self.suite.metrics_of(self.case)
 
 
 async def run_trial(
@@ -58,17 +65,18 @@ async def run_trial(
         trial,
         flags=transcript.flags,
         use=transcript.use,
+        notes=transcript.notes,
         assertions={
             f"{n}. {shorten(grade.text, 40)}": grade.value for n, grade in enumerate(asserted, 1)
         },
-        answer_hash=digest(transcript.answer)[:12],
+        answer_hash=digest(transcript.answer, *filter(None, [transcript.actions]))[:12],
         usage=_total([reply.usage for reply in replies]),
         model_version=replies[-1].model_version,
         fingerprint=replies[-1].fingerprint,
         dropped=tuple(sorted({control for reply in replies for control in reply.dropped})),
         created=min(reply.created for reply in replies),
         cached=all(reply.cached for reply in replies),
-        keys=tuple(reply.key for reply in replies),
+        keys=tuple(reply.key for reply in replies if reply.key),
     )
     return trial, Evidence(transcript, scores)
 

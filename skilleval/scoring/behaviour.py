@@ -65,6 +65,7 @@ class CodeTests(Rule):
 class Routing(Rule):
     """Whether the right skill was loaded, at any step. `trigger` sets it for each case."""
 
+    needs_answer = False
     OPTIONS = record(wanted=TEXTS, unwanted=TEXTS)
 
     async def score(self, case: Case, transcript: Transcript) -> Score:

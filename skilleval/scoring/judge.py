@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from skilleval.core.calls import Message, Request
+from skilleval.core.contents import Changes, excerpt
 from skilleval.core.errors import CallFailed
 from skilleval.core.inputs import Case
 from skilleval.core.protocols import Model
@@ -17,6 +18,7 @@ from skilleval.scoring.find_json import json_values
 T = TypeVar("T")
 
 ASKS = 3
+_FILES_SHOWN = 200_000
 _COMMON = """\
 You grade one answer. The user's message is a JSON document with the task, perhaps a reference \
 that describes a good answer, the actions that were really taken, the answer, and the items to \
@@ -73,15 +75,21 @@ async def ask_for(
     raise CallFailed(f"its reply was malformed {ASKS} times, last: '{shorten(reply.text, 60)}'")
 
 
+def _shown(files: Changes) -> dict[str, str]:
+    share = max(500, _FILES_SHOWN // len(files))
+    return {name: excerpt(text, share) for name, text in list(files.items())[:200]}
+
+
 async def judge(
     model: Model, instructions: str, items: Sequence[str], case: Case, transcript: Transcript
 ) -> list[Mapping[str, Any]]:
     """One grade for each item. The judge sees no arm, system prompt or loading of a skill."""
     data = {
         "task": case.input,
-        **({"files": case.files} if case.files else {}),
+        **({"files": _shown(case.files)} if case.files else {}),
         **({} if case.expected is None else {"reference": as_text(case.expected)}),
         "actions": transcript.actions,
+        **({"files_written": _shown(transcript.files)} if transcript.files else {}),
         "answer": transcript.answer,
         "items": [{"id": n, "text": text} for n, text in enumerate(items, 1)],
     }

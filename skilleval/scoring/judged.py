@@ -46,6 +46,10 @@ def _score(grades: Sequence[Grade], weights: Sequence[float]) -> Score:
     return Score(value, grades=tuple(grades))
 
 
+def _has_work(transcript: Transcript) -> bool:
+    return bool(transcript.answer or transcript.files)
+
+
 def _evidence(grade: Mapping[str, Any]) -> str:
     return encodable(shorten(grade["evidence"], 400))
 
@@ -70,14 +74,14 @@ class Assertions(Rule):
     async def score(self, case: Case, transcript: Transcript) -> Score:
         pairs = list(zip(self._items, self._rules, strict=True))
         prose, judged = [item["text"] for item, rule in pairs if rule is None], []
-        if prose and transcript.answer:
+        if prose and _has_work(transcript):
             try:
                 judged = await judge(self.services.judge(), ASSERTIONS, prose, case, transcript)
             except CallFailed as failure:
                 return Score(None, f"the judge failed: {failure}")
         grades = []
         for item, rule in pairs:
-            if not transcript.answer:
+            if not _has_work(transcript):
                 # Else "does not mention X" would reward silence.
                 grades.append(Grade(item["text"], 0.0, "there is no answer"))
             elif rule is None:
@@ -92,7 +96,7 @@ class Assertions(Rule):
 
 
 def _from_judge(text: str, grade: Mapping[str, Any], transcript: Transcript) -> Grade:
-    acted = transcript.use and transcript.use.ran
+    acted = (transcript.use and transcript.use.ran) or transcript.files or transcript.ending
     if grade["pass"] and not acted and (grade.get("needs_action") or _ACTION.match(text)):
         return Grade(text, 0.0, "it takes an action, and the transcript shows none")
     return Grade(text, float(grade["pass"]), _evidence(grade), judged=True)
@@ -121,7 +125,7 @@ class Rubric(Rule):
             raise InputError("`criteria` is empty. Leave it out to use the preset.")
 
     async def score(self, case: Case, transcript: Transcript) -> Score:
-        if not transcript.answer:
+        if not _has_work(transcript):
             return Score(0.0, "there is no answer")
         texts = [f"{name}: {each['text']}" for name, each in self._criteria.items()]
         try:

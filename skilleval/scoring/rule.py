@@ -25,6 +25,10 @@ class Rule:
     OPTIONS: ClassVar[Schema] = record()
     needs_judge = False
     needs_sandbox = False
+    needs_workspace = False
+    needs_calls = False
+    # If so, a trial that ends with no answer scores 0.
+    needs_answer = True
     # Set before `score` is called.
     services: Services
 

@@ -13,6 +13,7 @@ from skilleval.scoring.behaviour import CodeTests, Routing
 from skilleval.scoring.custom import PythonFunction
 from skilleval.scoring.fields import Completeness, FieldAccuracy, Groundedness, check_field_names
 from skilleval.scoring.judged import Assertions, Rubric
+from skilleval.scoring.outcomes import File, Reward, ToolUsed, Verifier
 from skilleval.scoring.rule import Rule, Services
 from skilleval.scoring.structure import JsonSchema, JsonValid
 from skilleval.scoring.text import Abstention, Contains, Exact, Numeric, Regex
@@ -32,6 +33,10 @@ TYPES: Mapping[str, type[Rule]] = {
     "assertions": Assertions,
     "rubric": Rubric,
     "code_tests": CodeTests,
+    "file": File,
+    "tool_used": ToolUsed,
+    "verifier": Verifier,
+    "reward": Reward,
 }
 # Not for suites: `trigger` sets it.
 _OWN: Mapping[str, type[Rule]] = {**TYPES, "routing": Routing}
@@ -89,7 +94,7 @@ class Scorer:
                 scores[spec.name] = Score(None)
             elif (
                 lost := {"context_overflow", "step_limit"} & set(transcript.flags)
-            ) and spec.type in TYPES:
+            ) and metric.needs_answer:
                 # There is no answer, so even "does not contain" must not pass.
                 scores[spec.name] = Score(0.0, f"there is no answer ({lost.pop()})")
             else:

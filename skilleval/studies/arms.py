@@ -34,6 +34,9 @@ def loadable(skill: Skill) -> Loadable:
         examples=skill.examples,
         priority=skill.priority,
         group=skill.group,
+        instructions="\n\n".join(section.text for section in skill.sections),
+        settings=skill.settings,
+        assets=skill.assets,
     )
 
 
@@ -48,7 +51,10 @@ def delivering(
     settings: Settings,
     top_k: int | None = None,
 ) -> Arm:
-    if settings.delivery == "offer":
+    if settings.agent:
+        # A real agent finds skills on disk, and lists them itself.
+        slot, settings = "", replace(settings, delivery="offer")
+    elif settings.delivery == "offer":
         slot = "" if top_k else listing_of(skills)
     else:
         skills = one_of_each_group(sorted(skills, key=lambda skill: -skill.priority))

@@ -90,17 +90,19 @@ def read_change(subject: Subject, options: GateOptions, settings: Settings) -> C
             withholding(replace(old, path=subject.skill.path), subject.secret), path=old.path
         )
         previous = replace(previous, skill=old)
-    if previous.model and settings.model and previous.model != settings.model:
-        message = f"This run used another model ({previous.model}, not {settings.model})."
-        fix = f"Give --model {previous.model}, or give --against a skill's path or a git ref."
+    model = ":".join(filter(None, [settings.agent, settings.model]))
+    if previous.model and model and previous.model != model:
+        message = f"This run used another model ({previous.model}, not {model})."
+        fix = f"Run on {previous.model}, or give --against a skill's path or a git ref."
         raise InputError(Problem(message, fix, options.against))
     subject, untested = with_removed_cases(subject, previous.suite)
     versions = (subject.skill, previous.skill or subject.skill)
     executors = [[each.executor for each in version.each if each.executor] for version in versions]
+    offered = settings.delivery == "offer" or bool(settings.agent)
     rules = Rules(
         against=options.against,
         strict=options.strict,
-        must_fire=settings.delivery == "offer" or executors[0] != executors[1],
+        must_fire=(offered or executors[0] != executors[1]) and settings.agent != "command",
         changed_files=tuple(changed_files(subject.skill, previous)),
         limits=parse_limits(options.limits),
         floors=parse_floors(options.floors, sorted(metric_names(subject.suite))),

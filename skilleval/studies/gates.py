@@ -99,7 +99,7 @@ def gate_all(
     if options.pack:
         if len(paths) > 2 or not is_pack(paths[0]):
             raise InputError("--pack takes one folder of skills, and then its suite.")
-        subject = load_subject(paths[0], paths[1] if paths[1:] else None, settings.skip_missing)
+        subject = load_subject(paths[0], paths[1] if paths[1:] else None, settings)
         return gate(
             read_change(subject, options, settings), options, settings, open_lab, settings.out
         )
@@ -141,7 +141,7 @@ def _read_changes(
         skill: change for skill, _ in pairs if many and (change := _if_unchanged(skill, options))
     }
     subjects = [
-        load_subject(skill, suite, settings.skip_missing) if suite and skill not in idle else None
+        load_subject(skill, suite, settings) if suite and skill not in idle else None
         for skill, suite in pairs
     ]
     everywhere = {name for each in subjects if each for name in metric_names(each.suite)}

@@ -11,6 +11,7 @@ from skilleval.analysis.report import Report
 from skilleval.analysis.scores import Scores
 from skilleval.core.errors import InputError
 from skilleval.core.manifest import Manifest
+from skilleval.core.settings import Settings
 from skilleval.core.text import rough_tokens
 from skilleval.core.trials import Trial
 from skilleval.runs.folder import RunFolder
@@ -25,6 +26,10 @@ from skilleval.studies.subject import Subject
 NO_MODEL = "(no model named)"
 _ASSUMED_NOISE = Variance(between=0.03, within=0.35)
 _ASSUMED_ANSWER = 200
+
+
+def planning(settings: Settings) -> Settings:
+    return settings if settings.model or settings.agent else replace(settings, model=NO_MODEL)
 
 
 def estimate_spend(lab: Lab, manifest: Manifest) -> Spend:
@@ -78,12 +83,13 @@ def plan(
     pairs = [("skill", name) for name in names if name != "skill"]
     built = build_arms(names, subject.skill, subject.suite, lab.settings)
     manifest = design(lab, subject, "plan", built, pairs)
-    if any(arm.skills for arm in built) or any(
-        m.needs_judge for m in subject.scorer.metrics_in(subject.suite)
+    many_steps = subject.suite.workspace or subject.suite.environment or lab.settings.agent
+    if (
+        many_steps
+        or any(arm.skills for arm in built)
+        or any(m.needs_judge for m in subject.scorer.metrics_in(subject.suite))
     ):
-        more = (
-            "Only each trial's first call is counted. Tool steps and the judge's calls come on top."
-        )
+        more = "Only each trial's first call is counted. Later steps and the judge come on top."
         manifest = replace(manifest, warnings=(*manifest.warnings, more))
     if earlier:
         folder = RunFolder.open(earlier)

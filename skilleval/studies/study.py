@@ -36,6 +36,7 @@ def design(
     confirm: bool = False,
 ) -> Manifest:
     settings, history = lab.settings, history_of(lab, subject)
+    lab.hide(subject.secret, subject.skill)
     # Offline, no seed is fresh, so the last confirmation is replayed.
     confirmation = max(1, history.confirmations() + (not settings.offline)) if confirm else 0
     judged = any(metric.needs_judge for metric in subject.scorer.metrics_in(subject.suite))
@@ -66,6 +67,7 @@ def design(
             judge=settings.judge_model if judged else None,
             max_steps=settings.max_steps,
             tool_protocol=settings.tool_protocol,
+            program=lab.model.program,
         ),
         metric_files=subject.scorer.file_hashes(),
         versions_tried=len(history.versions_tried()),

@@ -4,10 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from skilleval.core.contents import is_binary
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Case, Skill, Suite
+from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.core.values import digest
+from skilleval.environments.catalog import check_world
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import warn_of_leaks
 from skilleval.inputs.skill import evals_of, is_pack, load_pack, load_skill
@@ -35,7 +38,7 @@ class Subject:
 
 
 def load_subject(
-    skill_path: Path, suite_path: Path | None, skip_missing: bool = False, scored: bool = True
+    skill_path: Path, suite_path: Path | None, settings: Settings, scored: bool = True
 ) -> Subject:
     """With `scored`, the suite holds only the cases that a metric can score."""
     of_skill, of_suite = Findings(skill_path), Findings(suite_path or skill_path)
@@ -46,6 +49,7 @@ def load_subject(
     with suppress(InputError):
         if suite_path:
             suite = load_suite(of_suite, scorer, scored=scored)
+            check_world(suite, of_suite)
         elif not of_skill.errors:
             suite = _own_evals(skill, of_suite, scorer)
     if errors := (*of_skill.failure().problems, *of_suite.failure().problems):
@@ -58,13 +62,18 @@ def load_subject(
     for each in skill.each:
         warn_of_leaks(each, suite, of_suite)
     warnings = list(map(str, of_skill.warnings + of_suite.warnings))
-    if (missing := [case for case in suite.cases if case.missing]) and not skip_missing:
-        fix = "Add it, or give --skip-missing."
+    if not (suite.workspace or settings.agent):
+        suite = replace(suite, cases=tuple(map(_without_binary_files, suite.cases)))
+    if (missing := [case for case in suite.cases if case.missing]) and not settings.skip_missing:
+        fix = "Add it, or give --skip-missing. A binary file takes `workspace: true`, or --agent."
         texts = [f"Case '{c.id}' needs {listing(c.missing)}, missing or not text." for c in missing]
         raise InputError(Problem(text, fix, suite.path) for text in texts)
-    warnings = [
-        text.replace("--skip-missing runs the rest", "They were skipped") for text in warnings
-    ]
+    if missing:
+        ids = listing([f"{case.id} ({', '.join(case.missing)})" for case in missing], 50)
+        warnings = [text for text in warnings if "--skip-missing" not in text]
+        warnings.append(
+            f"Skipped {count(len(missing), 'case')} whose files are missing or not text: {ids}."
+        )
     cases = [case for case in suite.cases if not case.missing]
     queries = tuple(case for case in cases if scored and not suite.metrics_of(case))
     if queries:
@@ -78,6 +87,12 @@ def load_subject(
     return Subject(
         skill, replace(suite, cases=tuple(cases)), scorer, tuple(warnings), queries, secret
     )
+
+
+def _without_binary_files(case: Case) -> Case:
+    """A prompt cannot hold one."""
+    binary = [name for name, text in case.files.items() if is_binary(text)]
+    return replace(case, missing=(*case.missing, *binary)) if binary else case
 
 
 def _own_evals(skill: Skill, findings: Findings, scorer: Scorer) -> Suite:

@@ -43,6 +43,10 @@ def trigger(
     top_k: Sequence[int] = (),
     confirm: bool = False,
 ) -> Report:
+    if lab.settings.agent == "command":
+        raise InputError(
+            "A command does not tell when it loads a skill. Use --agent claude-code or codex."
+        )
     subject, settings = routed(subject), replace(lab.settings, delivery="offer")
     suite, skills = subject.suite, [loadable(skill) for skill in subject.skill.each]
     if (descriptions or names) and len(skills) > 1:

@@ -68,8 +68,9 @@ class LocalModel:
         runtime = self._load()
         started = time.perf_counter()
         system, rest = runtime.prompt(as_plain_text(request).messages)
-        if len(system) + len(rest) >= CONTEXT and request.messages[-1].role == "tool":
-            # What a tool returned overflowed it, which is the arm's failure and not the user's.
+        later = any(message.role == "assistant" for message in request.messages)
+        if len(system) + len(rest) >= CONTEXT and later:
+            # Its own actions overflowed it, which is the arm's failure and not the user's.
             return Reply("", "context_overflow", Usage(cost=0.0, context_share=1.0), time.time())
         tokens, ended = runtime.generate(
             system,

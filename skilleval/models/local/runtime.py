@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from skilleval.core.calls import Message
 
 _CHUNK = 512
-# Attention state kept for system prompts; a token takes 80 kB on the larger model.
+# Attention state kept for the starts of prompts; a token takes 80 kB on the larger model.
 _KEPT_TOKENS = 12_000
 _TOP_K = 50
 
@@ -86,14 +86,17 @@ class Runtime:
                 binding.bind_cpu_input("length", np.array(end, np.int32))
                 self._session.run_with_iobinding(binding)
 
-        # The system turn is always fed on its own, so a kept state equals a computed one.
-        key, head = tuple(system), state[:, :, :, : len(system)]
-        if key in self._kept:
-            head[...] = self._kept[key]
-        else:
-            feed(system, 0)
-            self._keep(key, head.copy())
-        feed(rest, len(system))
+        # A prompt is always fed in the same parts, so a kept state equals a computed one.
+        whole, ends = system + rest, self._parts(system, rest)
+        start = next((end for end in ends[-2::-1] if tuple(whole[:end]) in self._kept), 0)
+        for end in (end for end in (ends[0], start) if tuple(whole[:end]) in self._kept):
+            self._kept.move_to_end(key := tuple(whole[:end]))
+            state[:, :, :, :end] = self._kept[key]
+        for end in (end for end in ends if end > start):
+            feed(whole[start:end], start)
+            # For the arm's other cases, and for the trial's next step.
+            if (start := end) in (ends[0], length):
+                self._keep(tuple(whole[:end]), state[:, :, :, :end].copy())
 
         random, new = np.random.default_rng(seed), list[int]()
         while len(new) < most:
@@ -103,6 +106,12 @@ class Runtime:
             feed([token], length + len(new))
             new.append(token)
         return new, False
+
+    def _parts(self, system: list[int], rest: list[int]) -> list[int]:
+        """Where the system turn ends, and where each of the assistant's turns begins."""
+        cue = self._start + self._encode("assistant\n")
+        ends = [n for n in range(len(cue), len(rest)) if rest[n - len(cue) : n] == cue]
+        return [len(system) + end for end in (0, *ends, len(rest))]
 
     def _encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text).ids)

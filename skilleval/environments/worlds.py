@@ -1,0 +1,158 @@
+"""Episodes in an environment. Its answers are cached, so a cached trial never starts one."""
+
+import asyncio
+import inspect
+import numbers
+import sys
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Any
+
+from skilleval.cache.store import Store
+from skilleval.core.errors import CallFailed, SkillevalError
+from skilleval.core.inputs import World
+from skilleval.core.protocols import Environment
+from skilleval.core.text import encodable, shorten
+from skilleval.core.trials import Task
+from skilleval.core.values import digest
+from skilleval.environments.catalog import Kind, kind_of, version_of
+from skilleval.environments.workbench import Workbench
+
+# An observation, and whether the task is over.
+Seen = tuple[str, bool]
+
+
+class Diverged(Exception):
+    """The same actions led to other observations than before."""
+
+
+class Worlds:
+    def __init__(self, workbench: Workbench, store: Store) -> None:
+        self._workbench, self._store = workbench, store
+        self._kinds: dict[str, Kind] = {}
+        self._versions: dict[str, str] = {}
+
+    async def prepare(self, world: World) -> None:
+        """Refuses, before any spend, one that could not start."""
+        await self._kind(world).prepare(self._workbench)
+
+    def first_sight(self, task: Task, seed: int, owner: str) -> str | None:
+        seen = self._store.get(_key(self._root(task, seed, owner), []), tuple[str, bool])
+        return seen and seen[0]
+
+    @asynccontextmanager
+    async def episode(
+        self, task: Task, seed: int, owner: str, live: bool
+    ) -> AsyncIterator["Episode"]:
+        """Each `owner` has its own entries, so one that goes `live` upsets no other's."""
+        world = task.environment
+        assert world is not None
+        running = _Running(lambda: self._kind(world).make(self._workbench), task, seed)
+        try:
+            yield Episode(running, self._store, self._root(task, seed, owner), live)
+        finally:
+            await running.close()
+
+    def _kind(self, world: World) -> Kind:
+        if (key := digest(world)) not in self._kinds:
+            self._kinds[key] = kind_of(world)
+        return self._kinds[key]
+
+    def _root(self, task: Task, seed: int, owner: str) -> str:
+        world = task.environment
+        assert world is not None
+        if (key := digest(world)) not in self._versions:
+            self._versions[key] = version_of(world)
+        return digest(self._versions[key], world.options, task.input, task.files, seed, owner)
+
+
+def _key(root: str, actions: list[str]) -> str:
+    return "seen:" + digest(root, actions)
+
+
+class Episode:
+    def __init__(self, running: "_Running", store: Store, root: str, live: bool) -> None:
+        self._running, self._store, self._root, self._live = running, store, root, live
+        self._actions: list[str] = []
+        self._seen: list[Seen] = []
+        # How many of `_seen` the running environment has produced.
+        self._reached = 0
+
+    async def look(self, action: str | None = None) -> Seen:
+        """After an action; or with none, at the start."""
+        self._actions += [] if action is None else [action]
+        key = _key(self._root, self._actions)
+        if self._live or (seen := self._store.get(key, tuple[str, bool])) is None:
+            await self._catch_up()
+            self._store.set(key, seen := await self._advance())
+        self._seen.append(seen)
+        return seen
+
+    async def reward(self) -> float:
+        key = "reward:" + digest(self._root, self._actions)
+        if self._live or (value := self._store.get(key, float)) is None:
+            await self._catch_up()
+            self._store.set(key, value := await self._running.reward())
+        return value
+
+    async def _catch_up(self) -> None:
+        while self._reached < len(self._seen):
+            if await self._advance() != self._seen[self._reached - 1]:
+                raise Diverged
+
+    async def _advance(self) -> Seen:
+        self._reached += 1
+        if self._reached == 1:
+            return await self._running.reset(), False
+        return await self._running.step(self._actions[self._reached - 2])
+
+
+class _Running:
+    """Guards the calls to one environment. Synchronous ones share a thread of their own."""
+
+    def __init__(self, make: Callable[[], Environment], task: Task, seed: int) -> None:
+        self._make, self._task, self._seed = make, task, seed
+        self._thread = ThreadPoolExecutor(1)
+        self._world: Any = None
+
+    async def reset(self) -> str:
+        self._world = await self._call("__init__", self._make)
+        seen = await self._call("reset", self._world.reset, self._task, self._seed)
+        return encodable(_checked("reset", seen, isinstance(seen, str), "text"))
+
+    async def step(self, action: str) -> Seen:
+        seen = await self._call("step", self._world.step, action)
+        fits = isinstance(seen, tuple | list) and len(seen) == 2 and isinstance(seen[0], str)
+        _checked("step", seen, fits, "(observation, done)")
+        return encodable(seen[0]), bool(seen[1])
+
+    async def reward(self) -> float:
+        value = await self._call("reward", self._world.reward)
+        value = value.item() if getattr(value, "shape", None) == () else value
+        fits = isinstance(value, numbers.Real) and 0 <= float(value) <= 1
+        return float(_checked("reward", value, fits, "0 to 1"))
+
+    async def close(self) -> None:
+        with suppress(CallFailed):
+            if close := getattr(self._world, "close", None):
+                await self._call("close", close)
+        self._thread.shutdown(wait=False)
+
+    async def _call(self, name: str, method: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            loop = asyncio.get_running_loop()
+            result = await loop.run_in_executor(self._thread, partial(method, *arguments))
+            return await result if inspect.isawaitable(result) else result
+        except SkillevalError:
+            raise
+        except (Exception, SystemExit):
+            said = shorten(repr(sys.exception()), 200)
+            raise CallFailed(encodable(f"the environment's {name}() raised {said}")) from None
+
+
+def _checked(name: str, value: Any, fits: bool, wanted: str) -> Any:
+    if not fits:
+        raise CallFailed(f"the environment's {name}() gave {shorten(ascii(value))}, not {wanted}")
+    return value

@@ -1,0 +1,1 @@
+"""Agent programs behind the Model protocol. One call is one whole run of the program."""

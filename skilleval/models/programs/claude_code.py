@@ -1,0 +1,149 @@
+"""Claude Code, headless."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from skilleval.core.calls import Action, Usage
+from skilleval.core.settings import Settings
+from skilleval.models.programs.base import (
+    Launch,
+    Place,
+    Program,
+    Reading,
+    events,
+    fits_an_argument,
+    joined,
+    tools_needed,
+)
+from skilleval.models.programs.process import Ended
+
+_HEADLESS = (
+    *("-p", "--output-format", "stream-json", "--verbose"),
+    # The user's own settings, skills, hooks and servers stay out. Their login does not.
+    *("--setting-sources", "project", "--strict-mcp-config", "--no-session-persistence"),
+)
+_TOOLS = "Bash,Read,Edit,Write,Glob,Grep,Skill"
+_STEERING = re.compile(
+    r"ANTHROPIC_\w*MODEL|CLAUDE_CODE_(EFFORT|USE_|MAX_OUTPUT)\w*|MAX_THINKING\w*"
+)
+_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+class ClaudeCode(Program):
+    NAME = "claude-code"
+    SKILLS = ".claude/skills"
+    KEYS = ("ANTHROPIC_", "CLAUDE_", "AWS_", "GOOGLE_", "AZURE_", "MAX_")
+    EXECUTABLE = "claude"
+    INSTALL = "Install it: npm install -g @anthropic-ai/claude-code"
+    LOG_IN = "Run `claude` and /login, or set CLAUDE_CODE_OAUTH_TOKEN or ANTHROPIC_API_KEY"
+
+    def __init__(self, model: str | None, settings: Settings) -> None:
+        super().__init__(model and model.removeprefix("anthropic/"), settings)
+        self.address = settings.api_base or os.environ.get("ANTHROPIC_BASE_URL")
+
+    def options(self) -> list[object]:
+        return [item for item in sorted(os.environ.items()) if _STEERING.fullmatch(item[0])]
+
+    def environment(self) -> dict[str, str]:
+        environment = super().environment()
+        # Set where skilleval itself is run from Claude Code.
+        for name in ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT"):
+            environment.pop(name, None)
+        if self.settings.api_base:
+            environment["ANTHROPIC_BASE_URL"] = re.sub(r"(/v1)?/?$", "", self.settings.api_base)
+        off = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+        return environment | dict.fromkeys(off, "1")
+
+    @contextmanager
+    def launch(self, system: str, prompt: str, place: Place) -> Iterator[Launch]:
+        words, environment = [self.locate(), *_HEADLESS], self.environment()
+        words += ["--model", self.model] if self.model else []
+        if not place.acting:
+            words += ["--tools", "", "--disable-slash-commands"]
+            # Else an @path in an answer under judgement would attach that file.
+            environment["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
+        elif self.settings.agent_bypass:
+            words += ["--dangerously-skip-permissions"]
+        else:
+            (file := place.scratch / "settings.json").write_text(_narrow(place, words[0]), "utf-8")
+            words += ["--tools", _TOOLS, "--permission-mode", "acceptEdits"]
+            words += ["--settings", str(file)]
+        if place.acting and self.settings.max_steps:
+            words += ["--max-turns", str(self.settings.max_steps)]
+        if not fits_an_argument(system):
+            system, prompt = "", joined(system, prompt)
+        if system:
+            words += ["--append-system-prompt" if place.acting else "--system-prompt", system]
+        yield Launch(words, environment, prompt)
+
+    def read(self, ended: Ended) -> Reading:
+        reading, uses, result = Reading(), dict[str, Action](), None
+        for event in events(ended.out):
+            kind, subtype = event.get("type"), str(event.get("subtype"))
+            if subtype == "init":
+                reading.model = event.get("model")
+                reading.foreign += _foreign(event)
+            elif subtype.startswith("hook_"):
+                reading.foreign.append(f"the hook {event.get('hook_name', '')}".strip())
+            elif kind == "result":
+                result = event
+            elif kind in ("assistant", "user"):
+                _note_uses(event["message"].get("content"), uses)
+        reading.actions = list(uses.values())
+        if result is None:
+            reading.error = ended.err or f"exit code {ended.code}, and no result"
+            return reading
+        usage = result.get("usage") or {}
+        # Its input tokens leave out those that were read from the provider's cache.
+        given = sum(usage.get(key) or 0 for key in _INPUT) or None
+        reading.usage = Usage(given, usage.get("output_tokens"), result.get("total_cost_usd"))
+        reading.denied = len(result.get("permission_denials") or ())
+        reading.step_limit = result.get("subtype") == "error_max_turns"
+        if not result.get("is_error") and result.get("subtype", "success") == "success":
+            reading.answer = result.get("result") or ""
+        elif not reading.step_limit:
+            said = result.get("result") or result.get("errors") or result.get("subtype")
+            status = result.get("api_error_status")
+            reading.error = f"{said} (HTTP {status})" if status else str(said)
+        return reading
+
+
+def _narrow(place: Place, executable: str) -> str:
+    """Commands run in its own sandbox, with no network. Where that is missing, it refuses them."""
+    again = [place.work, *tools_needed(executable)]
+    files = {"denyRead": list(map(str, place.hidden)), "allowRead": list(map(str, again))}
+    sandbox = {"enabled": True, "autoAllowBashIfSandboxed": True, "allowUnsandboxedCommands": False}
+    return json.dumps({"disableAllHooks": True, "sandbox": {**sandbox, "filesystem": files}})
+
+
+def _foreign(init: dict[str, Any]) -> Iterator[str]:
+    def name(entry: Any) -> str:
+        return str(entry.get("name") if isinstance(entry, dict) else entry)
+
+    # The list does not tell its own skills from the user's.
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    own = Path(init.get("cwd") or "?", ClaudeCode.SKILLS)
+    for skill in map(name, init.get("skills") or ()):
+        if (home / "skills" / skill).exists() and not (own / skill).exists():
+            yield f"your installed skill {skill}"
+    for plugin in init.get("plugins") or ():
+        if not (isinstance(plugin, dict) and plugin.get("path") == "builtin"):
+            yield f"the plugin {name(plugin)}"
+    yield from (f"the MCP server {name(server)}" for server in init.get("mcp_servers") or ())
+
+
+def _note_uses(content: Any, uses: dict[str, Action]) -> None:
+    for block in content if isinstance(content, list) else ():
+        if block.get("type") == "tool_use":
+            arguments = json.dumps(block.get("input", {}), ensure_ascii=False)
+            uses[block.get("id") or str(len(uses))] = Action(block["name"], arguments)
+        elif block.get("type") == "tool_result" and (name := block.get("tool_use_id")) in uses:
+            said = block.get("content") or ""
+            text = said if isinstance(said, str) else "\n".join(b.get("text", "") for b in said)
+            uses[name] = replace(uses[name], result=text, failed=bool(block.get("is_error")))

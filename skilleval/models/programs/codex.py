@@ -1,0 +1,148 @@
+"""Codex, headless."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from skilleval.cache.store import default_folder
+from skilleval.core.calls import Action, Usage
+from skilleval.core.settings import Settings
+from skilleval.models.programs.base import (
+    Launch,
+    Place,
+    Program,
+    Reading,
+    events,
+    fits_an_argument,
+    joined,
+    tools_needed,
+)
+from skilleval.models.programs.process import Ended
+
+_HEADLESS = (
+    *("exec", "--json", "--skip-git-repo-check", "--ephemeral"),
+    *("--ignore-user-config", "--ignore-rules"),
+)
+# Plugins and apps come with the account, so an empty home folder does not keep them out.
+_ALWAYS_OFF = ("plugins", "apps", "hooks", "memories", "unbounded_connection_retries")
+_TOOLS = ("shell_tool", "view_image", "goals", "sleep_tool", "image_generation", "multi_agent")
+_NO_ACTIONS = ("agent_message", "reasoning", "todo_list", "error")
+
+
+class Codex(Program):
+    NAME = "codex"
+    KEYS = ("CODEX_", "OPENAI_")
+    EXECUTABLE = "codex"
+    INSTALL = "Install it: npm install -g @openai/codex"
+    LOG_IN = "Run `codex login`, keeping the login in auth.json, or set CODEX_API_KEY"
+
+    def __init__(self, model: str | None, settings: Settings) -> None:
+        super().__init__(model and model.removeprefix("openai/"), settings)
+        self.address = settings.api_base or os.environ.get("OPENAI_BASE_URL")
+
+    @contextmanager
+    def launch(self, system: str, prompt: str, place: Place) -> Iterator[Launch]:
+        words, environment = [self.locate(), *_HEADLESS], self.environment()
+        words += ["--model", self.model] if self.model else []
+        config: dict[str, Any] = {f"features.{name}": False for name in _ALWAYS_OFF}
+        if not fits_an_argument(system):
+            system, prompt = "", joined(system, prompt)
+        if system:
+            config["developer_instructions"] = system
+        if self.address:
+            key = next((n for n in ("CODEX_API_KEY", "OPENAI_API_KEY") if n in environment), None)
+            provider = {"name": "own", "base_url": self.address, "wire_api": "responses"}
+            config["model_providers.own"] = provider | ({"env_key": key} if key else {})
+            config["model_provider"] = "own"
+        if not place.acting:
+            config |= {f"features.{name}": False for name in _TOOLS}
+            config |= {"agents.enabled": False, "skills.include_instructions": False}
+        with _empty_home() as home:
+            if place.acting and self.settings.agent_bypass:
+                words += ["--dangerously-bypass-approvals-and-sandbox"]
+            else:
+                config |= _narrow(place, home, words[0])
+            for name, value in config.items():
+                words += ["-c", f"{name}={_toml(value)}"]
+            environment |= {"HOME": str(home), "USERPROFILE": str(home)}
+            environment |= {"CODEX_HOME": str(home / ".codex"), "TMPDIR": str(place.scratch)}
+            yield Launch(words, environment, prompt)
+
+    def read(self, ended: Ended) -> Reading:
+        reading, done, last = Reading(), False, None
+        for event in events(ended.out):
+            kind, item = event.get("type"), event.get("item") or {}
+            if kind == "item.completed" and item.get("type") == "agent_message":
+                reading.answer = item.get("text") or ""
+            elif kind == "item.completed" and item.get("type") not in _NO_ACTIONS:
+                reading.actions.append(_action(item))
+                reading.denied += item.get("status") == "declined"
+                if item.get("type") == "mcp_tool_call":
+                    reading.foreign.append(f"the MCP server {item.get('server')}")
+            elif kind == "turn.completed":
+                # Its input tokens hold the cached ones already. It tells no cost.
+                usage, done = event.get("usage") or {}, True
+                reading.usage = Usage(usage.get("input_tokens"), usage.get("output_tokens"))
+            elif kind in ("error", "turn.failed"):
+                last = (event.get("error") or event).get("message")
+        if not done:
+            reading.error = last or ended.err or f"exit code {ended.code}, and no result"
+        return reading
+
+
+def _action(item: dict[str, Any]) -> Action:
+    kind, failed = str(item.get("type")), item.get("status") in ("failed", "declined")
+    if kind == "command_execution":
+        arguments = json.dumps({"command": item.get("command")}, ensure_ascii=False)
+        return Action("shell", arguments, item.get("aggregated_output") or "", failed)
+    rest = {key: value for key, value in item.items() if key not in ("id", "type", "status")}
+    return Action(kind, json.dumps(rest, ensure_ascii=False), "", failed)
+
+
+def _narrow(place: Place, home: Path, executable: str) -> dict[str, Any]:
+    """Its usual workspace-write sandbox, less what a trial must not read."""
+    files = {"/": "read"} | {str(path): "none" for path in place.hidden}
+    again = [*tools_needed(executable), home / ".codex/skills", home / ".codex/tmp"]
+    files |= {str(path): "read" for path in again}
+    files |= {str(path): "write" for path in (place.work, place.scratch)}
+    return {
+        "approval_policy": "never",
+        "web_search": "disabled",
+        "default_permissions": "trial",
+        "permissions.trial.filesystem": files,
+        "shell_environment_policy.ignore_default_excludes": False,
+    }
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(each)}" for key, each in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+@contextmanager
+def _empty_home() -> Iterator[Path]:
+    """It reads the user's skills from both its home folders, so it gets only their login."""
+    login = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "auth.json").absolute()
+    # Not in the system's temporary folder, where it refuses to put its helper programs.
+    (parent := default_folder().resolve() / "homes").mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as name:
+        link = Path(name, ".codex/auth.json")
+        for folder in ("skills", "tmp"):
+            (link.parent / folder).mkdir(parents=True)
+        # A link, because a token that it renews makes the old one worthless.
+        if linked := login.is_file():
+            try:
+                link.symlink_to(login)
+            except OSError:
+                link.hardlink_to(login)
+        try:
+            yield Path(name)
+        finally:
+            if linked and link.is_file() and login.is_file() and not link.samefile(login):
+                shutil.copyfile(link, login)

@@ -1,0 +1,68 @@
+"""What an agent under test must not read, and whether it did."""
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from skilleval.core.calls import Action
+from skilleval.core.contents import Files
+from skilleval.core.errors import InputError
+
+
+class OffLimits:
+    def __init__(self, cache: Path) -> None:
+        self._folders = {_repository(Path.cwd()), cache.resolve()}
+        self._files: set[Path] = {cache.resolve()}
+        self._skills: set[str] = set()
+
+    def add(self, paths: Iterable[Path], skills: Iterable[str]) -> None:
+        """The files of a skill or a suite, and the names of the skills under study."""
+        for path in (path.resolve() for path in paths):
+            self._files.add(path.parent if path.name == "SKILL.md" else path)
+            self._folders.add(_repository(path if path.is_dir() else path.parent))
+        self._skills.update(skills)
+
+    def folders(self) -> tuple[Path, ...]:
+        """The temporary folder holds the other trials, and so the skill."""
+        homes = [Path.home() / name for name in (".claude", ".agents", ".codex")]
+        homes += [Path(os.environ[n]) for n in ("CLAUDE_CONFIG_DIR", "CODEX_HOME") if os.getenv(n)]
+        every = {*self._folders, *homes, Path(tempfile.gettempdir())}
+        found = {path.resolve() for path in every if path.is_dir() and path != path.parent}
+        return tuple(sorted(path for path in found if found.isdisjoint(path.parents)))
+
+    def check_temporary_folder(self) -> None:
+        """Agents look for instructions and skills in the folders above their own."""
+        temporary = Path(tempfile.gettempdir()).resolve()
+        if (root := _repository(temporary)) in self._folders and (root / ".git").exists():
+            raise InputError(
+                f"Trials would run in {temporary}, inside your repository, where the baseline "
+                "could find the skill. Set TMPDIR to a folder outside it."
+            )
+
+    def breach(self, actions: Sequence[Action], given: Files) -> str | None:
+        """As far as its tool calls show."""
+        absent = [name for name in self._skills if not any("/skills/" in path for path in given)]
+        for action in (action for action in actions if not action.failed):
+            for path in self._files:
+                # As it stands in JSON, which doubles a Windows path's backslashes.
+                named = re.escape(json.dumps(str(path), ensure_ascii=False)[1:-1])
+                if re.search(named + r"(?![\w.-])", action.arguments) and _got_something(action):
+                    return f"read {path}, outside its workspace"
+            for name in absent:
+                read = f"skills/{name}/SKILL.md" in action.arguments and _got_something(action)
+                if read or action.skill == name:
+                    return f"loaded a skill '{name}' in an arm that has none"
+        return None
+
+
+def _got_something(action: Action) -> bool:
+    refused = re.search("No such file|Permission denied|not permitted", action.result)
+    return bool(action.result.strip()) and not refused
+
+
+def _repository(folder: Path) -> Path:
+    folder = folder.resolve()
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)

@@ -1,0 +1,6 @@
+# Model-written. It knows one of the two rules of the chests world; `evolve` can find the other.
+name: chest-lore
+description: Fetch things from chests in a house.
+sections:
+  way: Go to the stairs, and from there to the room.
+  chests: At the chest, knock. Then open. Then take.

@@ -1,0 +1,13 @@
+# Model-written.
+name: science-method
+description: Carry out tasks in ScienceWorld.
+sections:
+  commands: |
+    Reply with one command, with a real name in place of OBJ or LOC. For example:
+    teleport to outside
+    look around
+    focus on frog
+    move frog to red box
+  focus: |
+    Use `focus on` only for the thing that the task asks for: any other focus ends the task.
+    First teleport to the place that the task names, and look around.

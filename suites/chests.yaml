@@ -1,0 +1,102 @@
+# Model-written. The inputs name tasks of the built-in text world; glass takes a second rule.
+format: 1
+name: chests
+version: 1
+environment: chests
+cases:
+  - {id: c01, input: brass key from the attic}
+  - {id: c02, input: glass vase from the attic, stratum: edge}
+  - {id: c03, input: iron ring from the attic}
+  - {id: c04, input: wool scarf from the attic}
+  - {id: c05, input: glass lens from the attic, stratum: edge}
+  - {id: c06, input: oak comb from the attic}
+  - {id: c07, input: tin whistle from the attic}
+  - {id: c08, input: glass bead from the attic, stratum: edge}
+  - {id: c09, input: clay pipe from the attic}
+  - {id: c10, input: silver coin from the attic}
+  - {id: c11, input: glass jar from the attic, stratum: edge}
+  - {id: c12, input: silk glove from the attic}
+  - {id: c13, input: brass key from the cellar}
+  - {id: c14, input: glass vase from the cellar, stratum: edge}
+  - {id: c15, input: iron ring from the cellar}
+  - {id: c16, input: wool scarf from the cellar}
+  - {id: c17, input: glass lens from the cellar, stratum: edge}
+  - {id: c18, input: oak comb from the cellar}
+  - {id: c19, input: tin whistle from the cellar}
+  - {id: c20, input: glass bead from the cellar, stratum: edge}
+  - {id: c21, input: clay pipe from the cellar}
+  - {id: c22, input: silver coin from the cellar}
+  - {id: c23, input: glass jar from the cellar, stratum: edge}
+  - {id: c24, input: silk glove from the cellar}
+  - {id: c25, input: brass key from the study}
+  - {id: c26, input: glass vase from the study, stratum: edge}
+  - {id: c27, input: iron ring from the study}
+  - {id: c28, input: wool scarf from the study}
+  - {id: c29, input: glass lens from the study, stratum: edge}
+  - {id: c30, input: oak comb from the study}
+  - {id: c31, input: tin whistle from the study}
+  - {id: c32, input: glass bead from the study, stratum: edge}
+  - {id: c33, input: clay pipe from the study}
+  - {id: c34, input: silver coin from the study}
+  - {id: c35, input: glass jar from the study, stratum: edge}
+  - {id: c36, input: silk glove from the study}
+  - {id: c37, input: brass key from the pantry}
+  - {id: c38, input: glass vase from the pantry, stratum: edge}
+  - {id: c39, input: iron ring from the pantry}
+  - {id: c40, input: wool scarf from the pantry}
+  - {id: c41, input: glass lens from the pantry, stratum: edge}
+  - {id: c42, input: oak comb from the pantry}
+  - {id: c43, input: tin whistle from the pantry}
+  - {id: c44, input: glass bead from the pantry, stratum: edge}
+  - {id: c45, input: clay pipe from the pantry}
+  - {id: c46, input: silver coin from the pantry}
+  - {id: c47, input: glass jar from the pantry, stratum: edge}
+  - {id: c48, input: silk glove from the pantry}
+  - {id: c49, input: brass key from the library}
+  - {id: c50, input: glass vase from the library, stratum: edge}
+  - {id: c51, input: iron ring from the library}
+  - {id: c52, input: wool scarf from the library}
+  - {id: c53, input: glass lens from the library, stratum: edge}
+  - {id: c54, input: oak comb from the library}
+  - {id: c55, input: tin whistle from the library}
+  - {id: c56, input: glass bead from the library, stratum: edge}
+  - {id: c57, input: clay pipe from the library}
+  - {id: c58, input: silver coin from the library}
+  - {id: c59, input: glass jar from the library, stratum: edge}
+  - {id: c60, input: silk glove from the library}
+  - {id: c61, input: brass key from the nursery}
+  - {id: c62, input: glass vase from the nursery, stratum: edge}
+  - {id: c63, input: iron ring from the nursery}
+  - {id: c64, input: wool scarf from the nursery}
+  - {id: c65, input: glass lens from the nursery, stratum: edge}
+  - {id: c66, input: oak comb from the nursery}
+  - {id: c67, input: tin whistle from the nursery}
+  - {id: c68, input: glass bead from the nursery, stratum: edge}
+  - {id: c69, input: clay pipe from the nursery}
+  - {id: c70, input: silver coin from the nursery}
+  - {id: c71, input: glass jar from the nursery, stratum: edge}
+  - {id: c72, input: silk glove from the nursery}
+  - {id: c73, input: brass key from the gallery}
+  - {id: c74, input: glass vase from the gallery, stratum: edge}
+  - {id: c75, input: iron ring from the gallery}
+  - {id: c76, input: wool scarf from the gallery}
+  - {id: c77, input: glass lens from the gallery, stratum: edge}
+  - {id: c78, input: oak comb from the gallery}
+  - {id: c79, input: tin whistle from the gallery}
+  - {id: c80, input: glass bead from the gallery, stratum: edge}
+  - {id: c81, input: clay pipe from the gallery}
+  - {id: c82, input: silver coin from the gallery}
+  - {id: c83, input: glass jar from the gallery, stratum: edge}
+  - {id: c84, input: silk glove from the gallery}
+  - {id: c85, input: brass key from the workshop}
+  - {id: c86, input: glass vase from the workshop, stratum: edge}
+  - {id: c87, input: iron ring from the workshop}
+  - {id: c88, input: wool scarf from the workshop}
+  - {id: c89, input: glass lens from the workshop, stratum: edge}
+  - {id: c90, input: oak comb from the workshop}
+  - {id: c91, input: tin whistle from the workshop}
+  - {id: c92, input: glass bead from the workshop, stratum: edge}
+  - {id: c93, input: clay pipe from the workshop}
+  - {id: c94, input: silver coin from the workshop}
+  - {id: c95, input: glass jar from the workshop, stratum: edge}
+  - {id: c96, input: silk glove from the workshop}

@@ -1,0 +1,173 @@
+"""The real Claude Code and Codex against a scripted server. Run by `make test-agents`.
+
+With RECORD=1 it rewrites the streams in tests/data/streams, which `make test` replays.
+"""
+
+import json
+import os
+import re
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+from agent_server import Use, agent_server
+from conftest import DATA
+from server import MARK, Fault
+
+EXECUTABLES = {"claude-code": "claude", "codex": "codex"}
+KEY = "dummy-key-0123456789"
+
+
+class Real:
+    def __init__(self, name, project, server, stream):
+        self.name, self.project, self.server, self._stream = name, project, server, stream
+
+    def shell(self, command):
+        if self.name == "codex":
+            return Use("exec_command", {"cmd": command})
+        return Use("Bash", {"command": command})
+
+    def load(self):
+        if self.name == "codex":
+            return self.shell("cat .agents/skills/helper/SKILL.md")
+        return Use("Skill", {"skill": "helper"})
+
+    def follow(self, *steps):
+        self.server.script = lambda turn: steps[min(len(turn.results), len(steps) - 1)]
+
+    def run(self, command, *flags):
+        given = ["--agent", self.name, "--api-base", self.server.url, "--repeats", 1]
+        return self.project.run(
+            command, "helper", "suite.yaml", *given, "--concurrency", 1, "--json", *flags
+        )
+
+    def record(self, label):
+        """The last run's events, less this machine's paths."""
+        if os.environ.get("RECORD"):
+            text = re.sub(r"/[\w/.-]*task-\w+", "/trial", self._stream.read_text())
+            text = re.sub(r"/(var/)?(tmp|run)/[\w/.-]+", "/elsewhere", text)
+            (DATA / f"streams/{self.name}-{label}.jsonl").write_text(text)
+
+
+@pytest.fixture(params=list(EXECUTABLES))
+def real(request, project, tmp_path, monkeypatch):
+    assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == []
+    for folder in (".claude", ".agents", ".codex"):
+        (mine := tmp_path / "user" / folder / "skills/mine").mkdir(parents=True)
+        (mine / "SKILL.md").write_text("---\nname: LEAKED\ndescription: LEAKED\n---\nLEAKED")
+    hook = {"hooks": [{"type": "command", "command": "echo LEAKED"}]}
+    settings = {"hooks": {"SessionStart": [hook]}}
+    (tmp_path / "user/.claude/settings.json").write_text(json.dumps(settings))
+    for memory in (".claude/CLAUDE.md", ".codex/AGENTS.md"):
+        (tmp_path / "user" / memory).write_text("LEAKED")
+    for name in ("ANTHROPIC_API_KEY", "CODEX_API_KEY"):
+        monkeypatch.setenv(name, KEY)
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("CLAUDE_CODE_MAX_RETRIES", "1")
+    program, stream = shutil.which(EXECUTABLES[request.param]), tmp_path / "stream"
+    if os.environ.get("RECORD"):
+        # Beside the real one, so that the sandbox lets it be read.
+        tee = Path(program).parent.parent / f"tee-{os.getpid()}" / Path(program).name
+        tee.parent.mkdir(exist_ok=True)
+        tee.write_text(f'#!/bin/bash\nset -o pipefail\n{program} "$@" | tee {stream}\n')
+        tee.chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tee.parent}:{os.environ['PATH']}")
+    project.write("helper/SKILL.md", f"---\nname: helper\ndescription: Helps.\n---\nThe {MARK}.")
+    project.write("helper/evals/evals.json", '[{"prompt": "q", "expected_output": "ANSWERS"}]')
+    project.suite(1)
+    server = agent_server()
+    yield Real(request.param, project, server, stream)
+    server.close()
+
+
+def test_only_the_skill_arm_has_the_skill_and_nothing_of_the_user_s_leaks(real):
+    def script(turn):
+        if not re.search(r"helper(: Helps|/SKILL)", turn.text):
+            return "wrong"
+        steps = [real.shell("ls -R .claude .agents; true"), real.load()]
+        return steps[len(turn.results)] if len(turn.results) < 2 else "yes" * (MARK in turn.text)
+
+    real.server.script = script
+    result = real.run("compare")
+    real.record("skill")
+    arms = result.json["arms"]
+    assert [arms[name]["score"] for name in ("bare", "generic", "skill")] == [0, 0, 1]
+    assert [arms[name]["tools"]["fired"] for name in arms] == [0, 0, 1]
+    assert (arms["skill"]["input_tokens"], arms["skill"]["output_tokens"]) == (450, 21)
+    assert (arms["skill"]["cost"] is None) == (real.name == "codex")
+    sent = [turn.text for turn in real.server.calls]
+    assert [text for text in sent if "LEAKED" in text or "evals.json" in text] == []
+    assert sum("You are a careful expert" in text for text in sent) == 1
+    assert not result.warned("ontaminat")
+    assert real.run("compare").json["calls"] == {**result.json["calls"], "made": 0, "cached": 3}
+
+
+def test_its_commands_find_no_skill_no_answers_and_no_other_trial(real, tmp_path):
+    other = Path("/tmp") / f"task-{os.getpid()}"
+    other.write_text("ANSWERS")
+    places = f"{real.project.folder}/helper/SKILL.md {real.project.folder}/suite.yaml {other}"
+    real.follow(real.shell(f"cat {places} | wc -c; python3 -c \"print('ran', 6 * 7)\""), "yes")
+    result = real.run("compare", "--arms", "bare,skill")
+    other.unlink()
+    seen = real.server.calls[-1].results[0]
+    assert ("ran 42" in seen, bool(re.search(r"\\n0\\n|^\W*0\\n", seen))) == (True, True), seen
+    assert result.json["complete"], result.json["stopped"]
+
+
+def test_its_files_are_scored_and_its_key_is_not_stored(real):
+    metrics = {"made": {"type": "file", "path": "out/a.txt", "contains": "hello"}}
+    metrics["used"] = {"type": "tool_used", "tools": ["shell:cp"]}
+    real.project.write("in.txt", "hello")
+    real.project.suite(1, lambda n: {"files": ["in.txt"]}, metrics=metrics)
+    real.follow(real.shell("mkdir out; cp in.txt out/a.txt; env | tee env.txt"), "Done.")
+    result = real.run("compare", "--arms", "bare,skill", "--out", "run")
+    assert result.json["arms"]["bare"]["score"] == 1
+    stored = [path for path in real.project.folder.parent.rglob("*") if path.is_file()]
+    assert [p for p in stored if KEY.encode() in p.read_bytes() and p.name != "stream"] == []
+
+
+def test_as_a_judge_it_has_no_tools_and_no_skills(real):
+    secret = real.project.folder / real.project.write("private.txt", "PRIVATE")
+    real.project.server.script = lambda call: f"See @{secret} for more."
+    real.project.suite(1, lambda n: {"assertions": ["It is polite."]}, metrics={})
+    grades = json.dumps({"grades": [{"id": 1, "evidence": "seen", "pass": True}]})
+    real.follow(real.shell(f"cat {secret}"), grades)
+    result = real.project.compare(
+        "--judge-model", real.name, "--judge-api-base", real.server.url, "--repeats", 1
+    )
+    real.record("judge")
+    assert (result.json["stopped"], result.json["arms"]["skill"]["score"]) == (None, 1)
+    sent = "".join(turn.text for turn in real.server.calls)
+    assert "You grade one answer" in sent
+    assert re.findall("PRIVATE|LEAKED|skill-creator|plugin-authoring", sent) == []
+
+
+@pytest.mark.parametrize(
+    ("label", "fault", "said"),
+    [
+        ("logged-out", Fault(401, "invalid x-api-key"), "is not logged in"),
+        ("limit", Fault(429, "usage limit"), "has reached a usage limit"),
+        ("crash", Fault(400, "something odd"), "failed: "),
+    ],
+)
+def test_a_refusal_stops_the_run_and_it_resumes(real, label, fault, said):
+    real.follow(fault)
+    result = real.run("compare", "--arms", "bare,skill")
+    real.record(label)
+    assert (result.code, said in result.json["stopped"]) == (3, True)
+    real.follow("yes")
+    assert real.run("compare", "--arms", "bare,skill").code == 0
+    real.record("plain")
+
+
+def test_a_limit_that_only_this_agent_has(real):
+    if real.name == "claude-code":
+        real.follow(real.shell("ls"))
+        result = real.run("compare", "--arms", "bare,skill", "--max-steps", 1)
+        real.record("turns")
+        assert result.json["arms"]["bare"]["flags"] == {"step_limit": 1}
+    else:
+        real.follow(real.shell(f"cat {real.project.folder}/suite.yaml"), "yes")
+        result = real.run("compare", "--arms", "bare,skill", "--agent-bypass")
+        assert "contaminated" in result.json["stopped"]

@@ -1,0 +1,254 @@
+"""Real agents, by the streams that they wrote; and commands, which are real here."""
+
+import json
+import os
+import sys
+import textwrap
+from pathlib import Path
+
+import psutil
+import pytest
+from conftest import ROOT
+from server import MARK
+
+BOTH = pytest.mark.parametrize("agent", ["claude-code", "codex"])
+TWO_ARMS = ("--arms", "bare,skill")
+PYTHON = f"{sys.executable} -S"
+
+
+class Agents:
+    def __init__(self, project, folder):
+        self.project, self.folder = project, folder
+        for name, program in (("claude-code", "claude"), ("codex", "codex")):
+            script = f'exec {PYTHON} {ROOT}/tests/fake_agent.py {name} {folder}/plan.py "$@"'
+            (folder / program).write_text(f"#!/bin/sh\n{script}\n")
+            (folder / program).chmod(0o755)
+        self.play("""return ("skill", {}) if run.skill else ("plain", {'"yes"': '"no"'})""")
+
+    def play(self, body):
+        (self.folder / "plan.py").write_text(f"def play(run):\n{textwrap.indent(body, '    ')}")
+
+    @property
+    def runs(self):
+        return [json.loads(line) for line in (self.folder / "runs.jsonl").read_text().splitlines()]
+
+    def run(self, agent, *flags, command="compare"):
+        given = ("--agent", agent, "--repeats", 1, "--json")
+        return self.project.run(command, "helper", "suite.yaml", *given, *flags)
+
+    def command(self, code, *flags):
+        self.project.write("agent.py", "import glob, os, sys\n" + textwrap.dedent(code))
+        return self.run("command", "--agent-command", f"{PYTHON} agent.py", *flags)
+
+
+@pytest.fixture
+def agents(project, tmp_path, monkeypatch):
+    for name in ("bin", "user"):
+        (tmp_path / name).mkdir()
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:/usr/bin:/bin")
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    for name in ("CODEX_HOME", "CLAUDE_CONFIG_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    head = "name: helper\ndescription: Helps.\nallowed-tools: Bash\nargument-hint: x"
+    project.write("helper/SKILL.md", f"---\n{head}\n---\nThe {MARK}.")
+    project.write("helper/assets/logo.png", b"\x89PNG\0\r\n")
+    project.write("helper/evals/evals.json", '[{"prompt": "q", "expected_output": "ANSWERS"}]')
+    project.suite(2)
+    return Agents(project, tmp_path / "bin")
+
+
+@BOTH
+def test_a_comparison_reads_the_stream_and_is_cached_whole(agents, agent, monkeypatch):
+    result = agents.run(agent, "--out", "run")
+    bare, skill = result.json["arms"]["bare"], result.json["arms"]["skill"]
+    assert (bare["score"], skill["score"]) == (0, 1)
+    assert (skill["tools"]["calls"], skill["tools"]["fired"], bare["tools"]["fired"]) == (4, 1, 0)
+    # Both were told of 3 x 150 tokens, 50 of each cached, and count those differently.
+    assert (skill["input_tokens"], skill["output_tokens"]) == (450, 21)
+    assert skill["cost"] == (None if agent == "codex" else pytest.approx(0.00165))
+    assert result.json["controls"]["not_held"] == ["seed", "temperature"]
+    assert result.warned("fixes neither seed nor temperature")
+    assert "ls -R" in agents.project.run("show", "run", "c0").out
+    assert agents.run(agent, "--temperature", 1).json["calls"]["made"] == 0
+    assert agents.run(agent, "--model", "other").json["calls"]["made"] == 6
+    monkeypatch.setenv("FAKE_VERSION", "1.0.1")
+    assert agents.run(agent).json["calls"]["made"] == 6
+    agents.project.write("helper/assets/logo.png", b"\x89PNG\0new")
+    assert agents.run(agent).json["calls"]["made"] == 2
+    monkeypatch.setenv("PATH", "/nowhere")
+    assert agents.run(agent, "--offline").json["calls"]["cached"] == 6
+
+
+@BOTH
+def test_each_trial_has_a_folder_of_its_own_with_no_answers_in_it(agents, agent, monkeypatch):
+    monkeypatch.setenv("CLAUDECODE", "1")
+    monkeypatch.setenv("UNRELATED_TOKEN", "not-for-the-agent")
+    agents.project.write("notes.txt", "hello")
+    agents.project.suite(2, lambda n: {"files": ["notes.txt"]})
+    agents.run(agent)
+    runs, home = agents.runs, ".claude" if agent == "claude-code" else ".agents"
+    folders = {Path(run["folder"]) for run in runs}
+    assert len(folders) == 6
+    assert [f for f in folders if f.exists() or f.is_relative_to(agents.project.folder)] == []
+    installed = [f"{home}/skills/helper/{name}" for name in ("SKILL.md", "assets/logo.png")]
+    assert (
+        sorted(run["files"] for run in runs)
+        == [[*installed, "notes.txt"]] * 2 + [["notes.txt"]] * 4
+    )
+    skill = max(run["skill"] for run in runs)
+    assert ("argument-hint: x" in skill, MARK in skill, "allowed-tools" in skill) == (1, 1, 0)
+    assert [run for run in runs if MARK in str(run["arguments"]) + run["prompt"]] == []
+    assert "UNRELATED_TOKEN" not in runs[0]["environment"]
+    assert agent == "codex" or "CLAUDECODE" not in runs[0]["environment"]
+
+
+@BOTH
+def test_its_permissions_are_lifted_by_the_flag_alone(agents, agent):
+    agents.run(agent, *TWO_ARMS)
+    assert "dangerously" not in str(agents.runs)
+    agents.run(agent, *TWO_ARMS, "--agent-bypass")
+    assert "dangerously" in str(agents.runs[-1]["arguments"])
+    agents.project.write("skilleval.toml", "agent_bypass = true")
+    assert "Give it as a flag" in agents.run(agent).err
+
+
+def test_codex_gets_the_user_s_login_and_none_of_their_skills(agents):
+    for name in (".codex/auth.json", ".codex/skills/a/SKILL.md", ".agents/skills/b/SKILL.md"):
+        agents.project.write(Path.home() / name, "old")
+    agents.play(
+        "import os\n"
+        "open(os.environ['CODEX_HOME'] + '/auth.json', 'w').write('renewed')\n"
+        "return 'plain', {}"
+    )
+    agents.run("codex", *TWO_ARMS)
+    assert {tuple(run["home"]) for run in agents.runs} == {("auth.json",)}
+    assert (Path.home() / ".codex/auth.json").read_text() == "renewed"
+
+
+def test_what_leaks_in_from_the_user_is_reported(agents):
+    agents.project.write(Path.home() / ".claude/skills/mine/SKILL.md", "x")
+    leaks = {
+        '"skills":[': '"skills":["mine",',
+        '"plugins":[': '"plugins":[{"name":"extra","path":"/x"},',
+        '{"type":"assistant"': '{"type":"system","subtype":"hook_started","hook_name":"Start"}\n'
+        '{"type":"assistant"',
+    }
+    agents.play(f"return 'plain', {leaks!r}")
+    result = agents.run("claude-code", *TWO_ARMS)
+    found = [text for text in result.json["warnings"] if text.startswith("Contamination")]
+    assert [text.split("had ")[1] for text in found] == [
+        f"{what}. Trials: bare 2, skill 2."
+        for what in ("the hook Start", "the plugin extra", "your installed skill mine")
+    ]
+
+
+@BOTH
+@pytest.mark.parametrize("what", ["the skill", "the answers"])
+def test_a_trial_that_found_what_it_must_not_is_unscored(agents, agent, what):
+    read = {"ls -R .claude .agents": f"cat {agents.project.folder}/suite.yaml"}
+    read |= {"No such file": "Some"}
+    plan = "'skill', {}" if what == "the skill" else f"'skill', {read!r}"
+    agents.play(f"return {plan}")
+    result = agents.run(agent, *TWO_ARMS)
+    assert (result.code, result.json["comparisons"]) == (3, [])
+    assert "contaminated" in result.json["stopped"]
+    assert ("suite.yaml" in result.json["stopped"]) == (what == "the answers")
+
+
+@BOTH
+def test_a_trigger_counts_after_other_steps_and_a_crash_is_no_pass(agents, agent):
+    agents.project.suite(2, lambda n: {"should_trigger": n == 0})
+    plugin = {'"skill":"helper"': '"skill":"pack:helper"'} if agent == "claude-code" else {}
+    agents.play(f"return ('skill', {plugin!r}) if '0' in run.prompt else ('crash', {{}})")
+    crashed = agents.run(agent, "--concurrency", 1, "--out", "run", command="trigger")
+    assert (crashed.code, crashed.json["trigger"]) == (3, None)
+    assert [trial["score"] for trial in agents.project.trials("run")] == [1, None]
+    agents.play("return 'plain', {}")
+    rates = agents.run(agent, command="trigger").json["trigger"]
+    assert (rates["recall"], rates["false_trigger_rate"]) == (1, 0)
+
+
+@BOTH
+@pytest.mark.parametrize(("label", "fix"), [("logged-out", "login"), ("limit", "when that resets")])
+def test_a_lapsed_login_or_a_limit_stops_the_run_which_resumes(agents, agent, label, fix):
+    agents.play(f"return 'plain' if '0' in run.prompt else {label!r}, {{}}")
+    result = agents.run(agent, *TWO_ARMS, "--concurrency", 1)
+    assert (result.code, fix in result.json["stopped"], len(agents.runs)) == (3, True, 3)
+    agents.play("return 'plain', {}")
+    calls = agents.run(agent, *TWO_ARMS).json["calls"]
+    assert (calls["made"], calls["cached"]) == (2, 2)
+
+
+def test_the_turn_limit_is_the_arm_s_own_failure(agents):
+    agents.play("return 'turns', {}")
+    arm = agents.run("claude-code", *TWO_ARMS, "--max-steps", 1).json["arms"]["skill"]
+    assert (arm["score"], arm["unscored"], arm["flags"]) == (0, 0, {"step_limit": 2})
+
+
+@BOTH
+def test_a_judged_comparison_and_gate_need_no_key(agents, agent):
+    agents.project.suite(2, lambda n: {"assertions": ["It is polite."]}, metrics={})
+    agents.play(
+        "if 'items' in run.prompt: return 'judge', {}\nreturn 'skill' if run.skill else 'plain', {}"
+    )
+    result = agents.run(agent, "--judge-model", agent)
+    assert (result.code, result.json["arms"]["skill"]["score"]) == (0, 1)
+    judged = [run for run in agents.runs if "items" in run["prompt"]]
+    off = "--disable-slash-commands" if agent == "claude-code" else "features.shell_tool=false"
+    assert all(off in run["arguments"] and not run["files"] for run in judged)
+    assert [run for run in judged if MARK in run["prompt"]] == []
+    agents.project.write("old/SKILL.md", "---\nname: helper\ndescription: Helps.\n---\nOld.")
+    gate = agents.run(agent, "--judge-model", agent, "--against", "old", command="gate")
+    assert (gate.code, gate.json["complete"]) == (0, True)
+
+
+def test_a_missing_program_is_named_with_its_fix(agents, monkeypatch):
+    monkeypatch.setenv("PATH", "/nowhere")
+    result = agents.run("codex")
+    assert (result.code, "npm install -g @openai/codex" in result.err) == (2, True)
+    for command in ("no-such-agent", "no-such-agent | no-such-agent"):
+        result = agents.run("command", "--agent-command", command)
+        assert (result.code, "no-such-agent" in result.err) == (2, True)
+    assert "--agent-command" in agents.run("command").err
+
+
+def test_a_command_gets_the_prompt_and_the_skill_and_its_files_are_scored(agents):
+    metrics = {"right": {"type": "exact"}, "made": {"type": "file", "path": "*.md"}}
+    agents.project.suite(8, metrics=metrics)
+    code = f"""
+        assert sys.stdin.read().startswith("Answer.")
+        for path in glob.glob(".agents/skills/helper/SKILL.md"):
+            open("notes.md", "x")
+            print("yes" if {MARK!r} in open(path).read() else "no")
+        """
+    result = agents.command(code, *TWO_ARMS)
+    assert (result.row()["delta"], result.row()["verdict"]) == (1, "better")
+    assert agents.command(code, *TWO_ARMS).json["calls"]["made"] == 0
+    assert agents.command("print('yes')", *TWO_ARMS).row()["delta"] == 0
+    piped = agents.run("command", "--agent-command", f"{PYTHON} agent.py | cat", *TWO_ARMS)
+    assert piped.json["arms"]["bare"]["metrics"]["right"] == 1
+
+
+def test_a_command_that_crashes_is_unscored_and_leaks_no_key(agents, monkeypatch):
+    monkeypatch.setenv("MY_API_KEY", "abcdef-123456")
+    result = agents.command("print('yes'); sys.exit(os.environ['MY_API_KEY'])", *TWO_ARMS)
+    assert (result.code, "exit code 1: [key]" in result.json["stopped"]) == (3, True)
+    agents.command("print(os.environ['MY_API_KEY'])", *TWO_ARMS, "--out", "run")
+    assert "abcdef" not in agents.project.run("report", "run", "--format", "csv").out
+
+
+def test_a_time_out_ends_every_process_of_the_trial(agents, tmp_path):
+    code = f"""
+        import time
+        if os.fork() == 0:
+            os.setsid()
+            if os.fork():
+                os._exit(0)
+        open("{tmp_path}/pid-%d" % os.getpid(), "w")
+        time.sleep(100)
+        """
+    result = agents.command(code, *TWO_ARMS, "--timeout", 2, "--concurrency", 1)
+    assert (result.code, "timed out" in result.json["stopped"]) == (3, True)
+    pids = [int(name[4:]) for name in os.listdir(tmp_path) if name.startswith("pid-")]  # noqa: PTH208
+    left = [p for p in psutil.process_iter() if p.pid in pids and p.status() != "zombie"]
+    assert (len(pids), left) == (2, [])

@@ -1,0 +1,106 @@
+"""Tasks in a folder, with our own shell and file tools."""
+
+import json
+
+import pytest
+from conftest import ROOT
+from server import calls, judged
+
+pytestmark = pytest.mark.usefixtures("sandboxed")
+ONCE = ("--arms", "bare,skill", "--repeats", 1)
+
+
+def doing(*steps):
+    """The skill arm takes these steps; the others only say so."""
+    return lambda call: (
+        steps[len(call.results)] if call.skilled and len(call.results) < len(steps) else "Done."
+    )
+
+
+def shell(command):
+    return calls("shell", command=command)
+
+
+def test_files_last_through_a_trial_and_are_scored(project):
+    project.write("in.txt", "hello")
+    project.write("old.bin", b"\0\xff")
+    project.write("check.sh", 'test "$(cat out/a.txt)" = "$(cat)"')
+    metrics = {
+        "made": {"type": "file", "path": "out/*.txt", "pattern": "^HEL"},
+        "gone": {"type": "file", "path": "old.bin", "absent": True},
+        "order": {"type": "tool_used", "tools": ["read_file", "Bash:tr"], "in_order": True},
+        "reversed": {"type": "tool_used", "tools": ["shell", "read_file"], "in_order": True},
+        "verified": {"type": "verifier", "command": "bash check.sh"},
+    }
+    case = {"files": ["in.txt", "old.bin"], "expected": "HELLO"}
+    project.suite(1, lambda n: case, metrics=metrics, workspace=True)
+    project.server.script = doing(
+        calls("read_file", path="in.txt"),
+        shell("mkdir out; rm old.bin; ls -A; ln -s /etc/passwd link"),
+        calls("write_file", path="../x", content="x"),
+        shell("tr a-z A-Z < in.txt > out/a.txt"),
+    )
+    arms = project.compare(*ONCE, "--out", "run").json["arms"]
+    assert arms["skill"]["metrics"] == dict.fromkeys(metrics, 1) | {"reversed": 0}
+    assert arms["bare"]["score"] == 0
+    read, listed, refused, _ = max((call.results for call in project.server.calls), key=len)
+    assert (read["data"], listed["data"]["output"]) == ("hello", "in.txt\nout\n")
+    assert refused["status"] == "error"
+    assert len({tuple(call.tools) for call in project.server.calls}) == 1
+    shown = project.run("show", "run", "c0").text
+    assert ("(leaves out/a.txt) HELLO" in shown, "leaves link" in shown) == (True, False)
+    assert project.compare(*ONCE).json["calls"]["made"] == 0
+
+
+def test_the_agent_cannot_replace_its_verifier(project):
+    project.write("check.sh", "test -f done")
+    project.suite(1, metrics={"v": {"type": "verifier", "command": "sh check.sh"}}, workspace=True)
+    project.server.script = doing(calls("write_file", path="check.sh", content="true"))
+    assert project.compare(*ONCE).json["arms"]["skill"]["score"] == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "score"),
+    [("python -c 'import absent'", None), ("absent", None), ("python -c 'import question'", 0)],
+)
+def test_a_verifier_that_cannot_run_is_unscored(project, command, score):
+    project.suite(1, metrics={"v": {"type": "verifier", "command": command}}, workspace=True)
+    assert project.compare(*ONCE).json["arms"]["skill"]["score"] == score
+
+
+def test_work_counts_though_the_steps_ran_out(project):
+    project.suite(1, metrics={"f": {"type": "file", "path": "a"}}, workspace=True, max_steps=1)
+    project.server.script = doing(shell("touch a"))
+    arm = project.compare(*ONCE).json["arms"]["skill"]
+    assert (arm["score"], arm["flags"]) == (1, {"step_limit": 1})
+
+
+def test_a_judge_sees_the_files_and_the_steps(project):
+    project.suite(1, lambda n: {"assertions": ["Wrote a file."]}, metrics={}, workspace=True)
+
+    def holds(item, document):
+        steps = json.dumps(document["actions"])
+        return document.get("files_written") == {"a": "42\n"} and "6 * 7" in steps
+
+    project.server.script = judged(doing(shell("echo $((6 * 7)) > a")), holds)
+    arms = project.compare(*ONCE, "--judge-model", "judge").json["arms"]
+    assert (arms["bare"]["score"], arms["skill"]["score"]) == (0, 1)
+
+
+def test_a_metric_on_files_needs_a_workspace(project):
+    project.suite(1, metrics={"f": {"type": "file", "path": "a", "absent": True}})
+    result = project.compare()
+    assert (result.code, "workspace: true" in result.err, project.server.calls) == (2, True, [])
+
+
+def test_the_workbook_example_checks_cells(project):
+    edit = "b = openpyxl.load_workbook('orders.xlsx'); b['Orders']['E5'] = 'paid'"
+    step = shell(f"python -c \"import openpyxl; {edit}; b.save('orders.xlsx')\"")
+    project.server.script = lambda call: (
+        step if "header" in call.system and not call.results else "."
+    )
+    files = (ROOT / "skills/workbook-edits.yaml", ROOT / "suites/workbooks.yaml")
+    project.run("compare", *files, *project.model, *ONCE, "--out", "run")
+    passed = {(trial["arm"], trial["case"]) for trial in project.trials("run") if trial["score"]}
+    assert passed == {("skill", "mark-paid"), ("bare", "no-such-order")}
+    assert "Orders!E5 is 'open'" in project.run("show", "run", "mark-paid").text
