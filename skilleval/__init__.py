@@ -10,7 +10,19 @@ from skilleval.core.settings import Settings
 from skilleval.core.version import VERSION
 
 if TYPE_CHECKING:
-    from skilleval.api import ablate, analyze, check, compare, demo, gate, plan, report, trigger
+    from skilleval.api import (
+        ablate,
+        analyze,
+        check,
+        compare,
+        demo,
+        extract,
+        gate,
+        matrix,
+        plan,
+        report,
+        trigger,
+    )
 
 __version__ = VERSION
 __all__ = [
@@ -22,7 +34,9 @@ __all__ = [
     "check",
     "compare",
     "demo",
+    "extract",
     "gate",
+    "matrix",
     "plan",
     "report",
     "trigger",

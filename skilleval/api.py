@@ -9,6 +9,11 @@ from skilleval.cache.codec import encode
 from skilleval.core.errors import InputError
 from skilleval.core.observer import Observer
 from skilleval.core.settings import Settings
+from skilleval.inputs.table_file import TABLE_SUFFIXES
+from skilleval.learning.extract import ExtractOptions
+from skilleval.learning.extract import extract as _extract
+from skilleval.learning.matrix import MatrixRun, from_table, layout_of
+from skilleval.learning.source import read_source
 from skilleval.render.benchmark import benchmark
 from skilleval.render.html.document import html_page
 from skilleval.render.junit import junit
@@ -146,6 +151,42 @@ def trigger(
     """Does the model load the skill when it should? The rates are under `trigger`."""
     subject, lab = _subject(skill, suite, settings, None, scored=False), Lab(settings, Observer())
     return _plain(_trigger(lab, subject, descriptions=descriptions, names=names, top_k=top_k))
+
+
+def extract(
+    source: str | Path,
+    settings: Settings,
+    *,
+    extractor_model: str,
+    extractor_api_base: str | None = None,
+    to: str | Path | None = None,
+    force: bool = False,
+    rubric: str | Path | bool = True,
+    success_ratio: float | None = None,
+    case: str | None = None,
+) -> Json:
+    """Write a skill from a suite's or a run's trials, and test it on held-out cases."""
+    options = ExtractOptions(
+        extractor_model=extractor_model,
+        extractor_api_base=extractor_api_base,
+        to=Path(to) if to else None,
+        force=force,
+        rubric=None if isinstance(rubric, bool) else Path(rubric),
+        guided=bool(rubric),
+        success_ratio=success_ratio,
+        case=case,
+    )
+    read = read_source(Path(source), settings)
+    return _plain(_extract(Lab(read.settings, Observer()), read, options))
+
+
+def matrix(file: str | Path, settings: Settings | None = None) -> Json:
+    """Run a matrix file, or sum up a table of deltas (.csv, .tsv or .jsonl)."""
+    path, settings = Path(file), settings or Settings()
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return _plain(from_table(path, settings))
+    run = MatrixRun(layout_of([path], ()), settings, lambda s: Lab(s, Observer()), ExtractOptions())
+    return _plain(run.run())
 
 
 def plan(

@@ -20,6 +20,21 @@ class Spend:
 
 
 @dataclass(frozen=True)
+class Budgeting:
+    """The plan of a command of many stages. Its figures are estimates."""
+
+    format: int
+    text: str
+    trials: int
+    cached: int
+    # To an extractor or an editor.
+    other_calls: int
+    cost: float | None
+    # For `evolve`: the chance that validation confirms an edit of 10 points.
+    power: float | None = None
+
+
+@dataclass(frozen=True)
 class Plan:
     format: int
     warnings: tuple[str, ...]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from skilleval.analysis.decisions import Diagnosis, Gate, SectionResult, Trigger, Trim
+from skilleval.analysis.learned import Domain, Extraction, Matrix
 from skilleval.core.manifest import Looks
 
 REPORT_FORMAT = 1
@@ -195,6 +196,11 @@ class Report:
     # Of the skill arm, and of every arm.
     trigger: Trigger | None = None
     triggers: Mapping[str, Trigger] = field(default_factory=dict)
+    extract: Extraction | None = None
+    # These three are a matrix's. `negative_transfer` is the share of its cells under 0.
+    domains: Mapping[str, Domain] = field(default_factory=dict)
+    negative_transfer: float | None = None
+    matrix: Matrix | None = None
 
     @property
     def headline(self) -> list[Comparison]:

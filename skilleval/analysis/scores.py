@@ -34,6 +34,7 @@ class Paired:
     baseline: Floats
     # One for each (case, repeat).
     by_repeat: Floats
+    units: tuple[str, ...]
 
     @property
     def differences(self) -> Floats:
@@ -120,4 +121,4 @@ class Scores:
                         by_repeat.append(x - y)
         means = [[fmean(side) for side in zip(*rows, strict=True)] for rows in units.values()]
         table = np.array(means, float).reshape(-1, 2)
-        return Paired(table[:, 0], table[:, 1], np.array(by_repeat, float))
+        return Paired(table[:, 0], table[:, 1], np.array(by_repeat, float), tuple(units))

@@ -7,6 +7,7 @@ import typer
 
 from skilleval.cli.options import FAILED, Flags, Json
 from skilleval.cli.output import out, print_json
+from skilleval.core.errors import InputError
 from skilleval.core.text import count
 
 
@@ -15,6 +16,10 @@ def check(
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="Skills, suites, or folders of them.")
     ],
+    rubric: Annotated[
+        bool,
+        typer.Option("--rubric", help="Have --judge-model rate each skill. It is only a hint."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Validate skills and suites, with no model.
@@ -25,17 +30,24 @@ def check(
     """
     from skilleval.studies.check import check
 
-    finder = None
-    # Only as a flag: a judge in skilleval.toml must not make every check a paid one.
-    if judge := flags.given.get("judge_model"):
+    finder = rater = None
+    # Only by a flag: a judge in skilleval.toml must not make every check a paid one.
+    if rubric or flags.given.get("judge_model"):
         from skilleval.cli.running import open_lab
+        from skilleval.learning.author import Author
         from skilleval.learning.conflicts import conflicts
+        from skilleval.learning.rubric import rate
 
-        finder = partial(
-            conflicts,
-            open_lab(replace(flags.settings(), model=judge, agent=None, agent_command=None)),
-        )
-    files = check(paths, finder)
+        settings = flags.settings()
+        if not (judge := settings.judge_model or settings.model):
+            raise InputError(
+                "--rubric takes a model to read the skill. Name it with --judge-model."
+            )
+        lab = open_lab(replace(settings, model=judge, agent=None, agent_command=None))
+        finder = partial(conflicts, lab) if flags.given.get("judge_model") else None
+        if rubric:
+            rater = partial(rate, Author(lab, judge, settings.judge_api_base, "judge"))
+    files = check(paths, finder, rater)
     if as_json:
         print_json({"files": files})
     for file in () if as_json else files:
@@ -45,5 +57,9 @@ def check(
         for label, messages in (("error", file.errors), ("warning", file.warnings)):
             for message in messages:
                 out(f"  {label}: {message}")
+        if file.rubric_hint:
+            out("  rubric (a hint that only a run can confirm):")
+        for each in file.rubric_hint:
+            out(f"    {each.dimension} {each.level}/4" + f': "{each.quote}"' * bool(each.quote))
     if any(file.errors for file in files):
         raise typer.Exit(FAILED)

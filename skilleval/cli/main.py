@@ -10,8 +10,10 @@ from skilleval.cli.analyze import analyze
 from skilleval.cli.check import check
 from skilleval.cli.compare import compare
 from skilleval.cli.demo import demo
+from skilleval.cli.extract import extract
 from skilleval.cli.gate import gate
 from skilleval.cli.init import init
+from skilleval.cli.matrix import matrix
 from skilleval.cli.options import command
 from skilleval.cli.output import allow_any_text, warned
 from skilleval.cli.plan import plan
@@ -34,6 +36,8 @@ for _function in (
     ablate,
     gate,
     trigger,
+    matrix,
+    extract,
     plan,
     analyze,
     report,

@@ -35,12 +35,14 @@ Arms = Annotated[
     ),
 ]
 Sample = Annotated[int | None, typer.Option(metavar="N", help="Only N cases, drawn by stratum.")]
+PlanOnly = Annotated[bool, typer.Option("--plan", help="Show the plan and its cost, and stop.")]
 Confirm = Annotated[bool, typer.Option("--confirm", help="Rerun every arm on fresh seeds.")]
 
 # A field of Settings to its type, its panel in --help, and its help.
 _SHARED: dict[str, tuple[type, str, str]] = {
     "model": (str, "Model", "A litellm name, or `local` for the embedded model."),
     "api_base": (str, "Model", "The address of an OpenAI-compatible server."),
+    "api_key_env": (str, "Model", "The variable with that server's key. Else OPENAI_API_KEY."),
     "temperature": (float, "Model", "The same in every arm."),
     "max_tokens": (int, "Model", "The longest answer. Else the provider's limit; 256 for `local`."),
     "timeout": (float, "Model", "Seconds for a reply (60), or for an agent's trial (600)."),

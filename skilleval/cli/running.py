@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 import typer
 
+from skilleval.analysis.plan import Budgeting
 from skilleval.analysis.report import Report
 from skilleval.cli.options import INCOMPLETE, INTERRUPTED
-from skilleval.cli.output import console, print_json, stdout_guarded, warn
+from skilleval.cli.output import console, out, print_json, stdout_guarded, warn
 from skilleval.cli.progress import ProgressBar
 from skilleval.core.errors import InputError
 from skilleval.core.settings import Settings
@@ -34,6 +35,15 @@ def print_report(report: Report, as_json: bool) -> None:
         print_json(report)
     else:
         draw(page(report), console())
+
+
+def print_plan(plan: Callable[[], Budgeting], as_json: bool) -> None:
+    with stdout_guarded():
+        made = plan()
+    if as_json:
+        print_json(made)
+    else:
+        out(made.text)
 
 
 def run_study(study: Callable[[], Report], as_json: bool) -> None:

@@ -36,6 +36,8 @@ class Settings:
 
     model: str | None = None
     api_base: str | None = None
+    # The variable that holds the key for `api_base`.
+    api_key_env: str | None = None
     agent: str | None = None
     agent_command: str | None = None
     agent_bypass: bool = False
@@ -88,6 +90,10 @@ class Settings:
                 problems.append(
                     Problem(f"{flag} cannot be '{word}'.", suggest(word, filter(None, choices)))
                 )
+        if self.api_key_env and not re.fullmatch(
+            r"[A-Z0-9_]*(KEY|TOKEN)[A-Z0-9_]*", self.api_key_env
+        ):
+            problems.append(Problem("--api-key-env takes a variable's name, like VLLM_API_KEY."))
         if (self.agent == "command") != bool((self.agent_command or "").strip()):
             problems.append(Problem('Give --agent command and --agent-command "CMD" together.'))
         if problems:

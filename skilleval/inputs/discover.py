@@ -10,10 +10,11 @@ from skilleval.inputs.sources import Disk
 from skilleval.inputs.table_file import TABLE_SUFFIXES
 from skilleval.inputs.text_file import read_text
 
-Kind = Literal["skill", "suite"]
+Kind = Literal["skill", "suite", "matrix"]
 
 _KEY = r"""^(?:\s*[{,])?\s{0,4}["']?(?:%s)["']?\s*:"""
 _SUITE_KEY = re.compile(_KEY % "cases|metrics|evals", re.MULTILINE)
+_NAMES = re.compile(r"\b(skills?|extractors)[\"']?\s*:")
 _SKILL_KEY = re.compile(_KEY % "sections|instructions|executor", re.MULTILINE)
 
 
@@ -31,7 +32,7 @@ def found_in(folder: Path, source: Disk) -> list[Path]:
         if file.name in ("SKILL.md", "evals.json")
         or (
             file.suffix in (".yaml", ".yml")
-            and (kind := kind_of(file, source))
+            and (kind := kind_of(file, source)) in ("skill", "suite")
             and (kind == "suite" or homes.isdisjoint(file.parents))
         )
     ]
@@ -60,6 +61,12 @@ def kind_of(path: Path, source: Disk | None = None) -> Kind | None:
     hits = [
         (len(hit[0]) - len(hit[0].lstrip(" ")), k) for key, k in keys for hit in key.finditer(text)
     ]
+    if (
+        re.search(_KEY % "targets", text, re.MULTILINE)
+        and (not hits or min(hits)[0])
+        and _NAMES.search(text)
+    ):
+        return "matrix"
     if hits:
         return min(hits)[1]
     if path.name == "evals.json":

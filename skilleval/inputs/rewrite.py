@@ -50,7 +50,11 @@ def source_without(skill: Skill, names: Collection[str]) -> str:
         data["instructions"] = "\n\n".join(wanted) + "\n"
     else:
         data["sections"] = {k: str(v) for k, v in tree["sections"].items() if k not in names}
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    return as_yaml(data)
+
+
+def as_yaml(data: object, width: int = 100) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=width)
 
 
 def _cut_lines(skill: Skill, names: Collection[str]) -> str:

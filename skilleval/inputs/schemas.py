@@ -8,8 +8,8 @@ from skilleval.core.schema import BOOLEAN, TEXT, TEXTS, Schema, about, record
 
 FILE_FORMAT = 1
 
-_DRAFT = "https://json-schema.org/draft/2020-12/schema"
-_FORMAT = about({"type": "integer", "enum": [FILE_FORMAT]}, "The file format; 1 if left out.")
+DRAFT = "https://json-schema.org/draft/2020-12/schema"
+FORMAT = about({"type": "integer", "enum": [FILE_FORMAT]}, "The file format; 1 if left out.")
 _FILLED = {**TEXT, "pattern": r"\S"}
 _STRATUM = {"type": "string", "enum": list(STRATA)}
 
@@ -27,11 +27,11 @@ _EXECUTOR = {
 }
 
 SKILL = {
-    "$schema": _DRAFT,
+    "$schema": DRAFT,
     "title": "skilleval skill",
     **record(
         ["name"],
-        format=_FORMAT,
+        format=FORMAT,
         name=_FILLED,
         version=about(TEXT, "Your own label. Runs tell versions apart by content."),
         description=about(TEXT, "What the skill is for, and what not."),
@@ -88,7 +88,7 @@ def case_schema(metrics: Schema) -> Schema:
 def suite_schema(metrics: Schema, case: Schema) -> Schema:
     return record(
         ["name", "cases"],
-        format=_FORMAT,
+        format=FORMAT,
         name=_FILLED,
         version=about(TEXT, "Raise it when you change the suite."),
         description=TEXT,
@@ -116,7 +116,7 @@ def whole_suite_schema(kinds: Mapping[str, Schema]) -> dict[str, Any]:
     ]
     metrics = {"type": "object", "additionalProperties": {"$ref": "#/$defs/metric"}}
     return {
-        "$schema": _DRAFT,
+        "$schema": DRAFT,
         "title": "skilleval suite",
         **suite_schema(metrics, case_schema(metrics)),
         "$defs": {"metric": {**metric_head(kinds), "allOf": by_type}},

@@ -71,13 +71,14 @@ class Budgeted:
         self, model: Model, budget: Budget | None, price: Callable[[Reply], Reply]
     ) -> None:
         """A model that is free has no budget."""
-        self.made = 0
+        self.made = self.judged = 0
         self._model, self._budget, self._price = model, budget, price
 
     async def complete(self, request: Request) -> Reply:
         async def call() -> Reply:
             reply = self._price(await self._model.complete(request))
             self.made += 1
+            self.judged += request.arm == "judge"
             return reply
 
         return await (self._budget.pay(request.arm, call) if self._budget else call())

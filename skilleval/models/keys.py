@@ -4,6 +4,8 @@ import os
 import re
 from urllib.parse import parse_qsl, urlsplit
 
+from skilleval.core.errors import InputError
+
 # Variable to a small model that it opens.
 SUGGESTED = {
     "ANTHROPIC_API_KEY": "anthropic/claude-haiku-4-5",
@@ -20,6 +22,12 @@ _SECRET_SHAPE = re.compile(r"\bsk-[\w*.-]{8,}|(?<=Bearer )\S+|(?<=[?&]key=)[^&\s
 
 def models_with_keys() -> dict[str, str]:
     return {name: model for name, model in SUGGESTED.items() if os.environ.get(name)}
+
+
+def key_in(variable: str) -> str:
+    if not (key := os.environ.get(variable, "").strip()):
+        raise InputError(f"The server's key is missing. Set {variable} in the environment.")
+    return key
 
 
 def is_secret(variable: str) -> bool:

@@ -13,9 +13,10 @@ from typing import Any
 
 from skilleval.core.calls import Message, Reply, Request, ToolCall, Usage
 from skilleval.core.errors import CallFailed, InputError
+from skilleval.core.settings import Settings
 from skilleval.core.text import encodable, shorten, suggest
 from skilleval.models.failures import CONTROLS, classify, is_overflow, refused_controls
-from skilleval.models.keys import SUGGESTED, public_address, redact
+from skilleval.models.keys import SUGGESTED, key_in, public_address, redact
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.models.text_tools import as_plain_text, with_calls
 
@@ -80,10 +81,11 @@ def _address_from_environment(model: str) -> str | None:
 
 
 class ProviderModel:
-    def __init__(self, name: str, api_base: str | None, text_tools: bool) -> None:
-        self._text_tools = text_tools
+    def __init__(self, name: str, settings: Settings) -> None:
+        self._text_tools = settings.tool_protocol == "text"
         self.identity = name
-        self._api_base = api_base
+        self._api_base = api_base = settings.api_base
+        self._key_variable = settings.api_key_env
         self._address = api_base or _address_from_environment(name)
         self.endpoint = public_address(self._address) if self._address else None
         self._route: dict[str, Any] = {}
@@ -111,7 +113,9 @@ class ProviderModel:
             ) from None
         route = {"model": model, "api_base": self._api_base}
         self._key_name = f"{provider.upper()}_API_KEY"
-        if self._address and provider == "openai":
+        if self._key_variable:
+            self._key_name, route["api_key"] = self._key_variable, key_in(self._key_variable)
+        elif self._address and provider == "openai":
             # A server of one's own often needs no key, but the client insists on one.
             route["api_key"] = os.environ.get("OPENAI_API_KEY", "").strip() or "none"
         elif not provider.startswith(_OTHER_LOGINS):

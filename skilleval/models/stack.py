@@ -57,7 +57,7 @@ class ModelStack:
         elif name.startswith("local:"):
             raise InputError(f"There is no embedded model '{name}'. {suggest(name, CHECKPOINTS)}")
         else:
-            self._source = ProviderModel(name, settings.api_base, settings.tool_protocol == "text")
+            self._source = ProviderModel(name, settings)
         self.name, self.endpoint = name, self._source.endpoint
         self._offline = settings.offline
         prices = None
@@ -90,6 +90,8 @@ class ModelStack:
 
     def prices(self) -> Prices | None:
         """None where unknown. It needs no key."""
+        if self._judging:
+            return self._source.prices() or self._prices
         return self._prices or self._source.prices()
 
     def prepare(self, requests: Iterable[Request]) -> int:

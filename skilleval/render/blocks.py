@@ -62,6 +62,24 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Spot:
+    text: str
+    # Sets its colour.
+    value: float = 0.0
+    below: str = ""
+
+
+@dataclass(frozen=True)
+class Heat:
+    header: Sequence[str]
+    rows: Sequence[tuple[str, Sequence[Spot]]]
+
+    def depth(self, spot: Spot) -> float:
+        """From -1 to 1. The scale is at least 10 points, so that small values stay pale."""
+        return spot.value / max(10, *(abs(s.value) for _, spots in self.rows for s in spots))
+
+
+@dataclass(frozen=True)
 class Note:
     text: str
     # With one, the note is to stand out.
@@ -70,7 +88,7 @@ class Note:
     local: bool = False
 
 
-Block = Title | Answer | Forest | Bullets | Grid | Note
+Block = Title | Answer | Forest | Bullets | Grid | Heat | Note
 
 
 def estimate(label: str, row: Comparison) -> Estimate:

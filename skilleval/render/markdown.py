@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from skilleval.core.text import points, visible
-from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Note, Title
+from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Heat, Note, Title
 from skilleval.render.figures import span
 
 # Unseen when rendered. A script can find its earlier comment by it.
@@ -47,6 +47,12 @@ def _block(block: Block) -> str:
             for each in block.estimates
         ]
         return _table([block.heading, block.detail, "change", "95% interval", "verdict"], rows)
+    if isinstance(block, Heat):
+        rows = [
+            [label, *(s.text + f" ({s.below})" * bool(s.below) for s in spots)]
+            for label, spots in block.rows
+        ]
+        return _table(block.header, rows)
     if isinstance(block, Grid):
         return _table(block.header, block.rows)
     return (

@@ -1,5 +1,6 @@
 """Lay out a report."""
 
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -8,8 +9,10 @@ from skilleval.core.text import count
 from skilleval.render.ablation_page import ablation
 from skilleval.render.blocks import Answer, Block, Grid, Note, Title
 from skilleval.render.compare_page import company, comparison, noise_floor, plain_pairs
+from skilleval.render.extract_page import extraction
 from skilleval.render.figures import dollars, duration
 from skilleval.render.gate_page import gate
+from skilleval.render.matrix_page import matrix
 from skilleval.render.pieces import tool_use
 from skilleval.render.trigger_page import triggering
 
@@ -26,6 +29,7 @@ def page(report: Report, full: bool = False) -> list[Block]:
     return [
         title(report),
         *_body(report, full),
+        *(extraction(report.extract) if report.extract else ()),
         *(tool_use(report) if report.headline and not report.trigger else ()),
         *(Note(str(each), "Diagnosis:") for each in report.diagnoses),
         *(Note(text, "Warning:") for text in report.warnings if text not in told),
@@ -37,6 +41,8 @@ def page(report: Report, full: bool = False) -> list[Block]:
 def _body(report: Report, full: bool) -> Iterator[Block]:
     if report.gate and report.complete:
         return gate(report, report.gate, full)
+    if report.matrix:
+        return matrix(report, report.matrix)
     if report.trigger:
         return triggering(report, report.trigger, full)
     if not report.headline:
@@ -61,6 +67,9 @@ def _looks(report: Report) -> Iterator[Note]:
 
 
 def title(report: Report) -> Title:
+    if report.command == "matrix":
+        size = f", {count(report.cases, 'case')} x {count(report.repeats, 'repeat')}"
+        return Title("Matrix" + size * bool(report.matrix and report.controls))
     if report.skill and not report.cases:
         return Title(report.skill.name)
     size = count(report.cases, "case")
@@ -75,10 +84,10 @@ def title(report: Report) -> Title:
 def _incomplete(report: Report) -> Iterator[Block]:
     again = "Finished calls are cached: the same command goes on from here."
     text = report.stopped or "No case was scored in both arms."
-    ended_early = report.controls and "trials are unscored" not in text
+    ended_early = report.controls and not re.search("trials are unscored|protocol", text)
     yield Answer("No verdict.", f"{text} {again}" if ended_early else text, "bad")
     rows = [[name, str(arm.trials), str(arm.unscored)] for name, arm in report.arms.items()]
-    if not text.startswith("In the stage"):
+    if rows and not text.startswith("In the stage"):
         yield Grid(["arm", "trials done", "unscored"], rows)
 
 

@@ -10,7 +10,17 @@ from rich.text import Text
 
 from skilleval.analysis.report import Comparison
 from skilleval.core.text import points, visible
-from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Note, Title, axis_limit
+from skilleval.render.blocks import (
+    Answer,
+    Block,
+    Bullets,
+    Forest,
+    Grid,
+    Heat,
+    Note,
+    Title,
+    axis_limit,
+)
 from skilleval.render.figures import span
 
 _STYLES = {"good": "green", "bad": "red", "unsure": "yellow", "plain": ""}
@@ -45,6 +55,8 @@ def draw(blocks: Sequence[Block], console: Console) -> None:
         else:
             if isinstance(block, Forest):
                 table = _forest(block, limit, label, width, block is forests[0])
+            elif isinstance(block, Heat):
+                table = _heat(block, console.width)
             else:
                 table = _grid(block) if isinstance(block, Grid) else _bullets(block, width)
             console.print(Padding(table, (0, 0, 0, 1), expand=False))
@@ -71,6 +83,28 @@ def _grid(grid: Grid) -> Table:
         table.add_column(plain(heading), justify="left" if words else "right", overflow="fold")
     for row in grid.rows:
         table.add_row(*map(plain, row))
+    return table
+
+
+def _heat(heat: Heat, width: int) -> Table:
+    table, header = _table(), list(heat.header)
+    lines = [header, *([label, *(s.text for s in spots)] for label, spots in heat.rows)]
+    if sum(max(map(cell_len, column)) + 1 for column in zip(*lines, strict=True)) >= width:
+        # Long names would be broken across lines, so the columns get numbers.
+        long = [n for n, name in enumerate(header) if n and cell_len(name) > 4]
+        table.caption = plain("\n".join(f"[{n}] {header[n]}" for n in long), "dim")
+        table.caption_justify = "left"
+        header = [f"[{n}]" if n in long else name for n, name in enumerate(header)]
+    for n, heading in enumerate(header):
+        table.add_column(plain(heading), justify="right" if n else "left", overflow="fold")
+    for label, spots in heat.rows:
+        cells = []
+        for spot in spots:
+            pale = round(255 - 150 * abs(depth := heat.depth(spot)))
+            colour = f"rgb({pale},235,{pale})" if depth > 0 else f"rgb(255,{pale},{pale})"
+            cell = plain(spot.text, f"black on {colour}" if depth else "")
+            cells.append(Text.assemble(cell, plain(spot.below and f"\n{spot.below}", "dim")))
+        table.add_row(plain(label), *cells)
     return table
 
 

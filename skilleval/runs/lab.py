@@ -1,5 +1,7 @@
 """What the runs of one command share: the models, their cache and budget, and the sandbox."""
 
+import copy
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +13,7 @@ from skilleval.cache.store import Store, default_folder
 from skilleval.core.calls import Request
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill
-from skilleval.core.manifest import Manifest
+from skilleval.core.manifest import Manifest, Outcome
 from skilleval.core.observer import Observer
 from skilleval.core.protocols import Agent
 from skilleval.core.settings import Settings
@@ -23,7 +25,7 @@ from skilleval.models.programs.model import program_in
 from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.stack import ModelStack
 from skilleval.runs.loop import run_async
-from skilleval.runs.trial import Job
+from skilleval.runs.trial import Job, jobs_of
 from skilleval.scoring.scorer import Scorer
 
 
@@ -34,8 +36,10 @@ class Lab:
         self.store = Store(Path(settings.cache_dir or default_folder() / "calls").expanduser())
         self.budget = Budget(settings.max_cost)
         self._off_limits = OffLimits(self.store.folder)
-        self.model = ModelStack(settings, self.store, self.budget, observer.say, self._off_limits)
-        self._helpers: dict[tuple[str, str | None], ModelStack] = {}
+        # Every model of the command, for its tally.
+        self._stacks: list[ModelStack] = []
+        self._helpers: dict[tuple[str, str | None, str | None], ModelStack] = {}
+        self.model = self._stack(settings)
         self.judge_stack = None
         if settings.judge_model:
             self.judge_stack = self.helper(settings.judge_model, settings.judge_api_base)
@@ -43,28 +47,64 @@ class Lab:
         hosts = [host.strip() for host in (settings.allow_host or "").split(",")]
         self.workbench = Workbench(sandbox, self.store, hosts, settings.offline)
         self.worlds = Worlds(self.workbench, self.store)
-        self.agent: Agent = LoopAgent(self.model, self.workbench, self.worlds, settings)
-        if settings.agent:
-            self.agent = ProgramAgent(self.model, settings)
+        self.agent = self._agent()
 
-    def helper(self, model: str, api_base: str | None) -> ModelStack:
-        """A model that is not under test."""
+    def on(self, settings: Settings) -> "Lab":
+        """With another model under test, and all else shared."""
+        other = copy.copy(self)
+        other.settings, other.model = settings, self._stack(settings)
+        other.agent = other._agent()
+        return other
+
+    def helper(self, model: str, api_base: str | None, key: str | None = None) -> ModelStack:
+        """A model that is not under test. `key` names the variable with its key."""
         # An address that serves one kind of client is of no use to another.
         if api_base is None and program_in(model) == self.model.program:
-            api_base = self.settings.api_base
-        if (model, api_base) not in self._helpers:
-            own = replace(
-                self.settings, model=model, api_base=api_base, agent=None, agent_command=None
-            )
-            self._helpers[model, api_base] = ModelStack(
-                own, self.store, self.budget, self.observer.say, self._off_limits, judging=True
-            )
-        return self._helpers[model, api_base]
+            api_base, key = self.settings.api_base, key or self.settings.api_key_env
+        if (model, api_base, key) not in self._helpers:
+            own = replace(self.settings, agent=None, agent_command=None)
+            own = replace(own, model=model, api_base=api_base, api_key_env=key)
+            self._helpers[model, api_base, key] = self._stack(own, judging=True)
+        return self._helpers[model, api_base, key]
+
+    def _stack(self, settings: Settings, judging: bool = False) -> ModelStack:
+        say = self.observer.say
+        stack = ModelStack(settings, self.store, self.budget, say, self._off_limits, judging)
+        self._stacks.append(stack)
+        return stack
+
+    def _agent(self) -> Agent:
+        if self.settings.agent:
+            return ProgramAgent(self.model, self.settings)
+        return LoopAgent(self.model, self.workbench, self.worlds, self.settings)
+
+    def tally(self) -> Outcome:
+        """So far. Its `seconds` count from no fixed time."""
+        return Outcome(
+            made=sum(stack.paid.made for stack in self._stacks),
+            cached=sum(stack.cache.hits for stack in self._stacks),
+            retries=sum(stack.retry.retries for stack in self._stacks),
+            judge=sum(stack.paid.judged for stack in self._stacks),
+            spent=self.budget.spent,
+            seconds=time.monotonic(),
+        )
+
+    def outcome_since(self, before: Outcome) -> Outcome:
+        now = self.tally()
+        spent = None if now.spent is None else now.spent - (before.spent or 0.0)
+        return Outcome(
+            made=(made := now.made - before.made),
+            cached=now.cached - before.cached,
+            retries=now.retries - before.retries,
+            judge=now.judge - before.judge,
+            spent=spent if made else 0.0,
+            seconds=now.seconds - before.seconds,
+        )
 
     def hide(self, secret: Iterable[Path], skill: Skill) -> None:
         """From a real agent, which could else find the skill or the answers on disk."""
         paths = [*secret, *(Path(each.path) for each in skill.each if each.path)]
-        self._off_limits.add(paths, [each.name for each in skill.each])
+        self._off_limits.add(paths, [each.name for each in skill.each if each.path])
 
     def judge(self) -> ModelStack:
         if self.judge_stack is None:
@@ -77,8 +117,16 @@ class Lab:
     def openings(self, jobs: Iterable[Job]) -> Iterator[Request]:
         return (self.agent.opening(job.task, job.arm, job.seed) for job in jobs)
 
-    def check(self, manifest: Manifest, scorer: Scorer) -> ModelStack | None:
-        """Refuses a run that lacks a judge, a sandbox or a host. Returns its judge."""
+    def ready_for(self, manifest: Manifest, scorer: Scorer) -> int:
+        """Refuses a run that lacks a key, a judge, a sandbox or a host. Counts its new trials."""
+        scorer.load_code()
+        judge = self._check(manifest, scorer)
+        uncached = self.model.prepare(self.openings(jobs_of(manifest, manifest.suite.cases)))
+        if judge and uncached:
+            judge.get_ready()
+        return uncached
+
+    def _check(self, manifest: Manifest, scorer: Scorer) -> ModelStack | None:
         metrics = scorer.metrics_in(manifest.suite)
         judge = self.judge() if any(metric.needs_judge for metric in metrics) else None
         skills = [skill for arm in manifest.arms for skill in arm.skills]

@@ -1,7 +1,6 @@
 """The one runner: it schedules a manifest's trials and stores them."""
 
 import asyncio
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,31 +10,22 @@ from skilleval.core.errors import NoMoreCalls, RunStopped
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
 from skilleval.core.trials import Trial
-from skilleval.core.values import derive_seed
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.lab import Lab
 from skilleval.runs.loop import run_async
-from skilleval.runs.trial import Job, run_trial
+from skilleval.runs.trial import Job, jobs_of, run_trial
 from skilleval.scoring.copies import Copies
 from skilleval.scoring.scorer import Scorer
 
 
-def jobs_of(manifest: Manifest, cases: Sequence[Case]) -> list[Job]:
-    """Arms alternate, each leading in turn, so that drift at a provider hits all alike."""
-    assert manifest.parameters is not None
-    arms, salt, jobs = manifest.arms, manifest.parameters.salt, []
-    for repeat in range(manifest.parameters.repeats):
-        for n, case in enumerate(cases):
-            lead = (n + repeat) % len(arms)
-            for arm in arms[lead:] + arms[:lead]:
-                seed = derive_seed(manifest.question.seed, case.id, repeat, salt + arm.salt)
-                jobs.append(Job(case, manifest.suite, arm, repeat, seed))
-    return jobs
-
-
 class Run:
     def __init__(
-        self, lab: Lab, manifest: Manifest, scorer: Scorer, out: str | Path | None
+        self,
+        lab: Lab,
+        manifest: Manifest,
+        scorer: Scorer,
+        out: str | Path | RunFolder | None,
+        since: Outcome | None = None,
     ) -> None:
         """Whatever can fail for free fails here, before an earlier run at `out` is replaced."""
         self.manifest = manifest
@@ -43,17 +33,14 @@ class Run:
         self.stopped: str | None = None
         self.interrupted = False
         self._lab, self._scorer = lab, scorer
-        self._before = self._tally()
+        self._before = since or lab.tally()
         self._lost: Counter[str] = Counter()
         self._copies = Copies(manifest.skill, manifest.suite)
-        scorer.load_code()
-        judge = lab.check(manifest, scorer)
-        self._uncached = self._prepare(jobs_of(manifest, manifest.suite.cases))
-        if judge and self._uncached:
-            judge.get_ready()
+        self._uncached = lab.ready_for(manifest, scorer)
         for warning in manifest.warnings if self._uncached else ():
             lab.observer.warn(warning)
-        self.folder = RunFolder.create(out, (manifest.skill or manifest.suite).name)
+        label = (manifest.skill or manifest.suite).name
+        self.folder = out if isinstance(out, RunFolder) else RunFolder.create(out, label)
         self.folder.write_manifest(manifest)
 
     def execute(self, cases: Sequence[Case]) -> None:
@@ -71,16 +58,8 @@ class Run:
             self._lab.observer.finish()
 
     def finish(self) -> Manifest:
-        made, cached, retries, judged, spent, seconds = (
-            now - before for now, before in zip(self._tally(), self._before, strict=True)
-        )
-        outcome = Outcome(
-            made=int(made),
-            cached=int(cached),
-            retries=int(retries),
-            judge=int(judged),
-            spent=None if made and self._lab.budget.spent is None else spent,
-            seconds=seconds,
+        outcome = replace(
+            self._lab.outcome_since(self._before),
             stopped=self.stopped,
             interrupted=self.interrupted,
             model_versions=tuple(sorted({t.model_version for t in self.trials if t.model_version})),
@@ -88,18 +67,6 @@ class Run:
         self.manifest = replace(self.manifest, outcome=outcome)
         self.folder.write_manifest(self.manifest)
         return self.manifest
-
-    def _tally(self) -> tuple[float, ...]:
-        judge = self._lab.judge_stack
-        models = [self._lab.model, *filter(None, [judge])]
-        counts = [(model.paid.made, model.cache.hits, model.retry.retries) for model in models]
-        totals = [sum(column) for column in zip(*counts, strict=True)]
-        return (
-            *totals,
-            judge.paid.made if judge else 0,
-            self._lab.budget.spent or 0.0,
-            time.monotonic(),
-        )
 
     def _prepare(self, jobs: Sequence[Job]) -> int:
         return self._lab.model.prepare(self._lab.openings(jobs))

@@ -7,10 +7,11 @@ from typing import Any
 from skilleval.core.calls import Usage
 from skilleval.core.errors import CallFailed
 from skilleval.core.inputs import Case, MetricSpec, Suite
+from skilleval.core.manifest import Manifest
 from skilleval.core.protocols import Agent
 from skilleval.core.text import shorten
 from skilleval.core.trials import Arm, Evidence, Task, Trial
-from skilleval.core.values import digest
+from skilleval.core.values import derive_seed, digest
 from skilleval.scoring.rule import Services
 from skilleval.scoring.scorer import Scorer, weighted
 
@@ -33,6 +34,19 @@ class Job:
     @property
     def metrics(self) -> tuple[MetricSpec, ...]:
         return self.suite.metrics_of(self.case)
+
+
+def jobs_of(manifest: Manifest, cases: Sequence[Case]) -> list[Job]:
+    """Arms alternate, each leading in turn, so that drift at a provider hits all alike."""
+    assert manifest.parameters is not None
+    arms, salt, jobs = manifest.arms, manifest.parameters.salt, []
+    for repeat in range(manifest.parameters.repeats):
+        for n, case in enumerate(cases):
+            lead = (n + repeat) % len(arms)
+            for arm in arms[lead:] + arms[:lead]:
+                seed = derive_seed(manifest.question.seed, case.id, repeat, salt + arm.salt)
+                jobs.append(Job(case, manifest.suite, arm, repeat, seed))
+    return jobs
 
 
 async def run_trial(

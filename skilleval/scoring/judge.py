@@ -49,6 +49,10 @@ Reply with JSON alone, with one grade for each item, and the evidence first:
 )
 
 
+class Malformed(CallFailed):
+    """The model answered, and did not keep the format."""
+
+
 async def ask_for(
     model: Model, instructions: str, data: Any, key: str, read: Callable[[Any], T], **request: Any
 ) -> T:
@@ -67,12 +71,12 @@ async def ask_for(
             # With two, one may be an echo of grades that the answer wrote for itself.
             (only,) = found
             return read(only)
-        except (ValueError, TypeError, LookupError, AttributeError):
+        except (ValueError, TypeError, LookupError, AttributeError, OverflowError):
             reminder = Message(
                 "user", f'Reply with one JSON object that has "{key}", as described.'
             )
             messages = (*messages[:2], Message("assistant", reply.text or "..."), reminder)
-    raise CallFailed(f"its reply was malformed {ASKS} times, last: '{shorten(reply.text, 60)}'")
+    raise Malformed(f"its reply was malformed {ASKS} times, last: '{shorten(reply.text, 60)}'")
 
 
 def _shown(files: Changes) -> dict[str, str]:

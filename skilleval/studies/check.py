@@ -11,10 +11,20 @@ from skilleval.environments.catalog import check_world
 from skilleval.inputs.discover import Kind, files_in, kind_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import warn_of_leaks, warn_of_strata
+from skilleval.inputs.matrix import load_layout
 from skilleval.inputs.skill import evals_of, load_skill
 from skilleval.inputs.skill_lint import lint_skill
 from skilleval.inputs.suite import load_suite
 from skilleval.scoring.scorer import Scorer
+
+
+@dataclass(frozen=True)
+class Rating:
+    """A judge's reading, from 0 to 4. It is a hint that only a run can confirm."""
+
+    dimension: str
+    level: int
+    quote: str
 
 
 @dataclass(frozen=True)
@@ -24,10 +34,13 @@ class CheckedFile:
     errors: tuple[str, ...]
     warnings: tuple[str, ...]
     cases: int | None
+    rubric_hint: tuple[Rating, ...] = ()
 
 
 def check(
-    paths: Sequence[Path], conflicts: Callable[[Skill, Suite], list[str]] | None = None
+    paths: Sequence[Path],
+    conflicts: Callable[[Skill, Suite], list[str]] | None = None,
+    rate: Callable[[Skill], tuple[Rating, ...]] | None = None,
 ) -> list[CheckedFile]:
     read: list[tuple[Findings, Kind, Skill | Suite | None]] = []
     for path in dict.fromkeys(file for given in paths for file in files_in(given)):
@@ -38,6 +51,8 @@ def check(
             if kind == "skill":
                 loaded = load_skill(findings)
                 lint_skill(loaded, findings)
+            elif kind == "matrix":
+                load_layout(findings)
             else:
                 loaded = load_suite(findings, Scorer(path.parent), may_be_empty=True)
                 check_world(loaded, findings)
@@ -58,6 +73,7 @@ def check(
             tuple(map(str, findings.failure().problems)),
             tuple(map(str, findings.warnings)),
             len(loaded.cases) if isinstance(loaded, Suite) else None,
+            rate(loaded) if rate and isinstance(loaded, Skill) else (),
         )
         for findings, kind, loaded in read
     ]

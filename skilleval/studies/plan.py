@@ -6,17 +6,17 @@ from pathlib import Path
 from statistics import fmean
 
 from skilleval.analysis.analyse import analyse
-from skilleval.analysis.plan import Plan, Spend, with_power
-from skilleval.analysis.report import Report
+from skilleval.analysis.plan import Budgeting, Plan, Spend, with_power
+from skilleval.analysis.report import REPORT_FORMAT, Report
 from skilleval.analysis.scores import Scores
 from skilleval.core.errors import InputError
 from skilleval.core.manifest import Manifest
 from skilleval.core.settings import Settings
-from skilleval.core.text import rough_tokens
+from skilleval.core.text import count, rough_tokens
 from skilleval.core.trials import Trial
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.lab import Lab
-from skilleval.runs.runner import jobs_of
+from skilleval.runs.trial import jobs_of
 from skilleval.stats.power import Variance
 from skilleval.studies.arms import DEFAULT_ARMS, arm_names, build_arms
 from skilleval.studies.study import design, history_of
@@ -26,6 +26,8 @@ from skilleval.studies.subject import Subject
 NO_MODEL = "(no model named)"
 _ASSUMED_NOISE = Variance(between=0.03, within=0.35)
 _ASSUMED_ANSWER = 200
+# Tokens in and out, for a call to an extractor or an editor.
+_ASSUMED_AUTHORING = (2500, 400)
 
 
 def planning(settings: Settings) -> Settings:
@@ -58,6 +60,40 @@ def estimate_spend(lab: Lab, manifest: Manifest) -> Spend:
         if answers
         else f"assuming 4 bytes a token, and {answer:.0f} tokens an answer",
     )
+
+
+class Outlay:
+    """Adds up the stages of a command."""
+
+    def __init__(self) -> None:
+        self._trials = self._cached = self._calls = 0
+        self._costs: list[float | None] = []
+        self._more = False
+
+    def add_run(self, lab: Lab, manifest: Manifest, times: int = 1) -> None:
+        spend, suite = estimate_spend(lab, manifest), manifest.suite
+        self._trials += times * spend.total
+        self._cached += spend.cached
+        self._costs.append(spend.cost and times * spend.cost)
+        self._more |= bool(suite.workspace or suite.environment or lab.settings.agent)
+        self._more |= any(arm.skills for arm in manifest.arms)
+        self._more |= bool(manifest.parameters and manifest.parameters.judge)
+
+    def add_calls(self, calls: int, prices: tuple[float, float] | None) -> None:
+        self._calls += calls
+        given, taken = _ASSUMED_AUTHORING
+        self._costs.append(
+            calls * (given * prices[0] + taken * prices[1]) / 1e6 if prices else None
+        )
+
+    def told(self, what: str, at_most: bool = False) -> Budgeting:
+        cost = None if None in self._costs else sum(filter(None, self._costs))
+        text = f"Plan: {what}. {'Up to ' * at_most}{count(self._trials, 'trial')}"
+        text += f" ({self._cached:,} cached)"
+        text += f" and about {self._calls:,} calls to write skills" * bool(self._calls)
+        text += ", at an unknown price." if cost is None else f", for about ${cost:,.2f}."
+        text += " Later steps and the judge come on top." * self._more
+        return Budgeting(REPORT_FORMAT, text, self._trials, self._cached, self._calls, cost)
 
 
 def variance_of(report: Report, manifest: Manifest, trials: Sequence[Trial]) -> Variance | None:

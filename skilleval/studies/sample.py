@@ -29,3 +29,26 @@ def stratified_order(cases: Sequence[Case], seed: int) -> list[list[Case]]:
 def sample(suite: Suite, units: int, seed: int) -> Suite:
     chosen = {case.id for unit in stratified_order(suite.cases, seed)[:units] for case in unit}
     return replace(suite, cases=tuple(case for case in suite.cases if case.id in chosen))
+
+
+def split(cases: Sequence[Case], shares: Sequence[float], seed: int) -> list[list[Case]]:
+    """Parts that each have the strata's shares. Groups, and copies of a case, stay together."""
+    leader = {case.unit: case.unit for case in cases}
+
+    def lead(unit: str) -> str:
+        while leader[unit] != unit:
+            unit = leader[unit]
+        return unit
+
+    first: dict[str, str] = {}
+    for case in sorted(cases, key=lambda case: case.id):
+        content = digest(" ".join(case.input.casefold().split()), case.files)
+        leader[lead(case.unit)] = lead(first.setdefault(content, case.unit))
+    units = stratified_order([replace(case, group=lead(case.unit)) for case in cases], seed)
+    part_of, sizes = dict[str, int](), [0] * len(shares)
+    # Dealt one stratum after another, each unit to the part that lags most.
+    for n, unit in enumerate(sorted(units, key=lambda unit: min(c.stratum for c in unit)), 1):
+        part = max(range(len(shares)), key=lambda k: shares[k] * n - sizes[k])
+        sizes[part] += 1
+        part_of |= {case.id: part for case in unit}
+    return [[case for case in cases if part_of[case.id] == k] for k in range(len(shares))]

@@ -38,14 +38,18 @@ class Subject:
 
 
 def load_subject(
-    skill_path: Path, suite_path: Path | None, settings: Settings, scored: bool = True
+    skill_path: Path | None, suite_path: Path | None, settings: Settings, scored: bool = True
 ) -> Subject:
     """With `scored`, the suite holds only the cases that a metric can score."""
-    of_skill, of_suite = Findings(skill_path), Findings(suite_path or skill_path)
+    of_skill, of_suite = (
+        Findings(skill_path or Path()),
+        Findings(suite_path or skill_path or Path()),
+    )
     scorer = Scorer(of_suite.path.parent)
     # Both are read before either's errors are raised.
     with suppress(InputError):
-        skill = (load_pack if is_pack(skill_path) else load_skill)(of_skill)
+        if skill_path:
+            skill = (load_pack if is_pack(skill_path) else load_skill)(of_skill)
     with suppress(InputError):
         if suite_path:
             suite = load_suite(of_suite, scorer, scored=scored)
@@ -58,7 +62,7 @@ def load_subject(
         # A metric's code or schema is as much the suite as its cases are.
         suite = replace(suite, hash=digest(suite.hash, sorted(files.values())))
     secret = frozenset(path.resolve() for path in (*of_suite.opened, *map(Path, files)))
-    skill = withholding(skill, secret)
+    skill = withholding(skill, secret) if skill_path else no_skill(suite)
     for each in skill.each:
         warn_of_leaks(each, suite, of_suite)
     warnings = list(map(str, of_skill.warnings + of_suite.warnings))
@@ -87,6 +91,11 @@ def load_subject(
     return Subject(
         skill, replace(suite, cases=tuple(cases)), scorer, tuple(warnings), queries, secret
     )
+
+
+def no_skill(suite: Suite) -> Skill:
+    """Stands in where a suite is run before there is a skill."""
+    return Skill(suite.name, "", (), "sections", "", "", "")
 
 
 def _without_binary_files(case: Case) -> Case:

@@ -13,7 +13,17 @@ from skilleval.core.manifest import Manifest
 from skilleval.core.text import points, visible
 from skilleval.core.trials import Evidence, Score, Trial
 from skilleval.core.values import as_text
-from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Note, Title, axis_limit
+from skilleval.render.blocks import (
+    Answer,
+    Block,
+    Bullets,
+    Forest,
+    Grid,
+    Heat,
+    Note,
+    Title,
+    axis_limit,
+)
 from skilleval.render.figures import span
 from skilleval.render.html.plots import gain_against_cost, interval_plot, text
 from skilleval.render.page import page, title
@@ -62,7 +72,7 @@ def html_page(
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{text(title(report).text)}</title><style>{style}</style></head>\n"
-        f"<body><main>{''.join(body)}{_BROWSER}</main>\n"
+        f"<body><main>{''.join(body)}<div{' hidden' * (not trials)}>{_BROWSER}</div></main>\n"
         f'<script id="data" type="application/json">{data}</script>\n'
         f"<script>{script}</script></body></html>\n"
     )
@@ -78,12 +88,28 @@ def _block(block: Block, limit: float, margin: float) -> str:
         return f"<ul>{''.join(f'<li>{text(item)}</li>' for item in block.items)}</ul>\n"
     if isinstance(block, Forest):
         return _forest(block, limit, margin)
+    if isinstance(block, Heat):
+        return _heat(block)
     if isinstance(block, Grid):
         rows = "".join(f"<tr>{_cells('td', row)}</tr>" for row in block.rows)
         return (
             f'<div class="wide"><table><tr>{_cells("th", block.header)}</tr>{rows}</table></div>\n'
         )
     return _note(block)
+
+
+def _heat(heat: Heat) -> str:
+    rows = [f"<tr>{_cells('th', heat.header)}</tr>"]
+    for label, spots in heat.rows:
+        cells = [f"<td>{text(label)}</td>"]
+        for spot in spots:
+            colour = "40 160 80" if (depth := heat.depth(spot)) > 0 else "220 50 50"
+            style = f"background: rgb({colour} / {0.55 * abs(depth):.2f})"
+            cells.append(
+                f'<td style="{style}">{text(spot.text)}<small>{text(spot.below)}</small></td>'
+            )
+        rows.append(f"<tr>{''.join(cells)}</tr>")
+    return f'<div class="wide"><table class="heat">{"".join(rows)}</table></div>\n'
 
 
 def _note(note: Note) -> str:

@@ -1,0 +1,88 @@
+"""The parts of a report that `extract` and `matrix` add. Differences here are in points."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Extracted:
+    arm: str
+    path: str
+    # The file that traces its patterns to trials. None for a rewrite.
+    trace: str | None
+    characters: int
+    successes: int = 0
+    failures: int = 0
+    patterns: int = 0
+
+
+@dataclass(frozen=True)
+class Friedman:
+    arms: tuple[str, ...]
+    statistic: float
+    p: float
+
+
+@dataclass(frozen=True)
+class Extraction:
+    extractor: str
+    skills: tuple[Extracted, ...]
+    pool_cases: tuple[str, ...]
+    test_cases: tuple[str, ...]
+    # The test is a second try at the one case that the skill came from.
+    second_try: bool = False
+    friedman: Friedman | None = None
+
+
+@dataclass(frozen=True)
+class Cell:
+    target: str
+    # An extractor, or a given skill.
+    extractor: str
+    delta: float
+    # The rest is None for a table from elsewhere. The verdict is corrected across all cells.
+    ci: Interval | None = None
+    p_adjusted: float | None = None
+    verdict: str | None = None
+    skill: str | None = None
+    run: str | None = None
+
+
+@dataclass(frozen=True)
+class Domain:
+    cells: tuple[Cell, ...]
+    # Extraction efficacy, the mean over targets; target evolvability, the mean over extractors.
+    ee: Mapping[str, float]
+    te: Mapping[str, float]
+    ee_ci: Mapping[str, Interval] = field(default_factory=dict)
+    te_ci: Mapping[str, Interval] = field(default_factory=dict)
+    # Of the extractors that have every target: the highest EE, whether that is shown to be a gain,
+    # and the others that it is not shown to beat.
+    best: str | None = None
+    best_helps: bool = False
+    level_with: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Share:
+    """How often a judge picked the skill that was measured to be better."""
+
+    label: str
+    pairs: int
+    share: float | None
+    ci: Interval | None
+
+
+@dataclass(frozen=True)
+class Matrix:
+    # Whether the columns are extractors, and not given skills alone.
+    extracted: bool
+    cells: int
+    # As domain/target/extractor: the cells that are worse after correction.
+    worse: tuple[str, ...]
+    judge: tuple[Share, ...] = ()
+    # Discovered ones, on pairs that had no part in the discovery; and the file of those kept.
+    dimensions: tuple[Share, ...] = ()
+    rubric: str | None = None

@@ -1,0 +1,158 @@
+"""Cells to EE, TE and negative transfer."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+
+from skilleval.analysis.comparisons import headline
+from skilleval.analysis.learned import Cell, Domain, Interval, Matrix
+from skilleval.analysis.report import Report
+from skilleval.analysis.scores import Scores
+from skilleval.core.inputs import Case
+from skilleval.core.manifest import Question
+from skilleval.core.text import count
+from skilleval.core.trials import Trial
+from skilleval.stats.interval import interval
+from skilleval.stats.signflip import TINY, Floats, draws_for, sign_flip
+
+# Unit to the difference from bare.
+_Gains = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Row:
+    """One target on one domain: the arm `bare`, and an arm for each column."""
+
+    domain: str
+    target: str
+    cases: Sequence[Case]
+    trials: Sequence[Trial]
+    # Column to its skill's path.
+    skills: Mapping[str, str]
+    run: str
+
+
+def measured(report: Report, rows: Sequence[Row], question: Question, extracted: bool) -> Report:
+    """All cells are one family of tests."""
+    cases = {(row.domain, case.id): _within(row.domain, case) for row in rows for case in row.cases}
+    trials = [
+        replace(t, case=f"{row.domain}/{t.case}", arm=f"{row.domain}/{row.target}/{t.arm}")
+        for row in rows
+        for t in row.trials
+    ]
+    scores = Scores(cases.values(), trials)
+    places = {
+        (f"{row.domain}/{row.target}/{name}", f"{row.domain}/{row.target}/bare"): (row, name)
+        for row in rows
+        for name in row.skills
+    }
+    tested = headline(scores, replace(question, pairs=tuple(places)))
+    cells, gains = defaultdict[str, list[Cell]](list), dict[Cell, _Gains]()
+    for each in tested:
+        row, name = places[each.arm, each.baseline]
+        cell = Cell(row.target, name, _points(each.delta), _ends(each.ci), each.p_adjusted)
+        cell = replace(cell, verdict=each.verdict, skill=row.skills[name], run=row.run)
+        cells[row.domain].append(cell)
+        paired = scores.paired(each.arm, each.baseline)
+        gains[cell] = dict(zip(paired.units, paired.differences, strict=True))
+    report = replace(tabulated(report, cells, extracted), comparisons=tuple(tested))
+    domains = {name: _tested(domain, gains, question) for name, domain in report.domains.items()}
+    return replace(report, domains=domains)
+
+
+def tabulated(report: Report, cells: Mapping[str, Sequence[Cell]], extracted: bool) -> Report:
+    every = [(name, cell) for name, some in cells.items() for cell in some]
+    worse = [f"{name}/{c.target}/{c.extractor}" for name, c in every if c.verdict == "worse"]
+    domains = {name: _domain(some) for name, some in cells.items()}
+    return replace(
+        report,
+        domains=domains,
+        negative_transfer=fmean(cell.delta < -TINY for _, cell in every),
+        matrix=Matrix(extracted, len(every), tuple(worse)),
+        warnings=(*report.warnings, *_gaps(domains)),
+    )
+
+
+def _within(domain: str, case: Case) -> Case:
+    return replace(case, id=f"{domain}/{case.id}", group=case.group and f"{domain}/{case.group}")
+
+
+def _points(share: float) -> float:
+    return round(100 * share, 9) + 0.0
+
+
+def _ends(ends: Interval) -> Interval:
+    return _points(ends[0]), _points(ends[1])
+
+
+def _lines(cells: Sequence[Cell], side: str) -> dict[str, list[Cell]]:
+    lines = defaultdict[str, list[Cell]](list)
+    for cell in cells:
+        lines[getattr(cell, side)].append(cell)
+    return dict(lines)
+
+
+def _domain(cells: Sequence[Cell]) -> Domain:
+    columns, rows = _lines(cells, "extractor"), _lines(cells, "target")
+    ee, te = (
+        {name: round(fmean(cell.delta for cell in line), 9) + 0.0 for name, line in lines.items()}
+        for lines in (columns, rows)
+    )
+    whole = [name for name, line in columns.items() if len(line) == len(rows)]
+    return Domain(tuple(cells), ee, te, best=max(whole, key=ee.__getitem__, default=None))
+
+
+def _gaps(domains: Mapping[str, Domain]) -> Iterator[str]:
+    for name, domain in domains.items():
+        if missing := len(domain.ee) * len(domain.te) - len(domain.cells):
+            yield f"{name} lacks {count(missing, 'cell')}, so its means are over unlike sets."
+
+
+def _by_unit(lines: Sequence[Sequence[_Gains]]) -> list[Floats]:
+    """Cells share cases and a baseline, so they are averaged within each case first."""
+    units = sorted(set.intersection(*(set(gains) for line in lines for gains in line)))
+    return [np.array([fmean(gains[unit] for gains in line) for unit in units]) for line in lines]
+
+
+def _tested(domain: Domain, gains: Mapping[Cell, _Gains], question: Question) -> Domain:
+    columns, rows = (
+        {name: [gains[cell] for cell in line] for name, line in _lines(domain.cells, side).items()}
+        for side in ("extractor", "target")
+    )
+
+    def p_of(differences: Floats, tests: int = 1) -> float:
+        draws = draws_for(question.alpha / tests)
+        return tests * sign_flip(differences, draws, question.seed)
+
+    def ends(line: Sequence[_Gains]) -> Interval:
+        (means,) = _by_unit([line])
+        if not len(means):
+            return -100.0, 100.0
+        return _ends(interval(means, p_of(means), question.alpha, question.seed))
+
+    def ahead(differences: Floats, tests: int) -> bool:
+        return bool(differences.sum() > 0 and p_of(differences, tests) <= question.alpha)
+
+    domain = replace(
+        domain,
+        ee_ci={name: ends(line) for name, line in columns.items()},
+        te_ci={name: ends(line) for name, line in rows.items()},
+    )
+    if (best := domain.best) is None:
+        return domain
+    # It was picked for being the highest, so it pays for every test that could have been made.
+    size = len(columns)
+    level = [
+        name
+        for name, line in columns.items()
+        if name != best
+        and not (
+            len(line) == len(rows)
+            and ahead(np.subtract(*_by_unit([columns[best], line])), size * (size - 1) // 2)
+        )
+    ]
+    helps = ahead(_by_unit([columns[best]])[0], size)
+    return replace(domain, best_helps=helps, level_with=tuple(level))

@@ -1,0 +1,222 @@
+"""Make a skill from an agent's own trials, and test it on cases that it did not come from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from skilleval.analysis.learned import Extracted, Extraction
+from skilleval.analysis.report import Report
+from skilleval.analysis.scores import Scores
+from skilleval.core.errors import InputError, Problem
+from skilleval.core.inputs import Case, Skill
+from skilleval.core.text import count, suggest
+from skilleval.core.values import digest
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.skill import load_skill
+from skilleval.learning.author import Attempt, Author
+from skilleval.learning.distil import Recipe, distil
+from skilleval.learning.formats import FORMATS, formats_differ, rewrites
+from skilleval.learning.pool import attempts_in, mixes
+from skilleval.learning.rubric import read_rubric
+from skilleval.learning.source import Source
+from skilleval.learning.written import Target
+from skilleval.runs.folder import slug
+from skilleval.runs.lab import Lab
+from skilleval.studies.arms import DEFAULT_ARMS, arm_names, arm_with, build_arms, skill_arm
+from skilleval.studies.campaign import Campaign, staged
+from skilleval.studies.sample import split
+
+Study = Literal["mix", "guidance", "format"]
+_MIXES = (0.0, 0.25, 0.5, 0.75, 1.0)
+# One case has only its repeats for evidence, and fewer could not show anything.
+_SECOND_TRIES = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractOptions:
+    extractor_model: str | None = None
+    extractor_api_base: str | None = None
+    to: Path | None = None
+    force: bool = False
+    rubric: Path | None = None
+    guided: bool = True
+    success_ratio: float | None = None
+    success_at: float = 1.0
+    pool_size: int = 50
+    held_out: float = 0.5
+    max_chars: int = 3000
+    case: str | None = None
+    arms: str | Sequence[str] = DEFAULT_ARMS
+    study: Study | None = None
+    # For the format study, in place of an extracted one.
+    skill: Path | None = None
+
+    def __post_init__(self) -> None:
+        ranges = {"success_ratio": (0, 1), "success_at": (0.01, 1), "held_out": (0.05, 0.95)}
+        for name, (low, high) in {
+            **ranges,
+            "pool_size": (1, 10**4),
+            "max_chars": (100, 10**5),
+        }.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise InputError(f"--{name.replace('_', '-')} is {value}. Give {low} to {high}.")
+        if self.study and (self.to or self.case):
+            raise InputError("--study writes several skills, in its run folder, from many cases.")
+        if self.skill and self.study != "format":
+            raise InputError("--skill goes with --study format.")
+        if self.study == "guidance" and not self.guided:
+            raise InputError("--study guidance needs a rubric. Leave out --no-rubric.")
+
+    def recipe(self) -> Recipe:
+        return Recipe(read_rubric(self.rubric, self.guided), self.max_chars, self.success_at)
+
+
+def extract(lab: Lab, source: Source, options: ExtractOptions) -> Report:
+    extraction = _Extraction(lab, source, options)
+    return extraction.campaign.conduct(extraction.run)
+
+
+def divided(cases: Sequence[Case], held_out: float, seed: int) -> list[list[Case]]:
+    """The pool, and the held-out cases."""
+    if not all(parts := split(cases, [1 - held_out, held_out], seed)):
+        raise InputError(
+            "The suite has too few cases or groups to hold some out. Add cases, change --held-out, "
+            "or learn from one with --case ID."
+        )
+    return parts
+
+
+class _Extraction:
+    def __init__(self, lab: Lab, source: Source, options: ExtractOptions) -> None:
+        """Whatever can fail for free fails here."""
+        if not options.extractor_model:
+            raise InputError("Name the model that writes the skill: --extractor-model MODEL.")
+        self._lab, self._source, self._options = lab, source, options
+        self._subject, self._recipe = source.subject, options.recipe()
+        self._author = Author(lab, options.extractor_model, options.extractor_api_base, "extractor")
+        self._given = load_skill(Findings(options.skill)) if options.skill else None
+        self._arms = arm_names(options.arms)
+        cases, self._done = self._subject.suite.cases, list[Extracted]()
+        self._second_try = not options.study and bool(options.case or len(cases) == 1)
+        if self._second_try:
+            self._pool = self._test = [_named(cases, options.case or cases[0].id)]
+        elif self._given:
+            self._pool, self._test = [], list(cases)
+        else:
+            self._pool, self._test = divided(cases, options.held_out, lab.settings.seed)
+        out = lab.settings.out
+        if source.folder and out and Path(out).resolve() in _and_above(source.folder.path):
+            raise InputError(
+                Problem("This is the run to learn from.", "Name another --out.", str(out))
+            )
+        for arm in self._names() if options.to or out else ():
+            self._target(arm, Path(out or ""))
+        self._author.get_ready()
+        self.campaign = Campaign(lab, self._subject, "extract")
+
+    def _names(self) -> list[str]:
+        return {
+            None: ["skill"],
+            "guidance": ["guided", "unguided"],
+            "mix": [f"mix-{100 * ratio:.0f}" for ratio in _MIXES],
+            "format": [*["skill"] * (not self._given), *FORMATS],
+        }[self._options.study]
+
+    def _target(self, arm: str, folder: Path) -> Target:
+        # One name for every variant, or the name would be a second difference between the arms.
+        name = f"{slug(self._subject.suite.name).lower().replace('_', '-')}-skill"
+        usual = folder / "skills" / ("" if arm == "skill" else arm) / name
+        facts = replace(self._options, force=False, to=None, rubric=None, skill=None, arms="")
+        recipe = digest(facts, self._recipe, self._subject.suite.hash, self._lab.model.name, arm)
+        return Target(self._options.to or usual, recipe, self._options.force)
+
+    def run(self) -> Report:
+        lab, study = self._lab, self._options.study
+        skills = {"skill": self._given} if self._given else self._extracted()
+        subject = replace(self._subject, skill=next(iter(skills.values())))
+        if study == "format":
+            forms = rewrites(self._author, skills.pop("skill"))
+            for name, made in forms.items():
+                target = self._target(name, self.campaign.folder.path)
+                skills[name] = target.write(made)
+                self._done.append(Extracted(name, str(target.path), None, len(made.body)))
+        if study:
+            arms = [skill_arm(n, skill, subject.suite, lab.settings) for n, skill in skills.items()]
+            pairs = [(arm.name, "bare") for arm in arms]
+            pairs += [("guided", "unguided")] * (study == "guidance")
+            arms.insert(0, arm_with("bare", "", subject.suite))
+        else:
+            arms = list(build_arms(self._arms, subject.skill, subject.suite, lab.settings))
+            pairs = [("skill", name) for name in self._arms if name != "skill"]
+        manifest = staged(
+            lab,
+            subject,
+            "extract",
+            arms,
+            pairs,
+            cases=self._test,
+            salt="second try" * self._second_try,
+            repeats=max(lab.settings.repeats, _SECOND_TRIES * self._second_try),
+        )
+        last = self.campaign.last(subject, manifest)
+        compared = study == "format" and last.report.complete
+        result = Extraction(
+            self._author.name,
+            tuple(self._done),
+            tuple(case.id for case in self._pool),
+            tuple(case.id for case in self._test),
+            self._second_try,
+            formats_differ(Scores(self._test, last.trials)) if compared else None,
+        )
+        return replace(last.report, extract=result)
+
+    def _extracted(self) -> dict[str, Skill]:
+        options, recipe = self._options, self._recipe
+        ratios = _MIXES if options.study == "mix" else [options.success_ratio]
+        wanted = [ratio for ratio in ratios if ratio is not None and not self._second_try]
+        attempts, run = self._attempts(self._lab.settings.repeats if wanted else 1)
+        if not attempts:
+            raise InputError("The pool has no scored trial to learn from. Name a finished run.")
+        size = 1 if self._second_try else options.pool_size
+        pools = mixes(attempts, wanted, size, recipe) if wanted else [attempts[:size]]
+        plans = [(pool, recipe) for pool in pools]
+        plans += [(pools[0], replace(recipe, rubric=""))] * (options.study == "guidance")
+        return {
+            name: self._one(name, *plan, run)
+            for name, plan in zip(self._names(), plans, strict=False)
+        }
+
+    def _attempts(self, repeats: int) -> tuple[list[Attempt], str]:
+        lab, source = self._lab, self._source
+        folder, trials = source.folder, source.trials
+        if folder is None:
+            bare = [arm_with("bare", "", self._subject.suite)]
+            manifest = staged(lab, self._subject, "pool", bare, cases=self._pool, repeats=repeats)
+            stage = self.campaign.stage(lab, self._subject, manifest, "pool")
+            folder, trials = stage.folder, stage.trials
+        return attempts_in(folder, trials, self._pool, lab.settings.seed), str(folder.path)
+
+    def _one(self, arm: str, pool: list[Attempt], recipe: Recipe, run: str) -> Skill:
+        self._lab.observer.say(f"Extracting from {count(len(pool), 'trajectory', 'trajectories')}.")
+        # A second try at the same case must not be handed its answer.
+        made = distil(self._author, self._subject.suite, pool, recipe, not self._second_try)
+        for warning in made.warnings:
+            self.campaign.warn(warning)
+        target = self._target(arm, self.campaign.folder.path)
+        skill = target.write(made, extractor=self._author.name, run=run)
+        won, size = sum(map(recipe.succeeded, pool)), len(made.description + made.body)
+        paths = (str(target.path), str(target.trace))
+        self._done.append(Extracted(arm, *paths, size, won, len(pool) - won, len(made.patterns)))
+        return skill
+
+
+def _and_above(path: Path) -> list[Path]:
+    real = path.resolve()
+    return [real, *(folder.parent for folder in real.parents if folder.name == "stages")]
+
+
+def _named(cases: Sequence[Case], name: str) -> Case:
+    if (case := next((case for case in cases if case.id == name), None)) is None:
+        raise InputError(f"There is no case '{name}'. {suggest(name, [c.id for c in cases])}")
+    return case

@@ -1,0 +1,276 @@
+"""For whom does a skill work? Domains x targets x (extractors, or given skills)."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from skilleval.analysis.analyse import analyse
+from skilleval.analysis.learned import Cell
+from skilleval.analysis.matrix import Row, measured, tabulated
+from skilleval.analysis.plan import Budgeting
+from skilleval.analysis.report import Pinned, Report
+from skilleval.core.errors import InputError, RunStopped
+from skilleval.core.inputs import Case, Skill, Suite
+from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
+from skilleval.core.settings import Settings
+from skilleval.core.text import count
+from skilleval.core.trials import Arm
+from skilleval.core.values import digest
+from skilleval.core.version import VERSION
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.matrix import Layout, Reach, load_layout, reach, read_deltas
+from skilleval.learning.author import Author
+from skilleval.learning.distil import NoSkill, distil
+from skilleval.learning.extract import ExtractOptions, divided
+from skilleval.learning.pairwise import check_pairs, with_discovery, with_judging
+from skilleval.learning.pool import attempts_in, mixes
+from skilleval.learning.written import Target
+from skilleval.runs.folder import RunFolder, slug
+from skilleval.runs.lab import Lab
+from skilleval.studies.arms import arm_with, skill_arm
+from skilleval.studies.campaign import Campaign, staged
+from skilleval.studies.controls import placebo_text
+from skilleval.studies.plan import Outlay
+from skilleval.studies.subject import Subject, load_subject
+
+MatrixStudy = Literal["transfer", "judge", "rubric"]
+
+
+@dataclass(frozen=True)
+class _Domain:
+    name: str
+    subject: Subject
+    given: dict[str, Skill]
+    pool: Sequence[Case]
+    test: Sequence[Case]
+
+
+def layout_of(paths: Sequence[Path], targets: Sequence[str]) -> Layout:
+    """A matrix file; or with `targets`, a skill and perhaps its suite."""
+    names = list(dict.fromkeys(filter(None, map(str.strip, targets))))
+    if not paths or len(paths) > 1 + bool(names) or (not names and paths[0].is_dir()):
+        raise InputError(
+            "Give a matrix file; or SKILL [SUITE] --targets MODEL,MODEL; or --from TABLE."
+        )
+    if not names:
+        return load_layout(Findings(paths[0]))
+    models = [{"agent" if n in ("claude-code", "codex") else "model": n} for n in names]
+    return Layout({"": (paths[1] if paths[1:] else None, [paths[0]])}, list(map(reach, models)))
+
+
+def from_table(path: Path, settings: Settings) -> Report:
+    cells = dict[str, list[Cell]]()
+    for (domain, *names), delta in read_deltas(findings := Findings(path)).items():
+        cells.setdefault(domain, []).append(Cell(names[0], names[1], delta))
+    question, suite = (
+        Question("matrix", (), settings.margin, settings.seed),
+        Suite(path.stem, "", ()),
+    )
+    manifest = Manifest(RUN_FORMAT, VERSION, time.time(), question, None, suite, (), None)
+    manifest = replace(manifest, warnings=tuple(map(str, findings.warnings)), outcome=Outcome())
+    report = tabulated(
+        analyse(manifest, [], str(settings.out) if settings.out else None), cells, True
+    )
+    if settings.out:
+        folder = RunFolder.create(settings.out, path.stem)
+        folder.write_manifest(manifest)
+        folder.write_report(report)
+    return report
+
+
+def _reached(settings: Settings, target: Reach) -> Settings:
+    own: dict[str, Any] = {"model": None, "agent": None, "agent_command": None, **target.settings}
+    if own["agent"] and "api_base" not in own:
+        own["api_base"] = None
+    if "api_base" in own:
+        own.setdefault("api_key_env", None)
+    if own["agent"] == "command":
+        own["agent_command"] = settings.agent_command
+    return replace(settings, **own)
+
+
+class MatrixRun:
+    def __init__(
+        self,
+        layout: Layout,
+        settings: Settings,
+        open_lab: Callable[[Settings], Lab],
+        options: ExtractOptions,
+        study: MatrixStudy | None = None,
+        sample: int | None = None,
+    ) -> None:
+        """Reads and checks everything. It spends nothing."""
+        self._options, self._study, self._recipe = options, study, options.recipe()
+        reached = {each.name: _reached(settings, each) for each in layout.targets}
+        self._lab = open_lab(
+            replace(settings, model=settings.model or "(none)", agent=None, agent_command=None)
+        )
+        self._labs = {name: self._lab.on(each) for name, each in reached.items()}
+        self._authors = {each.name: self._author(**each.settings) for each in layout.extractors}
+        strictest = min(reached.values(), key=lambda each: bool(each.agent))
+        self._domains = [
+            self._domain(name, suite, skills, strictest, sample)
+            for name, (suite, skills) in layout.domains.items()
+        ]
+        if len({domain.name for domain in self._domains}) < len(self._domains):
+            raise InputError("Two domains have one name. Rename one under `domains`.")
+        if study == "transfer" and not (self._authors and len(self._labs) > 1):
+            raise InputError("--study transfer needs `extractors`, and two or more targets.")
+        if study in ("judge", "rubric"):
+            sizes = [len(domain.given) + len(self._authors) for domain in self._domains]
+            check_pairs(study, settings, sizes, len(self._labs) if self._authors else 1)
+
+    def _author(
+        self, model: str, api_base: str | None = None, api_key_env: str | None = None
+    ) -> Author:
+        return Author(self._lab, model, api_base, "extractor", api_key_env)
+
+    def _domain(
+        self,
+        name: str,
+        suite: Path | None,
+        paths: list[Path],
+        settings: Settings,
+        sample: int | None,
+    ) -> _Domain:
+        subjects = [load_subject(path, suite, settings) for path in paths]
+        subjects = subjects or [load_subject(None, suite, settings)]
+        subjects = [each.sampled(sample, settings.seed) for each in subjects]
+        if len({each.suite.hash for each in subjects}) > 1:
+            raise InputError("These skills have different evals. Name one `suite` for them all.")
+        names = [each.skill.name for each in subjects if paths]
+        taken = [*names, *self._authors, "bare"]
+        given = {
+            f"{each.skill.name}-{n}"
+            if taken.count(each.skill.name) > 1
+            else each.skill.name: each.skill
+            for n, each in enumerate(subjects if paths else (), 1)
+        }
+        warnings = tuple(dict.fromkeys(text for each in subjects for text in each.warnings))
+        subject, cases = replace(subjects[0], warnings=warnings), subjects[0].suite.cases
+        for skill in given.values():
+            self._lab.hide(subject.secret, skill)
+        pool, test = (
+            divided(cases, self._options.held_out, settings.seed) if self._authors else ([], cases)
+        )
+        return _Domain(name or subject.suite.name, subject, given, pool, test)
+
+    def _pool_run(self, lab: Lab, domain: _Domain) -> Manifest:
+        repeats = 1 if self._options.success_ratio is None else lab.settings.repeats
+        bare = [arm_with("bare", "", domain.subject.suite)]
+        return staged(lab, domain.subject, "pool", bare, cases=domain.pool, repeats=repeats)
+
+    def _test_run(self, lab: Lab, domain: _Domain, arms: Sequence[Arm]) -> Manifest:
+        """One baseline serves every column."""
+        every = [arm_with("bare", "", domain.subject.suite), *arms]
+        pairs = [(arm.name, "bare") for arm in arms]
+        return staged(lab, domain.subject, "compare", every, pairs, cases=domain.test)
+
+    def plan(self) -> Budgeting:
+        """A skill that is yet to be written is taken to fill its budget."""
+        outlay, cells, filler = Outlay(), 0, placebo_text("x" * self._recipe.max_chars)
+        unwritten = len(self._authors) * (len(self._labs) if self._study == "transfer" else 1)
+        for domain in self._domains:
+            suite = domain.subject.suite
+            for lab in self._labs.values():
+                arms = [skill_arm(n, s, suite, lab.settings) for n, s in domain.given.items()]
+                arms += [arm_with(str(n), filler, suite) for n in range(unwritten)]
+                outlay.add_run(lab, self._test_run(lab, domain, arms))
+                cells += len(arms)
+                if self._authors:
+                    outlay.add_run(lab, self._pool_run(lab, domain))
+                for author in self._authors.values():
+                    size = min(len(domain.pool), self._options.pool_size)
+                    outlay.add_calls(size + size // 9 + 2, author.prices())
+        sizes = (count(len(self._domains), "domain"), count(len(self._labs), "target"))
+        return outlay.told(f"{count(cells, 'cell')}, in {sizes[0]} and on {sizes[1]}")
+
+    def run(self) -> Report:
+        self._lab.observer.say(self.plan().text)
+        # A missing key or program for the last target must not cost the first one's calls.
+        for domain in self._domains:
+            for lab in self._labs.values():
+                lab.ready_for(self._test_run(lab, domain, ()), domain.subject.scorer)
+        for author in self._authors.values():
+            author.get_ready()
+        campaign = Campaign(self._lab, self._domains[0].subject, "matrix")
+        for text in (text for domain in self._domains for text in domain.subject.warnings):
+            campaign.warn(text)
+        return campaign.conduct(lambda: self._fill(campaign))
+
+    def _fill(self, campaign: Campaign) -> Report:
+        rows, skills = list[Row](), dict[str, Skill]()
+        for domain in self._domains:
+            made = {name: self._extracted(campaign, domain, name) for name in self._labs}
+            for target, lab in self._labs.items():
+                columns = {**domain.given, **made[target]}
+                if self._study == "transfer":
+                    every = {f"{n} from {t}": s for t in made for n, s in made[t].items()}
+                    columns = {**domain.given, **every}
+                if not columns:
+                    continue
+                suite = domain.subject.suite
+                arms = [skill_arm(name, s, suite, lab.settings) for name, s in columns.items()]
+                self._lab.observer.say(f"Testing {target} on {domain.name}.")
+                name, manifest = _label(domain.name, target), self._test_run(lab, domain, arms)
+                stage = campaign.stage(lab, domain.subject, manifest, name)
+                for text in stage.report.warnings:
+                    campaign.warn(f"{target} on {domain.name}: {text}")
+                paths = {name: skill.path for name, skill in columns.items()}
+                skills |= {skill.path: skill for skill in columns.values()}
+                where = str(stage.folder.path)
+                rows.append(Row(domain.name, target, domain.test, stage.trials, paths, where))
+        if not rows:
+            raise RunStopped("No extractor wrote a skill, so there is no cell to measure.")
+        question = campaign.manifest.question
+        report = measured(campaign.without_a_run(), rows, question, bool(self._authors))
+        if self._study == "judge":
+            report = with_judging(report, self._lab, skills, self._recipe.rubric)
+        elif self._study == "rubric":
+            report = with_discovery(report, self._lab, skills, campaign.folder.path / "rubric.md")
+        # Again, since a study makes calls.
+        final, cases = campaign.without_a_run(), [c for d in self._domains for c in d.test]
+        return replace(
+            report,
+            calls=final.calls,
+            spent=final.spent,
+            seconds=final.seconds,
+            cases=len(cases),
+            units=sum(len({case.unit for case in domain.test}) for domain in self._domains),
+            controls=report.controls and replace(report.controls, model=", ".join(self._labs)),
+            skill=None,
+            suite=Pinned("matrix", digest([d.subject.suite.hash for d in self._domains])),
+        )
+
+    def _extracted(self, campaign: Campaign, domain: _Domain, target: str) -> dict[str, Skill]:
+        if not self._authors:
+            return {}
+        lab, options, made = self._labs[target], self._options, {}
+        name = _label(domain.name, target, "pool")
+        stage = campaign.stage(lab, domain.subject, self._pool_run(lab, domain), name)
+        pool = attempts_in(stage.folder, stage.trials, domain.pool, lab.settings.seed)
+        if options.success_ratio is not None:
+            (pool,) = mixes(pool, [options.success_ratio], options.pool_size, self._recipe)
+        for name, author in self._authors.items():
+            where = f"{name}, for {target} on {domain.name}"
+            lab.observer.say(f"Extracting with {where}.")
+            try:
+                skill = distil(
+                    author, domain.subject.suite, pool[: options.pool_size], self._recipe, True
+                )
+            except NoSkill as failure:
+                campaign.warn(f"No cell for {where}. {failure}")
+                continue
+            for text in skill.warnings:
+                campaign.warn(f"{where}: {text}")
+            # Under the stage, which the next run in this folder replaces.
+            folder = stage.folder.path / _label(name) / f"{slug(domain.name).lower()}-skill"
+            made[name] = Target(folder, "", True).write(skill, run=str(stage.folder.path))
+        return made
+
+
+def _label(*names: str) -> str:
+    """A folder's name. The hash keeps apart names that differ only in what a path cannot hold."""
+    return "-".join([*map(slug, names), digest(names)[:4]])

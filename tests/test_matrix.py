@@ -1,0 +1,203 @@
+import json
+from pathlib import Path
+from statistics import fmean
+
+import pytest
+from players import KNOCK, by_model, chests, extractor, player, sent_to
+from server import MARK, Server, rates
+
+TABLE = "domain,target,extractor,delta\nd,t1,a,4\nd,t1,b,-1\nd,t2,a,-2.5\nd,t2,b,0\ne,t1,a,3\n"
+
+
+def matrix(project, *arguments, as_json=True):
+    flags = ["--api-base", project.server.url, "--repeats", 1, *["--json"] * as_json]
+    return project.run("matrix", *arguments, *flags)
+
+
+def cells(result, domain="quiz", key="verdict"):
+    return {(c["target"], c["extractor"]): c[key] for c in result.json["domains"][domain]["cells"]}
+
+
+def test_a_planted_harmful_cell_is_flagged_and_null_cells_are_not(project):
+    project.suite(40)
+    project.server.script = by_model(
+        lambda call: rates(0.5, 0.5)(call) if "1" in call.body["model"] else rates(0.8, 0.8)(call),
+        hurt=rates(0.1, 0.9),
+        helped=rates(0.9, 0.1),
+    )
+    given = ("skill.yaml", "suite.yaml", "--targets", "helped,hurt,null1,null2")
+    plan = matrix(project, *given, "--plan", "--input-price", 1, "--output-price", 1).json
+    assert (plan["trials"], plan["cost"] > 0, project.server.calls) == (320, True, [])
+    result = matrix(project, *given, "--out", "run")
+    assert result.err.index("Plan: 4 cells") < result.err.index("Running")
+    assert list(cells(result).values()) == ["better", "worse", "inconclusive", "inconclusive"]
+    deltas, domain = list(cells(result, key="delta").values()), result.json["domains"]["quiz"]
+    assert result.json["negative_transfer"] == fmean(delta < 0 for delta in deltas)
+    assert result.json["matrix"]["worse"] == ["quiz/hurt/helper"]
+    assert domain["ee"]["helper"] == pytest.approx(fmean(deltas))
+    assert domain["ee_ci"]["helper"][0] < fmean(deltas) < domain["ee_ci"]["helper"][1]
+    assert domain["te_ci"]["hurt"] == cells(result, key="ci")["hurt", "helper"]
+    for form in ("terminal", "html", "markdown"):
+        text = project.run("report", "run", "--format", form).text
+        assert ("Keep it away from hurt." in text, "WORSE" in text) == (True, True)
+    assert matrix(project, *given).json["calls"]["made"] == 0
+
+
+def test_a_budget_stops_it_and_it_resumes(project):
+    project.suite(10)
+    given = (
+        "skill.yaml",
+        "suite.yaml",
+        "--targets",
+        "a,b",
+        "--input-price",
+        1000,
+        "--output-price",
+        0,
+    )
+    stopped = matrix(project, *given, "--max-cost", 0.4, "--out", "run")
+    assert (stopped.code, stopped.json["domains"], stopped.json["spent"] <= 0.4) == (3, {}, True)
+    assert matrix(project, *given, "--out", "run").code == 0
+    assert len(project.server.calls) == 40
+
+
+def test_targets_have_their_own_endpoints_and_keys(project, monkeypatch):
+    other = Server()
+    project.suite(2)
+    far = {"model": "m", "name": "far", "api_base": other.url, "api_key_env": "FAR_KEY"}
+    layout = {"skill": "../skill.yaml", "suite": "../suite.yaml", "targets": ["m", far]}
+    project.write("plans/m.yaml", layout)
+    assert project.run("check", "plans/m.yaml", "--json").json["files"][0]["errors"] == []
+    assert ("Set FAR_KEY" in matrix(project, "plans/m.yaml").err, project.server.calls) == (
+        True,
+        [],
+    )
+    monkeypatch.setenv("FAR_KEY", "far-secret")
+    assert list(cells(matrix(project, "plans/m.yaml"))) == [("m", "helper"), ("far", "helper")]
+    other.close()
+    keys = [
+        [c.headers["authorization"] for c in server.calls] for server in (project.server, other)
+    ]
+    assert keys == [["Bearer none"] * 4, ["Bearer far-secret"] * 4]
+
+
+@pytest.fixture
+def extracting(project):
+    def idle(call):
+        return '{"patterns": ["Try hard."]}' if "steps" in call.document else extractor(call)
+
+    chests(project, 24, glass=lambda n: False)
+    project.server.script = by_model(
+        good=extractor,
+        idle=idle,
+        mute=lambda call: "Hm.",
+        deaf=lambda call: player(call, knocks=False),
+        wise=lambda call: player(call, knocks=True),
+    )
+    return project
+
+
+def test_extractors_are_ranked_and_share_a_baseline(extracting):
+    layout = {
+        "suite": "suite.yaml",
+        "targets": ["a", "deaf"],
+        "extractors": ["good", "idle", "mute"],
+    }
+    result = matrix(extracting, extracting.write("m.yaml", layout), "--out", "run")
+    domain = result.json["domains"]["quiz"]
+    assert (domain["ee"], domain["te"]) == ({"good": 50, "idle": 0}, {"a": 50, "deaf": 0})
+    assert result.warned("No cell for mute")
+    assert "Use the extractor good." in extracting.run("report", "run").text
+    assert KNOCK in Path(cells(result, key="skill")["a", "good"]).read_text()
+    bare = [call for call in sent_to(extracting, "a") if call.system == "Answer."]
+    assert len(bare) == 24 * 3
+
+
+def test_transfer_gives_each_target_s_skill_to_the_others(extracting):
+    layout = {"suite": "suite.yaml", "targets": ["a", "wise"], "extractors": ["good"]}
+    result = matrix(extracting, extracting.write("m.yaml", layout), "--study", "transfer")
+    assert cells(result, key="delta") == {
+        ("a", "good from a"): 100,
+        # It never fails, so its trials teach nothing.
+        ("a", "good from wise"): 0,
+        ("wise", "good from a"): 0,
+        ("wise", "good from wise"): 0,
+    }
+
+
+@pytest.fixture
+def pairs(project):
+    def judge(call):
+        given = call.document
+        if "A" not in given:
+            key = "differences" if "better" in given else "dimensions"
+            return json.dumps({key: ["It is long.", "It has a rule."]})
+        if any(word in given.get("criteria", "") for word in ("tempting", "rule")):
+            return json.dumps({"better": "A" if MARK in given["A"] else "B"})
+        return json.dumps({"better": "A" if len(given["A"]) > len(given["B"]) else "B"})
+
+    domains = {}
+    for name in "xy":
+        skills = [
+            project.skill(f"{name}1.yaml", a=MARK + name),
+            project.skill(f"{name}2.yaml", a=name * 99),
+        ]
+        domains[name] = {"suite": "suite.yaml", "skills": skills}
+    project.suite(6)
+    project.server.script = by_model(rates(1, 0), judge=judge)
+    return project.write("m.yaml", {"domains": domains, "targets": ["a"]})
+
+
+def test_a_judge_s_accuracy_is_measured_against_the_gains(project, pairs):
+    assert "--judge-model" in matrix(project, pairs, "--study", "judge").err
+    result = matrix(project, pairs, "--study", "judge", "--judge-model", "judge")
+    shares = {
+        each["label"]: (each["pairs"], each["share"]) for each in result.json["matrix"]["judge"]
+    }
+    assert (shares["unguided"], shares["with the rubric, gap 5+"]) == ((2, 0), (2, 1))
+    first = [MARK in call.document["A"] for call in sent_to(project, "judge")]
+    assert (len(first), set(first), result.json["calls"]["judge"]) == (36, {True, False}, 36)
+
+
+def test_a_rubric_is_found_on_some_skills_and_checked_on_others(project, pairs):
+    result = matrix(project, pairs, "--study", "rubric", "--judge-model", "judge")
+    assert Path(result.json["matrix"]["rubric"]).read_text() == "- It has a rule.\n"
+    seen = {
+        (MARK + "x" in c.user, "A" in c.document)
+        for c in sent_to(project, "judge")
+        if MARK in c.user
+    }
+    assert seen == {(True, False), (False, True)}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        TABLE,
+        "Results\r\n" + TABLE.replace(",", ";").replace("-2.5", "−2,5").replace("delta", "Delta"),
+        TABLE.replace(",4", ",+4 pp").replace(",", "\t").encode("utf-16"),
+    ],
+)
+def test_a_table_is_summed_up_with_no_model(project, table):
+    project.write("t.csv", table)
+    result = project.run("matrix", "--from", "t.csv", "--json", "--out", "run").json
+    assert result["domains"]["d"]["ee"] == {"a": 0.75, "b": -0.5}
+    assert result["domains"]["d"]["te"] == {"t1": 1.5, "t2": -1.25}
+    assert result["negative_transfer"] == 0.4
+    assert 'class="heat"' in project.run("report", "run", "--format", "html").out
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("t.csv", TABLE + "d,t1,a,1", "t.csv:7: This cell is on line 2 too"),
+        ("t.csv", TABLE + "d,t3,a,nan", "t.csv:7: The delta 'nan'"),
+        ("m.yaml", "skill: skill.yaml\ntarget: [a]", "m.yaml:2: Unknown key 'target'"),
+        ("m.yaml", "skill: skill.yaml\ntargets: [a, a]", "'a' stands twice"),
+        ("m.yaml", "skill: skill.yaml\ntargets:\n- {modle: a}", "m.yaml:3: Unknown key 'modle'"),
+        ("m.yaml", "suite: suite.yaml\ntargets: [a]", "nothing to test"),
+    ],
+)
+def test_bad_files_are_named(project, name, content, said):
+    result = project.run("matrix", *["--from"] * name.endswith("csv"), project.write(name, content))
+    assert (result.code, said in result.err) == (2, True), result.err
