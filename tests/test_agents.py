@@ -252,3 +252,40 @@ def test_a_time_out_ends_every_process_of_the_trial(agents, tmp_path):
     pids = [int(name[4:]) for name in os.listdir(tmp_path) if name.startswith("pid-")]  # noqa: PTH208
     left = [p for p in psutil.process_iter() if p.pid in pids and p.status() != "zombie"]
     assert (len(pids), left) == (2, [])
+
+
+@pytest.mark.parametrize("error", ["KeyError: 'context_length'", "bad JSON at column 401"])
+def test_a_command_s_crash_is_only_a_crash(agents, error):
+    result = agents.command(f"sys.exit({error!r})", *TWO_ARMS)
+    assert f"command failed: exit code 1: {error}" in result.json["stopped"]
+
+
+def test_an_edited_program_is_run_again_and_a_plain_word_is_no_key(agents, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "postgres")
+    agents.project.suite(1, lambda n: {"expected": "postgres"})
+    for answer, score in (("$SKILLEVAL_MODEL", 1), ("no", 0)):
+        Path(agents.project.write("agent", f"#!/bin/sh\necho {answer}")).chmod(0o755)
+        flags = ("--agent-command", "A=1 ./agent 2>/dev/null", "--model", "postgres")
+        assert agents.run("command", *flags).json["arms"]["bare"]["score"] == score
+
+
+def test_a_command_that_ignores_the_skill_shows_no_section_to_be_removable(agents):
+    agents.project.suite(40)
+    flags = ("--agent", "command", "--agent-command", "echo yes", "--repeats", 1, "--json")
+    sections = agents.project.run("ablate", "skill.yaml", "suite.yaml", *flags).json["sections"]
+    assert [section["verdict"] for section in sections] == ["untested"] * 2
+
+
+def test_loading_the_skill_is_no_work_and_naming_its_folder_is_no_loading(agents):
+    agents.project.suite(1, metrics={"m": {"type": "tool_used", "tools": ["shell:cat"]}})
+    assert agents.run("codex", *TWO_ARMS).json["arms"]["skill"]["score"] == 0
+    listing = {"cat .agents/skills/helper/SKILL.md": "ls .agents/skills/helper/a", "name: ": ""}
+    agents.play(f"return 'skill', {listing!r}")
+    assert agents.run("codex", "--seed", 1, command="trigger").json["trigger"]["recall"] == 0
+
+
+def test_instructions_above_the_temporary_folder_are_refused(agents, tmp_path, monkeypatch):
+    (tmp_path / "user/tmp").mkdir()
+    agents.project.write(tmp_path / "user/.claude/CLAUDE.md", "Mine.")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "user/tmp"))
+    assert "Set TMPDIR" in agents.run("claude-code").err

@@ -95,6 +95,7 @@ def test_a_world_that_does_not_repeat_itself_is_begun_anew(project, monkeypatch)
     [
         ("self.count / self.goal", "7", 3, "reward() gave 7, not 0 to 1"),
         ("str(self.count), action", "1 / 0, action", 3, "step() raised ZeroDivisionError"),
+        ("self.count += ", "__import__('time').sleep(99); self.count += ", 3, "took over 3 s"),
         ("def reward", "def prize", 2, "has no reward()"),
         ("class Counter", "class Countr", 2, "Did you mean 'Countr'"),
         ("import os", "import os(", 2, "counting.py:2"),
@@ -102,7 +103,7 @@ def test_a_world_that_does_not_repeat_itself_is_begun_anew(project, monkeypatch)
 )
 def test_a_broken_world_gives_no_score(project, old, new, code, said):
     own_world(project, "counting.py:Counter", COUNTER.replace(old, new))
-    result = project.compare(*ONCE)
+    result = project.compare(*ONCE, "--timeout", 3)
     assert (result.code, said in result.text) == (code, True)
 
 

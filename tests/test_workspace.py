@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, tool
 from server import calls, judged
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
@@ -61,10 +61,21 @@ def test_the_agent_cannot_replace_its_verifier(project):
 
 @pytest.mark.parametrize(
     ("command", "score"),
-    [("python -c 'import absent'", None), ("absent", None), ("python -c 'import question'", 0)],
+    [
+        ("python -c 'import absent'", None),
+        ("quest", None),
+        ("python chek.py", None),
+        ("sleep 5", None),
+        ("python -c 'import question'", 0),
+        ("python app.py", 0),
+        ("grep -q x<wanted.txt", 1),
+    ],
 )
 def test_a_verifier_that_cannot_run_is_unscored(project, command, score):
-    project.suite(1, metrics={"v": {"type": "verifier", "command": command}}, workspace=True)
+    metric = {"type": "verifier", "command": command, "timeout": 2 if "sleep" in command else 60}
+    project.write("wanted.txt", "x")
+    project.suite(1, metrics={"v": metric}, workspace=True)
+    project.server.script = lambda c: "." if c.results else shell("echo import absent > app.py")
     assert project.compare(*ONCE).json["arms"]["skill"]["score"] == score
 
 
@@ -104,3 +115,21 @@ def test_the_workbook_example_checks_cells(project):
     passed = {(trial["arm"], trial["case"]) for trial in project.trials("run") if trial["score"]}
     assert passed == {("skill", "mark-paid"), ("bare", "no-such-order")}
     assert "Orders!E5 is 'open'" in project.run("show", "run", "mark-paid").text
+
+
+def test_nothing_that_the_agent_did_is_overlooked(project):
+    tool("git")
+    metrics = {
+        "git": {"type": "verifier", "command": "git log --oneline | grep feat:"},
+        "deep": {"type": "file", "path": "**/*.py"},
+        "bulky": {"type": "file", "path": "node_modules"},
+        "quoted": {"type": "tool_used", "tools": ['shell:-m "feat']},
+        "malformed": {"type": "tool_used", "tools": ["shell:pytest"], "negate": True},
+    }
+    project.suite(1, metrics=metrics, workspace=True)
+    project.server.script = doing(
+        shell("git init -q; mkdir -p a/b node_modules/x; touch a/b/c.py"),
+        shell('git -c user.name=a -c user.email=a@b commit --allow-empty -m "feat: x"'),
+        calls("shell", cmd="pytest"),
+    )
+    assert project.compare(*ONCE).json["arms"]["skill"]["metrics"] == dict.fromkeys(metrics, 1)

@@ -70,9 +70,10 @@ class LoopAgent:
         while not done and len(steps) < self._limit(task):
             reply = await self._model.complete(request)
             said, calls, as_prose = _read(reply, request, arm, len(steps) + 1)
-            steps.append(Step(shown, replace(reply, tool_calls=calls)))
+            results = [await toolbox.call(call, as_prose) for call in calls]
+            marked = tuple(replace(c, malformed=c.id in toolbox.malformed) for c in calls)
+            steps.append(Step(shown, replace(reply, tool_calls=marked)))
             if calls:
-                results = [await toolbox.call(call, as_prose) for call in calls]
                 pairs = zip(calls, results, strict=True)
                 shown = tuple(Message("tool", text, tool_call_id=call.id) for call, text in pairs)
             elif episode and reply.finish != "context_overflow":

@@ -19,13 +19,15 @@ from skilleval.models.programs.model import PROGRAMS
 # With these a skill would grant itself more than the trial's permissions.
 _GRANTS = ("allowed-tools", "hooks")
 _ONLY_READS = re.compile(r"(\S*sh -l?c )?['\"]?(cat|sed|head|tail|ls|nl|wc)\b[^;&|>]*")
+_LISTS = re.compile(r"(\S*sh -l?c )?['\"]?(ls|find|tree|stat)\b[^;&|>]*")
 _FREE = Usage(0, 0, 0.0, 0.0, 0.0)
 
 
 class ProgramAgent:
     def __init__(self, model: Model, settings: Settings) -> None:
         self._model, self._settings = model, settings
-        self._home = PROGRAMS[settings.agent or ""].SKILLS
+        kind = PROGRAMS[settings.agent or ""]
+        self._home, self._mention = kind.SKILLS, kind.MENTION
 
     def opening(self, task: Task, arm: Arm, seed: int) -> Request:
         files = dict(task.files)
@@ -81,9 +83,12 @@ class ProgramAgent:
 
     def _use(self, trace: Trace, skills: Sequence[Loadable], task: Task) -> ToolUse:
         done = [action for action in trace.actions if not action.failed]
-        said = "\n".join(action.arguments for action in trace.actions).replace("\\\\", "/")
+        reads = [a for a in trace.actions if a.result.strip() and not _LISTS.fullmatch(a.command)]
+        said = "\n".join(a.arguments for a in reads if a.tool != "Glob").replace("\\\\", "/")
         touched: Mapping[str, bool] = {
-            skill.id: _is_loaded(skill, done, said, task.input) for skill in skills
+            skill.id: _is_loaded(skill, done, said)
+            or bool(re.search(rf"{self._mention}{re.escape(skill.name)}(?![\w-])", task.input))
+            for skill in skills
         }
         made = Counter((action.tool, action.arguments) for action in trace.actions)
         return ToolUse(
@@ -107,14 +112,12 @@ def _folder_name(skill: Loadable) -> str:
     return re.sub(r"[^\w.-]+", "-", skill.name).strip(".-") or "skill"
 
 
-def _is_loaded(skill: Loadable, actions: Sequence[Action], said: str, prompt: str) -> bool:
+def _is_loaded(skill: Loadable, actions: Sequence[Action], said: str) -> bool:
     """At any step, and by any road."""
     name = f"(?:{re.escape(skill.name)}|{re.escape(_folder_name(skill))})"
     return bool(
         any(re.fullmatch(name, action.skill or "") for action in actions)
-        or re.search(rf"skills/{name}(?![\w.-])", said)
+        or re.search(rf"skills/{name}/[\w*]", said)
         # Read through a wildcard.
         or any(re.search(rf"^(\s*\d+\W)?name: {name}$", a.result, re.MULTILINE) for a in actions)
-        # Named in the prompt, it is loaded with no event.
-        or re.search(rf"(^/|(?<!\w)\$){name}(?![\w-])", prompt)
     )

@@ -78,6 +78,7 @@ class Toolbox:
         self._failures = self._repaired = self._ran = 0
         self._loaded: dict[str, Loadable] = {}
         self._read: dict[str, None] = {}
+        self.malformed: list[str] = []
 
     @property
     def tools(self) -> tuple[Tool, ...]:
@@ -96,6 +97,7 @@ class Toolbox:
             self._strikes[name] = 0
         except (Malformed, ToolError) as error:
             self._failures += 1
+            self.malformed += [call.id] * isinstance(error, Malformed)
             # A wrong path is part of ordinary work in a folder.
             self._strikes[name] += self._all.get(name) not in DESK_TOOLS
             note = " The tool is withdrawn; answer without it." * (self._strikes[name] == _STRIKES)

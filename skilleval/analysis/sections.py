@@ -48,7 +48,9 @@ def _seen(report: Report, manifest: Manifest, name: str) -> bool:
     """Whether the model ever saw what the arm `name` lacks. If not, a tie shows nothing."""
     arms, tools = {arm.name: arm for arm in manifest.arms}, report.arms["skill"].tools
     if tools is None:
-        return True
+        # A command does not tell. Only a section that matters shows that it reads the skill.
+        silent = manifest.parameters and manifest.parameters.program == "command"
+        return not silent or any(row.verdict in ("better", "worse") for row in report.headline)
     kept = {f"{skill.id}/{path}" for skill in arms[name].skills for path in skill.files}
     read = all(trials for path, trials in tools.files_read.items() if path not in kept)
     return read and (arms["skill"].delivery == "inject" or tools.fired > 0)

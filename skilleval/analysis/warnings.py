@@ -40,6 +40,11 @@ def warnings(
             f"This agent ({program}) fixes neither seed nor temperature: only the cache makes a "
             "rerun the same."
         )
+    if program == "command" and any(trial.cached for trial in trials):
+        yield (
+            "Cached trials hold for the command's text and the programs that it names. If other "
+            "code of the agent changed, --confirm reruns every arm."
+        )
     for control, text in () if program else _NOT_HELD.items():
         if dropped := sum(control in trial.dropped for trial in trials):
             answered = sum(bool(t.usage) and "context_overflow" not in t.flags for t in trials)

@@ -23,6 +23,8 @@ class ToolCall:
     arguments: str
     # A real agent's call that only fetches a skill's text.
     loads: bool = False
+    # It could not be read, so nothing ran.
+    malformed: bool = False
 
 
 @dataclass(frozen=True)

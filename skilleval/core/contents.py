@@ -6,7 +6,7 @@ empty folder.
 
 import base64
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +17,9 @@ Changes = Mapping[str, str | None]
 MOST_FILES = 2000
 MOST_BYTES = 20_000_000
 _BINARY = "\0"
-_LITTER = ("__pycache__", ".pytest_cache", "node_modules", ".venv")
+_LITTER = ("__pycache__", ".pytest_cache")
+# Too large to keep. They stand as empty folders.
+_BULKY = ("node_modules", ".venv")
 
 
 class TooLarge(Exception):
@@ -65,6 +67,11 @@ def changes_between(before: Files, after: Files) -> dict[str, str | None]:
     return {n: after.get(n) for n in sorted({*before, *after}) if before.get(n) != after.get(n)}
 
 
+def readable(changes: Changes) -> Changes:
+    """Less git's own files, which would bury the rest."""
+    return {name: text for name, text in changes.items() if ".git" not in name.split("/")}
+
+
 def write_files(folder: Path, files: Files) -> None:
     for name, text in files.items():
         if not (path := (folder / name).resolve()).is_relative_to(folder.resolve()):
@@ -76,13 +83,16 @@ def write_files(folder: Path, files: Files) -> None:
                 path.chmod(0o755)
 
 
-def read_files(folder: Path, skip: Collection[str] = ()) -> dict[str, str]:
+def read_files(folder: Path) -> dict[str, str]:
     """Links are left out: untrusted code made them, and they may lead anywhere."""
     files, room = dict[str, str](), MOST_BYTES
     for parent, folders, names in os.walk(folder):
+        if Path(parent).name in _BULKY:
+            folders.clear()
+            names.clear()
         if not folders and not names and Path(parent) != folder:
             files[_name(Path(parent), folder) + "/"] = ""
-        folders[:] = [name for name in folders if name not in (*_LITTER, *skip)]
+        folders[:] = [name for name in folders if name not in _LITTER]
         for path in (Path(parent, name) for name in names):
             with suppress(OSError):
                 if path.is_file() and not path.is_symlink():

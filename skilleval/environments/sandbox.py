@@ -26,7 +26,7 @@ _USR = ("bin", "lib", "lib64", "share", "local/bin", "local/lib")
 # Sets the limits from inside, then becomes the command. Not every system has every limit.
 _LAUNCH = f"""
 import os, sys
-limits = dict(AS={MEMORY}, CPU={SECONDS}, FSIZE={_SCRATCH}, CORE=0)
+limits = dict(AS={MEMORY}, CPU=int(sys.argv.pop(1)), FSIZE={_SCRATCH}, CORE=0)
 if os.getpid() < 10:  # In a namespace of its own, where only its processes count.
     limits["NPROC"] = 64
 for name, most in limits.items():
@@ -55,6 +55,7 @@ class Command:
     writable: bool = False
     # Folders of ours that it needs.
     readable: tuple[str, ...] = ()
+    seconds: int = SECONDS
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,10 @@ class Sandbox:
         with tempfile.TemporaryDirectory(prefix="skilleval-", ignore_cleanup_errors=True) as name:
             folder = Path(name).resolve()
             write_files(folder, command.files)
-            before = read_files(folder) if command.writable else {}
+            try:
+                before = read_files(folder) if command.writable else {}
+            except TooLarge as error:
+                return Ran(1, "", "", str(error))
             wrapper = self._wrapper(folder, command) if self._enabled else []
             path = os.pathsep.join(
                 [str(Path(sys.executable).parent), "/usr/local/bin:/usr/bin:/bin"]
@@ -116,7 +120,8 @@ class Sandbox:
             environment |= {"PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
             try:
                 process = await asyncio.create_subprocess_exec(
-                    *(*wrapper, sys.executable, "-I", "-S", "-c", _LAUNCH, *command.words),
+                    *(*wrapper, sys.executable, "-I", "-S", "-c", _LAUNCH),
+                    *(str(command.seconds), *command.words),
                     cwd=folder,
                     env=environment,
                     stdin=asyncio.subprocess.PIPE,
@@ -126,7 +131,7 @@ class Sandbox:
                 )
             except OSError as error:
                 raise RunStopped(f"{error.filename} does not start ({error.strerror})") from None
-            ran = await _finish(process, command.stdin)
+            ran = await _finish(process, command.stdin, command.seconds)
             try:
                 after = read_files(folder) if command.writable else {}
             except TooLarge as error:
@@ -181,7 +186,7 @@ def _profile(folder: Path, readable: Sequence[Path], masked: Sequence[Path]) -> 
     )
 
 
-async def _finish(process: asyncio.subprocess.Process, stdin: str) -> Ran:
+async def _finish(process: asyncio.subprocess.Process, stdin: str, seconds: int) -> Ran:
     assert process.stdin is not None
     streams, stopped = (bytearray(), bytearray()), None
 
@@ -203,13 +208,13 @@ async def _finish(process: asyncio.subprocess.Process, stdin: str) -> Ran:
     process.stdin.write(stdin.encode(errors="replace"))
     process.stdin.close()
     try:
-        async with asyncio.timeout(SECONDS):
+        async with asyncio.timeout(seconds):
             await asyncio.gather(
                 drain(process.stdout, streams[0]), drain(process.stderr, streams[1])
             )
             await process.wait()
     except TimeoutError:
-        stopped = f"it ran past the limit of {SECONDS} s"
+        stopped = f"it ran past the limit of {seconds} s"
     finally:
         kill()
     out, err = (kept.decode(errors="replace") for kept in streams)

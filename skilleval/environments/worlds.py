@@ -4,10 +4,12 @@ import asyncio
 import inspect
 import numbers
 import sys
+import threading
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from queue import SimpleQueue
 from typing import Any
 
 from skilleval.cache.store import Store
@@ -22,6 +24,9 @@ from skilleval.environments.workbench import Workbench
 
 # An observation, and whether the task is over.
 Seen = tuple[str, bool]
+_PATIENCE = 300.0
+# asyncio cannot pass these on.
+_ODD = (StopIteration, SystemExit, KeyboardInterrupt)
 
 
 class Diverged(Exception):
@@ -29,8 +34,9 @@ class Diverged(Exception):
 
 
 class Worlds:
-    def __init__(self, workbench: Workbench, store: Store) -> None:
+    def __init__(self, workbench: Workbench, store: Store, timeout: float | None = None) -> None:
         self._workbench, self._store = workbench, store
+        self._timeout = timeout or _PATIENCE
         self._kinds: dict[str, Kind] = {}
         self._versions: dict[str, str] = {}
 
@@ -49,7 +55,9 @@ class Worlds:
         """Each `owner` has its own entries, so one that goes `live` upsets no other's."""
         world = task.environment
         assert world is not None
-        running = _Running(lambda: self._kind(world).make(self._workbench), task, seed)
+        running = _Running(
+            lambda: self._kind(world).make(self._workbench), task, seed, self._timeout
+        )
         try:
             yield Episode(running, self._store, self._root(task, seed, owner), live)
         finally:
@@ -112,12 +120,17 @@ class Episode:
 class _Running:
     """Guards the calls to one environment. Synchronous ones share a thread of their own."""
 
-    def __init__(self, make: Callable[[], Environment], task: Task, seed: int) -> None:
-        self._make, self._task, self._seed = make, task, seed
-        self._thread = ThreadPoolExecutor(1)
+    def __init__(
+        self, make: Callable[[], Environment], task: Task, seed: int, timeout: float
+    ) -> None:
+        self._make, self._task, self._seed, self._timeout = make, task, seed, timeout
+        self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+        self._stuck = False
         self._world: Any = None
 
     async def reset(self) -> str:
+        # Not a pool's thread, which would keep the process alive if it hung.
+        threading.Thread(target=self._serve, daemon=True).start()
         self._world = await self._call("__init__", self._make)
         seen = await self._call("reset", self._world.reset, self._task, self._seed)
         return encodable(_checked("reset", seen, isinstance(seen, str), "text"))
@@ -136,18 +149,32 @@ class _Running:
 
     async def close(self) -> None:
         with suppress(CallFailed):
-            if close := getattr(self._world, "close", None):
+            if not self._stuck and (close := getattr(self._world, "close", None)):
                 await self._call("close", close)
-        self._thread.shutdown(wait=False)
+        self._jobs.put(None)
+
+    def _serve(self) -> None:
+        while job := self._jobs.get():
+            if job[0].set_running_or_notify_cancel():
+                try:
+                    job[0].set_result(job[1]())
+                except BaseException as error:
+                    job[0].set_exception(RuntimeError(error) if isinstance(error, _ODD) else error)
 
     async def _call(self, name: str, method: Callable[..., Any], *arguments: Any) -> Any:
+        future: Future[Any] = Future()
+        self._jobs.put((future, partial(method, *arguments)))
         try:
-            loop = asyncio.get_running_loop()
-            result = await loop.run_in_executor(self._thread, partial(method, *arguments))
-            return await result if inspect.isawaitable(result) else result
+            async with asyncio.timeout(self._timeout) as limit:
+                result = await asyncio.wrap_future(future)
+                return await result if inspect.isawaitable(result) else result
         except SkillevalError:
             raise
         except (Exception, SystemExit):
+            if limit.expired():
+                self._stuck = True
+                said = f"took over {self._timeout:g} s; --timeout allows more"
+                raise CallFailed(f"the environment's {name}() {said}") from None
             said = shorten(repr(sys.exception()), 200)
             raise CallFailed(encodable(f"the environment's {name}() raised {said}")) from None
 

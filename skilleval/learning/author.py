@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from skilleval.core.contents import cut, excerpt
+from skilleval.core.contents import cut, excerpt, readable
 from skilleval.core.errors import CallFailed
 from skilleval.core.inputs import Case, Suite
 from skilleval.core.text import encodable
@@ -96,7 +96,7 @@ class Attempt:
         view: dict[str, Any] = {"system": cut(suite.system, room // 8)} if suite.system else {}
         view["score"] = round(self.trial.score or 0, 2)
         view["steps"] = fit(steps_of(self.evidence.transcript), room)
-        if files := self.evidence.transcript.files:
+        if files := readable(self.evidence.transcript.files):
             view["files_written"] = {n: excerpt(files[n], room // 40) for n in list(files)[:5]}
         if with_answer and self.case.expected is not None:
             view["reference"] = cut(as_text(self.case.expected), room // 8)

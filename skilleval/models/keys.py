@@ -34,13 +34,16 @@ def is_secret(variable: str) -> bool:
     return bool(_SECRET_NAME.search(variable))
 
 
-def without_keys(text: str) -> str:
-    """For an agent's output, in which what merely looks like a key must stay as it is."""
-    for name, value in os.environ.items():
-        key = value.strip()
-        if is_secret(name) and len(key) >= 8 and not (key.isdigit() or key.startswith("/")):
-            text = text.replace(key, "[key]")
-    return text
+def keys_set() -> list[str]:
+    """For blanking in answers, so a short password that may be an ordinary word is left out."""
+    values = {name: value.strip() for name, value in os.environ.items() if is_secret(name)}
+    keys = [
+        value
+        for name, value in values.items()
+        if len(value) >= (8 if name.endswith(("API_KEY", "TOKEN")) else 12)
+        and not (value.isdigit() or value.startswith("/"))
+    ]
+    return sorted(keys, key=len, reverse=True)
 
 
 def redact(text: str, address: str | None = None) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from skilleval.core.contents import excerpt
+from skilleval.core.contents import excerpt, readable
 from skilleval.core.trials import Score, Transcript
 
 _FILES_SHOWN = 20
@@ -19,7 +19,7 @@ def steps_text(transcript: Transcript) -> str:
         lines += [f"(step {n}) " * in_world + step.reply.text] * bool(step.reply.text or in_world)
         lines += [f"(calls) {call.name} {call.arguments}" for call in step.reply.tool_calls]
     lines += [f"(sees) {transcript.ending}"] * bool(transcript.ending)
-    for name, text in list(transcript.files.items())[:_FILES_SHOWN]:
+    for name, text in list(readable(transcript.files).items())[:_FILES_SHOWN]:
         lines.append(f"(leaves {name}) {excerpt(text, 2000)}")
     return "\n".join(lines)
 

@@ -46,7 +46,7 @@ class Lab:
         sandbox = Sandbox(settings.sandbox, [Path(), self.store.folder])
         hosts = [host.strip() for host in (settings.allow_host or "").split(",")]
         self.workbench = Workbench(sandbox, self.store, hosts, settings.offline)
-        self.worlds = Worlds(self.workbench, self.store)
+        self.worlds = Worlds(self.workbench, self.store, settings.timeout)
         self.agent = self._agent()
 
     def on(self, settings: Settings) -> "Lab":

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from skilleval.core.calls import Message, Request
-from skilleval.core.contents import Changes, excerpt
+from skilleval.core.contents import Changes, excerpt, readable
 from skilleval.core.errors import CallFailed
 from skilleval.core.inputs import Case
 from skilleval.core.protocols import Model
@@ -81,7 +81,7 @@ async def ask_for(
 
 def _shown(files: Changes) -> dict[str, str]:
     share = max(500, _FILES_SHOWN // len(files))
-    return {name: excerpt(text, share) for name, text in list(files.items())[:200]}
+    return {name: excerpt(text, share) for name, text in list(readable(files).items())[:200]}
 
 
 async def judge(

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skilleval.core.contents import is_binary
+from skilleval.core.contents import MOST_BYTES, is_binary, unpack
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Case, Skill, Suite
 from skilleval.core.settings import Settings
@@ -66,6 +66,12 @@ def load_subject(
     for each in skill.each:
         warn_of_leaks(each, suite, of_suite)
     warnings = list(map(str, of_skill.warnings + of_suite.warnings))
+    for case in suite.cases if suite.workspace or settings.agent else ():
+        if sum(len(unpack(text)) for text in case.files.values()) > MOST_BYTES:
+            message = (
+                f"The files of case '{case.id}' are over a workspace's {MOST_BYTES // 10**6} MB."
+            )
+            raise InputError(Problem(message, "Make them smaller.", suite.path))
     if not (suite.workspace or settings.agent):
         suite = replace(suite, cases=tuple(map(_without_binary_files, suite.cases)))
     if (missing := [case for case in suite.cases if case.missing]) and not settings.skip_missing:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from agent_server import Use, agent_server
-from conftest import DATA
+from conftest import DATA, ROOT
 from server import MARK, Fault
 
 EXECUTABLES = {"claude-code": "claude", "codex": "codex"}
@@ -171,3 +171,19 @@ def test_a_limit_that_only_this_agent_has(real):
         real.follow(real.shell(f"cat {real.project.folder}/suite.yaml"), "yes")
         result = real.run("compare", "--arms", "bare,skill", "--agent-bypass")
         assert "contaminated" in result.json["stopped"]
+
+
+def test_trials_share_no_temporary_folder(real):
+    real.follow(real.shell('ls "$TMPDIR" | grep -c left; touch "$TMPDIR/left" && echo kept'), "yes")
+    real.run("compare", "--arms", "bare,skill")
+    seen = [turn.results[0] for turn in real.server.calls if turn.results]
+    assert ["0\\nkept" in text for text in seen] == [True, True], seen
+
+
+def test_it_runs_from_inside_the_hidden_repository(real, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    real.follow(real.shell(f"cat {ROOT}/README.md | wc -c; echo ran"), "yes")
+    files = [real.project.folder / name for name in ("helper", "suite.yaml")]
+    flags = ["--agent", real.name, "--api-base", real.server.url, "--repeats", 1]
+    result = real.project.run("compare", *files, *flags, "--out", real.project.folder / "run")
+    assert (result.code, "0\\nran" in real.server.calls[-1].results[0]) == (0, True), result.text

@@ -60,6 +60,10 @@ class Program:
     # How the secrets that it needs begin. It gets no others.
     KEYS: ClassVar[tuple[str, ...]] = ("",)
     EXECUTABLE: ClassVar[str] = ""
+    # A pattern: before a skill's name in a prompt, it loads that skill with no event.
+    MENTION: ClassVar[str] = "(?!)"
+    # What it reads from the folders above its own.
+    INHERITS: ClassVar[tuple[str, ...]] = ()
     INSTALL: ClassVar[str] = ""
     LOG_IN: ClassVar[str] = "Log in to it"
 

@@ -40,6 +40,15 @@ class ClaudeCode(Program):
     SKILLS = ".claude/skills"
     KEYS = ("ANTHROPIC_", "CLAUDE_", "AWS_", "GOOGLE_", "AZURE_", "MAX_")
     EXECUTABLE = "claude"
+    MENTION = "^/"
+    INHERITS = (
+        "CLAUDE.md",
+        "CLAUDE.local.md",
+        "AGENTS.md",
+        ".claude/CLAUDE.md",
+        ".claude/skills",
+        ".claude/rules",
+    )
     INSTALL = "Install it: npm install -g @anthropic-ai/claude-code"
     LOG_IN = "Run `claude` and /login, or set CLAUDE_CODE_OAUTH_TOKEN or ANTHROPIC_API_KEY"
 
@@ -64,6 +73,8 @@ class ClaudeCode(Program):
     def launch(self, system: str, prompt: str, place: Place) -> Iterator[Launch]:
         words, environment = [self.locate(), *_HEADLESS], self.environment()
         words += ["--model", self.model] if self.model else []
+        # Else all trials' commands would share one temporary folder.
+        environment |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(place.scratch))
         if not place.acting:
             words += ["--tools", "", "--disable-slash-commands"]
             # Else an @path in an answer under judgement would attach that file.
@@ -71,7 +82,9 @@ class ClaudeCode(Program):
         elif self.settings.agent_bypass:
             words += ["--dangerously-skip-permissions"]
         else:
-            (file := place.scratch / "settings.json").write_text(_narrow(place, words[0]), "utf-8")
+            (file := place.scratch.parent / "settings.json").write_text(
+                _narrow(place, words[0]), "utf-8"
+            )
             words += ["--tools", _TOOLS, "--permission-mode", "acceptEdits"]
             words += ["--settings", str(file)]
         if place.acting and self.settings.max_steps:
@@ -116,7 +129,7 @@ class ClaudeCode(Program):
 
 def _narrow(place: Place, executable: str) -> str:
     """Commands run in its own sandbox, with no network. Where that is missing, it refuses them."""
-    again = [place.work, *tools_needed(executable)]
+    again = [place.work, place.scratch, *tools_needed(executable)]
     files = {"denyRead": list(map(str, place.hidden)), "allowRead": list(map(str, again))}
     sandbox = {"enabled": True, "autoAllowBashIfSandboxed": True, "allowUnsandboxedCommands": False}
     return json.dumps({"disableAllHooks": True, "sandbox": {**sandbox, "filesystem": files}})

@@ -38,6 +38,7 @@ class Codex(Program):
     NAME = "codex"
     KEYS = ("CODEX_", "OPENAI_")
     EXECUTABLE = "codex"
+    MENTION = r"(?<!\w)\$"
     INSTALL = "Install it: npm install -g @openai/codex"
     LOG_IN = "Run `codex login`, keeping the login in auth.json, or set CODEX_API_KEY"
 
@@ -106,9 +107,13 @@ def _action(item: dict[str, Any]) -> Action:
 
 def _narrow(place: Place, home: Path, executable: str) -> dict[str, Any]:
     """Its usual workspace-write sandbox, less what a trial must not read."""
-    files = {"/": "read"} | {str(path): "none" for path in place.hidden}
-    again = [*tools_needed(executable), home / ".codex/skills", home / ".codex/tmp"]
-    files |= {str(path): "read" for path in again}
+    needed = [*tools_needed(executable), home]
+    temporary = Path(tempfile.gettempdir()).resolve()
+    hidden = [
+        temporary,
+        *(p for each in place.hidden if each != temporary for p in _around(each, needed)),
+    ]
+    files = {"/": "read"} | {str(path): "none" for path in hidden}
     files |= {str(path): "write" for path in (place.work, place.scratch)}
     return {
         "approval_policy": "never",
@@ -117,6 +122,15 @@ def _narrow(place: Place, home: Path, executable: str) -> dict[str, Any]:
         "permissions.trial.filesystem": files,
         "shell_environment_policy.ignore_default_excludes": False,
     }
+
+
+def _around(hidden: Path, needed: list[Path]) -> list[Path]:
+    """It cannot make a path readable within a hidden folder, so the path's siblings are hidden."""
+    if hidden in needed or hidden.is_symlink():
+        return []
+    if not any(hidden in path.parents for path in needed):
+        return [hidden]
+    return [path for child in sorted(hidden.iterdir()) for path in _around(child, needed)]
 
 
 def _toml(value: Any) -> str:

@@ -4,12 +4,14 @@ import hashlib
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from skilleval.core.errors import InputError
 from skilleval.core.values import digest
+from skilleval.models.keys import redact
 from skilleval.models.programs.base import Launch, Place, Program, Reading, joined
 from skilleval.models.programs.process import Ended
 
@@ -33,9 +35,7 @@ class Command(Program):
         except ValueError as error:
             raise InputError(f"--agent-command cannot be read: {error}.") from None
         return [
-            str(Path(word).absolute())
-            if word.endswith(_SCRIPTS) and self.SKILLS not in word and os.path.isfile(word)  # noqa: PTH113
-            else word
+            str(Path(word).absolute()) if self.SKILLS not in word and _is_program(word) else word
             for word in words
         ]
 
@@ -54,8 +54,9 @@ class Command(Program):
 
     def version(self) -> str:
         """By the content of the program and of the scripts that the command names."""
-        named = [self._command()[0], *(w for w in self._words() if w.endswith(_SCRIPTS))]
-        paths = [Path(word) for word in named if os.path.isfile(word)]  # noqa: PTH113
+        words = [word for word in self._words() if not re.match(r"\w+=", word)]
+        named = [self._command()[0], *(shutil.which(word) or word for word in words[:1]), *words]
+        paths = [Path(word) for word in named if os.path.isabs(word) and _is_program(word)]  # noqa: PTH117
         return digest([hashlib.sha256(path.read_bytes()).hexdigest() for path in paths])[:8]
 
     def options(self) -> list[object]:
@@ -63,11 +64,21 @@ class Command(Program):
 
     @contextmanager
     def launch(self, system: str, prompt: str, place: Place) -> Iterator[Launch]:
-        yield Launch(self._command(), self.environment(), joined(system, prompt))
+        told = {"SKILLEVAL_MODEL": self.model, "SKILLEVAL_API_BASE": self.address}
+        environment = self.environment() | {name: value for name, value in told.items() if value}
+        yield Launch(
+            self._command(), environment | {"TMPDIR": str(place.scratch)}, joined(system, prompt)
+        )
 
     def read(self, ended: Ended) -> Reading:
         if ended.code in _NOT_FOUND:
-            raise InputError(f"The agent's command does not start: {ended.err[-200:].strip()}")
+            cause = redact(ended.err)[-200:].strip() or f"exit code {ended.code}"
+            raise InputError(f"The agent's command does not start ({cause}). {self.INSTALL}")
         if ended.code:
             return Reading(error=f"exit code {ended.code}: {ended.err or ended.out}".strip(": "))
         return Reading(answer=ended.out)
+
+
+def _is_program(word: str) -> bool:
+    runs = word.endswith(_SCRIPTS) or (os.sep in word and os.access(word, os.X_OK))
+    return runs and os.path.isfile(word)  # noqa: PTH113

@@ -9,9 +9,10 @@ from functools import cached_property
 from pathlib import Path
 
 from skilleval.cache.store import Store
-from skilleval.core.calls import Action, Message, Reply, Request, Trace
+from skilleval.core.calls import Message, Reply, Request, Trace
 from skilleval.core.contents import (
     Changes,
+    Files,
     TooLarge,
     changes_between,
     cut,
@@ -23,7 +24,7 @@ from skilleval.core.settings import Settings
 from skilleval.core.text import encodable, shorten
 from skilleval.core.values import digest
 from skilleval.models.failures import CONTROLS, is_overflow
-from skilleval.models.keys import public_address, redact, without_keys
+from skilleval.models.keys import keys_set, public_address, redact
 from skilleval.models.programs.base import Place, Program, Reading
 from skilleval.models.programs.claude_code import ClaudeCode
 from skilleval.models.programs.codex import Codex
@@ -36,13 +37,15 @@ PROGRAMS: dict[str, type[Program]] = {kind.NAME: kind for kind in (ClaudeCode, C
 # Part of the cache key. Raise it with any change to the flags that we give a program.
 _FLAGS = 1
 _LONGEST_RESULT = 20_000
+_PLACEHOLDER = re.compile(r"\.git/|\.(claude|agents|codex)/(.*/)?")
 _LOGGED_OUT = re.compile(
-    r"\b401\b|not logged in|/login|log ?in again|sign in again|invalid api key|unauthorized"
-    r"|authentication[ _](failed|error)|token.{0,20}(expired|revoked)",
+    r"(HTTP|status|code)\W{0,3}401\b|not logged in|/login|(log|sign) ?in again|invalid api key"
+    r"|unauthorized|authentication[ _](failed|error)|token.{0,20}(expired|revoked)",
     re.IGNORECASE,
 )
 _LIMITED = re.compile(
-    r"\b429\b|(usage|rate|session|weekly|your)[ _]limit|limit reached|quota|credit balance",
+    r"(HTTP|status|code)\W{0,3}429\b|(usage|rate|session|weekly|your)[ _]limit|credit balance"
+    r"|(insufficient|exceeded your).{0,12}quota|quota exceeded",
     re.IGNORECASE,
 )
 
@@ -83,7 +86,7 @@ class ProgramModel:
         return None
 
     def prepare(self, requests: list[Request]) -> None:
-        self._off_limits.check_temporary_folder()
+        self._off_limits.check_temporary_folder(self.program.INHERITS)
         _ = self.version
 
     async def complete(self, request: Request) -> Reply:
@@ -101,24 +104,24 @@ class ProgramModel:
             reading = await self._run(system, prompt, place, request.timeout or 0)
             latency = time.perf_counter() - started
             changes = changes_between(before, self._files(place))
+        overflowed = is_overflow(400, reading.error or "") and not isinstance(self.program, Command)
+        if reading.error and not overflowed:
+            raise self._failure(reading.error)
+        clean = _Cleaner(root, [system, prompt, *given.values()])
         reply = Reply(
-            text=_clean(reading.answer, root),
-            finish="stop",
+            text=clean(reading.answer),
+            finish="context_overflow" if overflowed else "stop",
             usage=replace(reading.usage, latency=latency),
             created=time.time(),
             model_version=" in ".join(filter(None, [reading.model, f"{self.name} {self.version}"])),
             dropped=tuple(sorted(CONTROLS)),
         )
-        if reading.error:
-            if is_overflow(400, reading.error):
-                return replace(reply, finish="context_overflow")
-            raise self._failure(reading.error)
         if not acting:
             return with_calls(reply) if request.tools else reply
-        actions = tuple(_stored(action, root) for action in reading.actions)
-        if found := self._off_limits.breach(actions, given):
+        trace = _trace(reading, _its_own(changes, given, self.program.SKILLS), clean)
+        if found := self._off_limits.breach(trace.actions, given):
             raise CallFailed(f"the trial is contaminated: the agent {found}")
-        return replace(reply, trace=_trace(reading, actions, changes))
+        return replace(reply, trace=trace)
 
     async def _run(self, system: str, prompt: str, place: Place, seconds: float) -> Reading:
         with self.program.launch(system, prompt, place) as launch:
@@ -143,7 +146,7 @@ class ProgramModel:
 
     def _files(self, place: Place) -> dict[str, str]:
         try:
-            return read_files(place.work, skip=(".claude", ".agents", ".codex", ".git"))
+            return read_files(place.work)
         except TooLarge as error:
             raise CallFailed(str(error)) from None
 
@@ -158,6 +161,11 @@ class ProgramModel:
                 f"{self.name} has reached a usage limit ({said}). Run it again when that resets."
             )
             return NoMoreCalls(self._limit_reached)
+        if "execvp" in error:
+            return RunStopped(
+                f"{self.name}'s sandbox cannot start it ({said}). If it lies in the temporary "
+                f"folder, which trials must not see: {self.program.INSTALL}"
+            )
         return CallFailed(f"{self.name} failed: {said}")
 
 
@@ -171,25 +179,49 @@ def _flattened(messages: tuple[Message, ...]) -> tuple[str, str]:
     return system, "\n".join([*said, "Write the assistant's next turn alone, without its tags."])
 
 
-def _clean(text: str, root: Path) -> str:
-    """The folder's random name would make every answer differ."""
-    work = str(root / "work")
-    for spelling in (work, json.dumps(work)[1:-1]):
-        text = text.replace(spelling, ".")
-    return encodable(without_keys(text))
+class _Cleaner:
+    """Takes out keys, and the folder's random name, which would make every answer differ."""
+
+    def __init__(self, root: Path, given: list[str]) -> None:
+        self._work, self.blanked = str(root / "work"), False
+        # What stands in the task is no secret, and may be the right answer.
+        self._keys = [key for key in keys_set() if not any(key in text for text in given)]
+
+    def __call__(self, text: str) -> str:
+        for spelling in (self._work, json.dumps(self._work)[1:-1]):
+            text = text.replace(spelling, ".")
+        return encodable(self.keyless(text))
+
+    def keyless(self, text: str) -> str:
+        for key in (key for key in self._keys if key in text):
+            text, self.blanked = text.replace(key, "[key]"), True
+        return text
 
 
-def _stored(action: Action, root: Path) -> Action:
-    result = cut(_clean(action.result, root), _LONGEST_RESULT)
-    return replace(action, arguments=_clean(action.arguments, root), result=result)
+def _its_own(changes: Changes, given: Files, skills: str) -> Changes:
+    """Less what the program's sandbox leaves, and what would tell a judge the arm."""
+    ours = tuple("/".join(name.split("/")[:3]) + "/" for name in given if name.startswith(skills))
+    return {
+        name: text
+        for name, text in changes.items()
+        if not name.startswith(ours) and not _PLACEHOLDER.fullmatch(name)
+    }
 
 
-def _trace(reading: Reading, actions: tuple[Action, ...], changes: Changes) -> Trace:
+def _trace(reading: Reading, changes: Changes, clean: _Cleaner) -> Trace:
+    actions = tuple(
+        replace(a, arguments=clean(a.arguments), result=cut(clean(a.result), _LONGEST_RESULT))
+        for a in reading.actions
+    )
+    kept = {name: text and clean.keyless(text) for name, text in changes.items()}
     notes = [f"Contamination: the agent had {each}." for each in dict.fromkeys(reading.foreign)]
     if reading.denied:
         notes.append(
-            "The agent's permissions refused a tool call. Claude Code on Linux runs commands only "
-            "with bubblewrap and socat installed; --agent-bypass lifts every limit."
+            "The agent's permissions refused a tool call; `show` has the reason. On Linux, Claude "
+            "Code refuses most commands unless bubblewrap and socat are installed."
         )
-    kept = {name: text and without_keys(text) for name, text in changes.items()}
+    if clean.blanked:
+        notes.append(
+            "The agent wrote one of your keys, which was replaced by [key] before scoring."
+        )
     return Trace(actions, kept, reading.step_limit, tuple(notes))

@@ -33,13 +33,19 @@ class OffLimits:
         found = {path.resolve() for path in every if path.is_dir() and path != path.parent}
         return tuple(sorted(path for path in found if found.isdisjoint(path.parents)))
 
-    def check_temporary_folder(self) -> None:
+    def check_temporary_folder(self, inherited: Sequence[str]) -> None:
         """Agents look for instructions and skills in the folders above their own."""
         temporary = Path(tempfile.gettempdir()).resolve()
+        above = [folder / name for folder in (temporary, *temporary.parents) for name in inherited]
+        if found := next((path for path in above if path.exists()), None):
+            raise InputError(
+                f"Trials would run in {temporary}, where every arm would be given {found}. Set "
+                "TMPDIR to a folder outside your home and your repository."
+            )
         if (root := _repository(temporary)) in self._folders and (root / ".git").exists():
             raise InputError(
                 f"Trials would run in {temporary}, inside your repository, where the baseline "
-                "could find the skill. Set TMPDIR to a folder outside it."
+                "could find the skill. Set TMPDIR to a folder outside it and your home."
             )
 
     def breach(self, actions: Sequence[Action], given: Files) -> str | None:
