@@ -10,6 +10,7 @@ from skilleval.core.errors import InputError
 from skilleval.core.observer import Observer
 from skilleval.core.settings import Settings
 from skilleval.inputs.table_file import TABLE_SUFFIXES
+from skilleval.learning.evolve.run import EvolveOptions, Evolving
 from skilleval.learning.extract import ExtractOptions
 from skilleval.learning.extract import extract as _extract
 from skilleval.learning.matrix import MatrixRun, from_table, layout_of
@@ -25,6 +26,7 @@ from skilleval.runs.lab import Lab
 from skilleval.studies.ablate import ablate as _ablate
 from skilleval.studies.analyze import analyze as _analyze
 from skilleval.studies.arms import DEFAULT_ARMS
+from skilleval.studies.changes import ablate_changes
 from skilleval.studies.check import check as _check
 from skilleval.studies.compare import compare as _compare
 from skilleval.studies.demo import DEFAULTS, demo_subject
@@ -90,14 +92,17 @@ def ablate(
     sections: Sequence[str] = (),
     depth: int | None = None,
     files: bool = False,
+    against: str | Path | None = None,
     trim: str | Path | None = None,
     sample: int | None = None,
     confirm: bool = False,
     yes: bool = False,
 ) -> Json:
-    """Drop each section in turn."""
+    """Drop each section in turn; or with `against`, test each change since that version."""
     subject = _subject(skill, suite, settings, sample)
     lab, target = Lab(settings, Observer()), Path(trim) if trim else None
+    if against:
+        return _plain(ablate_changes(lab, subject, str(against), confirm))
     return _plain(
         _ablate(
             lab,
@@ -178,6 +183,27 @@ def extract(
     )
     read = read_source(Path(source), settings)
     return _plain(_extract(Lab(read.settings, Observer()), read, options))
+
+
+def evolve(
+    skill: str | Path,
+    suite: str | Path | None,
+    settings: Settings,
+    *,
+    editor_model: str,
+    editor_api_base: str | None = None,
+    epochs: int = 4,
+    max_chars: int | None = None,
+) -> Json:
+    """Improve a skill by edits that prove themselves. The result's path is under `evolve`."""
+    options = EvolveOptions(
+        editor_model=editor_model,
+        editor_api_base=editor_api_base,
+        epochs=epochs,
+        max_chars=max_chars,
+    )
+    subject = _subject(skill, suite, settings, None)
+    return _plain(Evolving(Lab(settings, Observer()), subject, options).run())
 
 
 def matrix(file: str | Path, settings: Settings | None = None) -> Json:

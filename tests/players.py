@@ -61,3 +61,57 @@ def by_model(other=player, **scripts):
 
 def sent_to(project, model):
     return [call for call in project.server.calls if call.body["model"] == model]
+
+
+class Editor:
+    """It writes the given edits for each clue that a trial shows, and judges by the replays."""
+
+    def __init__(self, knock=(KNOCK,), wrap=(WRAP,), revisions=None):
+        self.texts = {"knock first": knock, "wrap glass first": wrap}
+        self.revisions = revisions or {}
+
+    def __call__(self, call):
+        given = call.document
+        if "steps" in given:
+            last = given["steps"][-1]
+            clues = [clue for clue in CLUES if clue in last.get("result", "")]
+            ends = {"first_step": last["step"], "last_step": last["step"]}
+            return json.dumps({"cards": [{"pattern": c, "proposal": c, **ends} for c in clues]})
+        if "skill" not in given:
+            groups = [[c["id"] for c in given["cards"] if c["pattern"] == clue] for clue in CLUES]
+            return json.dumps({"windows": groups})
+        if "replays" in given:
+            return json.dumps({"judgement": self.judge(given)})
+        tried = [each["text"] for each in given["tried_before"]]
+        cards = [card["id"] for card in given["cards"]]
+        texts = [text for text in self.texts[given["cards"][0]["pattern"]] if text not in tried]
+        return json.dumps({"edits": [{"cards": cards, **self.edit(text)} for text in texts]})
+
+    def edit(self, text):
+        return text if isinstance(text, dict) else {"op": "append", "section": "rule", "text": text}
+
+    def judge(self, given):
+        if given["cards"][0]["pattern"] not in "".join(each["edited"] for each in given["replays"]):
+            return {"verdict": "accept", "reason": "The failure is gone."}
+        if revised := self.revisions.get(given["edit"]["text"]):
+            return {"verdict": "reflect", "reason": "Nearly.", "revised": self.edit(revised)}
+        return {"verdict": "reject", "reason": "It still fails."}
+
+
+def one_turn(edits, verdict="accept"):
+    """An editor for a suite of questions. `edits` gets the cards' ids and the request."""
+
+    def script(call):
+        given = call.document
+        if "steps" in given:
+            card = {"pattern": "Wrong.", "proposal": "Mend.", "first_step": 1, "last_step": 1}
+            return json.dumps({"cards": [card]})
+        if "replays" in given:
+            return json.dumps({"judgement": {"verdict": verdict, "reason": "So it seems."}})
+        ids = [card["id"] for card in given["cards"]]
+        if "skill" not in given:
+            return json.dumps({"windows": [ids]})
+        usual = {"op": "append", "section": "rule", "cards": ids}
+        return json.dumps({"edits": [usual | edit for edit in edits(call)]})
+
+    return script

@@ -1,6 +1,7 @@
 """Our agent: ask, carry out any tool calls or act in the environment, and ask again."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from skilleval.agents.harness import call_in_prose
@@ -10,7 +11,7 @@ from skilleval.core.calls import Message, Reply, Request, ToolCall
 from skilleval.core.protocols import Model
 from skilleval.core.reasoning import without_reasoning
 from skilleval.core.settings import Settings
-from skilleval.core.trials import Arm, Step, Task, Transcript
+from skilleval.core.trials import LOADING_TOOLS, Arm, Step, Task, Transcript
 from skilleval.core.values import digest
 from skilleval.environments.catalog import steps_for
 from skilleval.environments.workbench import Workbench
@@ -19,6 +20,7 @@ from skilleval.environments.worlds import Diverged, Episode, Worlds
 _CALLS_A_STEP = 16
 _STEPS, _WORKSPACE_STEPS = 8, 20
 _MARKED_ACTION = re.compile(r"^\W*action\W*?:[ \t*]*(.*)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+DIVERGED = "the recorded actions led to other observations"
 _RESTARTED = "The environment did not repeat its cached observations, so the trial began anew."
 
 
@@ -30,18 +32,25 @@ class LoopAgent:
         self._settings = settings
 
     def opening(self, task: Task, arm: Arm, seed: int) -> Request:
-        seen = self._worlds.first_sight(task, seed, _owner(arm)) if task.environment else None
+        seen = (
+            self._worlds.first_sight(task, *_origin(task, arm, seed)) if task.environment else None
+        )
         return self._request(task, arm, seed, seen or _asked(task))
 
     async def run(self, task: Task, arm: Arm, seed: int) -> Transcript:
+        try:
+            return await self._play(task, arm, seed, live=False)
+        except Diverged:
+            if task.replay:
+                whole = await self.run(replace(task, replay=None), arm, seed)
+                return replace(whole, notes=(DIVERGED,))
+            return replace(await self._play(task, arm, seed, live=True), notes=(_RESTARTED,))
+
+    async def _play(self, task: Task, arm: Arm, seed: int, live: bool) -> Transcript:
         if task.environment is None:
             return await self._loop(task, arm, seed, None)
-        try:
-            async with self._worlds.episode(task, seed, _owner(arm), live=False) as episode:
-                return await self._loop(task, arm, seed, episode)
-        except Diverged:
-            async with self._worlds.episode(task, seed, _owner(arm), live=True) as episode:
-                return replace(await self._loop(task, arm, seed, episode), notes=(_RESTARTED,))
+        async with self._worlds.episode(task, *_origin(task, arm, seed), live) as episode:
+            return await self._loop(task, arm, seed, episode)
 
     def _request(self, task: Task, arm: Arm, seed: int, text: str) -> Request:
         skills, user = skills_for(task, arm), Message("user", text)
@@ -59,16 +68,23 @@ class LoopAgent:
     def _limit(self, task: Task) -> int:
         usual = _WORKSPACE_STEPS if task.workspace else _STEPS
         usual = steps_for(task.environment) if task.environment else usual
-        return self._settings.max_steps or task.max_steps or usual
+        limit = self._settings.max_steps or task.max_steps or usual
+        return min(limit, task.replay.until) if task.replay else limit
 
     async def _loop(self, task: Task, arm: Arm, seed: int, episode: Episode | None) -> Transcript:
         first = (await episode.look())[0] if episode else _asked(task)
         request, steps = self._request(task, arm, seed, first), list[Step]()
-        toolbox = Toolbox(arm, skills_for(task, arm), task, seed, self._workbench)
+        toolbox = Toolbox(
+            arm,
+            skills_for(task, arm),
+            task,
+            task.replay.seed if task.replay else seed,
+            self._workbench,
+        )
         # A retrieved list differs by case, so the arm's prompt does not hold it.
         shown, done = request.messages if arm.top_k else request.messages[-1:], False
         while not done and len(steps) < self._limit(task):
-            reply = await self._model.complete(request)
+            reply = _recorded(task, steps, shown) or await self._model.complete(request)
             said, calls, as_prose = _read(reply, request, arm, len(steps) + 1)
             results = [await toolbox.call(call, as_prose) for call in calls]
             marked = tuple(replace(c, malformed=c.id in toolbox.malformed) for c in calls)
@@ -84,6 +100,8 @@ class LoopAgent:
                 shown, done = (), True
             messages = (*request.messages, Message("assistant", said, calls), *shown)
             request = replace(request, messages=messages, tools=toolbox.tools)
+        if task.replay and len(steps) < len(task.replay.steps):
+            raise Diverged
         answer, finish = said if done else "", steps[-1].reply.finish
         flag = "step_limit" if not done else finish if finish != "stop" else "empty" * (not answer)
         return Transcript(
@@ -122,6 +140,25 @@ def _action_in(said: str) -> str:
     return found[1].strip() if (found := _MARKED_ACTION.search(said)) else said
 
 
-def _owner(arm: Arm) -> str:
+def _origin(task: Task, arm: Arm, seed: int) -> tuple[int, str]:
+    """The environment's seed, and who owns its cached observations."""
     # Not by name: one command's `skill` is another's `previous`.
-    return digest(arm.prompt, [(skill.name, skill.body) for skill in arm.skills])
+    content = (arm.prompt, [(skill.name, skill.body) for skill in arm.skills])
+    # A replay has its own, so that the recorded ones cannot vouch for themselves.
+    return (task.replay.seed, digest(*content, seed)) if task.replay else (seed, digest(*content))
+
+
+def _recorded(task: Task, steps: Sequence[Step], shown: Sequence[Message]) -> Reply | None:
+    """The reply that a replay repeats here, once it has checked that all is as it was."""
+    if task.replay is None or len(steps) >= len(task.replay.steps):
+        return None
+    record, calls = task.replay.steps[len(steps)], steps[-1].reply.tool_calls if steps else ()
+    # The skill's own text is what an edit changes.
+    loading = {call.id for call in calls if call.name in LOADING_TOOLS}
+    now, then = (
+        [m.content for m in each if m.role != "system" and m.tool_call_id not in loading]
+        for each in (shown, record.shown)
+    )
+    if now != then:
+        raise Diverged
+    return replace(record.reply, cached=True) if record is not task.replay.steps[-1] else None

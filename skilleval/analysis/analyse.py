@@ -9,7 +9,7 @@ from skilleval.analysis.comparisons import breakdowns, headline, slices
 from skilleval.analysis.diagnoses import diagnose
 from skilleval.analysis.report import REPORT_FORMAT, Calls, Controls, Pinned, Report
 from skilleval.analysis.scores import Scores
-from skilleval.analysis.sections import section_results
+from skilleval.analysis.sections import change_results, section_results
 from skilleval.analysis.triggers import trigger_rates
 from skilleval.analysis.warnings import commonest_error, warnings
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
@@ -80,6 +80,7 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
         report,
         diagnoses=tuple(diagnose(report, suite, scores, trials)),
         sections=section_results(report, scores, manifest),
+        changes=change_results(report, scores, manifest),
     )
 
 

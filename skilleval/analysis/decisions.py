@@ -28,6 +28,22 @@ class SectionResult:
     matters_for: tuple[str, ...]
 
 
+ChangeVerdict = Literal["hurts", "helps", "harmless", "undecided", "untested"]
+
+
+@dataclass(frozen=True)
+class ChangeResult:
+    """One of an author's changes, made alone to the old version."""
+
+    name: str
+    arm: str
+    verdict: ChangeVerdict
+    # The suite is too small for a general claim.
+    these_cases_only: bool
+    # Strata, metrics and critical cases in which it falls short.
+    harms: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Trim:
     removed: tuple[str, ...]

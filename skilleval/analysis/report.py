@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from skilleval.analysis.decisions import Diagnosis, Gate, SectionResult, Trigger, Trim
+from skilleval.analysis.decisions import ChangeResult, Diagnosis, Gate, SectionResult, Trigger, Trim
+from skilleval.analysis.evolved import Evolution
 from skilleval.analysis.learned import Domain, Extraction, Matrix
 from skilleval.core.manifest import Looks
 
@@ -196,6 +197,8 @@ class Report:
     # Of the skill arm, and of every arm.
     trigger: Trigger | None = None
     triggers: Mapping[str, Trigger] = field(default_factory=dict)
+    changes: tuple[ChangeResult, ...] = ()
+    evolve: Evolution | None = None
     extract: Extraction | None = None
     # These three are a matrix's. `negative_transfer` is the share of its cells under 0.
     domains: Mapping[str, Domain] = field(default_factory=dict)

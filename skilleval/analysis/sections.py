@@ -3,16 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skilleval.analysis.decisions import SectionResult, SectionVerdict
+from skilleval.analysis.decisions import ChangeResult, ChangeVerdict, SectionResult, SectionVerdict
 from skilleval.analysis.report import STRATUM_DROP, Report
 from skilleval.analysis.scores import Scores
 from skilleval.analysis.suspects import find_suspects
+from skilleval.core.inputs import FILE
 from skilleval.core.manifest import Manifest, Question
 from skilleval.core.text import rough_tokens
 from skilleval.core.trials import Arm
 from skilleval.stats.signflip import TINY
 
-WITHOUT = "without:"
+WITHOUT, ONLY = "without:", "only:"
+_CHANGES: dict[str, ChangeVerdict] = {
+    "worse": "hurts",
+    "better": "helps",
+    "equivalent": "harmless",
+    "inconclusive": "undecided",
+}
 _VERDICTS: dict[str, SectionVerdict] = {
     "worse": "needed",
     "better": "harmful",
@@ -30,8 +37,10 @@ def tokens_saved(report: Report, arms: Sequence[Arm], name: str) -> int:
     return round(full - less)
 
 
-def worse_parts(report: Report, scores: Scores, question: Question, arm: str) -> tuple[str, ...]:
-    """Where `arm` falls short of the whole skill: what would fail or block a gate."""
+def worse_parts(
+    report: Report, scores: Scores, question: Question, arm: str, baseline: str = "skill"
+) -> tuple[str, ...]:
+    """Where `arm` falls short of the baseline: what would fail or block a gate."""
     rows = [row for row in report.comparisons if row.arm == arm]
     names = [
         row.stratum if row.metric == "score" else row.metric
@@ -39,7 +48,7 @@ def worse_parts(report: Report, scores: Scores, question: Question, arm: str) ->
         if row.verdict == "worse" or (row.stratum != "all" and row.delta < -STRATUM_DROP - TINY)
     ]
     critical = [case for case in scores.cases if case.critical]
-    suspects = find_suspects(scores, replace(question, pairs=((arm, "skill"),)), critical)
+    suspects = find_suspects(scores, replace(question, pairs=((arm, baseline),)), critical)
     names += [f"the critical case {suspect.case}" for suspect in suspects]
     return tuple(name for name in dict.fromkeys(names) if name != "all")
 
@@ -72,3 +81,24 @@ def section_results(
         for row in report.headline
         if row.arm.startswith(WITHOUT) and row.baseline == "skill"
     )
+
+
+def change_results(report: Report, scores: Scores, manifest: Manifest) -> tuple[ChangeResult, ...]:
+    found, arms = [], {arm.name: arm for arm in manifest.arms}
+    for row in report.headline if manifest.question.command == "changes" else ():
+        if (name := row.arm.removeprefix(ONLY)) == row.arm:
+            continue
+        local = report.small and row.verdict == "inconclusive" and row.these_cases != "inconclusive"
+        verdict = _CHANGES[row.these_cases if local else row.verdict]
+        harms = worse_parts(report, scores, manifest.question, row.arm, row.baseline)
+        tools = [used for each in (row.arm, row.baseline) if (used := report.arms[each].tools)]
+        read = [path for used in tools for path, trials in used.files_read.items() if trials]
+        unread = name.startswith(FILE) and not any(
+            p.endswith("/" + name[len(FILE) :]) for p in read
+        )
+        on_demand = arms[row.arm].delivery == "offer" or name == "(executor)"
+        unseen = unread or (on_demand and not any(used.fired for used in tools))
+        if verdict in ("harmless", "undecided"):
+            verdict = "untested" if unseen else "undecided" if harms else verdict
+        found.append(ChangeResult(name, row.arm, verdict, local, harms))
+    return tuple(found)

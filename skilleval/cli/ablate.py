@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from skilleval.cli.options import Confirm, Flags, Json, Sample, SkillPath, SuitePath
+from skilleval.core.errors import InputError
 
 
 def ablate(
@@ -20,6 +21,10 @@ def ablate(
     trim: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the skill less what can safely go.")
     ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(help="Test each change since this git ref, path or run, alone."),
+    ] = None,
     sample: Sample = None,
     confirm: Confirm = False,
     yes: Annotated[
@@ -33,11 +38,18 @@ def ablate(
     """
     from skilleval.cli.running import open_lab, run_study
     from skilleval.studies.ablate import ablate
+    from skilleval.studies.changes import ablate_changes
     from skilleval.studies.subject import load_subject
 
     settings = flags.settings()
     subject = load_subject(skill, suite, settings).sampled(sample, settings.seed)
     lab, chosen = open_lab(settings), [] if sections is None else sections.split(",")
+    if against and (sections or depth or files or trim):
+        raise InputError(
+            "--against tests every change. Leave out --sections, --depth, --files and --trim."
+        )
+    if against:
+        run_study(lambda: ablate_changes(lab, subject, against, confirm), as_json)
     run_study(
         lambda: ablate(
             lab,

@@ -10,6 +10,7 @@ from skilleval.cli.analyze import analyze
 from skilleval.cli.check import check
 from skilleval.cli.compare import compare
 from skilleval.cli.demo import demo
+from skilleval.cli.evolve import evolve
 from skilleval.cli.extract import extract
 from skilleval.cli.gate import gate
 from skilleval.cli.init import init
@@ -38,6 +39,7 @@ for _function in (
     trigger,
     matrix,
     extract,
+    evolve,
     plan,
     analyze,
     report,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from skilleval.core.inputs import Skill, Suite
-from skilleval.core.trials import Arm
+from skilleval.core.trials import Arm, Replay
 
 RUN_FORMAT = 1
 # With a larger share of an arm unscored, a run is incomplete.
@@ -89,5 +89,7 @@ class Manifest:
     # Counts the runs of this version of the skill on fresh seeds; 0 for an ordinary run.
     confirmation: int = 0
     warnings: tuple[str, ...] = ()
+    # By case: where its trials start, in a run that replays.
+    replays: Mapping[str, Replay] = field(default_factory=dict)
     # None until the run ends, and for ever if it is killed.
     outcome: Outcome | None = None

@@ -59,6 +59,7 @@ class Task:
     workspace: bool = False
     environment: World | None = None
     max_steps: int | None = None
+    replay: "Replay | None" = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,18 @@ class Step:
 
     shown: tuple[Message, ...]
     reply: Reply
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Start in the middle of a recorded trial."""
+
+    # The last is where the model takes over: only what it was shown there counts.
+    steps: tuple[Step, ...]
+    # The recorded trial's, for its environment and its tools.
+    seed: int
+    # The last step to play.
+    until: int
 
 
 @dataclass(frozen=True)

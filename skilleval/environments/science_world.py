@@ -38,12 +38,9 @@ class ScienceWorld(BuiltIn):
             raise InputError("ScienceWorld needs Java: apt install default-jre-headless.")
 
     def reset(self, task: Task, seed: int) -> str:
-        from scienceworld import ScienceWorldEnv
-
         found = _TASK.fullmatch(task.input)
         assert found is not None
-        # A JVM for each trial: in one that is reused, the same actions can end otherwise.
-        self._game = ScienceWorldEnv("", envStepLimit=10**6)
+        self._game = self._new_game()
         name, variation = found[1], int(found[2])
         if not variation < self._game.get_max_variations(name):
             raise InputError(f"ScienceWorld has no task '{name}' with a variation {variation}.")
@@ -55,6 +52,12 @@ class ScienceWorld(BuiltIn):
             f"Commands: {', '.join(self._game.get_possible_actions())}. "
             f"Reply with one command and nothing else.\n\n{seen}"
         )
+
+    def _new_game(self) -> Any:
+        """A JVM for each trial: in one that is reused, the same actions can end otherwise."""
+        from scienceworld import ScienceWorldEnv
+
+        return ScienceWorldEnv("", envStepLimit=10**6)
 
     def step(self, action: str) -> tuple[str, bool]:
         seen, _, done, facts = self._game.step(first_line(action)[:200])

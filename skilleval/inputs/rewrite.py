@@ -5,6 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -42,15 +43,23 @@ def source_without(skill: Skill, names: Collection[str]) -> str:
             )
         return "\n".join([*head, "\n\n".join(wanted), ""])
     # Flow style, folded text or aliases: no set of lines is the section.
-    tree = parse_yaml(skill.source, Findings(Path(skill.path)))
-    data = typed(tree) | {key: str(tree[key]) for key in tree if isinstance(tree[key], str)}
-    if skill.examples:
-        data["examples"] = list(skill.examples)
+    data = as_data(skill)
     if skill.layout == "instructions":
         data["instructions"] = "\n\n".join(wanted) + "\n"
     else:
-        data["sections"] = {k: str(v) for k, v in tree["sections"].items() if k not in names}
+        data["sections"] = {k: v for k, v in data["sections"].items() if k not in names}
     return as_yaml(data)
+
+
+def as_data(skill: Skill) -> dict[str, Any]:
+    """A YAML skill's source, with its texts as they were typed."""
+    tree = parse_yaml(skill.source, Findings(Path(skill.path)))
+    data = dict(typed(tree)) | {key: str(tree[key]) for key in tree if isinstance(tree[key], str)}
+    if skill.examples:
+        data["examples"] = list(skill.examples)
+    if isinstance(tree.get("sections"), dict):
+        data["sections"] = {name: str(text) for name, text in tree["sections"].items()}
+    return data
 
 
 def as_yaml(data: object, width: int = 100) -> str:

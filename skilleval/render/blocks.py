@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from skilleval.analysis.evolved import DiffLine
 from skilleval.analysis.report import Comparison
 from skilleval.render.figures import percent
 
@@ -88,7 +89,30 @@ class Note:
     local: bool = False
 
 
-Block = Title | Answer | Forest | Bullets | Grid | Heat | Note
+@dataclass(frozen=True)
+class Diff:
+    """Each line leads to the Fold that its `edit` names."""
+
+    lines: Sequence[DiffLine]
+
+
+@dataclass(frozen=True)
+class Texts:
+    """Headed texts, side by side. For HTML only."""
+
+    columns: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Closed until it is opened. For HTML only."""
+
+    name: str
+    heading: str
+    blocks: Sequence["Block"]
+
+
+Block = Title | Answer | Forest | Bullets | Grid | Heat | Note | Diff | Texts | Fold
 
 
 def estimate(label: str, row: Comparison) -> Estimate:

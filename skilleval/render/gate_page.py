@@ -24,6 +24,8 @@ def gate(report: Report, decision: Gate, full: bool) -> Iterator[Block]:
     yield from pieces.moves(report)
     if decision.suspects:
         yield from _suspects(decision)
+    if decision.status == "fail" and report.pairs[0][1] == "previous":
+        yield Note("To learn which change hurt, run `skilleval ablate` with the same --against.")
     if decision.held:
         yield Answer("What held?", "")
         yield Bullets(decision.held)

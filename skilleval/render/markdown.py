@@ -4,7 +4,19 @@ import re
 from collections.abc import Iterable, Sequence
 
 from skilleval.core.text import points, visible
-from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Heat, Note, Title
+from skilleval.render.blocks import (
+    Answer,
+    Block,
+    Bullets,
+    Diff,
+    Fold,
+    Forest,
+    Grid,
+    Heat,
+    Note,
+    Texts,
+    Title,
+)
 from skilleval.render.figures import span
 
 # Unseen when rendered. A script can find its earlier comment by it.
@@ -47,6 +59,11 @@ def _block(block: Block) -> str:
             for each in block.estimates
         ]
         return _table([block.heading, block.detail, "change", "95% interval", "verdict"], rows)
+    if isinstance(block, Texts | Fold):
+        return ""
+    if isinstance(block, Diff):
+        rows = [[line.edit or "", line.sign, line.text] for line in block.lines if line.edit]
+        return _table(["edit", "", "line"], rows)
     if isinstance(block, Heat):
         rows = [
             [label, *(s.text + f" ({s.below})" * bool(s.below) for s in spots)]

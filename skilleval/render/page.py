@@ -8,7 +8,9 @@ from skilleval.analysis.report import Report
 from skilleval.core.text import count
 from skilleval.render.ablation_page import ablation
 from skilleval.render.blocks import Answer, Block, Grid, Note, Title
+from skilleval.render.changes_page import changes
 from skilleval.render.compare_page import company, comparison, noise_floor, plain_pairs
+from skilleval.render.evolve_page import evolution
 from skilleval.render.extract_page import extraction
 from skilleval.render.figures import dollars, duration
 from skilleval.render.gate_page import gate
@@ -47,6 +49,10 @@ def _body(report: Report, full: bool) -> Iterator[Block]:
         return triggering(report, report.trigger, full)
     if not report.headline:
         return _incomplete(report)
+    if report.evolve:
+        return evolution(report, report.evolve, full)
+    if report.changes:
+        return changes(report, full)
     if report.command == "company":
         return company(report)
     if report.command == "aa":

@@ -14,10 +14,13 @@ from skilleval.render.blocks import (
     Answer,
     Block,
     Bullets,
+    Diff,
+    Fold,
     Forest,
     Grid,
     Heat,
     Note,
+    Texts,
     Title,
     axis_limit,
 )
@@ -52,8 +55,10 @@ def draw(blocks: Sequence[Block], console: Console) -> None:
             # A command or a path must stay on one line to be copied.
             text = Text.assemble(*parts, style="" if block.label else "dim")
             console.print(text, width=width, soft_wrap=block.local)
-        else:
-            if isinstance(block, Forest):
+        elif not isinstance(block, Texts | Fold):
+            if isinstance(block, Diff):
+                table = _diff(block)
+            elif isinstance(block, Forest):
                 table = _forest(block, limit, label, width, block is forests[0])
             elif isinstance(block, Heat):
                 table = _heat(block, console.width)
@@ -83,6 +88,18 @@ def _grid(grid: Grid) -> Table:
         table.add_column(plain(heading), justify="left" if words else "right", overflow="fold")
     for row in grid.rows:
         table.add_row(*map(plain, row))
+    return table
+
+
+def _diff(diff: Diff) -> Table:
+    table = Table.grid(padding=(0, 1))
+    for overflow in ("crop", "crop", "fold"):
+        table.add_column(overflow=overflow)
+    for line in diff.lines:
+        style = {"+": "green", "-": "red", " ": "dim"}[line.sign]
+        table.add_row(
+            plain(line.edit or "", "dim"), plain(line.sign, style), plain(line.text, style)
+        )
     return table
 
 

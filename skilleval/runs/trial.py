@@ -10,7 +10,7 @@ from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.manifest import Manifest
 from skilleval.core.protocols import Agent
 from skilleval.core.text import shorten
-from skilleval.core.trials import Arm, Evidence, Task, Trial
+from skilleval.core.trials import Arm, Evidence, Replay, Task, Trial
 from skilleval.core.values import derive_seed, digest
 from skilleval.scoring.rule import Services
 from skilleval.scoring.scorer import Scorer, weighted
@@ -23,12 +23,19 @@ class Job:
     arm: Arm
     repeat: int
     seed: int
+    replay: Replay | None = None
 
     @property
     def task(self) -> Task:
         case, suite = self.case, self.suite
         return Task(
-            case.id, case.input, case.files, suite.workspace, suite.environment, suite.max_steps
+            case.id,
+            case.input,
+            case.files,
+            suite.workspace,
+            suite.environment,
+            suite.max_steps,
+            self.replay,
         )
 
     @property
@@ -45,7 +52,9 @@ def jobs_of(manifest: Manifest, cases: Sequence[Case]) -> list[Job]:
             lead = (n + repeat) % len(arms)
             for arm in arms[lead:] + arms[:lead]:
                 seed = derive_seed(manifest.question.seed, case.id, repeat, salt + arm.salt)
-                jobs.append(Job(case, manifest.suite, arm, repeat, seed))
+                jobs.append(
+                    Job(case, manifest.suite, arm, repeat, seed, manifest.replays.get(case.id))
+                )
     return jobs
 
 

@@ -39,6 +39,19 @@ def detects(effect: float, cases: int, repeats: int, noise: Variance, threshold:
     return size > 0 and not ttest_power(size, cases, threshold / 2, alternative="larger") < POWER
 
 
+def chance_to_detect(
+    effect: float, cases: int, repeats: int, noise: Variance, threshold: float
+) -> float:
+    from statsmodels.stats.power import ttest_power
+
+    if cases < fewest_for_significance(threshold):
+        return 0.0
+    # As in `detects`.
+    size = (effect - 1 / (cases * repeats)) / math.sqrt(noise.of_case(repeats))
+    power = float(ttest_power(max(size, 0), cases, threshold / 2, alternative="larger"))
+    return 1.0 if math.isnan(power) else power
+
+
 def smallest_effect(cases: int, repeats: int, noise: Variance, threshold: float) -> float | None:
     steps = range(1, 201)
     index = bisect_left(

@@ -24,7 +24,7 @@ from skilleval.studies.subject import Subject
 
 # Stands in where no model is named: nothing is cached for it, and it has no price.
 NO_MODEL = "(no model named)"
-_ASSUMED_NOISE = Variance(between=0.03, within=0.35)
+ASSUMED_NOISE = Variance(between=0.03, within=0.35)
 _ASSUMED_ANSWER = 200
 # Tokens in and out, for a call to an extractor or an editor.
 _ASSUMED_AUTHORING = (2500, 400)
@@ -86,10 +86,11 @@ class Outlay:
             calls * (given * prices[0] + taken * prices[1]) / 1e6 if prices else None
         )
 
-    def told(self, what: str, at_most: bool = False) -> Budgeting:
+    def told(self, what: str, about: bool = False) -> Budgeting:
         cost = None if None in self._costs else sum(filter(None, self._costs))
-        text = f"Plan: {what}. {'Up to ' * at_most}{count(self._trials, 'trial')}"
-        text += f" ({self._cached:,} cached)"
+        text = f"Plan: {what}. " + "If every epoch is busy, about " * about
+        text += count(self._trials, "trial")
+        text += f" ({self._cached:,} cached)" * (not about)
         text += f" and about {self._calls:,} calls to write skills" * bool(self._calls)
         text += ", at an unknown price." if cost is None else f", for about ${cost:,.2f}."
         text += " Later steps and the judge come on top." * self._more
@@ -136,5 +137,5 @@ def plan(
     else:
         noise, source = history_of(lab, subject).noise(), "your last run of this suite and model"
     if noise is None:
-        noise, source = _ASSUMED_NOISE, "an assumption: pass/fail scores, and a noisy model"
+        noise, source = ASSUMED_NOISE, "an assumption: pass/fail scores, and a noisy model"
     return with_power(manifest, estimate_spend(lab, manifest), effect, noise, source)

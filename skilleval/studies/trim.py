@@ -1,6 +1,5 @@
 """Remove what can go, step by step, and write the skill only if it holds as a whole."""
 
-import shutil
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +10,14 @@ from skilleval.analysis.scores import Scores
 from skilleval.analysis.sections import tokens_saved, worse_parts
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.files import write_whole
-from skilleval.core.inputs import FILE, Skill
+from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Question
 from skilleval.core.text import listing, points
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings
+from skilleval.inputs.revise import write_folder
 from skilleval.inputs.rewrite import source_without
-from skilleval.inputs.skill import FRONT_MATTER, load_skill
+from skilleval.inputs.skill import load_skill
 from skilleval.runs.lab import Lab
 from skilleval.runs.runner import Run
 from skilleval.studies.arms import skill_arm
@@ -125,11 +125,8 @@ def trim(
 
 
 def _write(skill: Skill, dropped: set[str], target: Path) -> None:
-    file = _file_at(target, skill)
-    for name in skill.file_hashes.keys() - {FRONT_MATTER} if file != target else ():
-        if FILE + name in dropped:
-            (target / name).unlink(missing_ok=True)
-            continue
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(Path(skill.path).parent / name, target / name)
-    write_whole(file, source_without(skill, dropped).encode())
+    source = source_without(skill, dropped)
+    if _file_at(target, skill) == target:
+        write_whole(target, source.encode())
+    else:
+        write_folder(skill, source, target, dropped)

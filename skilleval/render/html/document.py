@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import Any
 
+from skilleval.analysis.evolved import DiffLine
 from skilleval.analysis.report import Report
 from skilleval.core.manifest import Manifest
 from skilleval.core.text import points, visible
@@ -17,10 +18,13 @@ from skilleval.render.blocks import (
     Answer,
     Block,
     Bullets,
+    Diff,
+    Fold,
     Forest,
     Grid,
     Heat,
     Note,
+    Texts,
     Title,
     axis_limit,
 )
@@ -88,6 +92,19 @@ def _block(block: Block, limit: float, margin: float) -> str:
         return f"<ul>{''.join(f'<li>{text(item)}</li>' for item in block.items)}</ul>\n"
     if isinstance(block, Forest):
         return _forest(block, limit, margin)
+    if isinstance(block, Fold):
+        inside = "".join(_block(each, limit, margin) for each in block.blocks)
+        # A link to what is inside opens it.
+        summary = f"<summary>{text(block.heading)}</summary>"
+        body = f'<div id="{text(block.name)}">{inside}</div>'
+        return f'<details class="fold">{summary}{body}</details>\n'
+    if isinstance(block, Texts):
+        parts = (
+            f"<section><h3>{text(h)}</h3><pre>{text(t)}</pre></section>" for h, t in block.columns
+        )
+        return f'<div class="arms">{"".join(parts)}</div>'
+    if isinstance(block, Diff):
+        return f'<div class="diff">{"".join(map(_diff_line, block.lines))}</div>\n'
     if isinstance(block, Heat):
         return _heat(block)
     if isinstance(block, Grid):
@@ -96,6 +113,15 @@ def _block(block: Block, limit: float, margin: float) -> str:
             f'<div class="wide"><table><tr>{_cells("th", block.header)}</tr>{rows}</table></div>\n'
         )
     return _note(block)
+
+
+def _diff_line(line: DiffLine) -> str:
+    shown = text(f"{line.edit or '':<4}{line.sign} {line.text}")
+    if line.edit is None:
+        return f"<span>{shown}</span>"
+    return (
+        f'<a class="{"good" if line.sign == "+" else "bad"}" href="#{text(line.edit)}">{shown}</a>'
+    )
 
 
 def _heat(heat: Heat) -> str:

@@ -1,0 +1,123 @@
+"""Local replay on the real ScienceWorld. The agent and the editor are scripted.
+
+First `evolve` runs on 30 tasks: the agent follows the gold path, and botches its last `focus` unless
+the skill has a rule. Then long gold paths are replayed from near their end, in fresh JVMs and in one
+that is reused, to see divergence detected.
+
+python benchmarks/local_replay.py
+"""
+
+import json
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from scienceworld import ScienceWorldEnv
+
+import skilleval
+from skilleval.agents.loop import DIVERGED
+from skilleval.core.inputs import World
+from skilleval.core.observer import Observer
+from skilleval.core.trials import Arm, Replay, Task
+from skilleval.runs.lab import Lab
+from skilleval.runs.loop import run_async
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from players import by_model, one_turn, played
+from server import Server
+
+RULE = "Focus only on what the task names."
+LONG = (
+    "boil",
+    "melt",
+    "freeze",
+    "use-thermometer",
+    "grow-plant",
+    "chemistry-mix",
+    "power-component",
+)
+REUSED = """
+import scienceworld
+from skilleval.environments.science_world import ScienceWorld
+game = scienceworld.ScienceWorldEnv("", envStepLimit=10**6)
+class Reused(ScienceWorld):
+    def _new_game(self):
+        return game
+    def close(self):
+        pass
+"""
+
+
+def gold_paths(tasks):
+    """By the task's description and first room, which is all that the agent is shown."""
+    game, paths = ScienceWorldEnv(""), {}
+    for task in tasks:
+        name, variation = task.split()
+        game.load(name, int(variation), "easy", generateGoldPath=True)
+        actions = game.get_gold_action_sequence()
+        room = game.reset()[0].partition(".")[0]
+        paths.setdefault((game.get_task_description(), room), (task, actions))
+    game.close()
+    return paths
+
+
+def agent(paths):
+    def act(call):
+        gold = next(p for key, (_, p) in paths.items() if all(part in call.user for part in key))
+        step, last = len(played(call)), max(n for n, a in enumerate(gold) if a.startswith("focus"))
+        if step == last and RULE not in call.system:
+            return "focus on air"
+        return gold[step] if step < len(gold) else "wait1"
+
+    return act
+
+
+def editor(call):
+    reply = one_turn(lambda call: [{"text": RULE}])(call)
+    steps = call.document.get("steps")
+    return reply.replace('_step": 1', f'_step": {steps[-1]["step"]}') if steps else reply
+
+
+def evolve(server, folder, settings):
+    kinds = ("non-living-thing", "living-thing", "animal", "plant")
+    paths = gold_paths([f"find-{kind} {n}" for n in range(0, 120, 12) for kind in kinds])
+    cases = [{"id": task, "input": task} for task, _ in paths.values()][:30]
+    server.script = by_model(agent(paths), editor=editor)
+    (skill := folder / "skill.yaml").write_text("name: s\nsections: {rule: Do science.}")
+    suite = {"name": "science", "environment": "scienceworld", "max_steps": 20, "cases": cases}
+    (folder / "suite.yaml").write_text(json.dumps(suite))
+    report = skilleval.evolve(
+        skill, folder / "suite.yaml", settings, editor_model="editor", epochs=1
+    )
+    print("evolve: promoted", report["evolve"]["promoted"], report["evolve"]["steps"], flush=True)
+
+
+def diverge(server, settings):
+    paths, lab = gold_paths([f"{name} 0" for name in LONG]), Lab(settings, Observer())
+    server.script = agent(paths)
+    worlds = {"fresh": World("scienceworld"), "reused": World("r.py:Reused", {}, "r.py", REUSED)}
+    for label, world in worlds.items():
+        diverged = saved = steps = 0
+        for reference, gold in paths.values():
+            task = Task(reference, reference, {}, environment=world, max_steps=len(gold))
+            record = run_async(lab.agent.run(task, Arm("skill", RULE), 0)).steps
+            again = replace(task, replay=Replay(record[:-2], 0, len(record)))
+            whole = DIVERGED in run_async(lab.agent.run(again, Arm("skill", RULE), 1)).notes
+            diverged, steps = diverged + whole, steps + len(record)
+            saved += 0 if whole else len(record) - 3
+        print(
+            f"{label} JVMs: {diverged} of {len(paths)} diverged; {saved} of {steps} steps restored",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    scripted = Server()
+    with tempfile.TemporaryDirectory() as name:
+        places = {"cache_dir": Path(name, "cache"), "out": Path(name, "run")}
+        given = skilleval.Settings(
+            model="m", api_base=scripted.url, repeats=1, concurrency=2, **places
+        )
+        evolve(scripted, Path(name), given)
+        diverge(scripted, given)

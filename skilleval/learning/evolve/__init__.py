@@ -1,0 +1,1 @@
+"""Improve a skill only by edits that prove themselves, after EviSkill."""

@@ -1,0 +1,178 @@
+"""Split the suite, run the epochs, and test the result on cases that nothing has seen."""
+
+import shutil
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skilleval.analysis.evolved import Evolution
+from skilleval.analysis.plan import Budgeting
+from skilleval.analysis.report import Report
+from skilleval.core.errors import CallFailed, InputError, Problem, RunStopped
+from skilleval.core.inputs import Skill
+from skilleval.core.manifest import Manifest
+from skilleval.core.text import count
+from skilleval.learning.author import Author
+from skilleval.learning.evolve import outputs
+from skilleval.learning.evolve.editor import Editor
+from skilleval.learning.evolve.edits import size_of
+from skilleval.learning.evolve.epochs import FAILURES, GUARDS, WINDOWS, Epochs, Rules
+from skilleval.learning.evolve.ledger import Ledger
+from skilleval.learning.evolve.replay import RANGES
+from skilleval.runs.lab import Lab
+from skilleval.stats.power import chance_to_detect
+from skilleval.studies.arms import arm_with, skill_arm
+from skilleval.studies.campaign import Campaign, staged
+from skilleval.studies.controls import placebo_text
+from skilleval.studies.plan import ASSUMED_NOISE, Outlay
+from skilleval.studies.sample import split
+from skilleval.studies.subject import Subject
+
+FEWEST_CASES = 30
+_SHARES = (0.4, 0.3, 0.3)
+_ALPHA = 0.05
+_ROOM_TO_GROW = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvolveOptions:
+    editor_model: str | None = None
+    editor_api_base: str | None = None
+    epochs: int = 4
+    max_chars: int | None = None
+    replay: bool = True
+    carry_over: bool = True
+
+
+class Evolving:
+    def __init__(self, lab: Lab, subject: Subject, options: EvolveOptions) -> None:
+        """Checks everything, and spends nothing."""
+        suite, skill = subject.suite, subject.skill
+        if skill.members:
+            raise InputError("`evolve` takes one skill. Name it, not a folder of them.")
+        if not 1 <= options.epochs <= 50:
+            raise InputError(f"--epochs is {options.epochs}. Give 1 to 50.")
+        training, validation, self._test = parts = split(suite.cases, _SHARES, lab.settings.seed)
+        if suite.units < FEWEST_CASES or not all(parts):
+            message = f"`evolve` needs at least {FEWEST_CASES} cases, and this has {suite.units}."
+            fix = (
+                "A group, or copies of a case, count as one. `skilleval init --draft` writes more."
+            )
+            raise InputError(Problem(message, fix, suite.path))
+        if not options.editor_model:
+            raise InputError("Name the model that writes the edits: --editor-model MODEL.")
+        self._lab, self._subject, self._options = lab, subject, options
+        self._author = Author(lab, options.editor_model, options.editor_api_base, "editor")
+        # Only one side of each test promotes, and all epochs together may err by alpha.
+        level = min(_ALPHA, 2 * _ALPHA / options.epochs)
+        self._rules = Rules(training, validation, level, options.replay, options.carry_over)
+        self._units = len({case.unit for case in validation})
+        self._power = chance_to_detect(0.1, self._units, lab.settings.repeats, ASSUMED_NOISE, level)
+        self._ledger = Ledger(skill, options.max_chars or size_of(skill) + _ROOM_TO_GROW)
+        if out := lab.settings.out:
+            outputs.check_out(Path(out), skill)
+
+    def plan(self) -> Budgeting:
+        lab, subject, rules, epochs = self._lab, self._subject, self._rules, self._options.epochs
+        # Edited skills are not known yet. Text of the budget's length stands in for them.
+        arm = arm_with("any", placebo_text("x" * self._ledger.most_chars), subject.suite)
+        outlay, edits = Outlay(), 2 * WINDOWS
+        for cases, repeats, times in (
+            (rules.training, 1, epochs),
+            (rules.training[:RANGES], 1, epochs * edits * 4 * rules.replay),
+            (rules.training[:GUARDS], 1, epochs * edits * rules.replay),
+            (rules.validation, lab.settings.repeats, 2 * epochs),
+            (self._test, lab.settings.repeats, 3),
+        ):
+            outlay.add_run(
+                lab, staged(lab, subject, "plan", [arm], cases=cases, repeats=repeats), times
+            )
+        outlay.add_calls(epochs * (FAILURES + 1 + WINDOWS + 2 * edits), self._author.prices())
+        sizes = f"{len(rules.training)} training, {len(rules.validation)} validation"
+        sizes += f" and {len(self._test)} test cases"
+        plan = outlay.told(f"{count(epochs, 'epoch')}, on {sizes}", about=True)
+        power = (
+            f" With a noisy model, a validation confirms a true gain of 10 points about "
+            f"{self._power:.0%} of the time."
+        )
+        return replace(plan, text=plan.text + power, power=self._power)
+
+    def run(self) -> Report:
+        lab, subject = self._lab, self._subject
+        lab.observer.say(self.plan().text)
+        lab.ready_for(self._test_run(subject.skill, None), subject.scorer)
+        self._author.get_ready()
+        campaign = Campaign(lab, subject, "evolve")
+        shutil.rmtree(campaign.folder.path / outputs.UNCONFIRMED, ignore_errors=True)
+        return campaign.conduct(lambda: self._evolve(campaign))
+
+    def _test_run(self, validated: Skill, working: Skill | None) -> Manifest:
+        lab, suite = self._lab, self._subject.suite
+        versions = {"previous": self._subject.skill, "skill": validated, "unconfirmed": working}
+        arms = [arm_with("bare", "", suite)]
+        arms += [skill_arm(n, skill, suite, lab.settings) for n, skill in versions.items() if skill]
+        pairs = [("skill", "previous"), ("skill", "bare")]
+        pairs += [("unconfirmed", "previous")] * bool(working)
+        subject = replace(self._subject, skill=validated)
+        return staged(lab, subject, "evolve", arms, pairs, cases=self._test)
+
+    def _evolve(self, campaign: Campaign) -> Report:
+        ledger, original, folder = self._ledger, self._subject.skill, campaign.folder.path
+        editor = Editor(self._author, self._subject.suite)
+        epochs = Epochs(self._lab, self._subject, campaign, editor, ledger, self._rules)
+        epoch, more = 0, True
+        while True:
+            # At each step, so that a stop leaves what was validated by then.
+            path = outputs.write_version(ledger.validated, folder, outputs.VALIDATED)
+            diff = outputs.write_diff(original, ledger.validated, folder)
+            if not more or epoch == self._options.epochs:
+                break
+            try:
+                more = epochs.run(epoch := epoch + 1)
+            except CallFailed as failure:
+                raise RunStopped(f"The editor {editor.name} failed: {failure}.") from None
+        working = ledger.working()
+        unconfirmed = working if ledger.pending else None
+        other = unconfirmed and str(outputs.write_version(working, folder, outputs.UNCONFIRMED))
+        report = campaign.last(self._subject, self._test_run(ledger.validated, unconfirmed)).report
+        edits = list(ledger.history.values())
+        revised = [e for e in edits if e.checks and e.checks[0].verdict == "reflect"]
+        held = [each for each in edits if each.provisional_in]
+        result = Evolution(
+            promoted=len(ledger.lineage),
+            test_cases=tuple(case.id for case in self._test),
+            training_cases=tuple(case.id for case in self._rules.training),
+            validation_cases=tuple(case.id for case in self._rules.validation),
+            editor=editor.name,
+            epochs=epoch,
+            power=self._power,
+            no_change=None if ledger.lineage else self._cause(editor, epochs),
+            edits=tuple(edits),
+            validations=tuple(epochs.validations),
+            steps=epochs.replayer.savings,
+            reflections=len(revised),
+            repaired=sum(any(check.verdict == "accept" for check in e.checks) for e in revised),
+            provisional=len(held),
+            promoted_later={each.id: each.promoted_in for each in held if each.promoted_in},
+            diff=tuple(outputs.blamed(original, ledger.lineage)),
+            skill=str(path),
+            diff_file=str(diff),
+            unconfirmed=other or None,
+        )
+        return replace(report, evolve=result)
+
+    def _cause(self, editor: Editor, epochs: Epochs) -> str:
+        fates = Counter(each.fate for each in self._ledger.history.values())
+        if open_ := fates["too few cases to tell"]:
+            return (
+                f"{self._units} validation cases are too few to tell whether "
+                f"{count(open_, 'edit')} help{'s' * (open_ == 1)}"
+            )
+        if fates:
+            return f"of {count(fates.total(), 'edit')}, none proved itself"
+        if not epochs.failures:
+            return "the skill passes every training case, so there is nothing to learn from"
+        fault = Counter(editor.faults).most_common(1)
+        return (
+            f"the editor returned nothing usable: {fault[0][0] if fault else 'it proposed no edit'}"
+        )
