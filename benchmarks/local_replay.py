@@ -1,8 +1,8 @@
 """Local replay on the real ScienceWorld. The agent and the editor are scripted.
 
-First `evolve` runs on 30 tasks: the agent follows the gold path, and botches its last `focus` unless
-the skill has a rule. Then long gold paths are replayed from near their end, in fresh JVMs and in one
-that is reused, to see divergence detected.
+First `evolve` runs on 30 tasks: the agent follows the gold path, and botches its last `focus`
+unless the skill has a rule. Then long gold paths are replayed from near their end, in fresh JVMs
+and in one that is reused, to see divergence detected.
 
 python benchmarks/local_replay.py
 """

@@ -20,7 +20,7 @@ from skilleval.render.html.document import html_page
 from skilleval.render.junit import junit
 from skilleval.render.markdown import markdown
 from skilleval.render.page import page
-from skilleval.render.trials_csv import trials_csv
+from skilleval.render.trials_csv import cells_csv, trials_csv
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.lab import Lab
 from skilleval.studies.ablate import ablate as _ablate
@@ -256,6 +256,8 @@ def export(run: str | Path, form: str) -> str:
         return markdown(page(saved))
     if form == "junit":
         return junit([saved])
+    if form == "csv" and saved.matrix:
+        return cells_csv(saved.domains)
     if form == "csv":
         return trials_csv(folder.manifest().suite, list(folder.trials()), folder.evidence)
     if form in ("html", "benchmark"):

@@ -66,6 +66,8 @@ class Answer:
     model: str = "scripted-1"
     usage: bool = True
     extra: dict = field(default_factory=dict)
+    # Input tokens from the provider's prompt cache.
+    cached: int = 0
 
 
 @dataclass
@@ -198,6 +200,7 @@ def openai_reply(call, answer):
     }
     if answer.usage:
         reply["usage"] = {"prompt_tokens": given, "completion_tokens": 5, "total_tokens": given + 5}
+        reply["usage"]["prompt_tokens_details"] = {"cached_tokens": answer.cached}
     return reply
 
 
@@ -209,5 +212,5 @@ def anthropic_reply(call, answer):
         "model": answer.model,
         "content": [{"type": "text", "text": answer.text}],
         "stop_reason": "end_turn",
-        "usage": {"input_tokens": 20, "output_tokens": 5},
+        "usage": {"input_tokens": 20, "output_tokens": 5, "cache_read_input_tokens": answer.cached},
     }

@@ -47,9 +47,9 @@ def test_a_rule_seen_only_in_trajectories_wins_on_held_out_cases(world, to):
     assert shown.isdisjoint(made["test_cases"])
     (pattern,) = json.loads(Path("learnt.patterns.json").read_text())["patterns"]
     assert sorted(pattern["trials"]) == sorted(f"{case}#1" for case in shown)
-    # Twelve sets: a merge of ten and one of two, and then one of those.
+    # Twelve sets: a merge of ten and one of two. That of their results is the same as the last.
     merges = [c.document["patterns"] for c in sent_to(world, "writer") if "kind" in c.document]
-    assert sorted(map(len, merges)) == [2, 2, 10]
+    assert set(map(len, merges)) == {2, 10}
     assert result.json["calls"]["made"] == len(world.server.calls)
     assert "never saw" in world.run("report", "run").text
     again = extract(world, "--to", to, "--out", "run")
@@ -225,3 +225,20 @@ def test_the_rubric_is_a_hint_with_real_quotes(project):
     assert (text.count('2/4: "Be brief."'), "Invented" in text) == (3, False)
     assert len(project.run("check", *flags, "--json").json["files"][0]["rubric_hint"]) == 3
     assert "--judge-model" in project.run("check", "skill.yaml", "--rubric").err
+
+
+def test_a_merge_that_overflows_is_halved(world):
+    def writer(call):
+        many = "kind" in call.document and len(call.document["patterns"]) > 4
+        return Fault(400, "maximum context length") if many else extractor(call)
+
+    world.server.script = by_model(writer=writer)
+    assert extract(world).row()["verdict"] == "better"
+
+
+def test_what_would_be_overwritten_is_refused_before_any_call(world):
+    world.write("mine.patterns.json", "{}")
+    extract(world, "--to", "learnt")
+    world.server.calls.clear()
+    for flags in (("mine.yaml",), ("learnt", "--seed", 1), ("new", "--out", "new/run")):
+        assert (extract(world, "--to", *flags).code, world.server.calls) == (2, [])

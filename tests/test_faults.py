@@ -142,7 +142,7 @@ def test_a_provider_that_stays_down_for_one_arm_stops_the_run(project):
     [
         (Fault(401, "Incorrect API key provided: dummy-key-12345"), "Check OPENAI_API_KEY"),
         (Fault(429, "insufficient_quota"), "out of credit"),
-        (Fault(404), "Check --model"),
+        (Fault(404), "Check the model's name"),
         (Fault(400, "max_tokens is too large. The maximum context length is 8"), "--max-tokens"),
         (Fault(429, headers={"Retry-After": "3600"}), "asks to wait 3600 s"),
     ],

@@ -144,8 +144,8 @@ def pairs(project):
         ]
         domains[name] = {"suite": "suite.yaml", "skills": skills}
     project.suite(6)
-    project.server.script = by_model(rates(1, 0), judge=judge)
-    return project.write("m.yaml", {"domains": domains, "targets": ["a"]})
+    project.server.script = by_model(rates(1, 0), judge=judge, mute=lambda call: "Hm.")
+    return project.write("m.yaml", {"domains": domains, "targets": ["a", "b"]})
 
 
 def test_a_judge_s_accuracy_is_measured_against_the_gains(project, pairs):
@@ -162,6 +162,8 @@ def test_a_judge_s_accuracy_is_measured_against_the_gains(project, pairs):
 def test_a_rubric_is_found_on_some_skills_and_checked_on_others(project, pairs):
     result = matrix(project, pairs, "--study", "rubric", "--judge-model", "judge")
     assert Path(result.json["matrix"]["rubric"]).read_text() == "- It has a rule.\n"
+    best = result.json["matrix"]["dimensions"][0]
+    assert (best["pairs"], best["beats_chance"]) == (1, False)
     seen = {
         (MARK + "x" in c.user, "A" in c.document)
         for c in sent_to(project, "judge")
@@ -201,3 +203,34 @@ def test_a_table_is_summed_up_with_no_model(project, table):
 def test_bad_files_are_named(project, name, content, said):
     result = project.run("matrix", *["--from"] * name.endswith("csv"), project.write(name, content))
     assert (result.code, said in result.err) == (2, True), result.err
+
+
+def test_a_fall_on_a_small_suite_is_told_and_nothing_calls_it_safe(project):
+    project.suite(5)
+    project.server.script = by_model(lambda call: "yes", hurt=rates(0, 1))
+    text = matrix(project, "skill.yaml", "suite.yaml", "--targets", "a,hurt", as_json=False).text
+    assert "A verdict takes at least 7 test cases" in text
+    assert ("On these cases, it lowered hurt by 100 points" in text, "ruled out" in text) == (1, 0)
+
+
+def test_an_extractor_with_a_missing_cell_is_ranked_where_it_has_one(extracting):
+    def flaky(call):
+        return "Hm." if call.document.get("outcome") == "success" else extractor(call)
+
+    script = extracting.server.script
+    extracting.server.script = by_model(script, flaky=flaky)
+    layout = {"suite": "suite.yaml", "targets": ["a", "wise"], "extractors": ["idle", "flaky"]}
+    result = matrix(extracting, extracting.write("m.yaml", layout), "--out", "run")
+    assert [result.json["domains"]["quiz"][key] for key in ("best", "level_with")] == ["flaky", []]
+    edited = Path(cells(result, key="skill")["a", "flaky"])
+    edited.write_text("Mine.")
+    assert (matrix(extracting, "m.yaml", "--out", "run").code, edited.read_text()) == (0, "Mine.")
+    extracting.run("report", "run", "--out", "cells.csv")
+    again = extracting.run("matrix", "--from", "cells.csv", "--json").json
+    assert again["domains"]["quiz"]["ee"] == result.json["domains"]["quiz"]["ee"]
+    assert extracting.run("report", "run", "--format", "benchmark").code == 2
+
+
+def test_a_study_that_fails_leaves_the_cells(project, pairs):
+    result = matrix(project, pairs, "--study", "judge", "--judge-model", "mute")
+    assert (result.code, len(cells(result, "x")), result.warned("more capable")) == (3, 4, True)

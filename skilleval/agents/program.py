@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import yaml
 
@@ -53,7 +52,7 @@ class ProgramAgent:
             shown = (Message("tool", action.result, tool_call_id=call.id),)
         flag = "step_limit" if trace.step_limit else reply.finish if reply.finish != "stop" else ""
         return Transcript(
-            (*steps, Step(shown, replace(reply, trace=None))),
+            (*steps, Step(shown, reply)),
             answer,
             (flag,) if flag else () if answer else ("empty",),
             files=trace.changes,

@@ -7,7 +7,7 @@ from skilleval.analysis import cases
 from skilleval.analysis.arms import summarise
 from skilleval.analysis.comparisons import breakdowns, headline, slices
 from skilleval.analysis.diagnoses import diagnose
-from skilleval.analysis.report import REPORT_FORMAT, Calls, Controls, Pinned, Report
+from skilleval.analysis.report import REPORT_FORMAT, Calls, Controls, Pinned, PromptCache, Report
 from skilleval.analysis.scores import Scores
 from skilleval.analysis.sections import change_results, section_results
 from skilleval.analysis.triggers import trigger_rates
@@ -60,6 +60,9 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
         pairs=question.pairs,
         arms=arms,
         looks=question.looks,
+        prompt_cache=PromptCache(outcome.cached_tokens, outcome.saved)
+        if outcome.cached_tokens or outcome.saved
+        else None,
     )
     if not stopped and question.command == "trigger":
         rates = {name: trigger_rates(suite, trials, name) for name in arms}

@@ -32,7 +32,8 @@ def summarise(given: Arm, trials: Sequence[Trial], scores: Scores, started: floa
         flags=dict(Counter(flag for trial in trials for flag in trial.flags)),
         input_tokens=_mean([usage.input_tokens for usage in used]),
         output_tokens=_mean([usage.output_tokens for usage in used]),
-        cost=_mean([usage.cost for usage in used]),
+        # Before any discount from the prompt cache, which goes by the order of calls.
+        cost=_mean([None if u.cost is None else u.cost + u.saved for u in used]),
         latency=_mean([usage.latency for usage in used]),
         context_share=max(shares, default=None),
         cached=sum(trial.cached for trial in trials),

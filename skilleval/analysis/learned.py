@@ -46,6 +46,9 @@ class Cell:
     ci: Interval | None = None
     p_adjusted: float | None = None
     verdict: str | None = None
+    # "better" and "worse" here hold for these cases only.
+    these_cases: str | None = None
+    cases_needed: int | None = None
     skill: str | None = None
     run: str | None = None
 
@@ -58,7 +61,7 @@ class Domain:
     te: Mapping[str, float]
     ee_ci: Mapping[str, Interval] = field(default_factory=dict)
     te_ci: Mapping[str, Interval] = field(default_factory=dict)
-    # Of the extractors that have every target: the highest EE, whether that is shown to be a gain,
+    # The column that leads on the targets that all have, whether its mean is shown to be a gain,
     # and the others that it is not shown to beat.
     best: str | None = None
     best_helps: bool = False
@@ -73,12 +76,14 @@ class Share:
     pairs: int
     share: float | None
     ci: Interval | None
+    # Whether it is above a half, after correction for the other rows.
+    beats_chance: bool = False
 
 
 @dataclass(frozen=True)
 class Matrix:
-    # Whether the columns are extractors, and not given skills alone.
-    extracted: bool
+    # The columns that are extractors. The others are single skills.
+    extractors: tuple[str, ...]
     cells: int
     # As domain/target/extractor: the cells that are worse after correction.
     worse: tuple[str, ...]

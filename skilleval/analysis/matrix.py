@@ -35,7 +35,9 @@ class Row:
     run: str
 
 
-def measured(report: Report, rows: Sequence[Row], question: Question, extracted: bool) -> Report:
+def measured(
+    report: Report, rows: Sequence[Row], question: Question, extractors: Sequence[str]
+) -> Report:
     """All cells are one family of tests."""
     cases = {(row.domain, case.id): _within(row.domain, case) for row in rows for case in row.cases}
     trials = [
@@ -55,15 +57,18 @@ def measured(report: Report, rows: Sequence[Row], question: Question, extracted:
         row, name = places[each.arm, each.baseline]
         cell = Cell(row.target, name, _points(each.delta), _ends(each.ci), each.p_adjusted)
         cell = replace(cell, verdict=each.verdict, skill=row.skills[name], run=row.run)
+        cell = replace(cell, these_cases=each.these_cases, cases_needed=each.cases_needed)
         cells[row.domain].append(cell)
         paired = scores.paired(each.arm, each.baseline)
         gains[cell] = dict(zip(paired.units, paired.differences, strict=True))
-    report = replace(tabulated(report, cells, extracted), comparisons=tuple(tested))
+    report = replace(tabulated(report, cells, extractors), comparisons=tuple(tested))
     domains = {name: _tested(domain, gains, question) for name, domain in report.domains.items()}
     return replace(report, domains=domains)
 
 
-def tabulated(report: Report, cells: Mapping[str, Sequence[Cell]], extracted: bool) -> Report:
+def tabulated(
+    report: Report, cells: Mapping[str, Sequence[Cell]], extractors: Sequence[str]
+) -> Report:
     every = [(name, cell) for name, some in cells.items() for cell in some]
     worse = [f"{name}/{c.target}/{c.extractor}" for name, c in every if c.verdict == "worse"]
     domains = {name: _domain(some) for name, some in cells.items()}
@@ -71,7 +76,7 @@ def tabulated(report: Report, cells: Mapping[str, Sequence[Cell]], extracted: bo
         report,
         domains=domains,
         negative_transfer=fmean(cell.delta < -TINY for _, cell in every),
-        matrix=Matrix(extracted, len(every), tuple(worse)),
+        matrix=Matrix(tuple(extractors), len(every), tuple(worse)),
         warnings=(*report.warnings, *_gaps(domains)),
     )
 
@@ -101,8 +106,12 @@ def _domain(cells: Sequence[Cell]) -> Domain:
         {name: round(fmean(cell.delta for cell in line), 9) + 0.0 for name, line in lines.items()}
         for lines in (columns, rows)
     )
-    whole = [name for name, line in columns.items() if len(line) == len(rows)]
-    return Domain(tuple(cells), ee, te, best=max(whole, key=ee.__getitem__, default=None))
+    # Means over unlike targets would rank the targets.
+    shared = _lines(
+        [cell for row in rows.values() if len(row) == len(columns) for cell in row], "extractor"
+    )
+    best = max(shared, key=lambda name: fmean(cell.delta for cell in shared[name]), default=None)
+    return Domain(tuple(cells), ee, te, best=best)
 
 
 def _gaps(domains: Mapping[str, Domain]) -> Iterator[str]:
@@ -145,14 +154,13 @@ def _tested(domain: Domain, gains: Mapping[Cell, _Gains], question: Question) ->
         return domain
     # It was picked for being the highest, so it pays for every test that could have been made.
     size = len(columns)
-    level = [
-        name
-        for name, line in columns.items()
-        if name != best
-        and not (
-            len(line) == len(rows)
-            and ahead(np.subtract(*_by_unit([columns[best], line])), size * (size - 1) // 2)
-        )
-    ]
+    at = {(cell.target, cell.extractor): gains[cell] for cell in domain.cells}
+
+    def lead(other: str) -> Floats:
+        both = [target for target in rows if (target, best) in at and (target, other) in at]
+        ours, theirs = _by_unit([[at[target, name] for target in both] for name in (best, other)])
+        return ours - theirs
+
+    level = [n for n in columns if n != best and not ahead(lead(n), size * (size - 1) // 2)]
     helps = ahead(_by_unit([columns[best]])[0], size)
     return replace(domain, best_helps=helps, level_with=tuple(level))

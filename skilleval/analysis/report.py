@@ -142,6 +142,15 @@ class Calls:
 
 
 @dataclass(frozen=True)
+class PromptCache:
+    """What the providers' own caches did for the calls that this run made."""
+
+    tokens: int
+    # In dollars, less what writing to them cost. 0 where the prices are unknown.
+    saved: float
+
+
+@dataclass(frozen=True)
 class Pinned:
     name: str
     hash: str
@@ -197,6 +206,7 @@ class Report:
     # Of the skill arm, and of every arm.
     trigger: Trigger | None = None
     triggers: Mapping[str, Trigger] = field(default_factory=dict)
+    prompt_cache: PromptCache | None = None
     changes: tuple[ChangeResult, ...] = ()
     evolve: Evolution | None = None
     extract: Extraction | None = None

@@ -1,7 +1,9 @@
 """A key-value store that holds JSON text and nothing else."""
 
 import os
+import re
 import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +13,7 @@ import diskcache
 import platformdirs
 
 from skilleval.cache.codec import Unreadable, decode, encode
-from skilleval.core.errors import RunStopped
+from skilleval.core.errors import NoMoreCalls
 
 T = TypeVar("T")
 
@@ -21,6 +23,10 @@ CACHE_FORMAT = 1
 
 def default_folder() -> Path:
     return Path(os.environ.get("SKILLEVAL_HOME") or platformdirs.user_cache_dir("skilleval"))
+
+
+class CacheFailed(NoMoreCalls):
+    """Calls in flight still finish, and their trials go to the run folder."""
 
 
 class _TextOnly(diskcache.Disk):  # type: ignore[misc]
@@ -43,35 +49,71 @@ class _TextOnly(diskcache.Disk):  # type: ignore[misc]
         """No row of ours has a file."""
 
 
-class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        with self._guard():
-            # The default policy would evict paid-for replies past 1 GiB without a word.
-            self._cache = diskcache.Cache(str(folder), disk=_TextOnly, eviction_policy="none")
+class Entries(ABC):
+    """Typed values over JSON text, wherever that is kept."""
+
+    @abstractmethod
+    def text(self, key: str) -> str | None: ...
+
+    @abstractmethod
+    def set_text(self, key: str, text: str) -> None: ...
 
     def get(self, key: str, kind: type[T]) -> T | None:
         """The entry, or None where it is absent or is not a well-formed `kind`."""
-        with self._guard():
-            text = self._cache.get(f"{CACHE_FORMAT}:{key}", retry=True)
         try:
-            return None if text is None else decode(text, kind)
+            return None if (text := self.text(key)) is None else decode(text, kind)
         except Unreadable:
             return None
 
     def set(self, key: str, value: Any) -> None:
-        with self._guard():
-            self._cache.set(f"{CACHE_FORMAT}:{key}", encode(value).decode(), retry=True)
+        self.set_text(key, encode(value).decode())
+
+
+class Store(Entries):
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        # Since `take_used` was last called, so that a run can list its entries.
+        self._used: dict[str, None] = {}
+        with self.guard():
+            # The default policy would evict paid-for replies past 1 GiB without a word.
+            self._cache = diskcache.Cache(
+                str(folder), disk=_TextOnly, eviction_policy="none", cull_limit=0
+            )
+
+    def text(self, key: str) -> str | None:
+        with self.guard():
+            text: str | None = self._cache.get(f"{CACHE_FORMAT}:{key}", retry=True)
+        if text is not None:
+            self._used[key] = None
+        return text
+
+    def set_text(self, key: str, text: str) -> None:
+        with self.guard():
+            self._cache.set(f"{CACHE_FORMAT}:{key}", text, retry=True)
+        self._used[key] = None
+
+    def take_used(self) -> list[str]:
+        used, self._used = self._used, {}
+        return list(used)
 
     def close(self) -> None:
         self._cache.close()
 
     @contextmanager
-    def _guard(self) -> Iterator[None]:
+    def guard(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            raise RunStopped(
-                f"The cache in {self.folder} cannot be used: {error}. Check its permissions and "
-                "the free space. If it is damaged, move it away or name another with --cache-dir."
+            fix = "Check its permissions and the free space, or name another with --cache-dir."
+            if re.search("malformed|not a database|no such|decode", str(error)):
+                fix = (
+                    "It is damaged: move it away, or name another with --cache-dir. `skilleval "
+                    "cache import RUN` then takes back the replies that a run folder holds."
+                )
+            raise CacheFailed(
+                f"The cache in {self.folder} cannot be used: {error}. {fix}"
             ) from error
+
+
+def open_store(folder: str | Path | None) -> Store:
+    return Store(Path(folder or default_folder() / "calls").expanduser())

@@ -1,12 +1,14 @@
 """The `skilleval` command. Commands import their work late, so that --help is quick."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from skilleval.cli.ablate import ablate
 from skilleval.cli.analyze import analyze
+from skilleval.cli.cache import cache
 from skilleval.cli.check import check
 from skilleval.cli.compare import compare
 from skilleval.cli.demo import demo
@@ -32,26 +34,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _function in (
-    compare,
-    ablate,
-    gate,
-    trigger,
-    matrix,
-    extract,
-    evolve,
-    plan,
-    analyze,
-    report,
-    show,
-    review,
-    demo,
-    init,
-    check,
-    schema,
-    setup,
-):
-    app.command()(command(_function))
+_GROUPS: dict[str, list[Callable[..., None]]] = {
+    "Measure and decide": [compare, ablate, gate, trigger, matrix],
+    "Write and improve skills": [extract, evolve],
+    "Read a run": [report, show, review, analyze],
+    "Set up": [demo, init, check, plan, cache, schema, setup],
+}
+for _panel, _functions in _GROUPS.items():
+    for _function in _functions:
+        app.command(rich_help_panel=_panel)(command(_function))
 
 
 def _print_version(wanted: bool) -> None:

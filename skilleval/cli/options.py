@@ -1,5 +1,6 @@
 """The flags that commands share, and the one edge at which errors become exit codes."""
 
+import errno
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -45,8 +46,6 @@ _SHARED: dict[str, tuple[type, str, str]] = {
     "api_key_env": (str, "Model", "The variable with that server's key. Else OPENAI_API_KEY."),
     "temperature": (float, "Model", "The same in every arm."),
     "max_tokens": (int, "Model", "The longest answer. Else the provider's limit; 256 for `local`."),
-    "timeout": (float, "Model", "Seconds for a reply (60), or for an agent's trial (600)."),
-    "concurrency": (int, "Model", "Calls at once."),
     "agent": (str, "Real agents", "Run trials in claude-code, codex, or a command."),
     "agent_command": (str, "Real agents", "It reads the prompt, and prints the answer."),
     "agent_bypass": (bool, "Real agents", "Turn off the agent's permissions and sandbox."),
@@ -62,6 +61,12 @@ _SHARED: dict[str, tuple[type, str, str]] = {
     "repeats": (int, "Experiment", "Trials for each case and arm."),
     "seed": (int, "Experiment", "Every trial's seed is derived from it."),
     "margin": (float, "Experiment", "A difference too small to matter; 0.05 is 5 points."),
+    "concurrency": (int, "Speed", "The most calls at once. It backs off on a 429."),
+    "max_rpm": (int, "Speed", "The most requests a minute, for each model."),
+    "max_tpm": (int, "Speed", "The most tokens a minute, for each model."),
+    "timeout": (float, "Speed", "Seconds for a reply (60), or for an agent's trial (600)."),
+    "client": (str, "Speed", "auto, or litellm to call --api-base through it too."),
+    "ray": (str, "Speed", "Run trials on the Ray cluster at this address, or `local`."),
     "max_cost": (float, "Spend and storage", "Stop before this run spends more, in dollars."),
     "input_price": (float, "Spend and storage", "Dollars for a million input tokens."),
     "output_price": (float, "Spend and storage", "Dollars for a million output tokens."),
@@ -145,8 +150,14 @@ def _explain(error: BaseException, debug: bool) -> int:
             say(f"... and at least {len(error.problems) - _ERRORS_SHOWN:,} more errors.")
         return BAD_INPUT
     if isinstance(error, OSError) and error.filename:
-        say(f"Error: {error.filename}: {error.strerror}. Check the path and its permissions.")
-        return BAD_INPUT
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        fix = (
+            "Free some space: finished calls are cached."
+            if full
+            else "Check the path and its permissions."
+        )
+        say(f"Error: {error.filename}: {error.strerror}. {fix}")
+        return INCOMPLETE if full else BAD_INPUT
     if isinstance(error, RunStopped):
         say(f"Error: {error}")
     else:

@@ -22,7 +22,10 @@ def show(
 
     folder = RunFolder.open(run)
     manifest = folder.manifest()
-    cases = {each.id: each for each in manifest.suite.cases}
+    cases = {each.id: each for each in manifest.suite.cases if manifest.arms}
+    if case not in cases and (stages := sorted(folder.path.glob("stages/*/trials.jsonl"))):
+        where = f"Its stages are runs too, such as {stages[0].parent}."
+        raise InputError(f"This run has no trial of a case '{case}'. {where}")
     if case not in cases:
         raise InputError(f"This run has no case '{case}'. {suggest(case, cases)}")
     trials = [t for t in folder.trials() if t.case == case and repeat in (None, t.repeat + 1)]

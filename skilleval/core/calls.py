@@ -61,6 +61,9 @@ class Usage:
     cost: float | None = None
     latency: float | None = None
     context_share: float | None = None
+    # Of the input, what the provider's prompt cache held; and the dollars that this saved.
+    cached_tokens: int = 0
+    saved: float = 0.0
 
 
 @dataclass(frozen=True)

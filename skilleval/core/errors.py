@@ -42,11 +42,13 @@ class CallFailed(SkillevalError):
         retry: bool = False,
         retry_after: float | None = None,
         timed_out: bool = False,
+        limited: bool = False,
     ) -> None:
         super().__init__(message)
         self.retry = retry
         self.retry_after = retry_after
         self.timed_out = timed_out
+        self.limited = limited
 
 
 class RunStopped(SkillevalError):

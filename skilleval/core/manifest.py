@@ -69,6 +69,9 @@ class Outcome:
     stopped: str | None = None
     interrupted: bool = False
     model_versions: tuple[str, ...] = ()
+    # By providers' prompt caches, in the calls that were made.
+    cached_tokens: int = 0
+    saved: float = 0.0
 
 
 @dataclass(frozen=True)

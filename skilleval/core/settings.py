@@ -12,6 +12,7 @@ _ADDRESS = r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?]\S*)?"
 _CHOICES = {
     "delivery": ("inject", "offer"),
     "agent": (None, "claude-code", "codex", "command"),
+    "client": ("auto", "litellm"),
     "harness": ("strict", "repair"),
     "tool_protocol": ("auto", "text"),
 }
@@ -22,6 +23,8 @@ _RANGES = {
     "temperature": (0, 2),
     "max_tokens": (1, math.inf),
     "concurrency": (1, 1000),
+    "max_rpm": (1, math.inf),
+    "max_tpm": (1, math.inf),
     "timeout": (0.1, 86400),
     "max_cost": (0, math.inf),
     "input_price": (0, math.inf),
@@ -56,6 +59,10 @@ class Settings:
     seed: int = 0
     max_tokens: int | None = None
     concurrency: int = 8
+    max_rpm: int | None = None
+    max_tpm: int | None = None
+    client: str = "auto"
+    ray: str | None = None
     timeout: float | None = None
     cache_dir: str | Path | None = None
     out: str | Path | None = None

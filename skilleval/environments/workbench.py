@@ -1,11 +1,13 @@
 """Run tools. Results are cached, or one that reads the clock would undo the model's cache."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from skilleval.cache.store import Store
+from skilleval.cache.store import Entries
 from skilleval.core.errors import CallFailed, InputError, NoMoreCalls
+from skilleval.core.settings import Settings
 from skilleval.core.text import shorten
 from skilleval.core.values import digest
 from skilleval.environments.sandbox import OUTPUT, SECONDS, Command, Ran, Sandbox
@@ -18,7 +20,9 @@ class ToolError(Exception):
 
 
 class Workbench:
-    def __init__(self, sandbox: Sandbox, store: Store, hosts: Sequence[str], offline: bool) -> None:
+    def __init__(
+        self, sandbox: Sandbox, store: Entries, hosts: Sequence[str], offline: bool
+    ) -> None:
         self.sandbox = sandbox
         self._store = store
         self._hosts = [host.lower() for host in hosts]
@@ -57,6 +61,11 @@ class Workbench:
         if answer[0] >= 300:
             raise ToolError(f"HTTP {answer[0]}: {shorten(answer[1], 200)}")
         return answer[1]
+
+
+def workbench_for(settings: Settings, store: Entries, hidden: Sequence[Path]) -> Workbench:
+    hosts = [host.strip() for host in (settings.allow_host or "").split(",")]
+    return Workbench(Sandbox(settings.sandbox, hidden), store, hosts, settings.offline)
 
 
 async def _request(url: str, arguments: Any) -> tuple[int, str]:

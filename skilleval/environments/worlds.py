@@ -12,7 +12,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
-from skilleval.cache.store import Store
+from skilleval.cache.store import Entries
 from skilleval.core.errors import CallFailed, SkillevalError
 from skilleval.core.inputs import World
 from skilleval.core.protocols import Environment
@@ -34,7 +34,7 @@ class Diverged(Exception):
 
 
 class Worlds:
-    def __init__(self, workbench: Workbench, store: Store, timeout: float | None = None) -> None:
+    def __init__(self, workbench: Workbench, store: Entries, timeout: float | None = None) -> None:
         self._workbench, self._store = workbench, store
         self._timeout = timeout or _PATIENCE
         self._kinds: dict[str, Kind] = {}
@@ -81,7 +81,7 @@ def _key(root: str, actions: list[str]) -> str:
 
 
 class Episode:
-    def __init__(self, running: "_Running", store: Store, root: str, live: bool) -> None:
+    def __init__(self, running: "_Running", store: Entries, root: str, live: bool) -> None:
         self._running, self._store, self._root, self._live = running, store, root, live
         self._actions: list[str] = []
         self._seen: list[Seen] = []

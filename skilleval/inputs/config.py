@@ -13,7 +13,7 @@ from skilleval.inputs.tree import Map
 from skilleval.inputs.validate import Checker
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
-_FLAGS_ONLY = {"sandbox", "allow_host", "agent_bypass"}
+_FLAGS_ONLY = {"sandbox", "allow_host", "agent_bypass", "ray"}
 _PATHS = ("cache_dir", "out")
 
 

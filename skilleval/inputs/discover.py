@@ -62,7 +62,7 @@ def kind_of(path: Path, source: Disk | None = None) -> Kind | None:
         (len(hit[0]) - len(hit[0].lstrip(" ")), k) for key, k in keys for hit in key.finditer(text)
     ]
     if (
-        re.search(_KEY % "targets", text, re.MULTILINE)
+        re.search(_KEY % "targets?", text, re.MULTILINE)
         and (not hits or min(hits)[0])
         and _NAMES.search(text)
     ):

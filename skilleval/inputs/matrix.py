@@ -20,8 +20,9 @@ from skilleval.inputs.validate import Checker
 from skilleval.inputs.yaml_file import parse_yaml
 
 _PRICE = {"type": "number", "minimum": 0}
-_REACH = {"name": TEXT, "model": TEXT, "api_base": TEXT, "api_key_env": TEXT}
-_TARGET = record(**_REACH, agent=TEXT, input_price=_PRICE, output_price=_PRICE)
+_REACH: dict[str, Schema] = {"name": TEXT, "model": TEXT, "api_base": TEXT, "api_key_env": TEXT}
+_REACH |= {"input_price": _PRICE, "output_price": _PRICE}
+_TARGET = record(**_REACH, agent={"type": "string", "enum": ["claude-code", "codex", "command"]})
 _EXTRACTOR = record(["model"], **_REACH)
 _DOMAIN = record(["suite"], suite=TEXT, skills=TEXTS)
 _COLUMNS = ("domain", "target", "extractor", "delta")
@@ -105,6 +106,8 @@ def load_layout(findings: Findings) -> Layout:
                     line_of(tree, key), f"{message} `{key}`.", "Give each its own `name`."
                 )
     for name, (suite, skills) in domains.items():
+        for path in (path for path in (suite, *skills) if path and not path.exists()):
+            findings.error(None, f"There is no {path}.", "Paths are relative to this file.")
         if not skills and not (suite and extractors):
             fix = "Give `skills`; or `extractors` and a `suite`."
             findings.error(1, f"There is nothing to test{f' in {name}' * bool(name)}.", fix)
@@ -125,7 +128,11 @@ def read_deltas(findings: Findings) -> dict[tuple[str, str, str], float]:
         cells = ["" if row.get(name) is None else as_text(row[name]) for name in _COLUMNS]
         domain, target, extractor, text = (unicodedata.normalize("NFC", c).strip() for c in cells)
         if not (domain and target and extractor):
-            findings.error(row.line, "This row lacks a domain, a target or an extractor.")
+            findings.error(
+                row.line, "This row lacks a domain, a target or an extractor.", "Fill it in."
+            )
+        elif {target.lower(), extractor.lower()} & {"mean", "average", "total", "ee", "te"}:
+            findings.warn(row.line, "This row looks like a summary, and is left out.")
         elif lines.setdefault(key := (domain, target, extractor), row.line) != row.line:
             findings.error(row.line, f"This cell is on line {lines[key]} too.", "Remove one.")
         elif not text:

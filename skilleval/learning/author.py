@@ -3,11 +3,11 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from skilleval.core.contents import cut, excerpt, readable
-from skilleval.core.errors import CallFailed
 from skilleval.core.inputs import Case, Suite
 from skilleval.core.text import encodable
 from skilleval.core.trials import Evidence, Transcript, Trial
@@ -15,17 +15,15 @@ from skilleval.core.values import as_text
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.runs.lab import Lab
 from skilleval.runs.loop import run_async
-from skilleval.scoring.judge import ask_for
+from skilleval.scoring.judge import Overflow, ask_for
 
 T = TypeVar("T")
 
 
 class Author:
-    def __init__(
-        self, lab: Lab, model: str, api_base: str | None, role: str, api_key_env: str | None = None
-    ) -> None:
+    def __init__(self, lab: Lab, model: str, api_base: str | None, role: str, **more: Any) -> None:
         self.name, self.role = model, role
-        self._model, self._settings = lab.helper(model, api_base, api_key_env), lab.settings
+        self._model, self._settings = lab.helper(model, api_base, **more), lab.settings
         embedded = model in CHECKPOINTS
         # The characters of trials that one request may hold.
         self.room = 6_000 if embedded else 40_000
@@ -66,11 +64,8 @@ class Author:
     async def fitted(self, ask: Callable[[int], Awaitable[T]]) -> T:
         """With less room each time, while the model's context overflows."""
         for room in (self.room, self.room // 3):
-            try:
+            with suppress(Overflow):
                 return await ask(room)
-            except CallFailed as failure:
-                if "overflowed" not in str(failure):
-                    raise
         return await ask(self.room // 9)
 
 

@@ -5,13 +5,14 @@ It is plain on purpose, so that a difference belongs to the extractor.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from skilleval.core.errors import CallFailed, RunStopped
 from skilleval.core.inputs import Suite
 from skilleval.learning.author import Attempt, Author, text_in
 from skilleval.runs.loop import run_async
-from skilleval.scoring.judge import ASKS, Malformed
+from skilleval.scoring.judge import ASKS, Malformed, Overflow
 
 _A_TRAJECTORY, _A_MERGE = 3, 10
 _LONGEST_DESCRIPTION = 1024
@@ -84,7 +85,7 @@ def distil(
 ) -> Distilled:
     try:
         return _distil(author, suite, pool, recipe, with_answers)
-    except Malformed as failure:
+    except (Malformed, Overflow) as failure:
         raise NoSkill(
             f"The extractor {author.name} cannot follow the protocol: {failure}. No skill was "
             "written. Name a more capable one."
@@ -123,15 +124,25 @@ def _distil(
         for kind in ("success", "failure")
         for pattern in _merged(author, [found for found in sets if found[0].kind == kind])
     ]
-    data = {
-        f"{kind}_patterns": [
-            {"text": each.text, "attempts": len(each.trials)}
-            for each in merged
-            if each.kind == kind
-        ]
-        for kind in ("success", "failure")
-    }
-    skill = run_async(write_skill(author, recipe.guiding(_WRITE), data, recipe.max_chars))
+    shown = merged
+
+    async def write(room: int) -> Distilled:
+        nonlocal shown
+        ranked = sorted(merged, key=lambda each: -len(each.trials))
+        sizes = accumulate(len(each.text) + 40 for each in ranked)
+        shown = [p for p, size in zip(ranked, sizes, strict=True) if size <= room] or ranked[:1]
+        data = {
+            f"{kind}_patterns": [
+                {"text": each.text, "attempts": len(each.trials)}
+                for each in shown
+                if each.kind == kind
+            ]
+            for kind in ("success", "failure")
+        }
+        return await write_skill(author, recipe.guiding(_WRITE), data, recipe.max_chars)
+
+    skill = run_async(author.fitted(write))
+    left_out = f"The {len(merged) - len(shown)} rarest patterns did not fit the extractor."
     notes = {
         "were cut to fit the extractor": shortened,
         "were left out, as the extractor's replies to them were malformed": failures,
@@ -141,7 +152,10 @@ def _distil(
         skill.body,
         tuple(merged),
         tuple(pattern for found in sets for pattern in found),
-        tuple(f"{len(hit)} of {len(pool)} trajectories {so}." for so, hit in notes.items() if hit),
+        (
+            *(f"{len(hit)} of {len(pool)} trajectories {so}." for so, hit in notes.items() if hit),
+            *[left_out] * (len(shown) < len(merged)),
+        ),
     )
 
 
@@ -180,6 +194,9 @@ async def _merge(author: Author, group: list[list[Pattern]]) -> list[Pattern]:
     }
     try:
         return await author.ask(_MERGE, data, "merged", read)
+    except Overflow:
+        halves = (group[: len(group) // 2], group[len(group) // 2 :])
+        return [pattern for half in halves for pattern in await _merge(author, half)]
     except Malformed:
         return list(given.values())
 

@@ -110,6 +110,10 @@ class _Extraction:
             raise InputError(
                 Problem("This is the run to learn from.", "Name another --out.", str(out))
             )
+        if options.to and out and Path(out).resolve().is_relative_to(options.to.resolve()):
+            raise InputError(
+                "The run holds the answers, so --out cannot lie in --to. Name another."
+            )
         for arm in self._names() if options.to or out else ():
             self._target(arm, Path(out or ""))
         self._author.get_ready()
@@ -128,7 +132,9 @@ class _Extraction:
         name = f"{slug(self._subject.suite.name).lower().replace('_', '-')}-skill"
         usual = folder / "skills" / ("" if arm == "skill" else arm) / name
         facts = replace(self._options, force=False, to=None, rubric=None, skill=None, arms="")
-        recipe = digest(facts, self._recipe, self._subject.suite.hash, self._lab.model.name, arm)
+        settings, trials = self._lab.settings, sorted(t.keys for t in self._source.trials)
+        sampling = (self._lab.model.name, settings.seed, settings.temperature, settings.repeats)
+        recipe = digest(facts, self._recipe, self._subject.suite.hash, sampling, trials, arm)
         return Target(self._options.to or usual, recipe, self._options.force)
 
     def run(self) -> Report:
@@ -180,6 +186,9 @@ class _Extraction:
             raise InputError("The pool has no scored trial to learn from. Name a finished run.")
         size = 1 if self._second_try else options.pool_size
         pools = mixes(attempts, wanted, size, recipe) if wanted else [attempts[:size]]
+        if wanted and len(pools[0]) < min(size, len(attempts)) / 2:
+            some = f"{len(pools[0])} of the {len(attempts)} trajectories"
+            self.campaign.warn(f"The mix allows only {some}. More --repeats would give more.")
         plans = [(pool, recipe) for pool in pools]
         plans += [(pools[0], replace(recipe, rubric=""))] * (options.study == "guidance")
         return {

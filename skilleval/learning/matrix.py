@@ -1,7 +1,9 @@
 """For whom does a skill work? Domains x targets x (extractors, or given skills)."""
 
+import itertools
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -15,20 +17,22 @@ from skilleval.core.errors import InputError, RunStopped
 from skilleval.core.inputs import Case, Skill, Suite
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
 from skilleval.core.settings import Settings
-from skilleval.core.text import count
+from skilleval.core.text import count, listing
 from skilleval.core.trials import Arm
 from skilleval.core.values import digest
 from skilleval.core.version import VERSION
+from skilleval.inputs.discover import kind_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.matrix import Layout, Reach, load_layout, reach, read_deltas
 from skilleval.learning.author import Author
-from skilleval.learning.distil import NoSkill, distil
+from skilleval.learning.distil import Distilled, NoSkill, distil
 from skilleval.learning.extract import ExtractOptions, divided
-from skilleval.learning.pairwise import check_pairs, with_discovery, with_judging
+from skilleval.learning.pairwise import calls_for, check_pairs, with_discovery, with_judging
 from skilleval.learning.pool import attempts_in, mixes
-from skilleval.learning.written import Target
+from skilleval.learning.written import Taken, Target
 from skilleval.runs.folder import RunFolder, slug
 from skilleval.runs.lab import Lab
+from skilleval.stats.sizes import fewest_for_significance
 from skilleval.studies.arms import arm_with, skill_arm
 from skilleval.studies.campaign import Campaign, staged
 from skilleval.studies.controls import placebo_text
@@ -54,6 +58,8 @@ def layout_of(paths: Sequence[Path], targets: Sequence[str]) -> Layout:
         raise InputError(
             "Give a matrix file; or SKILL [SUITE] --targets MODEL,MODEL; or --from TABLE."
         )
+    if not names and paths[0].is_file() and kind_of(paths[0]) == "skill":
+        raise InputError("Name the models to try this skill on: --targets MODEL,MODEL.")
     if not names:
         return load_layout(Findings(paths[0]))
     models = [{"agent" if n in ("claude-code", "codex") else "model": n} for n in names]
@@ -71,7 +77,9 @@ def from_table(path: Path, settings: Settings) -> Report:
     manifest = Manifest(RUN_FORMAT, VERSION, time.time(), question, None, suite, (), None)
     manifest = replace(manifest, warnings=tuple(map(str, findings.warnings)), outcome=Outcome())
     report = tabulated(
-        analyse(manifest, [], str(settings.out) if settings.out else None), cells, True
+        analyse(manifest, [], str(settings.out) if settings.out else None),
+        cells,
+        sorted({cell.extractor for some in cells.values() for cell in some}),
     )
     if settings.out:
         folder = RunFolder.create(settings.out, path.stem)
@@ -122,10 +130,8 @@ class MatrixRun:
             sizes = [len(domain.given) + len(self._authors) for domain in self._domains]
             check_pairs(study, settings, sizes, len(self._labs) if self._authors else 1)
 
-    def _author(
-        self, model: str, api_base: str | None = None, api_key_env: str | None = None
-    ) -> Author:
-        return Author(self._lab, model, api_base, "extractor", api_key_env)
+    def _author(self, model: str, api_base: str | None = None, **more: Any) -> Author:
+        return Author(self._lab, model, api_base, "extractor", **more)
 
     def _domain(
         self,
@@ -171,6 +177,7 @@ class MatrixRun:
     def plan(self) -> Budgeting:
         """A skill that is yet to be written is taken to fill its budget."""
         outlay, cells, filler = Outlay(), 0, placebo_text("x" * self._recipe.max_chars)
+        pairs = 0
         unwritten = len(self._authors) * (len(self._labs) if self._study == "transfer" else 1)
         for domain in self._domains:
             suite = domain.subject.suite
@@ -178,14 +185,20 @@ class MatrixRun:
                 arms = [skill_arm(n, s, suite, lab.settings) for n, s in domain.given.items()]
                 arms += [arm_with(str(n), filler, suite) for n in range(unwritten)]
                 outlay.add_run(lab, self._test_run(lab, domain, arms))
-                cells += len(arms)
+                cells, pairs = cells + len(arms), pairs + len(arms) * (len(arms) - 1) // 2
                 if self._authors:
                     outlay.add_run(lab, self._pool_run(lab, domain))
                 for author in self._authors.values():
                     size = min(len(domain.pool), self._options.pool_size)
                     outlay.add_calls(size + size // 9 + 2, author.prices())
+        if calls := calls_for(self._study, pairs):
+            outlay.add_calls(calls, self._lab.judge().prices())
         sizes = (count(len(self._domains), "domain"), count(len(self._labs), "target"))
-        return outlay.told(f"{count(cells, 'cell')}, in {sizes[0]} and on {sizes[1]}")
+        plan = outlay.told(f"{count(cells, 'cell')}, in {sizes[0]} and on {sizes[1]}")
+        fewest = fewest_for_significance(0.05 / cells)
+        small = [d.name for d in self._domains if len({case.unit for case in d.test}) < fewest]
+        note = f" A verdict takes at least {fewest} test cases, and {listing(small)} has fewer."
+        return replace(plan, text=plan.text + note * bool(small))
 
     def run(self) -> Report:
         self._lab.observer.say(self.plan().text)
@@ -215,7 +228,9 @@ class MatrixRun:
                 arms = [skill_arm(name, s, suite, lab.settings) for name, s in columns.items()]
                 self._lab.observer.say(f"Testing {target} on {domain.name}.")
                 name, manifest = _label(domain.name, target), self._test_run(lab, domain, arms)
-                stage = campaign.stage(lab, domain.subject, manifest, name)
+                stage = campaign.stage(
+                    lab, domain.subject, manifest, name, f"For the target {target}"
+                )
                 for text in stage.report.warnings:
                     campaign.warn(f"{target} on {domain.name}: {text}")
                 paths = {name: skill.path for name, skill in columns.items()}
@@ -225,11 +240,20 @@ class MatrixRun:
         if not rows:
             raise RunStopped("No extractor wrote a skill, so there is no cell to measure.")
         question = campaign.manifest.question
-        report = measured(campaign.without_a_run(), rows, question, bool(self._authors))
-        if self._study == "judge":
-            report = with_judging(report, self._lab, skills, self._recipe.rubric)
-        elif self._study == "rubric":
-            report = with_discovery(report, self._lab, skills, campaign.folder.path / "rubric.md")
+        extractors = [] if self._study == "transfer" else list(self._authors)
+        report = measured(campaign.without_a_run(), rows, question, extractors)
+        try:
+            if self._study == "judge":
+                report = with_judging(report, self._lab, skills, self._recipe.rubric)
+            elif self._study == "rubric":
+                report = with_discovery(report, self._lab, skills, campaign.folder.path)
+        except RunStopped as stop:
+            # The cells stand without it.
+            stopped = f"The study did not finish: {stop}"
+            warnings = (stopped, *report.warnings)
+            report = replace(
+                report, complete=False, stopped=stopped, comparisons=(), warnings=warnings
+            )
         # Again, since a study makes calls.
         final, cases = campaign.without_a_run(), [c for d in self._domains for c in d.test]
         return replace(
@@ -237,6 +261,7 @@ class MatrixRun:
             calls=final.calls,
             spent=final.spent,
             seconds=final.seconds,
+            prompt_cache=final.prompt_cache,
             cases=len(cases),
             units=sum(len({case.unit for case in domain.test}) for domain in self._domains),
             controls=report.controls and replace(report.controls, model=", ".join(self._labs)),
@@ -249,10 +274,16 @@ class MatrixRun:
             return {}
         lab, options, made = self._labs[target], self._options, {}
         name = _label(domain.name, target, "pool")
-        stage = campaign.stage(lab, domain.subject, self._pool_run(lab, domain), name)
+        stage = campaign.stage(
+            lab, domain.subject, self._pool_run(lab, domain), name, f"For the target {target}"
+        )
         pool = attempts_in(stage.folder, stage.trials, domain.pool, lab.settings.seed)
         if options.success_ratio is not None:
-            (pool,) = mixes(pool, [options.success_ratio], options.pool_size, self._recipe)
+            try:
+                (pool,) = mixes(pool, [options.success_ratio], options.pool_size, self._recipe)
+            except InputError as error:
+                campaign.warn(f"Nothing was extracted for {target} on {domain.name}. {error}")
+                return {}
         for name, author in self._authors.items():
             where = f"{name}, for {target} on {domain.name}"
             lab.observer.say(f"Extracting with {where}.")
@@ -265,10 +296,19 @@ class MatrixRun:
                 continue
             for text in skill.warnings:
                 campaign.warn(f"{where}: {text}")
-            # Under the stage, which the next run in this folder replaces.
-            folder = stage.folder.path / _label(name) / f"{slug(domain.name).lower()}-skill"
-            made[name] = Target(folder, "", True).write(skill, run=str(stage.folder.path))
+            home = campaign.folder.path / "skills" / _label(domain.name, target, name)
+            folder = f"{slug(domain.name).lower()}-skill"
+            made[name] = _kept_apart(skill, home, folder, str(stage.folder.path))
         return made
+
+
+def _kept_apart(skill: Distilled, home: Path, name: str, run: str) -> Skill:
+    """Beside any other skill that an earlier run left there, which its user may have edited."""
+    for n in itertools.count(1):
+        with suppress(Taken):
+            place = home.with_name(home.name + f"-{n}" * (n > 1)) / name
+            return Target(place, digest(skill), False).write(skill, run=run)
+    raise AssertionError
 
 
 def _label(*names: str) -> str:

@@ -1,9 +1,11 @@
 """Can a judge tell the better skill by reading? And what do the better skills have in common?"""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import permutations
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from skilleval.analysis.learned import Share
@@ -12,12 +14,13 @@ from skilleval.core.errors import CallFailed, InputError, RunStopped
 from skilleval.core.files import write_whole
 from skilleval.core.inputs import Skill
 from skilleval.core.settings import Settings
-from skilleval.core.values import derive_seed
+from skilleval.core.values import derive_seed, digest
 from skilleval.learning.author import Author, text_in
 from skilleval.learning.rubric import RUBRIC
 from skilleval.runs.lab import Lab
 from skilleval.runs.loop import run_async
-from skilleval.stats.shares import share_interval
+from skilleval.scoring.judge import Malformed
+from skilleval.stats.shares import above_half, share_interval
 from skilleval.studies.arms import skill_text
 
 _VOTES = 9
@@ -64,6 +67,12 @@ def check_pairs(study: str, settings: Settings, columns: Sequence[int], rows: in
         )
 
 
+def calls_for(study: str | None, pairs: int) -> int:
+    """At most."""
+    each = {"judge": 2 * _VOTES, "rubric": 1 + _DIMENSIONS * _VOTES // 2}
+    return pairs * each.get(study or "", 0)
+
+
 def with_judging(report: Report, lab: Lab, skills: Mapping[str, Skill], rubric: str) -> Report:
     assert report.matrix is not None
     judge, pairs, shares = _judge(lab), _pairs(report, skills), []
@@ -75,7 +84,7 @@ def with_judging(report: Report, lab: Lab, skills: Mapping[str, Skill], rubric: 
     return replace(report, matrix=replace(report.matrix, judge=tuple(shares)))
 
 
-def with_discovery(report: Report, lab: Lab, skills: Mapping[str, Skill], file: Path) -> Report:
+def with_discovery(report: Report, lab: Lab, skills: Mapping[str, Skill], folder: Path) -> Report:
     assert report.matrix is not None
     judge, wide = _judge(lab), [p for p in _pairs(report, skills) if p.gap >= _HIGH_GAP - 1e-9]
     learn, check = _apart(wide)
@@ -94,11 +103,16 @@ def with_discovery(report: Report, lab: Lab, skills: Mapping[str, Skill], file: 
         dimensions = run_async(judge.ask(_GROUP, {"qualities": found}, "dimensions", _texts))
     except CallFailed as failure:
         raise RunStopped(f"The judge could not contrast the skills: {failure}.") from None
-    shares = [_share(text, _picks(judge, check, text, lab.settings.seed)) for text in dimensions]
+    shares = [
+        _share(text, _picks(judge, check, text, lab.settings.seed), len(dimensions))
+        for text in dimensions
+    ]
     shares.sort(key=lambda each: -(each.share or 0))
-    file.unlink(missing_ok=True)
-    if kept := [each.label for each in shares if (each.share or 0) > 0.5][:_KEPT]:
-        write_whole(file, "".join(f"- {text}\n" for text in kept).encode())
+    best = [s for s in shares if s.beats_chance] or [s for s in shares if (s.share or 0) > 0.5]
+    kept = "".join(f"- {each.label}\n" for each in best[:_KEPT])
+    # Named by its content, so that it replaces no file of the user's.
+    if kept and not (file := folder / f"rubric-{digest(kept)[:6]}.md").exists():
+        write_whole(file, kept.encode())
     matrix = replace(report.matrix, dimensions=tuple(shares), rubric=str(file) if kept else None)
     return replace(report, matrix=matrix)
 
@@ -114,13 +128,14 @@ def _texts(value: Any) -> list[str]:
 
 
 def _pairs(report: Report, skills: Mapping[str, Skill]) -> list[_Pair]:
-    pairs = []
+    """Two texts are one pair, however many targets had both: a judge reads them once."""
+    gaps = defaultdict[tuple[str, str, str], list[float]](list)
     for name, domain in report.domains.items():
-        for one, other in combinations(sorted(domain.cells, key=lambda cell: -cell.delta), 2):
-            texts = [skill_text(skills[cell.skill or ""]) for cell in (one, other)]
-            if one.target == other.target and one.delta > other.delta and texts[0] != texts[1]:
-                pairs.append(_Pair(name, texts[0], texts[1], one.delta - other.delta))
-    return pairs
+        for one, other in permutations(domain.cells, 2):
+            first, second = (skill_text(skills[cell.skill or ""]) for cell in (one, other))
+            if one.target == other.target and first != second:
+                gaps[name, first, second].append(one.delta - other.delta)
+    return [_Pair(*key, fmean(each)) for key, each in gaps.items() if fmean(each) > 1e-9]
 
 
 def _apart(pairs: Sequence[_Pair]) -> tuple[list[_Pair], list[_Pair]]:
@@ -133,10 +148,10 @@ def _apart(pairs: Sequence[_Pair]) -> tuple[list[_Pair], list[_Pair]]:
     return [p for f in families[::2] for p in f], [p for f in families[1::2] for p in f]
 
 
-def _picks(judge: Author, pairs: Sequence[_Pair], criteria: str, seed: int) -> list[bool]:
-    """Whether most of the votes, each in a random order, went to the better skill."""
+def _picks(judge: Author, pairs: Sequence[_Pair], criteria: str, seed: int) -> list[bool | None]:
+    """Whether most votes, each in a random order, went to the better skill. None with no vote."""
 
-    async def vote(item: tuple[_Pair, int]) -> bool:
+    async def vote(item: tuple[_Pair, int]) -> int:
         pair, n = item
         # From the texts in a fixed order, so that the draw cannot know which is better.
         draw, texts = (
@@ -146,17 +161,27 @@ def _picks(judge: Author, pairs: Sequence[_Pair], criteria: str, seed: int) -> l
         texts.sort(reverse=bool(draw % 2))
         data = {"domain": pair.domain, "A": texts[0], "B": texts[1]}
         data |= {"criteria": criteria} if criteria else {}
-        place = await judge.ask(_VOTE, data, "better", ["A", "B"].index, seed=draw, temperature=0.7)
-        return texts[place] == pair.better
+        try:
+            place = await judge.ask(
+                _VOTE, data, "better", ["A", "B"].index, seed=draw, temperature=0.7
+            )
+        except Malformed:
+            return 0
+        return 1 if texts[place] == pair.better else -1
 
     try:
         votes = judge.each(vote, [(pair, n) for pair in pairs for n in range(_VOTES)])
     except CallFailed as failure:
         raise RunStopped(f"The judge could not vote: {failure}.") from None
-    return [2 * sum(votes[n : n + _VOTES]) > _VOTES for n in range(0, len(votes), _VOTES)]
+    if votes and not any(votes):
+        raise RunStopped("The judge never kept the format of a vote. Name a more capable one.")
+    ballots = [votes[n : n + _VOTES] for n in range(0, len(votes), _VOTES)]
+    return [sum(ballot) > 0 if any(ballot) else None for ballot in ballots]
 
 
-def _share(label: str, right: Sequence[bool]) -> Share:
-    if not right:
+def _share(label: str, picks: Sequence[bool | None], tests: int = 1) -> Share:
+    if not (right := [pick for pick in picks if pick is not None]):
         return Share(label, 0, None, None)
-    return Share(label, len(right), sum(right) / len(right), share_interval(sum(right), len(right)))
+    hits, size = sum(right), len(right)
+    sure = tests * above_half(hits, size) <= 0.025
+    return Share(label, size, hits / size, share_interval(hits, size), sure)

@@ -61,4 +61,6 @@ def rate(judge: Author, skill: Skill) -> tuple[Rating, ...]:
         data = {"skill": text, "dimensions": DIMENSIONS}
         return run_async(judge.ask(_RATE, data, "ratings", read))
     except CallFailed as failure:
-        raise RunStopped(f"The judge could not rate {skill.name}: {failure}.") from None
+        raise RunStopped(
+            f"The judge could not rate {skill.name}: {failure}. Try another."
+        ) from None

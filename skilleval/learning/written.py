@@ -12,11 +12,15 @@ from skilleval.core.inputs import Skill
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.rewrite import as_yaml
-from skilleval.inputs.skill import parse_skill
+from skilleval.inputs.skill import load_skill, parse_skill
 from skilleval.learning.distil import Distilled
 
 TRACE_FORMAT = 1
 _EXISTS = ("A skill is here already.", "Name another place, or give --force to replace it.")
+
+
+class Taken(InputError):
+    pass
 
 
 class Target:
@@ -37,14 +41,16 @@ class Target:
                 Problem("A file stands where this path needs a folder.", path=str(path))
             )
         if self.file.exists() and not force and not self._is_ours():
-            raise InputError(Problem(*_EXISTS, str(self.file)))
+            raise Taken(Problem(*_EXISTS, str(self.file)))
+        if self.trace.exists() and not force and not self._is_ours():
+            raise Taken(Problem("This would be overwritten.", _EXISTS[1], str(self.trace)))
 
     def _is_ours(self) -> bool:
         """So that an interrupted command can resume."""
         with suppress(OSError, ValueError, LookupError, TypeError):
             saved = json.loads(self.trace.read_bytes())
-            text = self.file.read_text(encoding="utf-8")
-            return bool((saved["recipe"], saved["skill"]) == (self._recipe, digest(text)))
+            same = not self.file.exists() or saved["skill"] == digest(self.file.read_text("utf-8"))
+            return bool(same and saved["recipe"] == self._recipe)
         return False
 
     def write(self, made: Distilled, **facts: object) -> Skill:
@@ -53,11 +59,12 @@ class Target:
             text = f"---\n{as_yaml(head, width=10**6)}---\n\n{made.body}\n"
         else:
             text = as_yaml({"format": 1, **head, "instructions": made.body + "\n"})
-        skill = parse_skill(text, Findings(self.file))
+        parse_skill(text, Findings(self.file))
         if self.file.exists() and not self._force and self.file.read_bytes() != text.encode():
-            raise InputError(Problem(*_EXISTS, str(self.file)))
+            raise Taken(Problem(*_EXISTS, str(self.file)))
         trace = {"format": TRACE_FORMAT, "recipe": self._recipe, "skill": digest(text), **facts}
         trace |= {"patterns": made.patterns, "before_merging": made.found}
         write_whole(self.trace, encode(trace, pretty=True))
         write_whole(self.file, text.encode())
-        return skill
+        # With any files that lie in its folder, as a later run would load it.
+        return load_skill(Findings(self.file))

@@ -17,7 +17,7 @@ def priced(reply: Reply, prices: Prices | None) -> Reply:
     if prices is None or usage.input_tokens is None or usage.output_tokens is None:
         return reply
     cost = (usage.input_tokens * prices[0] + usage.output_tokens * prices[1]) / 1e6
-    return replace(reply, usage=replace(usage, cost=cost))
+    return replace(reply, usage=replace(usage, cost=cost, saved=0.0))
 
 
 class Budget:
@@ -25,7 +25,7 @@ class Budget:
 
     def __init__(self, limit: float | None) -> None:
         self.spent: float | None = 0.0
-        self._limit = limit
+        self._limit, self._unpriced = limit, ""
         self._in_flight = 0
         # The dearest call of each arm so far: what the next one may cost.
         self._dearest: dict[str, float] = {}
@@ -37,10 +37,13 @@ class Budget:
             self._in_flight += 1
         try:
             reply = await call()
-            cost = reply.usage.cost
+            if (cost := reply.usage.cost) is None:
+                self._unpriced = reply.model_version or "a model"
             self.spent = None if cost is None or self.spent is None else self.spent + cost
             if reply.finish != "context_overflow":
-                self._dearest[arm] = max(self._dearest.get(arm, 0), cost or 0)
+                self._dearest[arm] = max(
+                    self._dearest.get(arm, 0), (cost or 0) + max(0, reply.usage.saved)
+                )
             return reply
         finally:
             self._in_flight -= 1
@@ -52,8 +55,8 @@ class Budget:
             return True
         if self.spent is None:
             raise NoMoreCalls(
-                "--max-cost cannot hold, because a model's cost is unknown. Give --input-price "
-                "and --output-price (dollars for a million tokens), or leave --max-cost out."
+                f"--max-cost cannot hold, because the cost is unknown for {self._unpriced}. Give "
+                "--input-price and --output-price (dollars for a million tokens), or leave it out."
             )
         dearest = max(self._dearest.values(), default=0.0)
         fits = self.spent + (self._in_flight + 1) * dearest <= self._limit + 1e-12
@@ -71,13 +74,16 @@ class Budgeted:
         self, model: Model, budget: Budget | None, price: Callable[[Reply], Reply]
     ) -> None:
         """A model that is free has no budget."""
-        self.made = self.judged = 0
+        self.made = self.judged = self.cached_tokens = 0
+        self.saved = 0.0
         self._model, self._budget, self._price = model, budget, price
 
     async def complete(self, request: Request) -> Reply:
         async def call() -> Reply:
             reply = self._price(await self._model.complete(request))
             self.made += 1
+            self.cached_tokens += reply.usage.cached_tokens
+            self.saved += reply.usage.saved
             self.judged += request.arm == "judge"
             return reply
 

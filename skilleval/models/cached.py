@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
-from skilleval.cache.store import Store
+from skilleval.cache.store import CacheFailed, Store
 from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import NoMoreCalls
 from skilleval.core.protocols import Model
@@ -32,6 +32,7 @@ class Cached:
     ) -> None:
         """With no `model`, a miss stops the run."""
         self.hits = 0
+        self.failed: str | None = None
         self._model = model
         self._store = store
         self._key = key
@@ -56,6 +57,12 @@ class Cached:
                 return replace(self._price(reply), key=key, cached=True)
             if self._model is None:
                 raise NoMoreCalls("Some calls are not in the cache, and --offline makes none.")
+            if self.failed:
+                raise CacheFailed(self.failed)
             reply = await self._model.complete(request)
-            self._store.set(key, reply)
+            try:
+                self._store.set(key, reply)
+            except CacheFailed as failure:
+                # It is paid for, so its trial is finished.
+                self.failed = str(failure)
             return replace(reply, key=key)

@@ -11,7 +11,9 @@ from skilleval.core.errors import CallFailed, RunStopped
 CONTROLS = ("temperature", "seed")
 
 _OVERFLOW = re.compile(
-    r"context[ _]?(length|window|size)|maximum context|(prompt|input) is too long", re.IGNORECASE
+    r"context[ _]?(length|window|size)|maximum context|(prompt|input) is too long"
+    r"|exceeds? (the )?context limit|input tokens exceed|string too long",
+    re.IGNORECASE,
 )
 _MAX_TOKENS = re.compile(r"max_(completion_)?tokens\W.{0,40}too (large|high)", re.IGNORECASE)
 _NO_TOOLS = re.compile(
@@ -55,14 +57,17 @@ def classify(
         return RunStopped(f"The account is out of credit ({said}). Top it up.")
     if _MAX_TOKENS.search(message):
         return RunStopped(f"The provider refused the answer's length ({said}). Lower --max-tokens.")
+    if status == 495:
+        return RunStopped(f"The server's certificate was refused: {message}.")
     if status == 404:
         return RunStopped(
-            f"The provider does not know this model or address ({said}). Check --model, and that "
-            "--api-base, if given, ends in the server's API path, such as /v1."
+            f"The provider does not know this model or address ({said}). Check the model's name, "
+            "and that --api-base, if given, ends in the server's API path, such as /v1."
         )
     if status is not None and 400 <= status < 500 and status not in (408, 409, 425, 429):
         return CallFailed(said)
-    return CallFailed(said, retry=True, retry_after=_retry_after(headers), timed_out=status == 408)
+    wait, limited = _retry_after(headers), status in (429, 529)
+    return CallFailed(said, retry=True, retry_after=wait, timed_out=status == 408, limited=limited)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -24,10 +24,13 @@ def models_with_keys() -> dict[str, str]:
     return {name: model for name, model in SUGGESTED.items() if os.environ.get(name)}
 
 
-def key_in(variable: str) -> str:
-    if not (key := os.environ.get(variable, "").strip()):
+def key_in(variable: str, needed: bool) -> str:
+    """A server of one's own often needs none, but a header must hold something."""
+    if not (key := os.environ.get(variable, "").strip()) and needed:
         raise InputError(f"The server's key is missing. Set {variable} in the environment.")
-    return key
+    if not (key.isascii() and key.isprintable()):
+        raise InputError(f"{variable} holds a line break or another odd character. Set it again.")
+    return key or "none"
 
 
 def is_secret(variable: str) -> bool:

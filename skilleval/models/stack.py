@@ -1,4 +1,4 @@
-"""A named model inside its wrappers: cache, then budget, then retry."""
+"""A named model inside its wrappers: cache, budget, retry, throttle."""
 
 import shutil
 from collections.abc import Callable, Iterable
@@ -18,6 +18,7 @@ from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.provider import ProviderModel
 from skilleval.models.retry import Retrying
 from skilleval.models.text_tools import as_plain_text
+from skilleval.models.throttle import Throttled
 
 
 def no_model_message(command: str = "", api_base: str | None = None) -> str:
@@ -57,14 +58,16 @@ class ModelStack:
         elif name.startswith("local:"):
             raise InputError(f"There is no embedded model '{name}'. {suggest(name, CHECKPOINTS)}")
         else:
-            self._source = ProviderModel(name, settings)
+            self._source = ProviderModel(name, settings, store)
         self.name, self.endpoint = name, self._source.endpoint
         self._offline = settings.offline
         prices = None
         if settings.input_price is not None and settings.output_price is not None:
             prices = (settings.input_price, settings.output_price)
         self._prices = prices
-        self.retry = Retrying(self._source, settings.timeout or (600 if self.program else 60))
+        self.retry = Retrying(
+            Throttled(self._source, settings), settings.timeout or (600 if self.program else 60)
+        )
         self._judging = judging
         free = prices == (0, 0) or (name in CHECKPOINTS and (judging or not prices))
         self.paid = Budgeted(self.retry, None if free else budget, self._price)

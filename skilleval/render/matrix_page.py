@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from skilleval.analysis.learned import Cell, Domain, Interval, Matrix, Share
-from skilleval.analysis.report import Report
+from skilleval.analysis.report import STRATUM_DROP, Report
 from skilleval.core.text import count, listing
+from skilleval.render import pieces
 from skilleval.render.blocks import Answer, Block, Grid, Heat, Note, Spot, Tone
 from skilleval.render.figures import percent
 
@@ -14,9 +15,13 @@ _MARKS = {"better": " better", "worse": " WORSE", "equivalent": " same"}
 
 def matrix(report: Report, whole: Matrix) -> Iterator[Block]:
     for name, domain in report.domains.items():
-        text, tone = _advice(domain, whole.extracted)
+        text, tone = _advice(domain, whole.extractors, report.margin)
         yield Answer(f"For whom does it work on {name}?", text, tone)
-        yield _heat(domain, whole.extracted)
+        yield _heat(domain, bool(whole.extractors))
+        ours = [c for c in domain.cells if c.extractor == domain.best and c.skill]
+        if domain.best in whole.extractors and domain.best_helps:
+            yield from (Note(f"Its skill for {c.target}: {c.skill}", local=True) for c in ours)
+    yield from pieces.held_back(report.comparisons)
     raw = report.negative_transfer or 0
     text = (
         f"{round(raw * whole.cells)} of {count(whole.cells, 'cell')} ({percent(raw)}) are under 0"
@@ -29,8 +34,8 @@ def matrix(report: Report, whole: Matrix) -> Iterator[Block]:
     yield Note(
         "Points over bare"
         + ", with 95% intervals" * bool(report.controls)
-        + ". EE is an extractor's mean, and TE a target's." * whole.extracted
-        + "." * (not whole.extracted)
+        + ". EE is an extractor's mean, and TE a target's." * bool(whole.extractors)
+        + "." * (not whole.extractors)
     )
     if whole.judge:
         yield Answer(
@@ -39,41 +44,60 @@ def matrix(report: Report, whole: Matrix) -> Iterator[Block]:
         yield _shares("judge", whole.judge)
         yield Note("Chance is 50%. A small gap may itself be noise, and pairs share skills.")
     if whole.dimensions:
-        wrote = f"Wrote the best to {whole.rubric}, for --rubric." if whole.rubric else "None did."
-        yield Answer("Which qualities go with a gain?", f"{wrote} Their hits on other skills:")
+        sure = any(each.beats_chance for each in whole.dimensions)
+        text = "Some beat chance" if sure else "None is shown to beat chance, so these are guesses"
+        wrote = f" The best are in {whole.rubric}, for --rubric." * bool(whole.rubric)
+        yield Answer(
+            "Which qualities go with a gain?", f"{text}.{wrote} Their hits on other skills:"
+        )
         yield _shares("dimension", whole.dimensions)
     cells = [cell for domain in report.domains.values() for cell in domain.cells]
     if run := min(cells, key=lambda cell: cell.delta).run:
         yield Note(f"The lowest cell's run: skilleval report {shlex.quote(run)}", local=True)
 
 
-def _advice(domain: Domain, extracted: bool) -> tuple[str, Tone]:
+def _advice(domain: Domain, extractors: Sequence[str], margin: float) -> tuple[str, Tone]:
     best, several = domain.best, len(domain.ee) > 1
     if domain.cells[0].verdict is None:
         fallen = listing([name for name, mean in domain.te.items() if mean < 0])
-        text = f"{best} has the highest mean, {domain.ee[best]:+.2f}." if best else ""
-        return f"{text}{f' On average skills lower {fallen}.' * bool(fallen)}".strip(), "unsure"
-    parts, kind = [], "extractor" if extracted else "skill"
+        text = f"Of the extractors, {best} leads." if best else "No target has every extractor."
+        return text + f" Of the targets, skills lower {fallen} on average." * bool(fallen), "unsure"
+
+    def called(column: str) -> str:
+        return f"the skill by {column}" if column in extractors else column if several else "it"
+
+    def targets(cells: Sequence[Cell]) -> str:
+        return listing(list(dict.fromkeys(cell.target for cell in cells)), 12)
+
+    parts = []
     if best and several and domain.best_helps:
+        kind = "extractor" if best in extractors else "skill"
         rest = f", though it is not shown to beat {listing(domain.level_with)}"
         parts.append(f"Use the {kind} {best}{rest * bool(domain.level_with)}.")
-    elif several or extracted:
-        parts.append(f"No {kind} is shown to help on average." * (not domain.best_helps))
-    by_verdict = {v: [c for c in domain.cells if c.verdict == v] for v in ("better", "worse")}
-    if helped := list(dict.fromkeys(cell.target for cell in by_verdict["better"])):
-        parts.append(f"{'Some skill' if several else 'It'} helps {listing(helped, 12)}.")
-    for column in dict.fromkeys(cell.extractor for cell in by_verdict["worse"]):
-        harmed = [cell.target for cell in by_verdict["worse"] if cell.extractor == column]
-        what = f"the skill by {column}" if extracted else column if several else "it"
-        parts.append(f"Keep {what} away from {listing(harmed, 12)}.")
-    if not by_verdict["worse"]:
-        parts.append("No harm is shown to any model.")
-    if open_ := list(dict.fromkeys(c.target for c in domain.cells if c.verdict == "inconclusive")):
+    elif several:
+        parts.append("No choice is shown to be best.")
+    helped = [cell for cell in domain.cells if cell.verdict == "better"]
+    parts += [f"{'Some skill' if several else 'It'} helps {targets(helped)}."] * bool(helped)
+    worse = [cell for cell in domain.cells if cell.verdict == "worse"]
+    for column in dict.fromkeys(cell.extractor for cell in worse):
+        harmed = [cell for cell in worse if cell.extractor == column]
+        parts.append(f"Keep {called(column)} away from {targets(harmed)}.")
+    open_ = [cell for cell in domain.cells if cell.verdict == "inconclusive"]
+    fell = [c for c in open_ if c.these_cases == "worse" or c.delta < -100 * STRATUM_DROP]
+    for cell in sorted(fell, key=lambda cell: cell.delta)[:3]:
+        size = f"{-cell.delta:.0f} points"
+        parts.append(f"On these cases, {called(cell.extractor)} lowered {cell.target} by {size}.")
+    if all(cell.ci and cell.ci[0] > -100 * margin for cell in domain.cells) and not worse:
+        parts.append("Harm that matters is ruled out.")
+    if open_:
+        needs = [cell.cases_needed for cell in fell or open_ if cell.cases_needed]
+        more = f"; about {min(needs):,} cases would settle the clearest" if needs else ""
         parts.append(
-            f"{'Some cells are n' if several else 'N'}ot settled for {listing(open_, 12)}."
+            f"{'Some cells are n' if several else 'N'}ot settled for {targets(open_)}{more}."
         )
-    tone: Tone = "bad" if by_verdict["worse"] else "good" if helped and not open_ else "unsure"
-    return " ".join(filter(None, parts)), tone
+    return " ".join(parts) or "It changes nothing that matters.", (
+        "bad" if worse or fell else "good" if helped and not open_ else "unsure"
+    )
 
 
 def _spot(value: float, ends: Interval | None, mark: str = "") -> Spot:
@@ -85,7 +109,10 @@ def _spot(value: float, ends: Interval | None, mark: str = "") -> Spot:
 
 
 def _cell(cell: Cell | None) -> Spot:
-    return _spot(cell.delta, cell.ci, _MARKS.get(cell.verdict or "", "")) if cell else Spot("-")
+    if cell is None:
+        return Spot("-")
+    held_back = cell.verdict == "inconclusive" and cell.ci and cell.ci[0] * cell.ci[1] > 0
+    return _spot(cell.delta, cell.ci, _MARKS.get(cell.verdict or "", "*" * bool(held_back)))
 
 
 def _heat(domain: Domain, extracted: bool) -> Heat:

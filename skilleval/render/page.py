@@ -27,7 +27,7 @@ _ENDINGS = {
 
 def page(report: Report, full: bool = False) -> list[Block]:
     """`full` is for formats with room: it adds what a screen leaves out."""
-    told = {report.stopped, *map(str, report.diagnoses)}
+    told = {None if report.matrix else report.stopped, *map(str, report.diagnoses)}
     return [
         title(report),
         *_body(report, full),
@@ -82,7 +82,7 @@ def title(report: Report) -> Title:
     if report.units != report.cases:
         size += f" ({report.units:,} with each group as one)"
     suite = report.suite.name + (f" v{report.suite.version}" if report.suite.version else "")
-    parts = [f"{report.skill.name} on {suite}" if report.skill else suite]
+    parts = [f"{report.skill.name} on {suite}" if report.skill and report.skill.hash else suite]
     parts += [report.controls.model] if report.controls else []
     return Title(", ".join([*parts, f"{size} x {count(report.repeats, 'repeat')}"]))
 
@@ -113,6 +113,9 @@ def footer(report: Report) -> Iterator[Note]:
     calls[0] += f" ({report.calls.judge:,} by the judge)" * bool(report.calls.judge)
     spent = "spend unknown" if report.spent is None else f"{dollars(report.spent)} spent"
     yield Note(f"This run: {', '.join(calls)}, {spent}, {duration(report.seconds)}.")
+    if (kept := report.prompt_cache) and kept.tokens:
+        saved = f", which saved {dollars(kept.saved)}" * (kept.saved > 0)
+        yield Note(f"The provider's prompt cache held {kept.tokens:,} input tokens{saved}.")
     if report.run and report.moved:
         case = min(report.moved, key=lambda move: (move.change > 0, -abs(move.change))).case
         words = ["--"] * case.startswith("-") + [report.run, case]

@@ -55,13 +55,14 @@ def draw(blocks: Sequence[Block], console: Console) -> None:
             # A command or a path must stay on one line to be copied.
             text = Text.assemble(*parts, style="" if block.label else "dim")
             console.print(text, width=width, soft_wrap=block.local)
+        elif isinstance(block, Heat):
+            for columns in _fitting(block, console.width):
+                console.print(Padding(_heat(block, columns), (0, 0, 0, 1), expand=False))
         elif not isinstance(block, Texts | Fold):
             if isinstance(block, Diff):
                 table = _diff(block)
             elif isinstance(block, Forest):
                 table = _forest(block, limit, label, width, block is forests[0])
-            elif isinstance(block, Heat):
-                table = _heat(block, console.width)
             else:
                 table = _grid(block) if isinstance(block, Grid) else _bullets(block, width)
             console.print(Padding(table, (0, 0, 0, 1), expand=False))
@@ -103,20 +104,27 @@ def _diff(diff: Diff) -> Table:
     return table
 
 
-def _heat(heat: Heat, width: int) -> Table:
-    table, header = _table(), list(heat.header)
-    lines = [header, *([label, *(s.text for s in spots)] for label, spots in heat.rows)]
-    if sum(max(map(cell_len, column)) + 1 for column in zip(*lines, strict=True)) >= width:
-        # Long names would be broken across lines, so the columns get numbers.
-        long = [n for n, name in enumerate(header) if n and cell_len(name) > 4]
-        table.caption = plain("\n".join(f"[{n}] {header[n]}" for n in long), "dim")
-        table.caption_justify = "left"
-        header = [f"[{n}]" if n in long else name for n, name in enumerate(header)]
-    for n, heading in enumerate(header):
-        table.add_column(plain(heading), justify="right" if n else "left", overflow="fold")
+def _fitting(heat: Heat, width: int) -> list[list[int]]:
+    """The columns, in as many tables as it takes to break no name."""
+    labels = max(cell_len(label) for label in (heat.header[0], *(row[0] for row in heat.rows)))
+    tables, used = list[list[int]](), width
+    for n, heading in enumerate(heat.header[1:]):
+        texts = [text for _, spots in heat.rows for text in (spots[n].text, spots[n].below)]
+        size = max(map(cell_len, [heading, *texts])) + 1
+        if (used := used + size) >= width:
+            tables, used = [*tables, []], labels + 1 + size
+        tables[-1].append(n)
+    return tables
+
+
+def _heat(heat: Heat, columns: Sequence[int]) -> Table:
+    table = _table()
+    table.add_column(plain(heat.header[0]), overflow="fold")
+    for n in columns:
+        table.add_column(plain(heat.header[n + 1]), justify="right", overflow="fold")
     for label, spots in heat.rows:
         cells = []
-        for spot in spots:
+        for spot in (spots[n] for n in columns):
             pale = round(255 - 150 * abs(depth := heat.depth(spot)))
             colour = f"rgb({pale},235,{pale})" if depth > 0 else f"rgb(255,{pale},{pale})"
             cell = plain(spot.text, f"black on {colour}" if depth else "")

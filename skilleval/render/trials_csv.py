@@ -2,9 +2,10 @@
 
 import csv
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from skilleval.analysis.learned import Domain
 from skilleval.core.calls import Usage
 from skilleval.core.inputs import Suite
 from skilleval.core.text import visible
@@ -40,6 +41,16 @@ def trials_csv(
         ]
         rows.append(row)
     return as_csv(rows)
+
+
+def cells_csv(domains: Mapping[str, Domain]) -> str:
+    """In the shape that `matrix --from` reads."""
+    rows = [
+        [name, cell.target, cell.extractor, cell.delta, *(cell.ci or (None, None)), cell.verdict]
+        for name, domain in domains.items()
+        for cell in domain.cells
+    ]
+    return as_csv([["domain", "target", "extractor", "delta", "low", "high", "verdict"], *rows])
 
 
 def as_csv(rows: Sequence[Sequence[Any]]) -> str:

@@ -5,12 +5,13 @@ import re
 import shutil
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from skilleval.cache.codec import Unreadable, decode, encode
+from skilleval.core.calls import ToolCall
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.files import write_whole
 from skilleval.core.manifest import RUN_FORMAT, Manifest
@@ -19,7 +20,7 @@ from skilleval.core.trials import Evidence, Trial
 T = TypeVar("T")
 
 _MANIFEST, _TRIALS, _REPORT = "manifest.json", "trials.jsonl", "report.json"
-_TRANSCRIPTS, _STAGES = "transcripts", "stages"
+_TRANSCRIPTS, _STAGES, _KEYS = "transcripts", "stages", "cache-keys.txt"
 _DAMAGED = "Run the command again: the cache restores it at no cost."
 
 
@@ -67,7 +68,7 @@ class RunFolder:
     def _clear(self) -> None:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(Problem("--out must be a folder.", path=str(self.path)))
-        names = (_REPORT, _TRIALS, _TRANSCRIPTS, _STAGES, _MANIFEST)
+        names = (_REPORT, _TRIALS, _KEYS, _TRANSCRIPTS, _STAGES, _MANIFEST)
         if taken := [self.path / name for name in names if (self.path / name).exists()]:
             try:
                 self._read(_MANIFEST, _Stamp)
@@ -75,8 +76,8 @@ class RunFolder:
                 message = "A run would overwrite this, and it is not from an earlier run."
                 raise InputError(Problem(message, "Name another --out.", str(taken[0]))) from None
         # The report goes first and the manifest stays, so a kill here leaves no stale verdict.
-        (self.path / _REPORT).unlink(missing_ok=True)
-        (self.path / _TRIALS).unlink(missing_ok=True)
+        for name in (_REPORT, _TRIALS, _KEYS):
+            (self.path / name).unlink(missing_ok=True)
         for name in (_TRANSCRIPTS, _STAGES):
             shutil.rmtree(self.path / name, ignore_errors=True)
 
@@ -88,7 +89,12 @@ class RunFolder:
         write_whole(self.path / _MANIFEST, encode(manifest, pretty=True))
 
     def write_report(self, report: Any) -> None:
-        write_whole(self.path / _REPORT, encode(report, pretty=True))
+        try:
+            write_whole(self.path / _REPORT, encode(report, pretty=True))
+        except OSError:
+            # A run that a full disk stopped must still get to say so.
+            if report.complete:
+                raise
 
     def add_evidence(self, evidence: Evidence) -> str:
         data = encode(evidence)
@@ -99,6 +105,43 @@ class RunFolder:
     def add_trials(self, trials: Iterable[Trial]) -> None:
         with (self.path / _TRIALS).open("ab") as file:
             file.writelines(encode(trial) + b"\n" for trial in trials)
+
+    def add_keys(self, keys: Iterable[str]) -> None:
+        with (self.path / _KEYS).open("ab") as file:
+            file.writelines(f"{key}\n".encode() for key in keys)
+
+    def _with_stages(self) -> list["RunFolder"]:
+        return [
+            self,
+            *(
+                RunFolder(path.parent)
+                for path in sorted(self.path.glob(f"{_STAGES}/*/{_MANIFEST}"))
+            ),
+        ]
+
+    def cache_keys(self) -> list[str]:
+        """Of every cache entry that the command used: the judge's, the tools' and so on."""
+        found = dict[str, None]()
+        for folder in self._with_stages():
+            if (listed := folder.path / _KEYS).is_file():
+                found |= dict.fromkeys(listed.read_text("utf-8", "replace").split())
+            found |= dict.fromkeys(key for trial in folder.trials() for key in trial.keys)
+        return list(found)
+
+    def replies(self) -> Iterator[tuple[str, str]]:
+        """The tested model's, as the cache had them."""
+        for folder in self._with_stages():
+            # There, a step may hold a mended call in place of the model's own.
+            mended = {arm.name for arm in folder.manifest().arms if arm.harness == "repair"}
+            for trial in folder.trials():
+                evidence = None if trial.arm in mended else folder.evidence(trial)
+                for reply in (step.reply for step in evidence.transcript.steps) if evidence else ():
+                    if reply.key.startswith("reply:"):
+                        calls = tuple(
+                            ToolCall("call", c.name, c.arguments) for c in reply.tool_calls
+                        )
+                        stored = replace(reply, key="", cached=False, tool_calls=calls)
+                        yield reply.key, encode(stored).decode()
 
     def manifest(self) -> Manifest:
         if (stamp := self._read(_MANIFEST, _Stamp)).format > RUN_FORMAT:

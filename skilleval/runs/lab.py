@@ -5,20 +5,18 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from skilleval.agents.loop import LoopAgent
-from skilleval.agents.program import ProgramAgent
+from skilleval.agents.choice import agent_for
 from skilleval.agents.toolbox import scripts_of
-from skilleval.cache.store import Store, default_folder
+from skilleval.cache.store import open_store
 from skilleval.core.calls import Request
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest, Outcome
 from skilleval.core.observer import Observer
-from skilleval.core.protocols import Agent
 from skilleval.core.settings import Settings
-from skilleval.environments.sandbox import Sandbox
-from skilleval.environments.workbench import Workbench
+from skilleval.environments.workbench import workbench_for
 from skilleval.environments.worlds import Worlds
 from skilleval.models.budget import Budget
 from skilleval.models.programs.model import program_in
@@ -33,50 +31,45 @@ class Lab:
     def __init__(self, settings: Settings, observer: Observer) -> None:
         self.settings = settings
         self.observer = observer
-        self.store = Store(Path(settings.cache_dir or default_folder() / "calls").expanduser())
+        self.store = open_store(settings.cache_dir)
         self.budget = Budget(settings.max_cost)
         self._off_limits = OffLimits(self.store.folder)
         # Every model of the command, for its tally.
         self._stacks: list[ModelStack] = []
-        self._helpers: dict[tuple[str, str | None, str | None], ModelStack] = {}
+        self._helpers: dict[Settings, ModelStack] = {}
         self.model = self._stack(settings)
         self.judge_stack = None
         if settings.judge_model:
             self.judge_stack = self.helper(settings.judge_model, settings.judge_api_base)
-        sandbox = Sandbox(settings.sandbox, [Path(), self.store.folder])
-        hosts = [host.strip() for host in (settings.allow_host or "").split(",")]
-        self.workbench = Workbench(sandbox, self.store, hosts, settings.offline)
+        self.workbench = workbench_for(settings, self.store, [Path(), self.store.folder])
         self.worlds = Worlds(self.workbench, self.store, settings.timeout)
-        self.agent = self._agent()
+        self.agent = agent_for(settings, self.model, self.workbench, self.worlds)
 
     def on(self, settings: Settings) -> "Lab":
         """With another model under test, and all else shared."""
         other = copy.copy(self)
         other.settings, other.model = settings, self._stack(settings)
-        other.agent = other._agent()
+        other.agent = agent_for(settings, other.model, self.workbench, self.worlds)
         return other
 
-    def helper(self, model: str, api_base: str | None, key: str | None = None) -> ModelStack:
-        """A model that is not under test. `key` names the variable with its key."""
+    def helper(self, model: str, api_base: str | None, **more: Any) -> ModelStack:
+        """A model that is not under test. `more` are other settings of its own."""
+        usual = self.settings
+        own = replace(
+            usual, model=model, api_base=api_base, api_key_env=None, agent=None, agent_command=None
+        )
         # An address that serves one kind of client is of no use to another.
         if api_base is None and program_in(model) == self.model.program:
-            api_base, key = self.settings.api_base, key or self.settings.api_key_env
-        if (model, api_base, key) not in self._helpers:
-            own = replace(self.settings, agent=None, agent_command=None)
-            own = replace(own, model=model, api_base=api_base, api_key_env=key)
-            self._helpers[model, api_base, key] = self._stack(own, judging=True)
-        return self._helpers[model, api_base, key]
+            own = replace(own, api_base=usual.api_base, api_key_env=usual.api_key_env)
+        if (own := replace(own, **more)) not in self._helpers:
+            self._helpers[own] = self._stack(own, judging=True)
+        return self._helpers[own]
 
     def _stack(self, settings: Settings, judging: bool = False) -> ModelStack:
         say = self.observer.say
         stack = ModelStack(settings, self.store, self.budget, say, self._off_limits, judging)
         self._stacks.append(stack)
         return stack
-
-    def _agent(self) -> Agent:
-        if self.settings.agent:
-            return ProgramAgent(self.model, self.settings)
-        return LoopAgent(self.model, self.workbench, self.worlds, self.settings)
 
     def tally(self) -> Outcome:
         """So far. Its `seconds` count from no fixed time."""
@@ -87,6 +80,8 @@ class Lab:
             judge=sum(stack.paid.judged for stack in self._stacks),
             spent=self.budget.spent,
             seconds=time.monotonic(),
+            cached_tokens=sum(stack.paid.cached_tokens for stack in self._stacks),
+            saved=sum(stack.paid.saved for stack in self._stacks),
         )
 
     def outcome_since(self, before: Outcome) -> Outcome:
@@ -99,6 +94,8 @@ class Lab:
             judge=now.judge - before.judge,
             spent=spent if made else 0.0,
             seconds=now.seconds - before.seconds,
+            cached_tokens=now.cached_tokens - before.cached_tokens,
+            saved=now.saved - before.saved,
         )
 
     def hide(self, secret: Iterable[Path], skill: Skill) -> None:

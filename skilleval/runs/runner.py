@@ -9,7 +9,7 @@ from pathlib import Path
 from skilleval.core.errors import NoMoreCalls, RunStopped
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
-from skilleval.core.trials import Trial
+from skilleval.core.trials import Evidence, Trial
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.lab import Lab
 from skilleval.runs.loop import run_async
@@ -37,6 +37,11 @@ class Run:
         self._lost: Counter[str] = Counter()
         self._copies = Copies(manifest.skill, manifest.suite)
         self._uncached = lab.ready_for(manifest, scorer)
+        self._cluster = None
+        if lab.settings.ray:
+            from skilleval.runs.cluster import Cluster
+
+            self._cluster = Cluster(lab, manifest, scorer)
         for warning in manifest.warnings if self._uncached else ():
             lab.observer.warn(warning)
         label = (manifest.skill or manifest.suite).name
@@ -65,15 +70,24 @@ class Run:
             model_versions=tuple(sorted({t.model_version for t in self.trials if t.model_version})),
         )
         self.manifest = replace(self.manifest, outcome=outcome)
-        self.folder.write_manifest(self.manifest)
+        try:
+            self.folder.add_keys(self._lab.store.take_used())
+            self.folder.write_manifest(self.manifest)
+        except OSError as error:
+            stopped = self.stopped = self.stopped or self._unwritable(error)
+            self.manifest = replace(self.manifest, outcome=replace(outcome, stopped=stopped))
         return self.manifest
+
+    def _unwritable(self, error: OSError) -> str:
+        cause = f"{self.folder.path} cannot be written: {error.strerror}."
+        return f"{cause} Free some space, or name another --out."
 
     def _prepare(self, jobs: Sequence[Job]) -> int:
         return self._lab.model.prepare(self._lab.openings(jobs))
 
     async def _work_through(self, jobs: Sequence[Job]) -> None:
         queue, concurrency = iter(jobs), self._lab.settings.concurrency
-        workers = [asyncio.create_task(self._work(queue)) for _ in range(concurrency)]
+        workers = [asyncio.create_task(self._work(queue, n)) for n in range(concurrency)]
         try:
             await asyncio.gather(*workers)
         finally:
@@ -81,12 +95,12 @@ class Run:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
 
-    async def _work(self, queue: Iterator[Job]) -> None:
+    async def _work(self, queue: Iterator[Job], slot: int) -> None:
         for job in queue:
             # A cached trial never waits, and would leave no opening for a Ctrl-C.
             await asyncio.sleep(0)
             try:
-                trial, evidence = await run_trial(job, self._lab.agent, self._scorer, self._lab)
+                trial, evidence = await self._carry_out(job, slot)
             except NoMoreCalls as stop:
                 self.stopped = str(stop)
                 continue
@@ -97,11 +111,16 @@ class Run:
                     trial = replace(trial, transcript=stored, copied=copied)
                 self.folder.add_trials([trial])
             except OSError as error:
-                raise RunStopped(f"{self.folder.path} cannot be written: {error}.") from error
+                raise RunStopped(self._unwritable(error)) from error
             self.trials.append(trial)
             self._lab.observer.advance(trial.cached, self._lab.budget.spent)
             if evidence is None or "the judge failed" in (trial.error or ""):
                 self._note_lost(trial)
+
+    async def _carry_out(self, job: Job, slot: int) -> tuple[Trial, Evidence | None]:
+        if self._cluster:
+            return await self._cluster.run_trial(job, slot)
+        return await run_trial(job, self._lab.agent, self._scorer, self._lab)
 
     def _note_lost(self, trial: Trial) -> None:
         """Stop once no verdict is possible: more calls would only cost."""

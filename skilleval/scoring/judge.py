@@ -49,6 +49,10 @@ Reply with JSON alone, with one grade for each item, and the evidence first:
 )
 
 
+class Overflow(CallFailed):
+    pass
+
+
 class Malformed(CallFailed):
     """The model answered, and did not keep the format."""
 
@@ -64,7 +68,7 @@ async def ask_for(
     for ask in range(ASKS):
         reply = await model.complete(Request(messages, ask=ask, **request))
         if reply.finish == "context_overflow":
-            raise CallFailed("the prompt overflowed its context window")
+            raise Overflow("the prompt overflowed its context window")
         values = json_values(without_reasoning(reply.text))
         found = [value[key] for value in values if isinstance(value, dict) and key in value]
         try:

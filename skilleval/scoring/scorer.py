@@ -47,13 +47,13 @@ class Scorer:
 
     def __init__(self, folder: Path) -> None:
         self.schemas: Mapping[str, Schema] = {name: kind.OPTIONS for name, kind in TYPES.items()}
-        self._folder = folder
+        self.folder = folder
         self._built: dict[str, Rule] = {}
 
     def metric(self, spec: MetricSpec) -> Rule:
         key = digest(spec.type, spec.options)
         if key not in self._built:
-            self._built[key] = _OWN[spec.type](spec.options, self._folder)
+            self._built[key] = _OWN[spec.type](spec.options, self.folder)
         return self._built[key]
 
     def applies(self, spec: MetricSpec, case: Case) -> bool:

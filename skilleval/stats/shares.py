@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import bdtrc
 
 
 def share_interval(hits: float, total: float) -> tuple[float, float]:
@@ -11,6 +12,11 @@ def share_interval(hits: float, total: float) -> tuple[float, float]:
 
     low, high = proportion_confint(hits, total, method="wilson")
     return max(0.0, float(low)), min(1.0, float(high))
+
+
+def above_half(hits: int, total: int) -> float:
+    """The one-sided p-value of so many hits, by coin flips."""
+    return float(bdtrc(hits - 1, total, 0.5))
 
 
 def kappa(pairs: Sequence[tuple[bool, bool]]) -> tuple[float, float, float] | None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from skilleval.analysis.analyse import analyse
@@ -54,7 +55,9 @@ class Campaign:
         if text not in self.manifest.warnings:
             self.manifest = replace(self.manifest, warnings=(*self.manifest.warnings, text))
 
-    def stage(self, lab: Lab, subject: Subject, manifest: Manifest, name: str) -> Stage:
+    def stage(
+        self, lab: Lab, subject: Subject, manifest: Manifest, name: str, where: str = ""
+    ) -> Stage:
         """Raises where it is incomplete."""
         run = Run(
             lab, replace(manifest, started=time.time()), subject.scorer, self.folder.stage(name)
@@ -64,7 +67,7 @@ class Campaign:
         if run.interrupted:
             raise KeyboardInterrupt
         if report.stopped:
-            raise RunStopped(f"In the stage {name}: {report.stopped}")
+            raise RunStopped(f"{where or f'In the stage {name}'}: {report.stopped}")
         return Stage(report, run.trials, run.folder)
 
     def last(self, subject: Subject, manifest: Manifest) -> Stage:
@@ -80,7 +83,10 @@ class Campaign:
 
     def without_a_run(self, stopped: str | None = None) -> Report:
         outcome = replace(self._lab.outcome_since(self._before), stopped=stopped)
-        self.folder.write_manifest(manifest := replace(self.manifest, outcome=outcome))
+        manifest = replace(self.manifest, outcome=outcome)
+        with suppress(*[OSError] * bool(stopped)):
+            self.folder.add_keys(self._lab.store.take_used())
+            self.folder.write_manifest(manifest)
         return analyse(manifest, [], str(self.folder.path))
 
     def conduct(self, work: Callable[[], Report]) -> Report:

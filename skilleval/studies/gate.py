@@ -20,6 +20,7 @@ from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.core.version import VERSION
 from skilleval.inputs.skill_files import withholding
+from skilleval.models.programs.model import program_in
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.lab import Lab
 from skilleval.runs.runner import Run
@@ -93,7 +94,8 @@ def read_change(subject: Subject, options: GateOptions, settings: Settings) -> C
     model = ":".join(filter(None, [settings.agent, settings.model]))
     if previous.model and model and previous.model != model:
         message = f"This run used another model ({previous.model}, not {model})."
-        fix = f"Run on {previous.model}, or give --against a skill's path or a git ref."
+        flag = "--model" if not (settings.agent or program_in(previous.model)) else "it the agent"
+        fix = f"Give {flag} {previous.model}, or give --against a skill's path or a git ref."
         raise InputError(Problem(message, fix, options.against))
     subject, untested = with_removed_cases(subject, previous.suite)
     versions = (subject.skill, previous.skill or subject.skill)

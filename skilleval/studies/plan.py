@@ -91,7 +91,7 @@ class Outlay:
         text = f"Plan: {what}. " + "If every epoch is busy, about " * about
         text += count(self._trials, "trial")
         text += f" ({self._cached:,} cached)" * (not about)
-        text += f" and about {self._calls:,} calls to write skills" * bool(self._calls)
+        text += f" and about {self._calls:,} other calls" * bool(self._calls)
         text += ", at an unknown price." if cost is None else f", for about ${cost:,.2f}."
         text += " Later steps and the judge come on top." * self._more
         return Budgeting(REPORT_FORMAT, text, self._trials, self._cached, self._calls, cost)

@@ -108,4 +108,5 @@ def conclude(lab: Lab, subject: Subject, run: Run, report: Report) -> Report:
         raise Interrupted(report)
     if report.complete:
         history_of(lab, subject).record(report.confirmation)
+        run.folder.add_keys(lab.store.take_used())
     return report

@@ -1,0 +1,128 @@
+"""A Ray worker: it runs the ordinary trial, and asks the driver for every reply and cache entry."""
+
+import asyncio
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from skilleval.agents.choice import agent_for
+from skilleval.cache.store import Entries
+from skilleval.core.calls import Reply, Request
+from skilleval.core.contents import Files, write_files
+from skilleval.core.errors import RunStopped, SkillevalError
+from skilleval.core.inputs import Suite
+from skilleval.core.protocols import Model
+from skilleval.core.settings import Settings
+from skilleval.core.version import VERSION
+from skilleval.environments.workbench import workbench_for
+from skilleval.environments.worlds import Worlds
+from skilleval.runs.trial import Job, run_trial
+from skilleval.scoring.scorer import Scorer
+
+Said = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the trials of one run share."""
+
+    id: str
+    settings: Settings
+    suite: Suite
+    # The suite's folder, among the files.
+    home: str
+    files: Files
+
+
+class _Forwarding(Entries):
+    """Both a Model and the cache's entries."""
+
+    def __init__(self, ask: Callable[..., Any], role: str = "model") -> None:
+        self._ask, self._role = ask, role
+
+    async def complete(self, request: Request) -> Reply:
+        reply: Reply = self._ask(self._role, request)
+        return reply
+
+    def text(self, key: str) -> str | None:
+        found: str | None = self._ask("get", key)
+        return found
+
+    def set_text(self, key: str, text: str) -> None:
+        self._ask("set", key, text)
+
+
+class _Slot:
+    """One trial at a time, in a thread of its own, which may block while the driver answers."""
+
+    def __init__(self, brief: Brief, home: Path) -> None:
+        self.brief, self._home = brief, home
+        self.inbox, self.outbox = SimpleQueue[Any](), SimpleQueue[Said]()
+        self._driver = _Forwarding(self._ask)
+        self.workbench = workbench_for(brief.settings, self._driver, [home])
+        threading.Thread(target=lambda: asyncio.run(self._serve()), daemon=True).start()
+
+    def judge(self) -> Model:
+        return _Forwarding(self._ask, "judge")
+
+    def _ask(self, *question: Any) -> Any:
+        self.outbox.put(question)
+        if isinstance(answer := self.inbox.get(), BaseException):
+            raise answer
+        return answer
+
+    async def _serve(self) -> None:
+        settings, scorer = self.brief.settings, Scorer(self._home)
+        worlds = Worlds(self.workbench, self._driver, settings.timeout)
+        agent = agent_for(settings, self._driver, self.workbench, worlds)
+        while isinstance(job := self.inbox.get(), Job):
+            try:
+                self.outbox.put(("done", *await run_trial(job, agent, scorer, self)))
+            except SkillevalError as error:
+                self.outbox.put(("failed", error))
+            except Exception as error:
+                self.outbox.put(("failed", RunStopped(f"A Ray worker failed: {error!r}.")))
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._slots: dict[int, _Slot] = {}
+        self._folder = tempfile.TemporaryDirectory(prefix="skilleval-")
+        self._unpacking = threading.Lock()
+
+    def version(self) -> str:
+        return VERSION
+
+    def begin(self, slot: int, run: str, job: Job, brief: Brief | None) -> Said:
+        if slot not in self._slots or self._slots[slot].brief.id != run:
+            if brief is None:
+                return ("brief",)
+            self.abandon(slot)
+            self._slots[slot] = _Slot(brief, self._unpacked(brief))
+        return self.answer(slot, job)
+
+    def answer(self, slot: int, value: Any) -> Said:
+        if (own := self._slots.get(slot)) is None:
+            return ("lost",)
+        own.inbox.put(value)
+        return own.outbox.get()
+
+    def abandon(self, slot: int) -> None:
+        if own := self._slots.pop(slot, None):
+            # Once to end any trial, and once to end the thread.
+            for _ in range(2):
+                own.inbox.put(RunStopped("The run has stopped."))
+
+    def _unpacked(self, brief: Brief) -> Path:
+        root = Path(self._folder.name, brief.id)
+        with self._unpacking:
+            if not root.exists():
+                (root / brief.home).mkdir(parents=True)
+                write_files(root, brief.files)
+                sys.path += {str((root / name).parent) for name in brief.files}
+        return root / brief.home

@@ -1,0 +1,38 @@
+"""Run by test_ray.py, in a namespace with loopback alone: a real cluster, and a killed worker."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+from players import by_model, player
+from server import Server, chance, judged
+
+server, killed = Server(), []
+
+
+def script(call):
+    if len(server.calls) >= 60 and not killed and "--ray" in arguments:
+        workers = [p for p in psutil.process_iter() if "ray::Worker" in str(p.cmdline())]
+        killed.append(workers[0].pid)
+        workers[0].kill()
+    return player(call, knocks=chance(call.system, call.user, call.seed) < 0.6, wraps=call.skilled)
+
+
+server.script = judged(by_model(script))
+ray = str(Path(sys.executable).with_name("ray"))
+start = "start --head --num-cpus 2 --port 6399 --include-dashboard false"
+start += " --disable-usage-stats --node-ip-address 127.0.0.1 --object-store-memory 80000000"
+subprocess.run([ray, "get-auth-token", "--generate"], capture_output=True, check=True)
+subprocess.run([ray, *start.split()], stdout=subprocess.DEVNULL, check=True)
+reports = []
+for more in (["--cache-dir", "one"], ["--ray", "127.0.0.1:6399"]):
+    arguments = ["compare", "skill.yaml", "suite.yaml", "--model", "m", "--api-base", server.url]
+    arguments += ["--judge-model", "judge", "--repeats", "1", "--json", *more]
+    server.calls.clear()
+    done = subprocess.run(
+        [sys.executable, "-m", "skilleval", *arguments], stdout=subprocess.PIPE, check=False
+    )
+    reports.append(json.loads(done.stdout))
+print(json.dumps({"reports": reports, "killed": killed}))

@@ -1,0 +1,160 @@
+"""The direct client against litellm, and how either treats a provider's limits."""
+
+import json
+import ssl
+import subprocess
+import threading
+import time
+from itertools import pairwise
+
+import pytest
+from conftest import tool
+from server import Answer, Fault, Server, calls
+
+ONCE = ("--arms", "bare,skill", "--repeats", 1)
+REPLIES = [
+    "yes",
+    "<think>Hm.</think>yes",
+    Answer("y", "length"),
+    Answer(None),
+    Answer("yes", usage=False),
+    Answer("yes", extra={"reasoning_content": "Hm."}),
+    Answer("是 \ud83d"),
+    Answer("yes", cached=3),
+    Fault(400, "This model's maximum context length is 8 tokens"),
+]
+PASSING = [
+    *map(Fault, (429, 500, 503, 408, "drop", "cut", "html", "no-choices")),
+    Answer("x", "error"),
+]
+LASTING = [
+    Fault(400, "odd"),
+    Fault(401, "no"),
+    Fault(402, "pay"),
+    Fault(403, "no"),
+    Fault(404, "what"),
+    Fault(422, "odd"),
+    Fault(429, "insufficient_quota"),
+    Fault(429, "later", {"Retry-After": "999"}),
+    Answer(None, "content_filter"),
+]
+
+
+def observed(project, client, model, *flags):
+    """All that a run sends, stores and reports, less its timings."""
+    project.server.calls.clear()
+    project.server.attempts.clear()
+    given = ("--client", client, "--cache-dir", client, "--out", "run", "--model", model)
+    report = project.compare(*ONCE, "--concurrency", 1, "--max-tokens", 9, *given, *flags).json
+    trials = project.trials("run") if (project.folder / "run/trials.jsonl").exists() else []
+    for trial in trials:
+        name = trial.pop("transcript")
+        stored = project.folder / f"run/transcripts/{(name or '')[:2]}/{name}.json"
+        steps = json.loads(stored.read_text())["transcript"]["steps"] if name else []
+        trial["replies"] = [[s["reply"][k] for k in ("text", "reasoning", "finish")] for s in steps]
+        usage = trial["usage"] or {}
+        trial["usage"] = {k: v and round(v, 12) for k, v in usage.items() if k != "latency"}
+        del trial["created"]
+    sent = [(call.body, call.headers["authorization"]) for call in project.server.calls]
+    return sent, trials, [report[key] for key in ("calls", "stopped", "comparisons")]
+
+
+@pytest.mark.parametrize("model", ["scripted", "openai/gpt-4o-mini", "owner/model"])
+def test_both_clients_send_store_and_report_the_same(project, monkeypatch, model):
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy-key")
+
+    def script(call):
+        if "seed" in call.body and call.number > 3:
+            return Fault(400, "Unsupported parameter: seed")
+        if call.tools and not call.results:
+            return calls("view_skill", '{"name": "helper"}' if call.number % 2 else "{oops")
+        return REPLIES[call.number] if call.attempt or call.tools else PASSING[call.number]
+
+    project.suite(len(REPLIES))
+    project.server.script = script
+    direct = observed(project, "auto", model, "--delivery", "offer")
+    assert all("skilleval" in call.headers["user-agent"] for call in project.server.calls)
+    assert observed(project, "litellm", model, "--delivery", "offer") == direct
+    assert not any("skilleval" in call.headers["user-agent"] for call in project.server.calls)
+    assert (len(direct[1]), direct[2][1], direct[2][0]["retries"]) == (18, None, len(PASSING))
+
+
+@pytest.mark.parametrize("fault", LASTING, ids=repr)
+def test_both_clients_fail_alike(project, fault):
+    project.suite(1)
+    project.server.script = lambda call: fault
+    direct, other = (observed(project, client, "scripted") for client in ("auto", "litellm"))
+    assert direct[2][1]
+    assert other == direct
+
+
+def test_https_is_verified(project, tmp_path, monkeypatch):
+    pem, subject = tmp_path / "own.pem", "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    words = f"req -x509 -newkey rsa:2048 -nodes -keyout {pem} -out {pem} {subject}".split()
+    subprocess.run([tool("openssl"), *words], check=True, capture_output=True)
+    context, server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Server()
+    context.load_cert_chain(pem)
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    project.suite(1)
+    given = ("compare", "skill.yaml", "suite.yaml", "--model", "m", "--api-base")
+    given += (server.url.replace("http", "https"),)
+    assert ("SSL_CERT_FILE" in project.run(*given).text, server.calls) == (True, [])
+    assert project.spawn(*given, SSL_CERT_FILE=str(pem)).wait(100) == 0
+    server.close()
+
+
+def test_calls_at_once_back_off_on_a_429_and_recover(project):
+    lock, state = threading.Lock(), {"busy": 0, "refused": 0, "late": 0}
+
+    def script(call):
+        limited = len(project.server.answered) < 150
+        with lock:
+            if limited and state["busy"] >= 3:
+                state["refused"] += 1
+                return Fault(429)
+            state["busy"] += 1
+            state["late"] = max(state["late"], state["busy"])
+        time.sleep(0.03)
+        with lock:
+            state["busy"] -= 1
+        return "yes"
+
+    project.suite(50)
+    project.server.script = script
+    report = project.compare("--concurrency", 32).json
+    assert (report["complete"], report["arms"]["skill"]["unscored"]) == (True, 0)
+    assert (0 < state["refused"] < 90, state["late"] > 3) == (True, True)
+
+
+@pytest.mark.parametrize("limit", [("--max-rpm", 600), ("--max-tpm", 6000)])
+def test_a_limit_a_minute_spaces_the_calls(project, limit):
+    """A call here takes 10 tokens or more. Only the least time is checked."""
+    project.suite(4)
+    project.compare(*ONCE, *limit)
+    times = [call.at for call in project.server.calls]
+    assert sum(later - earlier for earlier, later in pairwise(times)) >= 0.45
+
+
+def test_like_requests_in_flight_are_sent_once(project):
+    project.suite(4)
+    project.server.script = lambda call: time.sleep(0.05) or "yes"
+    # With no tool, the other harness changes no request.
+    report = project.compare("--arms", "repair,skill", "--repeats", 1).json
+    assert (len(project.server.calls), report["calls"]["cached"]) == (4, 4)
+
+
+def test_claude_is_asked_to_cache_a_long_prompt_and_the_saving_is_told(project, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
+    project.skill(rule="A long rule. " * 400)
+    project.suite(2)
+
+    def script(call):
+        return Answer("yes", cached=1000 * ("cache_control" in json.dumps(call.body["system"])))
+
+    project.server.script = script
+    report = project.compare(*ONCE, "--model", "anthropic/claude-haiku-4-5", "--out", "run").json
+    # A dollar for a million input tokens, a tenth of that from the cache, and five for output.
+    assert report["prompt_cache"] == {"tokens": 2000, "saved": pytest.approx(0.0018)}
+    assert report["arms"]["skill"]["cost"] == pytest.approx((1020 + 25) / 1e6)
+    assert report["spent"] == pytest.approx(2 * (120 + 25 + 20 + 25) / 1e6)
+    assert "held 2,000 input tokens, which saved $0.0018" in project.run("report", "run").text

@@ -1,0 +1,38 @@
+import json
+import os
+import subprocess
+import sys
+import tempfile
+
+from conftest import ROOT, tool
+from players import chests
+
+
+def test_a_cluster_with_a_killed_worker_gives_a_single_process_s_result(project):
+    chests(project, 20)
+    suite = project.folder / "suite.yaml"
+    own = "metrics:\n  own: {type: python, function: 'code/m.py:short'}\n"
+    own += "  judged: {type: assertions, items: [take]}\n"
+    suite.write_text(suite.read_text().replace("metrics:\n", own))
+    project.write(
+        "code/m.py", "from beside import MOST\ndef short(output): return len(output) < MOST"
+    )
+    project.write("code/beside.py", "MOST = 5")
+    # Its own network and processes: Ray reaches nothing, and nothing of it outlives the test.
+    apart = [tool("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid"]
+    apart += ["--proc", "/proc", "--die-with-parent", "--"]
+    # A short path, for Ray's sockets.
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home:
+        environment = {"PATH": os.defpath, "HOME": home, "RAY_TMPDIR": home}
+        environment |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "SKILLEVAL_HOME": home}
+        words = [*apart, sys.executable, ROOT / "tests/on_ray.py"]
+        done = subprocess.run(
+            words, env=environment, capture_output=True, text=True, timeout=280, check=False
+        )
+    assert done.returncode == 0, done.stderr[-3000:]
+    result = json.loads(done.stdout)
+    single, cluster = result["reports"]
+    assert (len(result["killed"]), cluster["stopped"]) == (1, None)
+    assert cluster["comparisons"] == single["comparisons"] != []
+    assert cluster["calls"]["made"] == single["calls"]["made"]
+    assert cluster["calls"]["cached"] >= single["calls"]["cached"]

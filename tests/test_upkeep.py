@@ -1,0 +1,124 @@
+"""The `cache` command, a shared cache, and storage that fails."""
+
+import shlex
+import shutil
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import DATA, Result, finish, tool
+from players import KNOCK, Editor, by_model, chests
+from server import judged, rates
+
+
+@pytest.mark.parametrize("file", ["run.jsonl", "run.jsonl.gz"])
+def test_an_export_reproduces_a_judged_run_offline(project, file):
+    project.suite(4, lambda n: {"assertions": ["yes"]})
+    project.server.script = judged(rates(0.9, 0.3))
+    project.compare("--seed", 1, "--judge-model", "judge")
+    flags = ("--judge-model", "judge", "--confirm")
+    first = project.compare(*flags, "--out", "run").json
+    assert project.run("cache", "export", "run", file, "--json").json["missing"] == 0
+    project.run("cache", "import", file, "--cache-dir", "new")
+    again = project.compare(*flags, "--cache-dir", "new", "--offline").json
+    assert (again["complete"], again["comparisons"]) == (True, first["comparisons"])
+    sizes = [project.run("cache", "--json", *where).json for where in ((), ("--cache-dir", "new"))]
+    assert sizes[0]["entries"]["replies"] - sizes[1]["entries"]["replies"] >= 36
+
+
+def test_an_export_holds_every_stage_and_the_editor_s_calls(project):
+    chests(project, 30, glass=lambda n: False)
+    project.server.script = by_model(editor=Editor())
+    flags = ("--editor-model", "editor", "--repeats", 1, "--epochs", 1, "--out", "run")
+    first = project.study("evolve", *flags).json["evolve"]
+    project.run("cache", "export", "run", "all.jsonl")
+    project.run("cache", "import", "all.jsonl", "--cache-dir", "new")
+    assert (
+        project.study("evolve", *flags, "--offline", "--cache-dir", "new").json["evolve"] == first
+    )
+    assert KNOCK in Path(first["skill"]).read_text()
+
+
+def test_an_import_keeps_one_s_own_replies_unless_told(project):
+    project.suite(2)
+    theirs = project.compare("--cache-dir", "theirs", "--out", "run").row()
+    project.run("cache", "export", "run", "theirs.jsonl", "--cache-dir", "theirs")
+    project.server.script = lambda call: "no"
+    project.compare()
+    assert "18 entries differ" in project.run("cache", "import", "theirs.jsonl").err
+    assert project.compare().row()["arm_score"] == 0
+    project.run("cache", "import", "theirs.jsonl", "--replace")
+    assert project.compare().row() == theirs
+
+
+def test_a_stored_export_imports_and_a_broken_one_is_named(project):
+    shutil.copytree(DATA / "format1", project.folder, dirs_exist_ok=True)
+    assert project.run("cache", "import", "export.jsonl", "--json").json["entries"] == 6
+    project.write("cut.jsonl", Path("export.jsonl").read_bytes()[:-9])
+    assert "cut.jsonl:7: This line is damaged" in project.run("cache", "import", "cut.jsonl").err
+    assert "no export" in project.run("cache", "import", "skill.yaml").err
+    assert "would be overwritten" in project.run("cache", "export", "run", "skill.yaml").err
+
+
+def test_pruning_goes_by_age_and_spares_named_runs(project):
+    project.suite(2)
+    project.compare("--out", "run")
+    project.compare("--seed", 1)
+    assert project.run("cache", "prune").code == 2
+    assert project.run("cache", "prune", "--older-than", 1, "--json").json["entries"] == 0
+    project.run("cache", "prune", "--keep", "run")
+    assert "18 replies" in project.run("cache").out
+    assert project.compare("--offline").code == 0
+    project.run("cache", "prune", "--older-than", 0)
+    assert "empty" in project.run("cache").out
+
+
+def test_several_processes_share_one_cache(project):
+    given = ("compare", "skill.yaml", "suite.yaml", *project.model, "--json", "--seed")
+    results = [finish(each) for each in [project.spawn(*given, seed) for seed in (0, 1, 0)]]
+    assert [result.code for result in results] == [0, 0, 0]
+    assert results[0].json["comparisons"] == results[2].json["comparisons"]
+    assert [project.compare("--seed", seed).json["calls"]["made"] for seed in (0, 1)] == [0, 0]
+
+
+def test_a_damaged_cache_is_filled_again_from_a_run(project):
+    first = project.compare("--cache-dir", "cache", "--out", "run").json
+    with sqlite3.connect("cache/cache.db") as db:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    data = Path("cache/cache.db").read_bytes()
+    project.write("broken/cache.db", data[:40_000] + b"x" * (len(data) - 40_000))
+    result = project.compare("--cache-dir", "broken", "--out", "run")
+    assert (result.code, "cache import RUN" in result.text) == (3, True)
+    project.run("cache", "import", "run", "--cache-dir", "new")
+    again = project.compare("--cache-dir", "new", "--offline").json
+    assert again["comparisons"] == first["comparisons"]
+
+
+@pytest.mark.parametrize("full", ["cache", "run"])
+def test_a_full_disk_is_named_and_loses_no_finished_trial(project, full):
+    """On a small file system, which is then copied to a large one."""
+    Path(full).mkdir()
+    command = shlex.join([sys.executable, "-m", "skilleval", "compare", "skill.yaml", "suite.yaml"])
+    command += f" {shlex.join(project.model)} --out run --cache-dir cache"
+    small = [
+        tool("bwrap"),
+        "--dev-bind",
+        "/",
+        "/",
+        "--size",
+        "600000",
+        "--tmpfs",
+        Path(full).resolve(),
+    ]
+    script = f"{command}; code=$?; cp -r {full} copy; exit $code"
+    done = subprocess.run([*small, "sh", "-c", script], capture_output=True, text=True, check=False)
+    shutil.copytree("copy", full, dirs_exist_ok=True)
+    result = Result(done.returncode, done.stdout, done.stderr)
+    assert (result.code, "space" in result.text, "Internal" in result.text) == (3, True, False)
+    assert project.run("show", "run", "c0").code == 0
+    assert len(project.trials("run")) > 5
+    project.run("cache", "import", "run", "--cache-dir", "cache")
+    assert project.compare("--cache-dir", "cache").code == 0
+    assert len(project.server.calls) <= 270 + 8 * (full == "run")
