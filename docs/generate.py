@@ -57,7 +57,7 @@ def reference():
         text = re.sub(r"Example: (.*)", r"```sh\n\1\n```", command.help)
         parts += [f"## {name}\n", f"{text}\n", table(own)]
         if common:
-            shared = common
+            shared = shared or common
             parts.append("It also takes the [shared flags](#shared-flags).\n")
     return "\n".join([*parts, SHARED, table(shared)])
 

@@ -1,12 +1,11 @@
 """The commands as functions. Each returns what its command prints with --json."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from skilleval.cache.codec import encode
-from skilleval.core.errors import InputError
 from skilleval.core.observer import Observer
 from skilleval.core.settings import Settings
 from skilleval.inputs.table_file import TABLE_SUFFIXES
@@ -248,22 +247,20 @@ def report(run: str | Path) -> Json:
     return _plain(saved_report(RunFolder.open(Path(run))))
 
 
-def export(run: str | Path, form: str) -> str:
-    """A saved run as "html", "markdown", "junit", "csv" or "benchmark"."""
+def export(run: str | Path, form: str) -> Iterable[str]:
+    """A saved run as "html", "markdown", "junit", "csv" or "benchmark", in pieces."""
     folder = RunFolder.open(Path(run))
     saved = saved_report(folder)
     if form == "markdown":
-        return markdown(page(saved))
+        return [markdown(page(saved))]
     if form == "junit":
-        return junit([saved])
+        return [junit([saved])]
     if form == "csv" and saved.matrix:
-        return cells_csv(saved.domains)
+        return [cells_csv(saved.domains)]
     if form == "csv":
         return trials_csv(folder.manifest().suite, list(folder.trials()), folder.evidence)
-    if form in ("html", "benchmark"):
-        write = html_page if form == "html" else benchmark
-        return write(saved, folder.manifest(), list(folder.trials()), folder.evidence)
-    raise InputError(f"There is no format '{form}'. Use html, markdown, junit or csv.")
+    write = html_page if form == "html" else benchmark
+    return [write(saved, folder.manifest(), list(folder.trials()), folder.evidence)]
 
 
 def demo(settings: Settings | None = None) -> Json:

@@ -48,9 +48,10 @@ def observed(project, client, model, *flags):
     report = project.compare(*ONCE, "--concurrency", 1, "--max-tokens", 9, *given, *flags).json
     trials = project.trials("run") if (project.folder / "run/trials.jsonl").exists() else []
     for trial in trials:
-        name = trial.pop("transcript")
-        stored = project.folder / f"run/transcripts/{(name or '')[:2]}/{name}.json"
-        steps = json.loads(stored.read_text())["transcript"]["steps"] if name else []
+        offset, steps = trial.pop("offset"), []
+        if trial.pop("transcript"):
+            stored = (project.folder / "run/transcripts/all.jsonl").read_bytes()[offset:]
+            steps = json.loads(stored.partition(b"\n")[0])["transcript"]["steps"]
         trial["replies"] = [[s["reply"][k] for k in ("text", "reasoning", "finish")] for s in steps]
         usage = trial["usage"] or {}
         trial["usage"] = {k: v and round(v, 12) for k, v in usage.items() if k != "latency"}

@@ -34,6 +34,8 @@ def ablate(
 ) -> None:
     """Drop each section in turn: which are needed, harmful or removable?
 
+    With --against, it tests each of your changes alone instead.
+
     Example: skilleval ablate skill.yaml suite.yaml --model local --trim short.yaml
     """
     from skilleval.cli.running import open_lab, run_study

@@ -29,7 +29,7 @@ def evolve(
     sample: Sample = None,
     as_json: Json = False,
 ) -> None:
-    """Improve a skill, only by edits that prove themselves. Your file is not changed.
+    """Improve a copy of a skill, only by edits that prove themselves.
 
     Example: skilleval evolve skill.yaml suite.yaml --model local --editor-model claude-code
     """

@@ -1,5 +1,6 @@
 """The `skilleval` command. Commands import their work late, so that --help is quick."""
 
+import gc
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -61,6 +62,8 @@ def _root(
 
 
 def main() -> None:
+    # A run makes many small records and few cycles.
+    gc.set_threshold(50_000, 10, 100)
     allow_any_text()
     warned.clear()
     arguments = sys.argv[1:]

@@ -2,7 +2,7 @@
 
 import errno
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
 from functools import wraps
 from pathlib import Path
@@ -76,6 +76,14 @@ _SHARED: dict[str, tuple[type, str, str]] = {
 }
 
 
+_REACHING = ("model", "api_base", "api_key_env", "max_cost", "cache_dir")
+# Commands that call a model only on the side list only these. They accept them all.
+_LISTED = {
+    "check": ("judge_model", *_REACHING[1:]),
+    "init": (*_REACHING, "temperature", "seed", "out"),
+}
+
+
 @dataclass(frozen=True)
 class Flags:
     """The shared flags that were typed. A command that takes `flags` gets them all."""
@@ -98,11 +106,16 @@ def _keyword(name: str, kind: Any, default: Any, option: Any) -> inspect.Paramet
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)
 
 
-def _shared_parameters() -> list[inspect.Parameter]:
+def _shared_parameters(listed: Collection[str]) -> list[inspect.Parameter]:
     defaults, parameters = {field.name: field.default for field in fields(Settings)}, []
     for name, (kind, panel, text) in _SHARED.items():
         default = "" if defaults[name] is None or kind is bool else f" Default: {defaults[name]}."
-        option = typer.Option(help=text + default, rich_help_panel=panel, show_default=False)
+        option = typer.Option(
+            help=text + default,
+            rich_help_panel=panel,
+            show_default=False,
+            hidden=name not in listed,
+        )
         # None stands for "not typed", so that skilleval.toml can fill it in.
         parameters.append(_keyword(name, kind | None, None, option))
     return parameters
@@ -111,7 +124,9 @@ def _shared_parameters() -> list[inspect.Parameter]:
 def command(function: Callable[..., None]) -> Callable[..., None]:
     own = inspect.signature(function).parameters
     parameters = [parameter for name, parameter in own.items() if name != "flags"]
-    parameters += _shared_parameters() if "flags" in own else []
+    parameters += (
+        _shared_parameters(_LISTED.get(function.__name__, _SHARED)) if "flags" in own else []
+    )
     parameters.append(
         _keyword("debug", bool, False, typer.Option("--debug", help="Show tracebacks."))
     )

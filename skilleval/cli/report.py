@@ -35,7 +35,7 @@ def report(
     """
     from skilleval.api import export
     from skilleval.cli.running import print_report
-    from skilleval.core.files import write_whole
+    from skilleval.core.files import replacing
     from skilleval.runs.folder import RunFolder
     from skilleval.studies.saved import saved_report
 
@@ -47,10 +47,12 @@ def report(
     if as_json or chosen in (None, "terminal"):
         print_report(saved_report(RunFolder.open(run)), as_json)
     elif out:
-        write_whole(out, export(run, str(chosen)).encode())
+        pieces = export(run, str(chosen))
+        with replacing(out) as file:
+            file.writelines(piece.encode() for piece in pieces)
         say(f"Wrote {out}")
     else:
         # These formats are UTF-8, whatever the terminal is.
         if reconfigure := getattr(sys.stdout, "reconfigure", None):
             reconfigure(encoding="utf-8", newline="\n")
-        sys.stdout.write(export(run, str(chosen)))
+        sys.stdout.writelines(export(run, str(chosen)))

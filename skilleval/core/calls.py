@@ -52,7 +52,7 @@ class Request:
     timeout: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Usage:
     """What calls took. None means unknown, which is not zero."""
 

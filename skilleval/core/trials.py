@@ -184,6 +184,8 @@ class Trial:
     assertions: Mapping[str, float] = field(default_factory=dict)
     use: ToolUse | None = None
     notes: tuple[str, ...] = ()
+    # Where its transcript's line starts. With none, the transcript is a file named by its hash.
+    offset: int | None = None
 
 
 @dataclass(frozen=True)

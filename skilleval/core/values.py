@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+from functools import cache
 from typing import Any, Self
 
 
@@ -25,20 +26,25 @@ def as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+@cache
+def _defaults(kind: Any) -> list[tuple[str, Any]]:
+    return [
+        (f.name, f.default if f.default_factory is dataclasses.MISSING else f.default_factory())
+        for f in dataclasses.fields(kind)
+    ]
+
+
 def _fields(record: Any) -> dict[str, Any]:
     # Fields at their default are left out, so that adding one to a record changes no hash.
-    found = {}
-    for field in dataclasses.fields(record):
-        factory = field.default_factory
-        default = field.default if factory is dataclasses.MISSING else factory()
-        if getattr(record, field.name) != default:
-            found[field.name] = getattr(record, field.name)
-    return found
+    kind: Any = type(record)
+    return {n: value for n, usual in _defaults(kind) if (value := getattr(record, n)) != usual}
+
+
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_fields)
 
 
 def digest(*parts: Any) -> str:
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"), default=_fields)
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(_CANONICAL.encode(parts).encode()).hexdigest()
 
 
 def derive_seed(*parts: Any) -> int:

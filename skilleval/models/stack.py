@@ -99,10 +99,15 @@ class ModelStack:
 
     def prepare(self, requests: Iterable[Request]) -> int:
         """Get ready for those that are not cached (keys, downloads), and count them."""
-        misses = [request for request in requests if self.cache.peek(request) is None]
+        misses, distinct = 0, {}
+        for request in requests:
+            if self.cache.peek(request) is None:
+                misses += 1
+                # Only an embedded model looks at them, for their length.
+                distinct[request.messages if self.name in CHECKPOINTS else ()] = request
         if misses and not self._offline:
-            self._source.prepare(misses)
-        return len(misses)
+            self._source.prepare(list(distinct.values()))
+        return misses
 
     async def complete(self, request: Request) -> Reply:
         reply = await self.cache.complete(request)

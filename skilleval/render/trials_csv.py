@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from skilleval.analysis.learned import Domain
@@ -23,12 +23,13 @@ def _cell(value: Any) -> Any:
 
 def trials_csv(
     suite: Suite, trials: Sequence[Trial], read: Callable[[Trial], Evidence | None]
-) -> str:
+) -> Iterator[str]:
+    """Line by line, since the outputs of a large run would not fit in memory."""
     cases = {case.id: (n, case) for n, case in enumerate(suite.cases)}
     metrics = list(dict.fromkeys(name for trial in trials for name in trial.metrics))
     header = ["case", "arm", "repeat", "stratum", "group", "score"]
     header += [METRIC_PREFIX + name for name in metrics]
-    rows: list[Sequence[Any]] = [[*header, *USAGE_COLUMNS, "flags", "error", "output"]]
+    yield as_csv([[*header, *USAGE_COLUMNS, "flags", "error", "output"]])
     for trial in sorted(trials, key=lambda trial: (cases[trial.case][0], trial.arm, trial.repeat)):
         case, usage, evidence = cases[trial.case][1], trial.usage or Usage(), read(trial)
         # An empty cell is a metric that does not apply.
@@ -39,8 +40,7 @@ def trials_csv(
             *(getattr(usage, name) for name in USAGE_COLUMNS),
             *(" ".join(trial.flags), trial.error, evidence.transcript.answer if evidence else ""),
         ]
-        rows.append(row)
-    return as_csv(rows)
+        yield as_csv([row])
 
 
 def cells_csv(domains: Mapping[str, Domain]) -> str:

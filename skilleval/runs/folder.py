@@ -5,10 +5,11 @@ import re
 import shutil
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, BinaryIO, Self, TypeVar
 
 from skilleval.cache.codec import Unreadable, decode, encode
 from skilleval.core.calls import ToolCall
@@ -21,6 +22,7 @@ T = TypeVar("T")
 
 _MANIFEST, _TRIALS, _REPORT = "manifest.json", "trials.jsonl", "report.json"
 _TRANSCRIPTS, _STAGES, _KEYS = "transcripts", "stages", "cache-keys.txt"
+_PACK = f"{_TRANSCRIPTS}/all.jsonl"
 _DAMAGED = "Run the command again: the cache restores it at no cost."
 
 
@@ -36,6 +38,7 @@ class RunFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._open: dict[str, BinaryIO] = {}
 
     @classmethod
     def create(cls, out: str | Path | None, label: str) -> Self:
@@ -96,15 +99,27 @@ class RunFolder:
             if report.complete:
                 raise
 
-    def add_evidence(self, evidence: Evidence) -> str:
+    def add_evidence(self, evidence: Evidence) -> tuple[str, int]:
+        """Its hash, and where it starts. A file for each would take longer than the trial."""
         data = encode(evidence)
-        name = hashlib.sha256(data).hexdigest()
-        write_whole(self.path / _evidence_file(name), data)
-        return name
+        return hashlib.sha256(data).hexdigest(), self._append(_PACK, data + b"\n")
 
     def add_trials(self, trials: Iterable[Trial]) -> None:
-        with (self.path / _TRIALS).open("ab") as file:
-            file.writelines(encode(trial) + b"\n" for trial in trials)
+        self._append(_TRIALS, b"".join(encode(trial) + b"\n" for trial in trials))
+
+    def _append(self, name: str, data: bytes) -> int:
+        if name not in self._open:
+            (self.path / name).parent.mkdir(exist_ok=True)
+            self._open[name] = (self.path / name).open("ab")
+        start = (file := self._open[name]).tell()
+        file.write(data)
+        file.flush()
+        return start
+
+    def close(self) -> None:
+        while self._open:
+            with suppress(OSError):
+                self._open.popitem()[1].close()
 
     def add_keys(self, keys: Iterable[str]) -> None:
         with (self.path / _KEYS).open("ab") as file:
@@ -170,7 +185,15 @@ class RunFolder:
         # The name comes from a file, and must not lead out of the folder.
         if not re.fullmatch("[0-9a-f]{64}", name := trial.transcript or ""):
             return None
-        return self._read(_evidence_file(name), Evidence)
+        if trial.offset is None:
+            return self._read(f"{_TRANSCRIPTS}/{name[:2]}/{name}.json", Evidence)
+        with suppress(OSError, OverflowError, *Unreadable), (self.path / _PACK).open("rb") as file:
+            file.seek(trial.offset)
+            if hashlib.sha256(data := file.readline().rstrip()).hexdigest() == name:
+                return decode(data, Evidence)
+        raise InputError(
+            Problem("This file is missing or damaged.", _DAMAGED, str(self.path / _PACK))
+        )
 
     def _read(self, name: str, kind: type[T]) -> T:
         try:
@@ -183,7 +206,3 @@ class RunFolder:
 def slug(label: str) -> str:
     """A name that any file system takes."""
     return re.sub(r"[^\w-]+", "-", label)[:40].strip("-") or "run"
-
-
-def _evidence_file(name: str) -> str:
-    return f"{_TRANSCRIPTS}/{name[:2]}/{name}.json"

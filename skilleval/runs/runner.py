@@ -16,6 +16,7 @@ from skilleval.runs.loop import run_async
 from skilleval.runs.trial import Job, jobs_of, run_trial
 from skilleval.scoring.copies import Copies
 from skilleval.scoring.scorer import Scorer
+from skilleval.stats.special import load_meanwhile
 
 
 class Run:
@@ -52,6 +53,8 @@ class Run:
         """Run these of the manifest's cases. A stop or a Ctrl-C is recorded, not raised."""
         jobs = jobs_of(self.manifest, cases)
         whole = len(cases) == len(self.manifest.suite.cases)
+        if self._uncached and not self.trials:
+            load_meanwhile()
         try:
             self._lab.observer.start(len(jobs), self._uncached if whole else self._prepare(jobs))
             run_async(self._work_through(jobs))
@@ -60,6 +63,7 @@ class Run:
         except KeyboardInterrupt:
             self.stopped, self.interrupted = "The run was interrupted.", True
         finally:
+            self.folder.close()
             self._lab.observer.finish()
 
     def finish(self) -> Manifest:
@@ -107,8 +111,8 @@ class Run:
             try:
                 if evidence:
                     copied = self._copies.find(job.case, evidence.transcript.answer)
-                    stored = self.folder.add_evidence(evidence)
-                    trial = replace(trial, transcript=stored, copied=copied)
+                    stored, offset = self.folder.add_evidence(evidence)
+                    trial = replace(trial, transcript=stored, offset=offset, copied=copied)
                 self.folder.add_trials([trial])
             except OSError as error:
                 raise RunStopped(self._unwritable(error)) from error

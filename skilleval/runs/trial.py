@@ -1,7 +1,8 @@
 """Carry out one trial and score it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 from skilleval.core.calls import Usage
@@ -10,10 +11,13 @@ from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.manifest import Manifest
 from skilleval.core.protocols import Agent
 from skilleval.core.text import shorten
-from skilleval.core.trials import Arm, Evidence, Replay, Task, Trial
+from skilleval.core.trials import Arm, Evidence, Replay, Score, Task, Transcript, Trial
 from skilleval.core.values import derive_seed, digest
 from skilleval.scoring.rule import Services
 from skilleval.scoring.scorer import Scorer, weighted
+
+# Shared, since a run keeps every row in memory.
+_NONE: Mapping[str, Any] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,41 +71,43 @@ async def run_trial(
         transcript = await agent.run(job.task, job.arm, job.seed)
     except CallFailed as failure:
         error = str(failure)
-    scores = await scorer.score(job.metrics, job.case, transcript, services)
+    scores = await scorer.score(metrics := job.metrics, job.case, transcript, services)
     failed = [f"metric '{name}': {s.evidence}" for name, s in scores.items() if s.value is None]
     trial = Trial(
         case=job.case.id,
         arm=job.arm.name,
         repeat=job.repeat,
-        score=weighted(job.metrics, scores),
+        score=weighted(metrics, scores),
         metrics={name: each.value for name, each in scores.items()},
-        fields={name: each.fields for name, each in scores.items() if each.fields},
+        fields={name: each.fields for name, each in scores.items() if each.fields} or _NONE,
         error=error or next(iter(failed), None),
         seed=job.seed,
+        **(_facts(transcript, metrics, scores) if transcript else {}),
     )
-    if transcript is None:
-        return trial, None
-    lists = [scores.get(spec.name) for spec in job.metrics if spec.type == "assertions"]
-    asserted = [grade for each in lists if each for grade in each.grades]
+    return trial, Evidence(transcript, scores) if transcript else None
+
+
+def _facts(
+    transcript: Transcript, metrics: Sequence[MetricSpec], scores: Mapping[str, Score]
+) -> dict[str, Any]:
+    lists = [scores.get(spec.name) for spec in metrics if spec.type == "assertions"]
+    asserted = enumerate((grade for each in lists if each for grade in each.grades), 1)
     replies = [step.reply for step in transcript.steps]
-    trial = replace(
-        trial,
-        flags=transcript.flags,
-        use=transcript.use,
-        notes=transcript.notes,
-        assertions={
-            f"{n}. {shorten(grade.text, 40)}": grade.value for n, grade in enumerate(asserted, 1)
-        },
-        answer_hash=digest(transcript.answer, *filter(None, [transcript.actions]))[:12],
-        usage=_total([reply.usage for reply in replies]),
-        model_version=replies[-1].model_version,
-        fingerprint=replies[-1].fingerprint,
-        dropped=tuple(sorted({control for reply in replies for control in reply.dropped})),
-        created=min(reply.created for reply in replies),
-        cached=all(reply.cached for reply in replies),
-        keys=tuple(reply.key for reply in replies if reply.key),
-    )
-    return trial, Evidence(transcript, scores)
+    version = replies[-1].model_version
+    return {
+        "flags": transcript.flags,
+        "use": transcript.use,
+        "notes": transcript.notes,
+        "assertions": {f"{n}. {shorten(g.text, 40)}": g.value for n, g in asserted} or _NONE,
+        "answer_hash": digest(transcript.answer, *filter(None, [transcript.actions]))[:12],
+        "usage": _total([reply.usage for reply in replies]) if replies[1:] else replies[0].usage,
+        "model_version": version and sys.intern(version),
+        "fingerprint": replies[-1].fingerprint,
+        "dropped": tuple(sorted({control for reply in replies for control in reply.dropped})),
+        "created": min(reply.created for reply in replies),
+        "cached": all(reply.cached for reply in replies),
+        "keys": tuple(reply.key for reply in replies if reply.key),
+    }
 
 
 def _total(usages: Sequence[Usage]) -> Usage:

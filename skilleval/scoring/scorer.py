@@ -49,9 +49,13 @@ class Scorer:
         self.schemas: Mapping[str, Schema] = {name: kind.OPTIONS for name, kind in TYPES.items()}
         self.folder = folder
         self._built: dict[str, Rule] = {}
+        # By name, the spec last asked for and its hash: most trials ask for the same.
+        self._last: dict[str, tuple[MetricSpec, str]] = {}
 
     def metric(self, spec: MetricSpec) -> Rule:
-        key = digest(spec.type, spec.options)
+        if self._last.get(spec.name, (None,))[0] is not spec:
+            self._last[spec.name] = spec, digest(spec.type, spec.options)
+        key = self._last[spec.name][1]
         if key not in self._built:
             self._built[key] = _OWN[spec.type](spec.options, self.folder)
         return self._built[key]

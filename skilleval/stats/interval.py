@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from scipy.special import stdtrit
 
 from skilleval.stats.signflip import TINY, Floats, random_subset_sums, subset_sums
+from skilleval.stats.special import scipy_special
 
 _ENUMERATE = 14
 
@@ -24,7 +24,7 @@ def adjusted_t(differences: Floats, alpha: float = 0.05) -> tuple[float, float]:
 
 
 def t_quantile(freedom: float, alpha: float) -> float:
-    return float(stdtrit(freedom, 1 - alpha / 2))
+    return float(scipy_special().stdtrit(freedom, 1 - alpha / 2))
 
 
 def interval(

@@ -4,10 +4,10 @@ import math
 from functools import cache
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from skilleval.stats.signflip import Floats
 from skilleval.stats.sizes import half_width
+from skilleval.stats.special import scipy_special
 
 FEWEST_LOOKS, MOST_LOOKS = 5, 10
 _STEP = 0.002
@@ -35,7 +35,9 @@ def nominal_levels(looks: tuple[int, ...], alpha: float, family: int = 1) -> tup
         alive = np.convolve(alive, kernel[kernel > 1e-16] / kernel.sum(), "same")
         tail = 2 * np.cumsum(alive[::-1])[::-1]
         bound = grid[np.argmax(tail <= alpha / family * share)]
-        levels.append(family * 2 * float(ndtr(-bound / math.sqrt(cases / looks[-1]))))
+        levels.append(
+            family * 2 * float(scipy_special().ndtr(-bound / math.sqrt(cases / looks[-1])))
+        )
         alive, before = alive * (np.abs(grid) < bound), cases
     return tuple(levels)
 
@@ -50,8 +52,11 @@ def chance_to_settle(
     spread = math.sqrt(variance * (1 / n - 1 / planned))
 
     def within(reach: float) -> float:
-        return float(ndtr((reach - mean) / spread) - ndtr((-reach - mean) / spread))
+        return float(
+            scipy_special().ndtr((reach - mean) / spread)
+            - scipy_special().ndtr((-reach - mean) / spread)
+        )
 
-    significant = -float(ndtri(threshold / 2)) * math.sqrt(variance / planned)
+    significant = -float(scipy_special().ndtri(threshold / 2)) * math.sqrt(variance / planned)
     equivalent = margin - half_width(float(differences.var()), planned, level)
     return 1 - within(significant) + within(min(max(equivalent, 0.0), significant))

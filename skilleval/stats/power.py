@@ -5,11 +5,11 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtrc, ndtri
 
 from skilleval.stats.interval import t_quantile
 from skilleval.stats.signflip import Floats
 from skilleval.stats.sizes import POWER, fewest_for_significance, half_width, smallest
+from skilleval.stats.special import scipy_special
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def detects(effect: float, cases: int, repeats: int, noise: Variance, threshold:
     # However quiet the arms are, passes that turn into failures bring noise of their own.
     variance = max(noise.of_case(repeats), effect * (1 - effect) / repeats, 1e-6)
     moved = min(1.0, max(1 - (1 - effect) ** repeats, variance + effect**2))
-    if cases < fewest or bdtrc(fewest - 1, cases, moved) < POWER:
+    if cases < fewest or scipy_special().bdtrc(fewest - 1, cases, moved) < POWER:
         return False
     # Less one step of the score, by which the exact test lags behind the t test.
     size = (effect - 1 / (cases * repeats)) / math.sqrt(variance)
@@ -66,7 +66,7 @@ def cases_for_effect(effect: float, repeats: int, noise: Variance, threshold: fl
 
 def cases_to_rule_out(variance: float, margin: float, alpha: float) -> int | None:
     """The cases with which an arm that is no worse is shown to be so 80% of the time."""
-    luck = float(ndtri(POWER)) * math.sqrt(variance)
+    luck = float(scipy_special().ndtri(POWER)) * math.sqrt(variance)
     return smallest(lambda n: half_width(variance, n, alpha) + luck / math.sqrt(n) < margin)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import bdtrc
+
+from skilleval.stats.special import scipy_special
 
 
 def share_interval(hits: float, total: float) -> tuple[float, float]:
@@ -16,7 +17,7 @@ def share_interval(hits: float, total: float) -> tuple[float, float]:
 
 def above_half(hits: int, total: int) -> float:
     """The one-sided p-value of so many hits, by coin flips."""
-    return float(bdtrc(hits - 1, total, 0.5))
+    return float(scipy_special().bdtrc(hits - 1, total, 0.5))
 
 
 def kappa(pairs: Sequence[tuple[bool, bool]]) -> tuple[float, float, float] | None:

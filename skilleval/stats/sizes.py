@@ -5,10 +5,10 @@ from bisect import bisect_left
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import ndtri
 
 from skilleval.stats.interval import t_quantile
 from skilleval.stats.signflip import TINY, Floats
+from skilleval.stats.special import scipy_special
 
 POWER = 0.8
 MOST_CASES = 100_000
@@ -40,12 +40,12 @@ def cases_to_settle(
 
     def enough(cases: int) -> bool:
         error = math.sqrt(variance / cases)
-        luck = float(ndtri(POWER)) * error
+        luck = float(scipy_special().ndtri(POWER)) * error
         detected = effect > t_quantile(
             cases - 1, threshold
         ) * error + luck and cases * moved >= fewest_for_significance(threshold)
         # Near no effect, bad luck in either direction spoils equivalence.
-        reach = max(effect + luck, float(ndtri((1 + POWER) / 2)) * error)
+        reach = max(effect + luck, float(scipy_special().ndtri((1 + POWER) / 2)) * error)
         return detected or reach + half_width(variance, cases, alpha) <= margin
 
     return smallest(enough, n + 1)

@@ -47,6 +47,7 @@ def analyze(
         if folder:
             folder.write_manifest(manifest)
             folder.add_trials(group.trials)
+            folder.close()
             folder.write_report(reports[name])
     return reports
 

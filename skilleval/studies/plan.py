@@ -92,8 +92,9 @@ class Outlay:
         text += count(self._trials, "trial")
         text += f" ({self._cached:,} cached)" * (not about)
         text += f" and about {self._calls:,} other calls" * bool(self._calls)
-        text += ", at an unknown price." if cost is None else f", for about ${cost:,.2f}."
-        text += " Later steps and the judge come on top." * self._more
+        price = f"for about ${max(cost, 0.01):,.2f}" if cost else "for free"
+        text += f", {'at an unknown price' if cost is None else price}."
+        text += " Later steps and any judge come on top." * self._more
         return Budgeting(REPORT_FORMAT, text, self._trials, self._cached, self._calls, cost)
 
 

@@ -42,7 +42,7 @@ function filter() {
     })
     .filter(fits)
     .sort((a, b) => a.change - b.change);
-  byId("count").textContent = `${matches.length} of ${run.cases.length} cases, the largest fall first.`;
+  byId("count").textContent = `${matches.length} of ${run.cases.length} cases, the largest fall first. ${run.note}`;
   byId("cases").replaceChildren();
   showMore();
 }

@@ -10,6 +10,7 @@ from typing import Any
 
 from skilleval.analysis.evolved import DiffLine
 from skilleval.analysis.report import Report
+from skilleval.cache.codec import encode
 from skilleval.core.manifest import Manifest
 from skilleval.core.text import points, visible
 from skilleval.core.trials import Evidence, Score, Trial
@@ -33,6 +34,8 @@ from skilleval.render.html.plots import gain_against_cost, interval_plot, text
 from skilleval.render.page import page, title
 from skilleval.render.transcript import score_lines, steps_text
 
+# Bytes of transcripts. Half as much again goes to cases with their scores alone.
+_ROOM = 20_000_000
 _BROWSER = """
 <h2>Cases</h2>
 <form id="filters">
@@ -169,11 +172,21 @@ def _data(
     read: Callable[[Trial], Evidence | None],
 ) -> dict[str, Any]:
     index = {arm.name: n for n, arm in enumerate(manifest.arms)}
-    by_case = defaultdict(list)
+    rows = defaultdict[str, list[Trial]](list)
     for trial in sorted(trials, key=lambda trial: trial.repeat):
-        by_case[trial.case].append(_trial(trial, index[trial.arm], read(trial)))
+        rows[trial.case].append(trial)
+    # In a large run, the cases whose trials differ most get the room.
+    by_case, room = dict[str, list[dict[str, Any]]](), _ROOM
+    for case in sorted(rows, key=lambda case: -_spread(rows[case])):
+        by_case[case] = [_trial(t, index[t.arm], read(t) if room > 0 else None) for t in rows[case]]
+        room -= len(encode(by_case[case]))
+        if room < -_ROOM // 2:
+            break
+    shown = [case for case in manifest.suite.cases if case.id in by_case or not rows[case.id]]
+    cut = "Some cases or transcripts are left out for size; `skilleval show` has them all."
     return {
         "arms": [{"name": visible(a.name), "prompt": visible(a.prompt)} for a in manifest.arms],
+        "note": cut * (room <= 0),
         "pairs": [[index[arm], index[baseline]] for arm, baseline in report.pairs],
         "cases": [
             {
@@ -181,11 +194,18 @@ def _data(
                 "stratum": visible(case.stratum),
                 "input": visible(case.input),
                 "expected": "" if case.expected is None else visible(as_text(case.expected)),
-                "trials": by_case[case.id],
+                "trials": by_case.get(case.id, []),
             }
-            for case in manifest.suite.cases
+            for case in shown
         ],
     }
+
+
+def _spread(trials: Sequence[Trial]) -> float:
+    by_arm = defaultdict[str, float](float)
+    for trial in trials:
+        by_arm[trial.arm] += trial.score or 0
+    return max(by_arm.values()) - min(by_arm.values())
 
 
 def _trial(trial: Trial, arm: int, evidence: Evidence | None) -> dict[str, Any]:

@@ -1,0 +1,152 @@
+"""Every command that the manual shows is run, with scripted models in place of real ones."""
+
+import json
+import os
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from inspect import Parameter, signature
+from pathlib import Path
+
+import pytest
+from conftest import MODELS, ROOT, tool
+from players import extractor, one_turn
+from server import judged
+
+import skilleval
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ROLES = {"--model": "tested", "--judge-model": "judge", "--extractor-model": "writer"}
+ROLES |= {"--editor-model": "editor", "--targets": "a,b"}
+RUNS = ("compare", "ablate", "gate", "trigger", "matrix", "extract", "evolve", "demo", "plan")
+
+
+def blocks(page, kind):
+    return re.findall(rf"```{kind}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands(page):
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("skilleval ")]
+
+
+def anything(call):
+    """One server for every role."""
+    model, given = call.body["model"], call.user.startswith("{") and call.document
+    if model == "writer":
+        return extractor(call)
+    if model == "editor":
+        return one_turn(lambda call: [{"text": "More."}])(call)
+    if given and "dimensions" in given:
+        return json.dumps({"ratings": [{"dimension": n, "level": 0} for n in given["dimensions"]]})
+    if given and "count" in given:
+        return json.dumps(
+            {"prompts": [f"{given['kind'][:9]} {len(given['existing']) + n}" for n in range(10)]}
+        )
+    if given and "requests" in given:
+        return json.dumps({"assertions": [["Fine."]] * len(given["requests"])})
+    return judged(lambda call: "yes")(call)
+
+
+def scripted(words, project):
+    """The flags stay as the manual has them. Only what they name is replaced."""
+    pairs = zip(["", *words], words, strict=False)
+    words = [
+        ROLES.get(flag, project.server.url if flag == "--api-base" else w) for flag, w in pairs
+    ]
+    if "--ray" in words:
+        # Its own test starts a cluster, apart from the network.
+        del words[words.index("--ray") : words.index("--ray") + 2]
+    if words[0] in RUNS or set(ROLES) & set(words):
+        words += ["--api-base", project.server.url, "--input-price", 0, "--output-price", 0]
+        words += ["--model", "tested"] * ("--agent" not in words and words[0] != "check")
+        words += ["--repeats", 1, "--max-steps", 2] * (words[0] in RUNS)
+    return words + ["--sample", 1] * ("suites/scienceworld.yaml" in words)
+
+
+@pytest.fixture
+def reader(project, tmp_path, monkeypatch):
+    """A repository with all that the manual's examples name."""
+    for name in ("skills", "suites"):
+        shutil.copytree(ROOT / name, name)
+    for kept in Path(MODELS).parent.glob("bfcl-*"):
+        shutil.copytree(kept, tmp_path / "home" / kept.name)
+    project.suite(40, lambda n: {"id": f"t{n}", "assertions": ["yes"] * (n == 0)})
+    project.write("skilleval.toml", 'judge-model = "judge"')
+    project.write("path/to/skill/SKILL.md", "---\nname: skill\ndescription: Helps.\n---\nHelp.")
+    project.write("path/to/skill/evals/evals.json", '[{"prompt": "q", "assertions": ["yes"]}]')
+    project.write("trials.csv", "case,arm,score,model\n1,bare,0,m\n1,skill,1,m\n")
+    project.write("my_agent.py", "print('yes')")
+    for name in "abcd":
+        project.write(f"skills-folder/{name}.yaml", {"name": name, "sections": {"rule": "Go."}})
+        shutil.copy(f"skills-folder/{name}.yaml", f"{name}.yaml")
+    for name in ("shared-suite.yaml", "c-suite.yaml"):
+        shutil.copy("suite.yaml", name)
+    git = [tool("git"), "-c", "user.name=a", "-c", "user.email=a@example.com"]
+    for words in ("init -q", "add .", "commit -qm a", "update-ref refs/remotes/origin/main HEAD"):
+        subprocess.run([*git, *words.split()], check=True)
+    project.skill(rule="Another rule.", tone="Be brief.")
+    project.write("../bin/plan.py", "def play(run): return 'plain', {}")
+    for name, program in (("claude-code", "claude"), ("codex", "codex")):
+        script = f'exec python3 -S {ROOT}/tests/fake_agent.py {name} {tmp_path}/bin/plan.py "$@"'
+        Path(project.write(f"../bin/{program}", f"#!/bin/sh\n{script}\n")).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("HOME", str(tmp_path / "bin"))
+    project.server.script = anything
+    return project
+
+
+@pytest.mark.usefixtures("sandboxed")
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+def test_the_commands_run(reader, page):
+    if "scienceworld.yaml --" in page.read_text(encoding="utf-8"):
+        tool("java")
+    for words in commands(page):
+        if words == ["init"]:
+            for name in ("skill.yaml", "suite.yaml"):
+                Path(name).unlink()
+        if (
+            "reports/first" in words
+            and words[0] != "compare"
+            and not Path("reports/first").exists()
+        ):
+            reader.compare("--out", "reports/first", "--repeats", 1)
+        given = scripted(words, reader)
+        if "--agent" in words:
+            given += ["--judge-api-base", reader.server.url]
+        result = reader.run(*given)
+        assert result.code in ((0, 1) if words[0] == "gate" else (0,)), (words, result.text)
+
+
+def test_the_examples_of_files_run(reader):
+    page = ROOT / "docs/environments.md"
+    reader.write("guess.py", blocks(page, "python")[0])
+    reader.write("suite.yaml", blocks(page, "yaml")[1])
+    reader.server.script = lambda call: str(4 + len(call.body["messages"]) // 2)
+    assert reader.compare().json["arms"]["skill"]["score"] == 1
+    reader.write("notes.txt", "x")
+    for name, text in (
+        ("n.yaml", blocks(page, "yaml")[0]),
+        ("m.yaml", blocks(ROOT / "docs/matrix.md", "yaml")[0]),
+    ):
+        assert reader.run("check", reader.write(name, text)).code == 0
+
+
+def test_the_python_page_is_true(reader, capsys):
+    page = ROOT / "docs/python.md"
+    code = blocks(page, "python")[0]
+    code = code.replace(
+        'model="local"', f"model='m', judge_model='judge', api_base='{reader.server.url}'"
+    )
+    runpy.run_path(reader.write("example.py", code))
+    assert capsys.readouterr().out == "equivalent\n"
+    rows = dict(re.findall(r"^\| `(\w+)\(.*?` \|(.*)\|$", page.read_text(encoding="utf-8"), re.M))
+    assert set(rows) == {name for name in skilleval.__all__ if name.islower()}
+    for name, listed in rows.items():
+        given = signature(getattr(skilleval, name)).parameters.values()
+        assert re.findall(r"\w+", listed) == [
+            p.name for p in given if p.kind is Parameter.KEYWORD_ONLY
+        ]
