@@ -1,14 +1,15 @@
 import re
 import signal
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from conftest import finish
+from conftest import finish, tool
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from players import KNOCK, WRAP, Editor, by_model, chests, one_turn, played, player, sent_to
-from server import MARK, calls, chance
+from server import MARK, Fault, calls, chance
 
 from skilleval.core.errors import InputError
 from skilleval.inputs.findings import Findings
@@ -330,3 +331,68 @@ def test_an_author_learns_which_change_hurt(project):
     assert "Hurts: tone (these cases only)." in text
     assert "Take back tone" in text
     assert "has changed" in project.study("ablate", "--against", "skill.yaml").err
+
+
+def test_a_gain_that_wipes_out_a_small_stratum_is_not_promoted(project):
+    def agent(call):
+        return "yes" if ("Flip." in call.system) != (call.number % 10 == 8) else "no"
+
+    project.suite(60)
+    project.server.script = by_model(agent, editor=one_turn(lambda call: [{"text": "Flip."}]))
+    made = evolve(project, "--epochs", 1).json["evolve"]
+    assert (made["promoted"], made["validations"][0]["harms"]) == (0, ["adversarial"])
+
+
+def test_the_lead_says_when_no_skill_does_better(project):
+    def agent(call):
+        return "yes" if not call.skilled or ("More." in call.system and call.number % 2) else "no"
+
+    project.suite(90, lambda n: {"stratum": "typical"})
+    project.server.script = by_model(agent, editor=one_turn(lambda call: [{"text": "More."}]))
+    evolve(project, "--epochs", 1)
+    lead = "Did it get better? Than the original, but it is worse than no skill at all (100%)"
+    assert lead in project.run("report", "run").text
+
+
+def test_long_answers_are_told_apart_and_a_refused_trial_is_left_out(project):
+    def agent(call):
+        refused = "More." in call.system and not any(
+            "More." in c.system for c in project.server.calls[:-1]
+        )
+        return (
+            Fault(400)
+            if refused
+            else "x" * 9000 + ("yes" if "More." in call.system else "no") + "x" * 9000
+        )
+
+    project.suite(30, metrics={"right": {"type": "contains"}})
+    project.server.script = by_model(agent, editor=one_turn(lambda call: [{"text": "More."}]))
+    result = evolve(project, "--epochs", 1, "--concurrency", 1)
+    (edit,) = result.json["evolve"]["edits"]
+    assert (edit["fate"], result.warned("unscored, and left out")) == ("promoted", True)
+    assert ["yes" in each["edited"] for each in edit["checks"][0]["replays"]] == [True, True]
+
+
+def test_words_that_stand_in_a_provisional_edit_too_are_edited_where_meant(project):
+    def edits(call):
+        if "Quote" not in call.document["skill"]["rule"]:
+            return [{"text": "Quote in French."}]
+        return [{"op": "replace", "section": "tone", "old": "French", "text": "English"}]
+
+    project.skill(rule="Go.", tone="Answer in French.")
+    project.server.script = by_model(lambda call: call.system, editor=one_turn(edits))
+    written = Path(evolve(project, "--epochs", 2).json["evolve"]["unconfirmed"]).read_text()
+    assert ("Quote in French." in written, "Answer in English." in written) == (True, True)
+
+
+def test_the_diff_applies_to_a_windows_file_and_an_earlier_result_is_kept(project):
+    chests(project, 30, **TIN)
+    project.write("skill.yaml", "\ufeffname: helper\r\nsections:\r\n  rule: |\r\n    Go.")
+    project.server.script = by_model(editor=Editor())
+    made = evolve(project, "--epochs", 1).json["evolve"]
+    subprocess.run([tool("git"), "apply", made["diff_file"]], check=True, capture_output=True)
+    assert Path("skill.yaml").read_bytes() == Path(made["skill"]).read_bytes()
+    assert Path("skill.yaml").read_bytes().endswith(f"{KNOCK}\r\n".encode())
+    project.write("run/evolved/notes.txt", "Mine.")
+    evolve(project, "--epochs", 1)
+    assert [path.read_text() for path in Path("run").rglob("notes.txt")] == ["Mine."]

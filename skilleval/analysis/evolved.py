@@ -49,6 +49,8 @@ class Replayed:
     edited_score: float | None
     # Why the whole trial was played in place of the range.
     whole: str | None = None
+    # Whether the agent did the very same in both.
+    same: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,8 @@ class Validation:
     # At the level that each epoch's test is held to.
     ci: tuple[float, float]
     p: float
+    # Strata, metrics and critical cases in which the candidate fell short.
+    harms: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -131,3 +135,5 @@ class Evolution:
     skill: str
     diff_file: str
     unconfirmed: str | None
+    # Where the evolved skill falls short of the original, on the test cases.
+    harms: tuple[str, ...] = ()

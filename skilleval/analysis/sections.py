@@ -41,7 +41,7 @@ def worse_parts(
     report: Report, scores: Scores, question: Question, arm: str, baseline: str = "skill"
 ) -> tuple[str, ...]:
     """Where `arm` falls short of the baseline: what would fail or block a gate."""
-    rows = [row for row in report.comparisons if row.arm == arm]
+    rows = [row for row in report.comparisons if (row.arm, row.baseline) == (arm, baseline)]
     names = [
         row.stratum if row.metric == "score" else row.metric
         for row in rows

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from skilleval.core.contents import cut, excerpt, readable
+from skilleval.core.errors import CallFailed
 from skilleval.core.inputs import Case, Suite
 from skilleval.core.text import encodable
 from skilleval.core.trials import Evidence, Transcript, Trial
@@ -15,7 +16,7 @@ from skilleval.core.values import as_text
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.runs.lab import Lab
 from skilleval.runs.loop import run_async
-from skilleval.scoring.judge import Overflow, ask_for
+from skilleval.scoring.judge import Malformed, Overflow, ask_for
 
 T = TypeVar("T")
 
@@ -38,9 +39,14 @@ class Author:
     async def ask(
         self, instructions: str, data: Any, key: str, read: Callable[[Any], T], **request: Any
     ) -> T:
-        """Raises Malformed where it never keeps the format."""
+        """Raises Malformed where it never keeps the format, or this request is refused for good."""
         usual = {"seed": self._settings.seed, "max_tokens": self._max_tokens, "arm": self.role}
-        return await ask_for(self._model, instructions, data, key, read, **usual | request)
+        try:
+            return await ask_for(self._model, instructions, data, key, read, **usual | request)
+        except CallFailed as failure:
+            if failure.retry or isinstance(failure, Malformed | Overflow):
+                raise
+            raise Malformed(f"its provider refused the request ({failure})") from None
 
     def each(self, work: Callable[[Any], Awaitable[T]], items: Iterable[Any]) -> list[T]:
         """In the items' order, however they finish."""

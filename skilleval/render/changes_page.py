@@ -35,7 +35,9 @@ def changes(report: Report, full: bool) -> Iterator[Block]:
             yield Note(f"{each.name} falls short in {listing(each.harms)}.", "Mind:")
     if full:
         yield pieces.costs(report)
-    if named["hurts"]:
+    if named["hurts"] and whole and rows["skill"].verdict in ("better", "equivalent"):
+        step = "Together the changes do no harm, so one makes up for another. Keep those together."
+    elif named["hurts"]:
         hurting = [each.name for each in report.changes if each.verdict == "hurts"]
         step = f"Take back {listing(hurting)}, and gate the rest."
     elif whole and "worse" in (rows["skill"].verdict, rows["skill"].these_cases):

@@ -10,6 +10,7 @@ from skilleval.core.errors import NoMoreCalls, RunStopped
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
 from skilleval.core.trials import Evidence, Trial
+from skilleval.models.retry import GAVE_UP
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.lab import Lab
 from skilleval.runs.loop import run_async
@@ -27,8 +28,13 @@ class Run:
         scorer: Scorer,
         out: str | Path | RunFolder | None,
         since: Outcome | None = None,
+        lenient: bool = False,
     ) -> None:
-        """Whatever can fail for free fails here, before an earlier run at `out` is replaced."""
+        """Whatever can fail for free fails here, before an earlier run at `out` is replaced.
+
+        A `lenient` run gives no verdict, so it goes on past calls that are refused for good.
+        """
+        self._lenient = lenient
         self.manifest = manifest
         self.trials: list[Trial] = []
         self.stopped: str | None = None
@@ -128,6 +134,8 @@ class Run:
 
     def _note_lost(self, trial: Trial) -> None:
         """Stop once no verdict is possible: more calls would only cost."""
+        if self._lenient and GAVE_UP not in str(trial.error):
+            return
         assert self.manifest.parameters is not None
         planned = len(self.manifest.suite.cases) * self.manifest.parameters.repeats
         self._lost[trial.arm] += 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from skilleval.analysis.analyse import analyse
 from skilleval.analysis.report import Report
+from skilleval.analysis.warnings import commonest_error
 from skilleval.core.errors import RunStopped
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Manifest
@@ -59,14 +60,17 @@ class Campaign:
         self, lab: Lab, subject: Subject, manifest: Manifest, name: str, where: str = ""
     ) -> Stage:
         """Raises where it is incomplete."""
-        run = Run(
-            lab, replace(manifest, started=time.time()), subject.scorer, self.folder.stage(name)
-        )
+        manifest, lenient = replace(manifest, started=time.time()), not manifest.question.pairs
+        run = Run(lab, manifest, subject.scorer, self.folder.stage(name), lenient=lenient)
         run.execute(manifest.suite.cases)
         run.folder.write_report(report := report_of(run))
         if run.interrupted:
             raise KeyboardInterrupt
-        if report.stopped:
+        lost = [trial for trial in run.trials if trial.score is None]
+        if lenient and not run.stopped and len(lost) < len(run.trials):
+            if lost:
+                self.warn(f"Some trials were unscored, and left out: {commonest_error(lost)}.")
+        elif report.stopped:
             raise RunStopped(f"{where or f'In the stage {name}'}: {report.stopped}")
         return Stage(report, run.trials, run.folder)
 

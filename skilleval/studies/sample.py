@@ -31,8 +31,8 @@ def sample(suite: Suite, units: int, seed: int) -> Suite:
     return replace(suite, cases=tuple(case for case in suite.cases if case.id in chosen))
 
 
-def split(cases: Sequence[Case], shares: Sequence[float], seed: int) -> list[list[Case]]:
-    """Parts that each have the strata's shares. Groups, and copies of a case, stay together."""
+def regrouped(cases: Sequence[Case]) -> list[Case]:
+    """With the copies of a case in one group."""
     leader = {case.unit: case.unit for case in cases}
 
     def lead(unit: str) -> str:
@@ -44,7 +44,12 @@ def split(cases: Sequence[Case], shares: Sequence[float], seed: int) -> list[lis
     for case in sorted(cases, key=lambda case: case.id):
         content = digest(" ".join(case.input.casefold().split()), case.files)
         leader[lead(case.unit)] = lead(first.setdefault(content, case.unit))
-    units = stratified_order([replace(case, group=lead(case.unit)) for case in cases], seed)
+    return [replace(case, group=lead(case.unit)) for case in cases]
+
+
+def split(cases: Sequence[Case], shares: Sequence[float], seed: int) -> list[list[Case]]:
+    """Parts that each have the strata's shares. Groups, and copies of a case, stay together."""
+    units = stratified_order(regrouped(cases), seed)
     part_of, sizes = dict[str, int](), [0] * len(shares)
     # Dealt one stratum after another, each unit to the part that lags most.
     for n, unit in enumerate(sorted(units, key=lambda unit: min(c.stratum for c in unit)), 1):

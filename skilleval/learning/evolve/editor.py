@@ -1,8 +1,10 @@
 """The editor's four jobs: cards, windows, edits, and judging a replay."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from skilleval.analysis.evolved import Card, Edit, Judgement, Range, Replayed
 from skilleval.core.contents import cut
@@ -13,6 +15,8 @@ from skilleval.inputs.revise import editable
 from skilleval.learning.author import Attempt, Author, fit, steps_of, text_in
 from skilleval.runs.loop import run_async
 from skilleval.scoring.judge import Malformed
+
+T = TypeVar("T")
 
 _CARDS_A_TRIAL, _CARDS_A_WINDOW, _EDITS_A_WINDOW = 2, 8, 2
 _EDIT = '{"op": "append", "section": "its name", "old": "", "text": "..."'
@@ -91,13 +95,9 @@ class Editor:
                 return await self._author.ask(_CARDS, data, "cards", read)
 
             def read(value: Any) -> list[Card]:
-                written = [
-                    (text_in(c["pattern"]), text_in(c["proposal"]), c["first_step"], c["last_step"])
-                    for c in _list(value)[:_CARDS_A_TRIAL]
-                ]
+                written = _valid(value, _card)[:_CARDS_A_TRIAL]
                 found, transcript = [], attempt.evidence.transcript
-                for pattern, proposal, *ends in written:
-                    first, last = map(int, ends)
+                for pattern, proposal, first, last in written:
                     if 1 <= first <= last <= len(transcript.steps):
                         steps = steps_text(transcript, first, last)
                         place = Range(attempt.case.id, epoch, first, last, steps)
@@ -145,10 +145,11 @@ class Editor:
         data = {"skill": editable(skill), "characters_left": room, "tried_before": tried}
 
         def read(value: Any) -> list[tuple[Edit, list[Card]]]:
-            return [
-                (_edit(each), [card for card in shown if card.id in _list(each.get("cards") or [])])
-                for each in _list(value)[:_EDITS_A_WINDOW]
-            ]
+            return _valid(value, cited)[:_EDITS_A_WINDOW]
+
+        def cited(each: Any) -> tuple[Edit, list[Card]]:
+            names = re.findall(r"C\d+", str(each.get("cards")))
+            return _edit(each), [card for card in shown if card.id in names]
 
         async def ask(room: int) -> list[tuple[Edit, list[Card]]]:
             cards = [_brief(card, room // (2 * len(shown))) for card in shown]
@@ -167,7 +168,11 @@ class Editor:
             if (verdict := value["verdict"].strip().lower()) not in get_args(Judgement):
                 raise ValueError(verdict)
             revised = _edit(value["revised"]) if verdict == "reflect" else None
-            return Ruling(verdict, shorten(text_in(value["reason"]), 400), revised)
+            return Ruling(
+                verdict,
+                encodable(shorten(str(value.get("reason") or "no reason was given"), 400)),
+                revised,
+            )
 
         async def ask(room: int) -> Ruling:
             data: dict[str, Any] = {"skill": editable(skill), "edit": asdict(edit)}
@@ -190,6 +195,22 @@ class Editor:
 def _brief(card: Card, room: int) -> dict[str, Any]:
     steps = {"steps": [cut(place.steps, room) for place in card.ranges]} if room else {}
     return {"id": card.id, "pattern": card.pattern, "proposal": card.proposal, **steps}
+
+
+def _card(given: Any) -> tuple[str, str, int, int]:
+    pattern, proposal = (text_in(given[key]) for key in ("pattern", "proposal"))
+    return pattern, proposal, int(given["first_step"]), int(given["last_step"])
+
+
+def _valid(value: Any, read: Callable[[Any], T]) -> list[T]:
+    """One bad item spoils no other. Raises if there are items, and none is good."""
+    found = []
+    for each in _list(value):
+        with suppress(ValueError, TypeError, LookupError, AttributeError, OverflowError):
+            found.append(read(each))
+    if value and not found:
+        raise ValueError(value)
+    return found
 
 
 def _list(value: Any) -> list[Any]:

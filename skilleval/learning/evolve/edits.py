@@ -16,6 +16,8 @@ from skilleval.scoring.spelling import fold
 
 # Anything shorter may stand in a rule by chance.
 _TELLING_ANSWER, _TELLING_INPUT = 4, 8
+# But not so many of them.
+_SHORT_ANSWERS = 4
 
 
 class Refused(Exception):
@@ -80,25 +82,38 @@ class Answers:
     """What would give a training case away. A label that several cases share is no secret."""
 
     def __init__(self, suite: Suite, training: Sequence[Case], skill: Skill) -> None:
+        answers = {case.id: set(map(fold, _answers(case))) for case in suite.cases}
         owners = defaultdict[str, set[str]](set)
         for case in suite.cases:
-            for value in _values(case.expected):
-                owners[fold(value)].add(case.unit)
+            for text in answers[case.id]:
+                owners[text].add(case.unit)
         fair = fold(" ".join([suite.system, *(section.text for section in skill.sections)]))
         self._telling: dict[str, str] = {}
         for case in training:
-            for text in map(fold, _values(case.expected)):
-                if len(text.encode()) >= _TELLING_ANSWER and len(owners[text]) == 1:
-                    self._telling[text] = f"the answer of case {case.id}"
+            own = [text for text in answers[case.id] if len(owners[text]) == 1 and text[1:]]
+            self._telling |= dict.fromkeys(sorted(own), f"the answer of case {case.id}")
             if len((text := fold(case.input)).encode()) >= _TELLING_INPUT:
                 self._telling[text] = f"the input of case {case.id}"
         self._telling = {text: what for text, what in self._telling.items() if text not in fair}
 
     def check(self, edit: Edit) -> None:
         text = fold(edit.text)
-        for secret, what in self._telling.items():
-            if secret in text and re.search(rf"(?<![a-z0-9]){re.escape(secret)}(?![a-z0-9])", text):
-                raise Refused(f"it pastes in {what}")
+        found = [
+            secret
+            for secret in self._telling
+            if secret in text and re.search(rf"(?<![a-z0-9]){re.escape(secret)}(?![a-z0-9])", text)
+        ]
+        long = [secret for secret in found if len(secret.encode()) >= _TELLING_ANSWER]
+        if long or len(found) >= _SHORT_ANSWERS:
+            raise Refused(f"it pastes in {self._telling[(long or found)[0]]}")
+
+
+def _answers(case: Case) -> Iterator[str]:
+    yield from _values(case.expected)
+    for spec in case.metrics or ():
+        yield from _values(spec.options.get("value"))
+        for item in spec.options.get("items", ()):
+            yield from _values(item.get("options", {}).get("value") or item["text"].rstrip("."))
 
 
 def _values(expected: Any) -> Iterator[str]:

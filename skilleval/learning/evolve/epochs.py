@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from skilleval.analysis.evolved import Card, Check, Validation
-from skilleval.analysis.report import STRATUM_DROP, Report
+from skilleval.analysis.report import STRATUM_DROP
+from skilleval.analysis.scores import Scores
+from skilleval.analysis.sections import worse_parts
 from skilleval.core.inputs import Case, Skill
-from skilleval.core.text import count, points
+from skilleval.core.manifest import Manifest
+from skilleval.core.text import count, listing, points
 from skilleval.learning.author import Attempt
 from skilleval.learning.evolve.editor import Editor, Ruling
 from skilleval.learning.evolve.edits import Answers, Refused, size_of
@@ -15,7 +18,7 @@ from skilleval.learning.evolve.replay import Replayer
 from skilleval.learning.pool import attempts_in
 from skilleval.runs.lab import Lab
 from skilleval.studies.arms import skill_arm
-from skilleval.studies.campaign import Campaign, staged
+from skilleval.studies.campaign import Campaign, Stage, staged
 from skilleval.studies.subject import Subject
 
 # In one epoch.
@@ -49,7 +52,7 @@ class Epochs:
         self._answers = Answers(subject.suite, rules.training, subject.skill)
         self.replayer = Replayer(lab, subject, campaign)
         self.validations: list[Validation] = []
-        self.failures = 0
+        self.failures, self.never_loaded = 0, False
         self._epoch = self._cards_written = 0
         # Evidence that no standing edit answers.
         self._pool: list[Card] = []
@@ -62,6 +65,8 @@ class Epochs:
             self._pool, ledger.pending = [], []
         working = ledger.working()
         failed = self._train(working)
+        if self.never_loaded:
+            return False
         new = self._editor.cards(working, failed, epoch)
         self._pool = [*map(self._numbered, new), *self._pool][:_MOST_CARDS]
         windows, proposed = self._editor.windows(self._pool)[:WINDOWS], len(ledger.history)
@@ -93,6 +98,8 @@ class Epochs:
         )
         manifest = staged(lab, subject, "train", arms, cases=cases, salt=name, repeats=1)
         stage = self._campaign.stage(lab, subject, manifest, name)
+        tools = stage.report.arms["working"].tools
+        self.never_loaded = arms[0].delivery == "offer" and tools is not None and not tools.fired
         attempts = attempts_in(stage.folder, stage.trials, cases, lab.settings.seed + self._epoch)
         failed = [each for each in attempts if (each.trial.score or 0) < 1 - 1e-9]
         best = sorted(attempts, key=lambda each: -(each.trial.score or 0))
@@ -136,16 +143,27 @@ class Epochs:
                 break
             ledger.note(name, edit=ruling.revised)
         if ruling.verdict != "accept":
-            ledger.close(name, "rejected", f"in replay, {ruling.reason}")
+            ledger.close(
+                name,
+                "rejected",
+                f"{'no revision mended it: ' if ruling.revised else 'in replay, '}{ruling.reason}",
+            )
         return ruling.verdict == "accept"
 
     def _replayed(self, name: str, before: Skill, after: Skill, step: str) -> Ruling:
         entry, stage = self._ledger.history[name], f"{self._epoch}-{name}-{step}"
-        replays = self.replayer.replay(stage, before, after, entry.cards, step == "again")
-        if all(each.control == each.edited for each in replays):
-            ruling = Ruling("reject", "the agent acted just as it did without the edit")
-        else:
+        again = step == "again"
+        self._lab.observer.say(f"Epoch {self._epoch}: replaying {name}.")
+        replays = self.replayer.replay(stage, before, after, entry.cards, again)
+        if not again and all(each.same for each in replays):
+            # Three ties can be chance, of the seeds or of the cases.
+            replays = self.replayer.replay(f"{stage}b", before, after, entry.cards, latest=True)
+        if not all(each.same for each in replays):
             ruling = self._editor.judge(before, entry.edit, entry.cards, replays)
+        elif again:
+            ruling = Ruling("accept", "this replay showed no difference, and the first did")
+        else:
+            ruling = Ruling("reject", "the agent acted just as it did without the edit")
         check = Check(self._epoch, entry.edit, ruling.verdict, ruling.reason, tuple(replays))
         self._ledger.note(name, checks=(*entry.checks, check))
         return ruling
@@ -160,11 +178,12 @@ class Epochs:
             lab, subject, "validate", arms, pairs, cases=self._rules.validation, salt=name
         )
         manifest = replace(manifest, question=replace(manifest.question, alpha=self._rules.level))
-        result = _outcome(
-            self._campaign.stage(lab, subject, manifest, name).report, epoch, ledger.pending
-        )
+        lab.observer.say(f"Epoch {epoch}: validating {listing(ledger.pending)}.")
+        stage = self._campaign.stage(lab, subject, manifest, name)
+        result = _outcome(stage, manifest, epoch, ledger.pending)
         self.validations.append(result)
         change = f"{points(result.delta)} points"
+        change += f", but a fall in {listing(result.harms, 3)}" * bool(result.harms)
         lab.observer.say(
             f"Epoch {epoch}: {count(len(result.edits), 'edit')}, {change}: {result.outcome}."
         )
@@ -176,7 +195,7 @@ class Epochs:
         alone = len(ledger.pending) == 1
         for each in suspects:
             if rejected and (alone or not self._rules.replay):
-                ledger.close(each, "rejected", f"validation showed no gain ({change})")
+                ledger.close(each, "rejected", f"validation showed {change}")
             elif self._rules.replay:
                 self._second_look(each)
         said = "its batch was rejected" if rejected else "validation could not tell"
@@ -194,25 +213,27 @@ class Epochs:
             ledger.close(name, "rejected", f"replayed again, {ruling.reason}")
         # An edit can mend its own steps and break other tasks, which its ranges cannot show.
         elif self._passed:
-            fall = self.replayer.harm(f"{self._epoch}-{name}-guard", before, after, self._passed)
-            if fall >= STRATUM_DROP:
+            # Twice, since one look at a dozen trials can mislead.
+            stages = (f"{self._epoch}-{name}-guard{n}" for n in (1, 2))
+            falls = (self.replayer.harm(stage, before, after, self._passed) for stage in stages)
+            if all(fall >= STRATUM_DROP for fall in falls):
                 cases = count(len(self._passed), "training case")
+                least = points(STRATUM_DROP, sign=False)
                 ledger.close(
-                    name,
-                    "rejected",
-                    f"it costs {points(fall, False)} points on {cases} that went well",
+                    name, "rejected", f"it costs {least} points or more on {cases} that went well"
                 )
 
 
-def _outcome(report: Report, epoch: int, edits: Sequence[str]) -> Validation:
+def _outcome(stage: Stage, manifest: Manifest, epoch: int, edits: Sequence[str]) -> Validation:
+    """What would block a gate blocks a promotion. Only a significant harm rejects."""
+    report, scores = stage.report, Scores(manifest.suite.cases, stage.trials)
     row = report.headline[0]
-    result = Validation(epoch, tuple(edits), "too few cases to tell", row.delta, row.ci, row.p)
-    harms = any(each.verdict == "worse" for each in report.comparisons)
+    harms = worse_parts(report, scores, manifest.question, row.arm, row.baseline)
+    result = Validation(
+        epoch, tuple(edits), "too few cases to tell", row.delta, row.ci, row.p, harms
+    )
     if row.verdict == "better" and not harms:
         return replace(result, outcome="promoted")
-    # A gain that matters is ruled out, or some part is worse.
-    return (
-        replace(result, outcome="rejected")
-        if harms or row.ci_filled[1] <= report.margin
-        else result
-    )
+    worse = any(each.verdict == "worse" for each in report.comparisons)
+    no_gain = row.verdict != "better" and row.ci_filled[1] <= report.margin
+    return replace(result, outcome="rejected") if worse or no_gain else result

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from skilleval.analysis.evolved import Card, Edit, EditHistory, Fate
 from skilleval.core.inputs import Skill
+from skilleval.inputs.revise import editable
 from skilleval.learning.evolve.edits import Refused, applied, correcting, size_of
 
 MOST_PROVISIONAL = 16
@@ -39,7 +41,8 @@ class Ledger:
         """After the others; or in place of a provisional edit whose text it corrects."""
         entry = self.history[name]
         for place, other in enumerate(map(self.history.__getitem__, self.pending)):
-            if other.provisional_in and (merged := correcting(other.edit, entry.edit)):
+            merged = correcting(other.edit, entry.edit) if other.provisional_in else None
+            if merged and self._stands_for(place, merged, name):
                 self.pending[place] = name
                 self.close(other.id, "corrected", f"{name} takes its place")
                 self.note(name, edit=merged, cards=(*other.cards, *entry.cards))
@@ -47,6 +50,16 @@ class Ledger:
                     self.close(name, "corrected", f"it only takes back {other.id}")
                 return
         self.pending.append(name)
+
+    def _stands_for(self, place: int, merged: Edit, name: str) -> bool:
+        """Whether that gives the skill that was replayed. Its words may stand elsewhere too."""
+        edits = [self.history[each].edit for each in self.pending]
+        edits[place : place + 1] = [merged] * bool(merged.text.strip())
+        try:
+            replayed = self.with_edits([*self.pending, name])
+            return editable(reduce(applied, edits, self.validated)) == editable(replayed)
+        except Refused:
+            return False
 
     def with_edits(self, names: Sequence[str]) -> Skill:
         """Raises Refused."""

@@ -1,5 +1,6 @@
-"""The skills and the diff that an evolution leaves in its run folder."""
+"""The skills and the diffs that an evolution leaves in its run folder."""
 
+import codecs
 import difflib
 import shutil
 from collections.abc import Sequence
@@ -10,54 +11,89 @@ from skilleval.analysis.evolved import DiffLine
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.files import write_whole
 from skilleval.core.inputs import Skill
+from skilleval.core.values import digest
 from skilleval.inputs.revise import write_folder
 from skilleval.runs.folder import RunFolder
 
-VALIDATED, UNCONFIRMED, DIFF = "evolved", "unconfirmed", "evolved.diff"
+VALIDATED, UNCONFIRMED = "evolved", "unconfirmed"
+_NAMES = (VALIDATED, UNCONFIRMED, f"{VALIDATED}.diff", f"{UNCONFIRMED}.diff")
 _MARK = "# Unconfirmed: this has edits that validation could not tell from noise.\n"
 _CONTEXT = 2
 
 
 def check_out(out: Path, skill: Skill) -> None:
-    """Only what an earlier `evolve` wrote may be replaced, and never the skill under study."""
-    for path in (out / name for name in (VALIDATED, UNCONFIRMED, DIFF, "stages")):
+    """Only what an earlier `evolve` wrote may be moved, and never the skill under study."""
+    for path in (out / name for name in (*_NAMES, "stages")):
         if Path(skill.path).resolve().is_relative_to(path.resolve()):
             message = "The skill lies in this folder, and the original is never changed."
             raise InputError(Problem(message, "Name another --out.", str(out)))
     with suppress(InputError):
         if RunFolder.open(out).manifest().question.command == "evolve":
             return
-    for path in (out / name for name in (VALIDATED, UNCONFIRMED, DIFF)):
+    for path in (out / name for name in _NAMES):
         if path.exists():
             raise InputError(
                 Problem("This would be overwritten.", "Name another --out.", str(path))
             )
 
 
-def write_version(skill: Skill, folder: Path, kind: str) -> Path:
-    shutil.rmtree(folder / kind, ignore_errors=True)
-    source, path = skill.source, Path(skill.path).absolute()
-    if kind == UNCONFIRMED and skill.layout != "markdown":
-        source = _MARK + source
-    elif kind == UNCONFIRMED and source.startswith("---\n"):
-        source = source.replace("\n", "\n" + _MARK, 1)
-    if path.name == "SKILL.md":
-        write_folder(skill, source, target := folder / kind / path.resolve().parent.name)
-    else:
-        write_whole(target := folder / kind / path.name, source.encode())
-    return target
+def set_aside(folder: Path) -> None:
+    """An earlier run's results, which their owner may have edited, go to `earlier/`."""
+    found = [folder / name for name in _NAMES if (folder / name).exists()]
+    files = sorted(file for path in found for file in (path, *path.rglob("*")) if file.is_file())
+    mark = digest([(str(file.relative_to(folder)), file.read_bytes().hex()) for file in files])
+    for path in found:
+        if (target := folder / "earlier" / mark[:8] / path.name).exists():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.replace(target)
 
 
-def write_diff(original: Skill, evolved: Skill, folder: Path) -> Path:
-    name = Path(original.path).name
-    before, after = (_lines(skill, "\n") for skill in (original, evolved))
-    lines = difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
-    write_whole(folder / DIFF, "".join(lines).encode())
-    return folder / DIFF
+class Outputs:
+    def __init__(self, original: Skill, folder: Path) -> None:
+        self._original, self._folder = original, folder
+        self._path = Path(original.path).absolute()
+        self._raw = self._path.read_bytes()
+
+    def write(self, skill: Skill, kind: str) -> tuple[str, str]:
+        """The paths of the skill and of its diff."""
+        source, name = skill.source, self._path.name
+        diff = self._diff(self._as_saved(source))
+        if kind == UNCONFIRMED and skill.layout != "markdown":
+            source = _MARK + source
+        elif kind == UNCONFIRMED and source.startswith("---\n"):
+            source = source.replace("\n", "\n" + _MARK, 1)
+        target = file = self._folder / kind / name
+        if name == "SKILL.md":
+            target = self._folder / kind / self._path.resolve().parent.name
+            write_folder(skill, source, target)
+            file = target / name
+            # So that the folder can take the original's place.
+            if (evals := self._path.parent / "evals").is_dir() and not (target / "evals").exists():
+                shutil.copytree(evals, target / "evals", symlinks=True)
+        write_whole(file, self._as_saved(source))
+        write_whole(diff_file := self._folder / f"{kind}.diff", diff)
+        return str(target), str(diff_file)
+
+    def _as_saved(self, source: str) -> bytes:
+        """With the original's line ends and byte-order mark."""
+        if source == self._original.source:
+            return self._raw
+        ends = "\r\n" if b"\r\n" in self._raw else "\n"
+        mark = codecs.BOM_UTF8 * self._raw.startswith(codecs.BOM_UTF8)
+        return mark + source.replace("\n", ends).encode()
+
+    def _diff(self, new: bytes) -> bytes:
+        names = [f"{side}/{self._path.name}".encode() for side in "ab"]
+        before, after = (data.splitlines(keepends=True) for data in (self._raw, new))
+        lines = difflib.diff_bytes(difflib.unified_diff, before, after, names[0], names[1])
+        unended = b"\n\\ No newline at end of file\n"
+        return b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
 
 
-def _lines(skill: Skill, end: str = "") -> list[str]:
-    return [line + end for line in skill.source.rstrip("\n").split("\n")]
+def _lines(skill: Skill) -> list[str]:
+    return skill.source.rstrip("\n").split("\n")
 
 
 def blamed(original: Skill, lineage: Sequence[tuple[str, Skill]]) -> list[DiffLine]:

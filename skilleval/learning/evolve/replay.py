@@ -6,6 +6,7 @@ from dataclasses import replace
 from skilleval.agents.loop import DIVERGED
 from skilleval.analysis.evolved import Card, Range, Replayed, Savings
 from skilleval.analysis.scores import Scores
+from skilleval.core.contents import cut, excerpt, readable
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.trials import Replay, Transcript, Trial
 from skilleval.learning.author import Attempt
@@ -18,6 +19,7 @@ from skilleval.studies.subject import Subject
 RANGES = 3
 # A mended way through may be longer than the one that failed.
 _SLACK = 2
+_SHOWN = 3000
 _NO_PREFIX = "a real agent cannot start from the middle of a trial"
 _ARMS = ("control", "edited")
 
@@ -42,12 +44,15 @@ class Replayer:
             if not self._lab.settings.agent
         }
         stage = self._stage(name, before, after, [each.case for each in attempts], replays)
-        return [self._result(stage, *each) for each in zip(ranges, attempts, strict=True)]
+        lost = {trial.case for trial in stage.trials if trial.transcript is None}
+        kept = [each for each in zip(ranges, attempts, strict=True) if each[0].case not in lost]
+        return [self._result(stage, *each) for each in kept]
 
     def harm(self, name: str, before: Skill, after: Skill, cases: Sequence[Case]) -> float:
         """How far the score falls on whole trials of these cases."""
         stage = self._stage(name, before, after, cases, {})
-        return float(Scores(cases, stage.trials).paired(*_ARMS).differences.mean())
+        falls = Scores(cases, stage.trials).paired(*_ARMS).differences
+        return float(falls.mean()) if len(falls) else 0.0
 
     def _stage(
         self,
@@ -73,12 +78,16 @@ class Replayer:
             why = _NO_PREFIX if self._lab.settings.agent else DIVERGED * (DIVERGED in trial.notes)
             whole = whole or why or None
             start = 1 if why else place.first
-            texts.append(steps_text(transcript, start, len(transcript.steps)))
+            texts.append(steps_text(transcript, start, len(transcript.steps), 10**9))
+            texts[-1] += "".join(
+                f"\n(leaves {n}) {excerpt(t, 10**6)}" for n, t in readable(transcript.files).items()
+            )
             scores.append(None if "step_limit" in trial.flags else trial.score)
             self._count(trial, transcript, attempt, start, why)
         if whole:
             self._campaign.warn(f"Some replays played the whole trial: {whole}.")
-        return Replayed(place.case, place.first, texts[0], texts[1], scores[0], scores[1], whole)
+        same, (control, edited) = texts[0] == texts[1] and scores[0] == scores[1], _apart(*texts)
+        return Replayed(place.case, place.first, control, edited, scores[0], scores[1], whole, same)
 
     def _count(
         self, trial: Trial, transcript: Transcript, attempt: Attempt, start: int, why: str
@@ -97,3 +106,10 @@ class Replayer:
 def _replay(place: Range, attempt: Attempt) -> Replay:
     steps = attempt.evidence.transcript.steps[: place.first]
     return Replay(steps, attempt.trial.seed or 0, place.last + _SLACK)
+
+
+def _apart(one: str, other: str) -> list[str]:
+    """Long ones lose most of what they share at the start, so that their difference shows."""
+    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    shared = next(differing, 0) if max(len(one), len(other)) > _SHOWN else 0
+    return [cut(one[:shared], _SHOWN // 4) + cut(text[shared:], _SHOWN) for text in (one, other)]

@@ -1,6 +1,5 @@
 """Split the suite, run the epochs, and test the result on cases that nothing has seen."""
 
-import shutil
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,6 +7,8 @@ from pathlib import Path
 from skilleval.analysis.evolved import Evolution
 from skilleval.analysis.plan import Budgeting
 from skilleval.analysis.report import Report
+from skilleval.analysis.scores import Scores
+from skilleval.analysis.sections import worse_parts
 from skilleval.core.errors import CallFailed, InputError, Problem, RunStopped
 from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest
@@ -21,11 +22,12 @@ from skilleval.learning.evolve.ledger import Ledger
 from skilleval.learning.evolve.replay import RANGES
 from skilleval.runs.lab import Lab
 from skilleval.stats.power import chance_to_detect
+from skilleval.stats.sizes import fewest_for_significance
 from skilleval.studies.arms import arm_with, skill_arm
 from skilleval.studies.campaign import Campaign, staged
 from skilleval.studies.controls import placebo_text
 from skilleval.studies.plan import ASSUMED_NOISE, Outlay
-from skilleval.studies.sample import split
+from skilleval.studies.sample import regrouped, split
 from skilleval.studies.subject import Subject
 
 FEWEST_CASES = 30
@@ -53,8 +55,10 @@ class Evolving:
         if not 1 <= options.epochs <= 50:
             raise InputError(f"--epochs is {options.epochs}. Give 1 to 50.")
         training, validation, self._test = parts = split(suite.cases, _SHARES, lab.settings.seed)
-        if suite.units < FEWEST_CASES or not all(parts):
-            message = f"`evolve` needs at least {FEWEST_CASES} cases, and this has {suite.units}."
+        if (units := len({case.unit for case in regrouped(suite.cases)})) < FEWEST_CASES or not all(
+            parts
+        ):
+            message = f"`evolve` needs at least {FEWEST_CASES} cases, and this has {units}."
             fix = (
                 "A group, or copies of a case, count as one. `skilleval init --draft` writes more."
             )
@@ -67,6 +71,11 @@ class Evolving:
         level = min(_ALPHA, 2 * _ALPHA / options.epochs)
         self._rules = Rules(training, validation, level, options.replay, options.carry_over)
         self._units = len({case.unit for case in validation})
+        if self._units < fewest_for_significance(level):
+            raise InputError(
+                f"Over {options.epochs} epochs, {self._units} validation cases could confirm no "
+                "edit at all. Lower --epochs, or add cases."
+            )
         self._power = chance_to_detect(0.1, self._units, lab.settings.repeats, ASSUMED_NOISE, level)
         self._ledger = Ledger(skill, options.max_chars or size_of(skill) + _ROOM_TO_GROW)
         if out := lab.settings.out:
@@ -95,6 +104,10 @@ class Evolving:
             f" With a noisy model, a validation confirms a true gain of 10 points about "
             f"{self._power:.0%} of the time."
         )
+        if (size := size_of(subject.skill)) >= self._ledger.most_chars:
+            power += (
+                f" The skill has {size:,} characters, so --max-chars allows no edit to add any."
+            )
         return replace(plan, text=plan.text + power, power=self._power)
 
     def run(self) -> Report:
@@ -103,8 +116,15 @@ class Evolving:
         lab.ready_for(self._test_run(subject.skill, None), subject.scorer)
         self._author.get_ready()
         campaign = Campaign(lab, subject, "evolve")
-        shutil.rmtree(campaign.folder.path / outputs.UNCONFIRMED, ignore_errors=True)
-        return campaign.conduct(lambda: self._evolve(campaign))
+        outputs.set_aside(campaign.folder.path)
+        report = campaign.conduct(lambda: self._evolve(campaign))
+        if not report.complete and (promoted := len(self._ledger.lineage)):
+            where = campaign.folder.path / outputs.VALIDATED
+            note = (
+                f"Validation had confirmed {count(promoted, 'edit')}, not yet tested: see {where}."
+            )
+            report = replace(report, warnings=(*report.warnings, note))
+        return report
 
     def _test_run(self, validated: Skill, working: Skill | None) -> Manifest:
         lab, suite = self._lab, self._subject.suite
@@ -120,11 +140,10 @@ class Evolving:
         ledger, original, folder = self._ledger, self._subject.skill, campaign.folder.path
         editor = Editor(self._author, self._subject.suite)
         epochs = Epochs(self._lab, self._subject, campaign, editor, ledger, self._rules)
-        epoch, more = 0, True
+        epoch, more, files = 0, True, outputs.Outputs(original, folder)
         while True:
             # At each step, so that a stop leaves what was validated by then.
-            path = outputs.write_version(ledger.validated, folder, outputs.VALIDATED)
-            diff = outputs.write_diff(original, ledger.validated, folder)
+            path, diff = files.write(ledger.validated, outputs.VALIDATED)
             if not more or epoch == self._options.epochs:
                 break
             try:
@@ -133,8 +152,13 @@ class Evolving:
                 raise RunStopped(f"The editor {editor.name} failed: {failure}.") from None
         working = ledger.working()
         unconfirmed = working if ledger.pending else None
-        other = unconfirmed and str(outputs.write_version(working, folder, outputs.UNCONFIRMED))
-        report = campaign.last(self._subject, self._test_run(ledger.validated, unconfirmed)).report
+        other = files.write(working, outputs.UNCONFIRMED)[0] if unconfirmed else None
+        if working.source.count("#") < original.source.count("#") and working.layout != "markdown":
+            campaign.warn("The skill's file was written anew, which may have lost comments.")
+        last = campaign.last(
+            self._subject, manifest := self._test_run(ledger.validated, unconfirmed)
+        )
+        report, scores = last.report, Scores(self._test, last.trials)
         edits = list(ledger.history.values())
         revised = [e for e in edits if e.checks and e.checks[0].verdict == "reflect"]
         held = [each for each in edits if each.provisional_in]
@@ -155,13 +179,19 @@ class Evolving:
             provisional=len(held),
             promoted_later={each.id: each.promoted_in for each in held if each.promoted_in},
             diff=tuple(outputs.blamed(original, ledger.lineage)),
-            skill=str(path),
-            diff_file=str(diff),
-            unconfirmed=other or None,
+            skill=path,
+            diff_file=diff,
+            unconfirmed=other,
+            harms=worse_parts(report, scores, manifest.question, "skill", "previous"),
         )
         return replace(report, evolve=result)
 
     def _cause(self, editor: Editor, epochs: Epochs) -> str:
+        if epochs.never_loaded:
+            return (
+                "the model never loaded the skill, so no edit could help. Mend its description "
+                "with `trigger`, or give --delivery inject"
+            )
         fates = Counter(each.fate for each in self._ledger.history.values())
         if open_ := fates["too few cases to tell"]:
             return (
