@@ -12,7 +12,7 @@ from skilleval.inputs.table_file import TABLE_SUFFIXES
 from skilleval.learning.evolve.run import EvolveOptions, Evolving
 from skilleval.learning.extract import ExtractOptions
 from skilleval.learning.extract import extract as _extract
-from skilleval.learning.matrix import MatrixRun, from_table, layout_of
+from skilleval.learning.matrix import MatrixRun, layout_of
 from skilleval.learning.source import read_source
 from skilleval.render.benchmark import benchmark
 from skilleval.render.html.document import html_page
@@ -28,6 +28,7 @@ from skilleval.studies.arms import DEFAULT_ARMS
 from skilleval.studies.changes import ablate_changes
 from skilleval.studies.check import check as _check
 from skilleval.studies.compare import compare as _compare
+from skilleval.studies.deltas import from_table
 from skilleval.studies.demo import DEFAULTS, demo_subject
 from skilleval.studies.gate import GateOptions
 from skilleval.studies.gates import gate_all

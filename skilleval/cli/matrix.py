@@ -44,7 +44,8 @@ def matrix(
     """
     from skilleval.cli.running import open_lab, print_plan, run_study
     from skilleval.learning.extract import ExtractOptions
-    from skilleval.learning.matrix import MatrixRun, from_table, layout_of
+    from skilleval.learning.matrix import MatrixRun, layout_of
+    from skilleval.studies.deltas import from_table
 
     settings = flags.settings()
     if table and (paths or targets or study):

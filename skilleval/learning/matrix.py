@@ -1,36 +1,32 @@
 """For whom does a skill work? Domains x targets x (extractors, or given skills)."""
 
 import itertools
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from skilleval.analysis.analyse import analyse
-from skilleval.analysis.learned import Cell
-from skilleval.analysis.matrix import Row, measured, tabulated
+from skilleval.analysis.matrix import Row, measured
 from skilleval.analysis.plan import Budgeting
 from skilleval.analysis.report import Pinned, Report
 from skilleval.core.errors import InputError, RunStopped
-from skilleval.core.inputs import Case, Skill, Suite
-from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
+from skilleval.core.inputs import Case, Skill
+from skilleval.core.manifest import Manifest
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.core.trials import Arm
 from skilleval.core.values import digest
-from skilleval.core.version import VERSION
 from skilleval.inputs.discover import kind_of
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.matrix import Layout, Reach, load_layout, reach, read_deltas
+from skilleval.inputs.matrix import Layout, Reach, load_layout, reach
 from skilleval.learning.author import Author
 from skilleval.learning.distil import Distilled, NoSkill, distil
 from skilleval.learning.extract import ExtractOptions, divided
 from skilleval.learning.pairwise import calls_for, check_pairs, with_discovery, with_judging
 from skilleval.learning.pool import attempts_in, mixes
 from skilleval.learning.written import Taken, Target
-from skilleval.runs.folder import RunFolder, slug
+from skilleval.runs.folder import slug
 from skilleval.runs.lab import Lab
 from skilleval.stats.sizes import fewest_for_significance
 from skilleval.studies.arms import arm_with, skill_arm
@@ -64,28 +60,6 @@ def layout_of(paths: Sequence[Path], targets: Sequence[str]) -> Layout:
         return load_layout(Findings(paths[0]))
     models = [{"agent" if n in ("claude-code", "codex") else "model": n} for n in names]
     return Layout({"": (paths[1] if paths[1:] else None, [paths[0]])}, list(map(reach, models)))
-
-
-def from_table(path: Path, settings: Settings) -> Report:
-    cells = dict[str, list[Cell]]()
-    for (domain, *names), delta in read_deltas(findings := Findings(path)).items():
-        cells.setdefault(domain, []).append(Cell(names[0], names[1], delta))
-    question, suite = (
-        Question("matrix", (), settings.margin, settings.seed),
-        Suite(path.stem, "", ()),
-    )
-    manifest = Manifest(RUN_FORMAT, VERSION, time.time(), question, None, suite, (), None)
-    manifest = replace(manifest, warnings=tuple(map(str, findings.warnings)), outcome=Outcome())
-    report = tabulated(
-        analyse(manifest, [], str(settings.out) if settings.out else None),
-        cells,
-        sorted({cell.extractor for some in cells.values() for cell in some}),
-    )
-    if settings.out:
-        folder = RunFolder.create(settings.out, path.stem)
-        folder.write_manifest(manifest)
-        folder.write_report(report)
-    return report
 
 
 def _reached(settings: Settings, target: Reach) -> Settings:

@@ -15,6 +15,7 @@ from skilleval.core.calls import Message
 _CHUNK = 512
 # Attention state kept for the starts of prompts; a token takes 80 kB on the larger model.
 _KEPT_TOKENS = 12_000
+_LONG = 500
 _TOP_K = 50
 
 Floats = NDArray[np.float32]
@@ -94,9 +95,12 @@ class Runtime:
             state[:, :, :, :end] = self._kept[key]
         for end in (end for end in ends if end > start):
             feed(whole[start:end], start)
-            # For the arm's other cases, and for the trial's next step.
-            if (start := end) in (ends[0], length):
-                self._keep(tuple(whole[:end]), state[:, :, :, :end].copy())
+            if (start := end) == ends[0]:
+                self._keep(tuple(system), state[:, :, :, :end].copy())
+        if len(rest) > _LONG or len(ends) > 2:
+            # For the trial's next step, in place of its last one.
+            self._kept.pop(tuple(whole[: ends[-2]]) if len(ends) > 2 else (-1,), None)
+            self._keep(tuple(whole), state[:, :, :, :length].copy())
 
         random, new = np.random.default_rng(seed), list[int]()
         while len(new) < most:
