@@ -159,6 +159,9 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(result, Fault):
             self.fail(result)
             return
+        if isinstance(result, dict):
+            self.send(200, json.dumps(result).encode())
+            return
         answer = Answer(result) if isinstance(result, str) else result
         server.answered.append(call)
         form = anthropic_reply if self.path.endswith("/messages") else openai_reply

@@ -4,11 +4,12 @@ import json
 import os
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import psutil
 import pytest
-from conftest import ROOT
+from conftest import ROOT, finish
 from server import MARK
 
 BOTH = pytest.mark.parametrize("agent", ["claude-code", "codex"])
@@ -289,3 +290,15 @@ def test_instructions_above_the_temporary_folder_are_refused(agents, tmp_path, m
     agents.project.write(tmp_path / "user/.claude/CLAUDE.md", "Mine.")
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "user/tmp"))
     assert "Set TMPDIR" in agents.run("claude-code").err
+
+
+def test_a_cancelled_job_ends_its_agents(agents, tmp_path):
+    command = f"echo $$ > {tmp_path}/part; mv {tmp_path}/part {tmp_path}/pid; sleep 100"
+    flags = ("--agent", "command", "--agent-command", command, "--concurrency", 1)
+    process = agents.project.spawn("compare", "helper", "suite.yaml", *flags)
+    while not (tmp_path / "pid").exists() and process.poll() is None:
+        time.sleep(0.05)
+    process.terminate()
+    assert finish(process).code == 130
+    pid = int((tmp_path / "pid").read_text())
+    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == "zombie"

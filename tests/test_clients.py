@@ -159,3 +159,32 @@ def test_claude_is_asked_to_cache_a_long_prompt_and_the_saving_is_told(project, 
     assert report["arms"]["skill"]["cost"] == pytest.approx((1020 + 25) / 1e6)
     assert report["spent"] == pytest.approx(2 * (120 + 25 + 20 + 25) / 1e6)
     assert "held 2,000 input tokens, which saved $0.0018" in project.run("report", "run").text
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {
+            "error": {"code": 502, "message": "died"},
+            "message": {"role": "assistant", "content": ""},
+        },
+        {"message": {}, "finish_reason": None},
+    ],
+)
+def test_a_failure_inside_a_200_is_tried_again(project, choice):
+    project.suite(1)
+    project.server.script = lambda call: "yes" if call.attempt else {"choices": [choice]}
+    report = project.compare(*ONCE).json
+    assert (report["arms"]["skill"]["score"], report["calls"]["retries"]) == (1, 2)
+
+
+def test_only_text_parts_are_the_answer_and_a_query_is_part_of_the_key(project):
+    project.suite(1)
+    parts = [{"type": "reasoning", "text": "Hm. "}, {"type": "text", "text": "yes"}]
+    project.server.script = lambda call: Answer(parts)
+    assert project.compare(*ONCE).json["arms"]["skill"]["score"] == 1
+    made = [
+        project.compare(*ONCE, "--api-base", project.server.url + query).json["calls"]["made"]
+        for query in ("?api_key=abcdefgh", "?deployment=b")
+    ]
+    assert made == [0, 2]

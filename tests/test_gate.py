@@ -399,3 +399,11 @@ def test_skill_md_folders_are_gated_on_their_own_evals_one_by_one_or_as_a_pack(p
     assert each.json["warnings"] == []
     assert outcome(project.run("gate", "skills/two", *flags)) == (1, "fail")
     assert outcome(project.run("gate", "skills", "--pack", *flags)) == (1, "fail")
+
+
+def test_two_versions_that_fail_everything_do_not_pass(project):
+    project.suite(60)
+    project.skill("old.yaml", rule="Old.")
+    project.server.script = lambda call: "no"
+    gate = project.study("gate", "--against", "old.yaml", "--repeats", 1).json["gate"]
+    assert (gate["status"], "score 0 on every case" in gate["reasons"][0]) == ("inconclusive", True)

@@ -234,3 +234,21 @@ def test_an_extractor_with_a_missing_cell_is_ranked_where_it_has_one(extracting)
 def test_a_study_that_fails_leaves_the_cells(project, pairs):
     result = matrix(project, pairs, "--study", "judge", "--judge-model", "mute")
     assert (result.code, len(cells(result, "x")), result.warned("more capable")) == (3, 4, True)
+
+
+def test_each_suite_s_metric_gets_the_helper_beside_it(project):
+    for name, wanted in (("x", "yes"), ("y", "wrong")):
+        project.write(f"{name}/helper.py", f"WANTED = {wanted!r}")
+        project.write(
+            f"{name}/m.py", "def ok(output):\n    import helper\n    return output == helper.WANTED"
+        )
+        project.suite(2, metrics={"m": {"type": "python", "function": "m.py:ok"}})
+        Path("suite.yaml").rename(f"{name}/suite.yaml")
+    project.server.script = rates(1, 0)
+    layout = {
+        "skill": "skill.yaml",
+        "domains": {n: f"{n}/suite.yaml" for n in "xy"},
+        "targets": ["a"],
+    }
+    domains = matrix(project, project.write("m.yaml", layout)).json["domains"]
+    assert [domains[name]["te"]["a"] for name in "xy"] == [100, -100]

@@ -17,7 +17,13 @@ def test_a_cluster_with_a_killed_worker_gives_a_single_process_s_result(project)
     project.write(
         "code/m.py", "from beside import MOST\ndef short(output): return len(output) < MOST"
     )
-    project.write("code/beside.py", "MOST = 5")
+    project.write("code/beside.py", "MOST = len(open(__file__[:-2] + 'txt').read())")
+    project.write("code/beside.txt", "12345")
+    project.write("worlds/own.py", "from base import Chests as Own")
+    project.write("worlds/base.py", "from skilleval.environments.chests import Chests")
+    suite.write_text(
+        suite.read_text().replace("environment: chests", "environment: worlds/own.py:Own")
+    )
     # Its own network and processes: Ray reaches nothing, and nothing of it outlives the test.
     apart = [tool("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid"]
     apart += ["--proc", "/proc", "--die-with-parent", "--"]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from conftest import DATA, Result, finish, tool
 from players import KNOCK, Editor, by_model, chests
-from server import judged, rates
+from server import Fault, judged, rates
 
 
 @pytest.mark.parametrize("file", ["run.jsonl", "run.jsonl.gz"])
@@ -20,7 +20,7 @@ def test_an_export_reproduces_a_judged_run_offline(project, file):
     project.compare("--seed", 1, "--judge-model", "judge")
     flags = ("--judge-model", "judge", "--confirm")
     first = project.compare(*flags, "--out", "run").json
-    assert project.run("cache", "export", "run", file, "--json").json["missing"] == 0
+    assert project.run("cache", "export", "run", file).code == 0
     project.run("cache", "import", file, "--cache-dir", "new")
     again = project.compare(*flags, "--cache-dir", "new", "--offline").json
     assert (again["complete"], again["comparisons"]) == (True, first["comparisons"])
@@ -68,7 +68,7 @@ def test_pruning_goes_by_age_and_spares_named_runs(project):
     project.compare("--seed", 1)
     assert project.run("cache", "prune").code == 2
     assert project.run("cache", "prune", "--older-than", 1, "--json").json["entries"] == 0
-    project.run("cache", "prune", "--keep", "run")
+    project.run("cache", "prune", "--older-than", 0, "--keep", "run")
     assert "18 replies" in project.run("cache").out
     assert project.compare("--offline").code == 0
     project.run("cache", "prune", "--older-than", 0)
@@ -122,3 +122,25 @@ def test_a_full_disk_is_named_and_loses_no_finished_trial(project, full):
     project.run("cache", "import", "run", "--cache-dir", "cache")
     assert project.compare("--cache-dir", "cache").code == 0
     assert len(project.server.calls) <= 270 + 8 * (full == "run")
+
+
+def test_offline_repeats_a_refusal_and_replaces_no_finished_run_with_a_miss(project):
+    honest = project.server.script
+    project.server.script = lambda c: Fault(400) if c.skilled and c.number == 3 else honest(c)
+    first = project.compare("--out", "run").json["comparisons"]
+    assert project.compare("--offline").json["comparisons"] == first != []
+    assert project.compare("--offline", "--seed", 1, "--out", "run").code == 3
+    assert project.run("report", "run", "--json").json["comparisons"] == first
+
+
+def test_a_damaged_row_spoils_no_export_and_is_taken_back_from_the_run(project):
+    project.suite(2)
+    project.compare("--out", "run", "--cache-dir", "cache")
+    export = ("cache", "export", "run", "all.jsonl", "--cache-dir", "cache")
+    project.run(*export)
+    good = Path("all.jsonl").read_bytes()
+    with sqlite3.connect("cache/cache.db") as db:
+        db.execute("UPDATE Cache SET value = '{bro' WHERE rowid = 1")
+    assert (project.run(*export).code, Path("all.jsonl").read_bytes()) == (2, good)
+    project.run("cache", "import", "run", "--cache-dir", "cache")
+    assert (project.run(*export).code, Path("all.jsonl").read_bytes()) == (0, good)

@@ -22,7 +22,7 @@ _FLAGS = {
     "cut_off": ("Answers were cut off, and scored as they stand ({}).", "Raise --max-tokens."),
     "context_overflow": (
         "Prompts overflowed the context window, and scored 0 ({}).",
-        "Shorten them, or use a larger model.",
+        "Shorten them, lower any --max-tokens, or use a larger model.",
     ),
     "step_limit": ("Trials reached the step limit with no answer ({}).", "Raise --max-steps."),
     "empty": ("Answers were empty ({}).", "If the model reasons first, raise --max-tokens."),

@@ -72,6 +72,8 @@ def decide(
     ]
     findings += [("blocks", text) for text in rules.untested]
     findings += rules.findings
+    if main.arm_score == main.baseline_score == 0:
+        findings.append(("blocks", "Both versions score 0 on every case, so no drop could show."))
     arms = [arm.tools for arm in report.arms.values() if arm.tools]
     read = {path for tools in arms for path, trials in tools.files_read.items() if trials}
     if unread := [path for path in rules.changed_files if path not in read]:

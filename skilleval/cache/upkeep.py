@@ -7,7 +7,7 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -19,7 +19,12 @@ from skilleval.core.text import encodable
 
 EXPORT_FORMAT = 1
 _HEAD = "skilleval_cache"
-_KINDS = {"reply": "replies", "ran": "tool results", "posted": "tool results"}
+_KINDS = {
+    "reply": "replies",
+    "refused": "refusals",
+    "ran": "tool results",
+    "posted": "tool results",
+}
 _KINDS |= dict.fromkeys(("seen", "reward"), "environment steps")
 # What this machine has tried is its own history, and no part of a run.
 _LOCAL = ("tried:", "suite:", "noise:", "providers:")
@@ -36,8 +41,7 @@ class Contents:
 @dataclass(frozen=True)
 class Moved:
     entries: int
-    # On export, those that the cache no longer has. On import, those that it has otherwise.
-    missing: int = 0
+    # On import, those that the cache has otherwise.
     differing: int = 0
 
 
@@ -82,14 +86,19 @@ def export(store: Store, keys: Iterable[str], file: Path) -> Moved:
         out = gzip.GzipFile("", "wb", fileobj=raw, mtime=0) if file.suffix == ".gz" else raw
         out.write(json.dumps({_HEAD: EXPORT_FORMAT, "keys": CACHE_FORMAT}).encode() + b"\n")
         for key in (key for key in keys if not key.startswith(_LOCAL)):
-            if (text := store.text(key)) is None:
+            if (text := _readable(store, key)) is None:
                 missing += 1
             else:
                 out.write(f'{{"key":{json.dumps(key)},"value":{text}}}\n'.encode())
                 written += 1
         if out is not raw:
             out.close()
-    return Moved(written, missing)
+        if missing:
+            raise InputError(
+                f"{missing:,} of the run's entries are not in {store.folder}, so nothing was "
+                "written. Check --cache-dir, or run `cache import RUN` first."
+            )
+    return Moved(written)
 
 
 def entries_in(file: Path) -> Iterator[tuple[str, str]]:
@@ -135,7 +144,7 @@ def _opened(file: Path) -> IO[str]:
 def take_in(store: Store, entries: Iterable[tuple[str, str]], replace: bool) -> Moved:
     added = differing = 0
     for key, text in entries:
-        if (own := store.text(key)) is not None and _same(own, text):
+        if (own := _readable(store, key)) is not None and json.loads(own) == json.loads(text):
             continue
         differing += own is not None
         if own is None or replace:
@@ -144,8 +153,8 @@ def take_in(store: Store, entries: Iterable[tuple[str, str]], replace: bool) -> 
     return Moved(added, differing=differing)
 
 
-def _same(one: str, other: str) -> bool:
-    try:
-        return bool(json.loads(one) == json.loads(other))
-    except (ValueError, RecursionError):
-        return False
+def _readable(store: Store, key: str) -> str | None:
+    """A damaged row is as good as none."""
+    with suppress(ValueError, TypeError, RecursionError):
+        return json.dumps(json.loads(store.text(key) or ""), separators=(",", ":"))
+    return None

@@ -49,8 +49,8 @@ def cache(
 
     if len(paths := paths or []) != _PATHS[action]:
         raise InputError(f"`cache {action}` takes {_TAKES[action]}.")
-    if (action == "prune") != (older_than is not None or bool(keep)):
-        raise InputError("Write it like `cache prune --older-than 30`, or with --keep RUN.")
+    if (action == "prune") != (older_than is not None) or (keep and action != "prune"):
+        raise InputError("Prune like this: skilleval cache prune --older-than 30 [--keep RUN]")
     store = open_store(Flags({"cache_dir": cache_dir} if cache_dir else {}).settings().cache_dir)
     result, text = _carry_out(store, action, paths, older_than or 0, keep or [], replace)
     if as_json:
@@ -76,11 +76,11 @@ def _carry_out(
         return moved, f"Removed {count(moved.entries, 'entry', 'entries')}."
     if action == "export":
         moved = upkeep.export(store, RunFolder.open(paths[0]).cache_keys(), paths[1])
-        if moved.missing:
-            warn(f"{moved.missing:,} of its entries are not in {store.folder}. See --cache-dir.")
         return moved, f"Wrote {count(moved.entries, 'entry', 'entries')} to {paths[1]}."
     entries = (
-        RunFolder.open(paths[0]).replies() if paths[0].is_dir() else upkeep.entries_in(paths[0])
+        RunFolder.open(paths[0]).replies()
+        if paths[0].is_dir() or paths[0].name in RunFolder.FILES
+        else upkeep.entries_in(paths[0])
     )
     moved = upkeep.take_in(store, entries, replace)
     if moved.differing and not replace:

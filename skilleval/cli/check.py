@@ -56,7 +56,7 @@ def check(
         out(f"{file.path}: {state} ({', '.join(facts)})")
         for label, messages in (("error", file.errors), ("warning", file.warnings)):
             for message in messages:
-                out(f"  {label}: {message}")
+                out(f"  {label}: {message.removeprefix(f'{file.path}: ')}")
         if file.rubric_hint:
             out("  rubric (a hint that only a run can confirm):")
         for each in file.rubric_hint:

@@ -1,8 +1,10 @@
 """The `skilleval` command. Commands import their work late, so that --help is quick."""
 
 import gc
+import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -64,6 +66,11 @@ def _root(
 def main() -> None:
     # A run makes many small records and few cycles.
     gc.set_threshold(50_000, 10, 100)
+    # A cancelled job must end its agents and keep its work, as Ctrl-C does.
+    for name in ("SIGTERM", "SIGHUP"):
+        with suppress(AttributeError, ValueError):
+            if signal.getsignal(number := getattr(signal, name)) == signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
     allow_any_text()
     warned.clear()
     arguments = sys.argv[1:]

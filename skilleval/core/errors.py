@@ -49,6 +49,8 @@ class CallFailed(SkillevalError):
         self.retry_after = retry_after
         self.timed_out = timed_out
         self.limited = limited
+        # When the call went out, by the monotonic clock.
+        self.sent = 0.0
 
 
 class RunStopped(SkillevalError):

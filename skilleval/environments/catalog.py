@@ -12,6 +12,7 @@ from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Suite, World
+from skilleval.core.neighbours import look_in
 from skilleval.core.protocols import Environment
 from skilleval.core.text import suggest
 from skilleval.core.values import digest
@@ -115,10 +116,8 @@ def _check_options(maker: Any, world: World) -> None:
 
 
 def _look_beside(world: World) -> None:
-    # Last, so that the suite's neighbours shadow nothing of ours.
-    for folder in (str(Path(world.path).resolve().parent), str(Path.cwd())):
-        if folder not in sys.path:
-            sys.path.append(folder)
+    look_in(Path.cwd().resolve())
+    look_in(Path(world.path).resolve().parent)
 
 
 def _from_source(world: World) -> Any:

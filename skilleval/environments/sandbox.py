@@ -84,6 +84,8 @@ class Sandbox:
 
     async def check(self) -> None:
         """By starting one: the program may be there, and be forbidden."""
+        if sys.platform == "win32":
+            raise InputError("This run executes code, which skilleval cannot on Windows. Use WSL.")
         if self._enabled and not self._checked:
             try:
                 ran = await self._run(Command(("python", "-c", "pass"), {}))

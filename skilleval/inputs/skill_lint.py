@@ -40,7 +40,7 @@ def lint_skill(skill: Skill, findings: Findings) -> None:
         _TOPICS if len(whole.encode()) < 1.3 * len(whole) else ()
     ):
         if not re.search(pattern, skill.description if in_description else whole, re.IGNORECASE):
-            findings.warn(None, message)
+            findings.warn(None, message, "Add a sentence on that.")
     properties = skill.executor["parameters"].get("properties", {}) if skill.executor else {}
     if bare := [name for name, each in properties.items() if "'description'" not in repr(each)]:
         findings.warn(

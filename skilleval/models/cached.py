@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 from skilleval.cache.store import CacheFailed, Store
 from skilleval.core.calls import Reply, Request
-from skilleval.core.errors import NoMoreCalls
+from skilleval.core.errors import CallFailed, NoMoreCalls
 from skilleval.core.protocols import Model
 from skilleval.core.values import digest
 
@@ -56,12 +56,25 @@ class Cached:
                 # Stated prices hold for every arm, or old and new prices would be compared.
                 return replace(self._price(reply), key=key, cached=True)
             if self._model is None:
-                raise NoMoreCalls("Some calls are not in the cache, and --offline makes none.")
+                if refused := self._store.get(f"refused:{key}", str):
+                    raise CallFailed(refused)
+                raise NoMoreCalls(
+                    "Some calls are not in the cache, and --offline makes none. Name the model "
+                    "and address of the first run, import its entries, or leave --offline out."
+                )
             if self.failed:
                 raise CacheFailed(self.failed)
-            reply = await self._model.complete(request)
             try:
-                self._store.set(key, reply)
+                reply = await self._model.complete(request)
+            except CallFailed as failure:
+                # Only for --offline, to repeat this run. Any other asks again.
+                self._store.set(f"refused:{key}", str(failure))
+                raise
+            try:
+                # Another process may have been quicker, and both must be able to repeat theirs.
+                if (first := self._stored(key)) is None:
+                    self._store.set(key, reply)
+                reply = first or reply
             except CacheFailed as failure:
                 # It is paid for, so its trial is finished.
                 self.failed = str(failure)

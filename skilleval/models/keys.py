@@ -5,6 +5,7 @@ import re
 from urllib.parse import parse_qsl, urlsplit
 
 from skilleval.core.errors import InputError
+from skilleval.core.values import digest
 
 # Variable to a small model that it opens.
 SUGGESTED = {
@@ -63,6 +64,11 @@ def redact(text: str, address: str | None = None) -> str:
 
 
 def public_address(address: str) -> str:
-    """Without a password or a query, either of which may hold a key."""
+    """Without a password or a query, either of which may hold a key.
+
+    A query may also choose the model, so a hash stands for those of its parts that name no key.
+    """
     parts = urlsplit(address)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+    query = sorted(pair for pair in parse_qsl(parts.query) if not is_secret(pair[0]))
+    mark = f"#{digest(query)[:8]}" * bool(query)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}{mark}"

@@ -71,6 +71,9 @@ class Retrying:
         if (failure.retry_after or 0) > _LONGEST_WAIT:
             raise RunStopped(f"The provider asks to wait {failure.retry_after:.0f} s ({failure}).")
         streak = self._streaks[request.arm]
+        if not streak.cases:
+            # A wait for our own limits is no outage.
+            streak.since = max(streak.since, failure.sent)
         streak.cases.add(request.case)
         seconds = time.monotonic() - streak.since
         patience = _LONGEST_WAIT if failure.retry_after else _OUTAGE_SECONDS

@@ -18,7 +18,7 @@ from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.provider import ProviderModel
 from skilleval.models.retry import Retrying
 from skilleval.models.text_tools import as_plain_text
-from skilleval.models.throttle import Throttled
+from skilleval.models.throttle import Throttle, Throttled
 
 
 def no_model_message(command: str = "", api_base: str | None = None) -> str:
@@ -44,6 +44,7 @@ class ModelStack:
         budget: Budget,
         say: Callable[[str], None],
         off_limits: OffLimits,
+        throttles: dict[tuple[str, str | None], Throttle],
         judging: bool = False,
     ) -> None:
         name, self.program = settings.model or "", settings.agent or program_in(settings.model)
@@ -65,8 +66,9 @@ class ModelStack:
         if settings.input_price is not None and settings.output_price is not None:
             prices = (settings.input_price, settings.output_price)
         self._prices = prices
+        throttle = throttles.setdefault((name, self.endpoint), Throttle(settings))
         self.retry = Retrying(
-            Throttled(self._source, settings), settings.timeout or (600 if self.program else 60)
+            Throttled(self._source, throttle), settings.timeout or (600 if self.program else 60)
         )
         self._judging = judging
         free = prices == (0, 0) or (name in CHECKPOINTS and (judging or not prices))

@@ -26,8 +26,18 @@ class _Pace:
 
 
 class Throttled:
-    def __init__(self, model: Model, settings: Settings) -> None:
-        self._model, self._most = model, settings.concurrency
+    def __init__(self, model: Model, throttle: "Throttle") -> None:
+        self._model, self._throttle = model, throttle
+
+    async def complete(self, request: Request) -> Reply:
+        return await self._throttle.send(self._model, request)
+
+
+class Throttle:
+    """One for a model at an address, whatever its roles."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._most = settings.concurrency
         self._allowed, self._in_flight, self._cuts = float(self._most), 0, 0
         self._requests, self._tokens = _Pace(settings.max_rpm), _Pace(settings.max_tpm)
         self._paced = bool(settings.max_rpm or settings.max_tpm)
@@ -35,7 +45,7 @@ class Throttled:
         self._guessed = self._counted = 1
         self._turn, self._freed = asyncio.Lock(), asyncio.Event()
 
-    async def complete(self, request: Request) -> Reply:
+    async def send(self, model: Model, request: Request) -> Reply:
         size = sum(rough_tokens(m.content) + 4 for m in request.messages) if self._paced else 0
         async with self._turn:
             while self._in_flight >= int(self._allowed):
@@ -45,10 +55,11 @@ class Throttled:
                 await asyncio.sleep(wait)
             self._requests.take(1)
             self._tokens.take(expected := size * self._counted / self._guessed)
-        self._in_flight, cuts = self._in_flight + 1, self._cuts
+        self._in_flight, cuts, sent = self._in_flight + 1, self._cuts, time.monotonic()
         try:
-            reply = await self._model.complete(request)
+            reply = await model.complete(request)
         except CallFailed as failure:
+            failure.sent = sent
             # One cut for all the calls that were already out.
             if failure.limited and cuts == self._cuts:
                 self._allowed = max(1.0, min(self._allowed, self._in_flight) / 2)

@@ -83,9 +83,14 @@ def _reply(answered: Answered, facts: Facts, latency: float, dropped: Collection
     body = answered.body
     choice = body["choices"][0]
     message, finish = choice["message"], str(choice.get("finish_reason"))
-    native = (choice.get("provider_specific_fields") or choice).get("native_finish_reason")
+    # litellm puts there what it does not know.
+    choice = {**choice, **(choice.get("provider_specific_fields") or {})}
+    native = choice.get("native_finish_reason")
     if broken := next((word for word in (native, finish) if _BROKEN.search(str(word))), None):
         raise CallFailed(f"the provider broke off its reply ({_text(broken)[:40]})", retry=True)
+    empty = not any(message.get(key) for key in ("content", "tool_calls"))
+    if choice.get("error") or body.get("error") or (empty and not choice.get("finish_reason")):
+        raise CallFailed("the provider broke off its reply", retry=True)
     if _WITHHELD.search(finish):
         raise CallFailed("the provider's content filter withheld the reply")
     text = _text(message.get("content"))
@@ -112,7 +117,11 @@ def _reply(answered: Answered, facts: Facts, latency: float, dropped: Collection
 
 def _text(value: Any) -> str:
     if isinstance(value, list):
-        value = "".join(part.get("text") or "" for part in value)
+        value = "".join(
+            part.get("text") or ""
+            for part in value
+            if part.get("type") in ("text", "output_text", None)
+        )
     return encodable(
         value if isinstance(value, str) else "" if value is None else json.dumps(value)
     )

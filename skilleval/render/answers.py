@@ -130,9 +130,9 @@ def worth(report: Report) -> Answer:
     extras = []
     if (now := ours.tokens) is not None and (before := theirs.tokens):
         extras.append(f"{now - before:+,.0f} tokens ({now / before - 1:+.0%})")
-    if ours.latency is not None and theirs.latency is not None:
-        extra = ours.latency - theirs.latency
-        extras.append("+-"[extra <= -0.01] + duration(abs(extra)))
+    timed = ours.latency is not None and theirs.latency is not None
+    if timed and abs(extra := (ours.latency or 0) - (theirs.latency or 0)) >= 0.01:
+        extras.append("+-"[extra < 0] + duration(abs(extra)))
     price = f"{listing(extras)} a trial" if extras else "an unknown number of tokens"
     if ours.cost is None or theirs.cost is None:
         price += ", at an unknown price"

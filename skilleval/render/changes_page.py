@@ -31,7 +31,7 @@ def changes(report: Report, full: bool) -> Iterator[Block]:
     whole = [estimate("all together", rows["skill"])] if "skill" in rows else []
     yield Forest("change alone", estimates + whole)
     for each in report.changes:
-        if each.harms:
+        if each.harms and each.verdict != "hurts":
             yield Note(f"{each.name} falls short in {listing(each.harms)}.", "Mind:")
     if full:
         yield pieces.costs(report)

@@ -65,7 +65,7 @@ def _workers(address: str, concurrency: int) -> list[Any]:
 
 class Cluster:
     def __init__(self, lab: Lab, manifest: Manifest, scorer: Scorer) -> None:
-        self._lab, address = lab, lab.settings.ray or ""
+        self._lab, self._scorer, address = lab, scorer, lab.settings.ray or ""
         self._ray, self._workers = _connect(address), _workers(address, lab.settings.concurrency)
         # Cases and arms travel with each trial.
         suite = replace(manifest.suite, cases=())
@@ -111,6 +111,8 @@ class Cluster:
     async def _answer(self, kind: str, *given: Any) -> Any:
         lab = self._lab
         try:
+            if kind == "score":
+                return (await self._scorer.score(given[:1], given[1], given[2], lab))[given[0].name]
             if kind in ("model", "judge"):
                 return await (lab.model if kind == "model" else lab.judge()).complete(*given)
             return lab.store.text(*given) if kind == "get" else lab.store.set_text(*given)
@@ -118,14 +120,14 @@ class Cluster:
             return error
 
 
-def _files(manifest: Manifest, scorer: Scorer) -> tuple[str, dict[str, str]]:
-    """The suite's folder; and what its metrics and environment load, with the Python beside it."""
+def _files(manifest: Manifest, scorer: Scorer) -> tuple[str, str, dict[str, str]]:
+    """The suite's folder, the environment's place, and the files that either loads."""
     home, world = scorer.folder.resolve(), manifest.suite.environment
     paths = {Path(name).resolve() for name in manifest.metric_files}
-    code = {path.parent for path in paths if path.suffix == ".py"}
-    code |= {Path(world.path).resolve().parent} if world and ":" in world.name else set()
+    code = {Path(world.path).resolve().parent} if world and ":" in world.name else set()
     beside = (path for folder in code for path in folder.glob("*.py") if path.is_file())
     paths |= {path for path in beside if path.stat().st_size <= _MOST_BESIDE}
     root = Path(os.path.commonpath([home, *code, *(path.parent for path in paths)]))
     files = {path.relative_to(root).as_posix(): pack(path.read_bytes()) for path in paths}
-    return home.relative_to(root).as_posix(), files
+    place = Path(os.path.relpath(Path(world.path).resolve(), home)) if world else Path()
+    return home.relative_to(root).as_posix(), place.as_posix(), files

@@ -44,6 +44,9 @@ class RunFolder:
     def create(cls, out: str | Path | None, label: str) -> Self:
         """An empty run at `out`, in place of any earlier one; or a new folder in reports/."""
         if out is not None:
+            if Path(out).suffix in (".html", ".md", ".xml", ".csv") and not Path(out).is_dir():
+                fix = "`skilleval report RUN --out FILE` writes such a file."
+                raise InputError(Problem("--out names the run's folder.", fix, str(out)))
             folder = cls(Path(out))
             folder._clear()
             folder.path.mkdir(parents=True, exist_ok=True)

@@ -22,6 +22,7 @@ from skilleval.models.budget import Budget
 from skilleval.models.programs.model import program_in
 from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.stack import ModelStack
+from skilleval.models.throttle import Throttle
 from skilleval.runs.loop import run_async
 from skilleval.runs.trial import Job, jobs_of
 from skilleval.scoring.scorer import Scorer
@@ -36,6 +37,7 @@ class Lab:
         self._off_limits = OffLimits(self.store.folder)
         # Every model of the command, for its tally.
         self._stacks: list[ModelStack] = []
+        self._throttles: dict[tuple[str, str | None], Throttle] = {}
         self._helpers: dict[Settings, ModelStack] = {}
         self.model = self._stack(settings)
         self.judge_stack = None
@@ -67,7 +69,9 @@ class Lab:
 
     def _stack(self, settings: Settings, judging: bool = False) -> ModelStack:
         say = self.observer.say
-        stack = ModelStack(settings, self.store, self.budget, say, self._off_limits, judging)
+        stack = ModelStack(
+            settings, self.store, self.budget, say, self._off_limits, self._throttles, judging
+        )
         self._stacks.append(stack)
         return stack
 

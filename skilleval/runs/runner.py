@@ -51,6 +51,10 @@ class Run:
             self._cluster = Cluster(lab, manifest, scorer)
         for warning in manifest.warnings if self._uncached else ():
             lab.observer.warn(warning)
+        doomed = lab.settings.offline and self._uncached and not manifest.suite.environment
+        if doomed and out is not None and out == lab.settings.out:
+            # It cannot finish, so it must not take the place of a run that did.
+            out = None if Path(str(out), "report.json").exists() else out
         label = (manifest.skill or manifest.suite).name
         self.folder = out if isinstance(out, RunFolder) else RunFolder.create(out, label)
         self.folder.write_manifest(manifest)

@@ -1,11 +1,11 @@
 """A Ray worker: it runs the ordinary trial, and asks the driver for every reply and cache entry."""
 
 import asyncio
-import sys
 import tempfile
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
@@ -36,6 +36,8 @@ class Brief:
     suite: Suite
     # The suite's folder, among the files.
     home: str
+    # The environment's file, from there.
+    world: str
     files: Files
 
 
@@ -77,10 +79,14 @@ class _Slot:
         return answer
 
     async def _serve(self) -> None:
-        settings, scorer = self.brief.settings, Scorer(self._home)
+        settings, scorer = self.brief.settings, Scorer(self._home, partial(self._ask, "score"))
         worlds = Worlds(self.workbench, self._driver, settings.timeout)
         agent = agent_for(settings, self._driver, self.workbench, worlds)
         while isinstance(job := self.inbox.get(), Job):
+            if world := job.suite.environment:
+                # The driver's paths mean nothing here.
+                moved = replace(world, path=str(self._home / self.brief.world))
+                job = replace(job, suite=replace(job.suite, environment=moved))
             try:
                 self.outbox.put(("done", *await run_trial(job, agent, scorer, self)))
             except SkillevalError as error:
@@ -124,5 +130,4 @@ class Worker:
             if not root.exists():
                 (root / brief.home).mkdir(parents=True)
                 write_files(root, brief.files)
-                sys.path += {str((root / name).parent) for name in brief.files}
         return root / brief.home

@@ -15,6 +15,7 @@ from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
+from skilleval.core.neighbours import look_in
 from skilleval.core.schema import TEXT, about, record
 from skilleval.core.text import encodable, shorten, suggest
 from skilleval.core.trials import Score, Transcript
@@ -36,6 +37,7 @@ class PythonFunction(Rule):
         if not file.endswith(".py"):
             raise InputError("Write `function` as file.py:name.")
         self._path = folder / file
+        self._folder = self._path.parent.resolve()
         self.files.append(self._path)
         try:
             self._code = ast.parse(read_text(Findings(self._path)), self._path)
@@ -60,8 +62,7 @@ class PythonFunction(Rule):
         spec = importlib.util.spec_from_file_location(name, self._path)
         assert spec is not None
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        # So that it can import its neighbours. Last, so that they shadow nothing of ours.
-        sys.path.append(str(self._path.parent.resolve()))
+        look_in(self._folder)
         try:
             with redirect_stdout(sys.stderr):
                 exec(compile(self._code, self._path, "exec"), vars(module))
@@ -74,6 +75,7 @@ class PythonFunction(Rule):
         values = (transcript.answer, copy.deepcopy(case.expected), case.input, asdict(case))
         arguments = dict(zip(_ARGUMENTS, values, strict=True))
         function = self.function
+        look_in(self._folder)
         try:
             result = function(**{name: arguments[name] for name in self._wants})
             if inspect.isawaitable(result):

@@ -1,7 +1,7 @@
 """The metric types, and a transcript's weighted score."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from skilleval.core.inputs import Case, MetricSpec, Suite
@@ -45,7 +45,9 @@ _OWN: Mapping[str, type[Rule]] = {**TYPES, "routing": Routing}
 class Scorer:
     """Builds each metric of one suite once."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, at_home: Callable[..., Score] | None = None) -> None:
+        """`at_home` scores users' functions on the machine that has whatever they read."""
+        self._at_home = at_home
         self.schemas: Mapping[str, Schema] = {name: kind.OPTIONS for name, kind in TYPES.items()}
         self.folder = folder
         self._built: dict[str, Rule] = {}
@@ -101,6 +103,8 @@ class Scorer:
             ) and metric.needs_answer:
                 # There is no answer, so even "does not contain" must not pass.
                 scores[spec.name] = Score(0.0, f"there is no answer ({lost.pop()})")
+            elif self._at_home and isinstance(metric, PythonFunction):
+                scores[spec.name] = self._at_home(spec, case, transcript)
             else:
                 scores[spec.name] = await _guarded(metric, case, transcript)
         return scores

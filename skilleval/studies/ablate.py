@@ -59,7 +59,7 @@ def ablate(
         f"{len(arms)} arms x {count(len(suite.cases), 'case')} x "
         f"{count(lab.settings.repeats, 'repeat')} = {count(spend.total, 'call')}: "
         f"{spend.cached:,} cached, {spend.to_make:,} to make{cost}."
-        + " Trimming takes more."
+        + " Trimming takes more calls."
         * bool(trim_to)
     )
     fewest = fewest_for_significance(question.alpha / len(pairs))

@@ -48,7 +48,8 @@ class Command(Program):
             return [self.locate(words[0]), *words[1:]]
         for typed, whole in zip(self._split(), words, strict=True):
             if typed != whole:
-                quoted = shlex.quote(whole).replace("\\", r"\\")
+                quoted = f'"{whole}"' if os.name == "nt" else shlex.quote(whole)
+                quoted = quoted.replace("\\", r"\\")
                 text = re.sub(rf"(?<!\S){re.escape(typed)}(?!\S)", quoted, text)
         return ["cmd", "/c", text] if os.name == "nt" else ["/bin/sh", "-c", text]
 
