@@ -4,7 +4,7 @@ python benchmarks/peers.py FOLDER [RUNS]
 
 It installs the peers in FOLDER, with npm and pip. Everything then runs with an empty home folder,
 in a namespace with loopback alone, because promptfoo reports home even when told not to. It needs
-Linux and bubblewrap.
+Linux and bubblewrap. ONLY=skilleval in the environment runs just that one.
 """
 
 import json
@@ -97,7 +97,7 @@ def measure(home, runs):
         for _ in range(runs):
             with tempfile.TemporaryDirectory() as name:
                 for tool, words in commands(home, Path(name), address).items():
-                    if os.environ.get("ONLY", tool) not in tool:
+                    if os.environ.get("ONLY", tool) != tool:
                         continue
                     environment = {"PATH": os.environ["PATH"], "HOME": tempfile.mkdtemp(dir=name)}
                     environment |= dict.fromkeys(("OPENAI_API_KEY", "OWN_API_KEY"), "dummy")

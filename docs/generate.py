@@ -5,7 +5,7 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from skilleval.cli.main import app
+from skilleval.cli.main import build_app
 
 PAGE = Path(__file__).with_name("commands.md")
 HEAD = """\
@@ -51,7 +51,7 @@ def table(parameters):
 
 def reference():
     parts, shared = [HEAD], []
-    for name, command in get_command(app).commands.items():
+    for name, command in get_command(build_app()).commands.items():
         common = [each for each in command.params if each.rich_help_panel]
         own = [each for each in command.params if each not in common and each.name != "debug"]
         text = re.sub(r"Example: (.*)", r"```sh\n\1\n```", command.help)

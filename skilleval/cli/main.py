@@ -31,21 +31,12 @@ from skilleval.cli.show import show
 from skilleval.cli.trigger import trigger
 from skilleval.core.version import VERSION
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
 _GROUPS: dict[str, list[Callable[..., None]]] = {
     "Measure and decide": [compare, ablate, gate, trigger, matrix],
     "Write and improve skills": [extract, evolve],
     "Read a run": [report, show, review, analyze],
     "Set up": [demo, init, check, plan, cache, schema, setup],
 }
-for _panel, _functions in _GROUPS.items():
-    for _function in _functions:
-        app.command(rich_help_panel=_panel)(command(_function))
 
 
 def _print_version(wanted: bool) -> None:
@@ -54,13 +45,28 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     """Does my skill help, where, and is it worth its cost? Start with `skilleval demo`."""
+
+
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """With `wanted`, only that command gets its flags: all of them take a tenth of a second."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for panel, functions in _GROUPS.items():
+        for function in functions:
+            add = app.command(function.__name__, help=function.__doc__, rich_help_panel=panel)
+            add(command(function) if wanted in (None, function.__name__) else lambda: None)
+    return app
 
 
 def main() -> None:
@@ -77,4 +83,5 @@ def main() -> None:
     # It is each command's flag, and people type it first too.
     if arguments[:1] == ["--debug"] and arguments[1:]:
         arguments[:2] = arguments[1::-1]
-    app(arguments, prog_name="skilleval")
+    first = next((word for word in arguments if not word.startswith("-")), "")
+    build_app(first)(arguments, prog_name="skilleval")

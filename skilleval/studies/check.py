@@ -7,7 +7,6 @@ from pathlib import Path
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
-from skilleval.environments.catalog import check_world
 from skilleval.inputs.discover import Kind, files_in, kind_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import warn_of_leaks, warn_of_strata
@@ -55,7 +54,10 @@ def check(
                 load_layout(findings)
             else:
                 loaded = load_suite(findings, Scorer(path.parent), may_be_empty=True)
-                check_world(loaded, findings)
+                if loaded.environment:
+                    from skilleval.environments.catalog import check_world
+
+                    check_world(loaded, findings)
         read.append((findings, kind, loaded))
     skills = [loaded for *_, loaded in read if isinstance(loaded, Skill)]
     for findings, _, loaded in read:
