@@ -60,3 +60,14 @@ def test_a_judged_tool_run_and_its_review_open(stored):
     assert "(calls) add" in stored.run("show", "judged/run", "1").out
     review = stored.run("review", "judged/run", "--json").json
     assert (review["graded"], review["agreement"]) == (2, 0.5)
+
+
+def test_runs_of_many_stages_and_a_matrix_file_open(stored, monkeypatch):
+    monkeypatch.chdir("learning")
+    for run in ("evolve", "matrix"):
+        old = json.loads(Path(run, "report.json").read_text())
+        assert holds(stored.run("report", run, "--json").json, old)
+        assert stored.run("report", run, "--format", "html").code == 0
+    assert "(step 3) knock" in stored.run("show", "evolve", "c10").text
+    assert "(step 3) knock" in stored.run("show", "evolve/stages/1-E2-replay1", "c24").text
+    assert stored.run("check", "matrix.yaml", "suite.yaml", "learnt").code == 0

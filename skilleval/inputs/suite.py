@@ -76,6 +76,11 @@ def load_suite(
         raise source.fatal(None, message, "Split it.")
 
     cases = _read_cases(rows, CaseReader(reader, source, suite, home or source.path.parent), source)
+    if home:
+        # In the words of the published formats.
+        source.errors[:] = [
+            replace(e, message=e.message.replace("`input`", "`prompt`")) for e in source.errors
+        ]
     suite = replace(suite, cases=tuple(case for case, _ in cases))
     _check_scoring(suite, cases if scored else [], rules, source, sound)
     warn_of_repeats(cases, source)

@@ -34,7 +34,9 @@ class Target:
         self.file = path if is_file else path / "SKILL.md"
         stem = path.stem if is_file else path.resolve().name
         # Beside the skill: inside, it would be a file for the model to read.
-        self.trace = (path if is_file else path.resolve()).with_name(f"{stem}.patterns.json")
+        self.trace = (path if path.name == stem or is_file else path.resolve()).with_name(
+            f"{stem}.patterns.json"
+        )
         self._name = re.sub(r"[^a-z0-9]+", "-", stem.lower())[:64].strip("-") or "skill"
         if not next(p for p in self.file.absolute().parents if p.exists()).is_dir():
             raise InputError(

@@ -1,0 +1,5 @@
+format: 1
+suite: suite.yaml
+skills: [skill.yaml]
+targets: [a, deaf, hurt]
+extractors: [writer]

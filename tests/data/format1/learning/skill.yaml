@@ -1,0 +1,4 @@
+name: lore
+sections:
+  rule: |
+    Go up the stairs.
