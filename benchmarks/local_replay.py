@@ -1,8 +1,8 @@
 """Local replay on the real ScienceWorld. The agent and the editor are scripted.
 
 First `evolve` runs on 30 tasks: the agent follows the gold path, and botches its last `focus`
-unless the skill has a rule. Then long gold paths are replayed from near their end, in fresh JVMs
-and in one that is reused, to see divergence detected.
+unless the skill has a rule. Then longer gold paths are replayed from near their end: in fresh
+JVMs, in one that is reused, and in a world whose containers start closed, which should diverge.
 
 python benchmarks/local_replay.py
 """
@@ -37,6 +37,7 @@ LONG = (
     "chemistry-mix",
     "power-component",
 )
+CLOSED = "teleportAction,openDoors,selfWateringFlowerPots"
 REUSED = """
 import scienceworld
 from skilleval.environments.science_world import ScienceWorld
@@ -96,18 +97,20 @@ def evolve(server, folder, settings):
 def diverge(server, settings):
     paths, lab = gold_paths([f"{name} 0" for name in LONG]), Lab(settings, Observer())
     server.script = agent(paths)
-    worlds = {"fresh": World("scienceworld"), "reused": World("r.py:Reused", {}, "r.py", REUSED)}
-    for label, world in worlds.items():
+    fresh, reused = World("scienceworld"), World("r.py:Reused", {}, "r.py", REUSED)
+    closed = World("scienceworld", {"simplifications": CLOSED})
+    worlds = {"fresh": (fresh, fresh), "reused": (reused, reused), "altered": (fresh, closed)}
+    for label, (world, later) in worlds.items():
         diverged = saved = steps = 0
         for reference, gold in paths.values():
             task = Task(reference, reference, {}, environment=world, max_steps=len(gold))
             record = run_async(lab.agent.run(task, Arm("skill", RULE), 0)).steps
-            again = replace(task, replay=Replay(record[:-2], 0, len(record)))
+            again = replace(task, environment=later, replay=Replay(record[:-2], 0, len(record)))
             whole = DIVERGED in run_async(lab.agent.run(again, Arm("skill", RULE), 1)).notes
             diverged, steps = diverged + whole, steps + len(record)
             saved += 0 if whole else len(record) - 3
         print(
-            f"{label} JVMs: {diverged} of {len(paths)} diverged; {saved} of {steps} steps restored",
+            f"{label}: {diverged} of {len(paths)} diverged; {saved} of {steps} steps restored",
             flush=True,
         )
 
