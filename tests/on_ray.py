@@ -3,20 +3,22 @@
 import json
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import psutil
 from players import by_model, player
 from server import Server, chance, judged
 
-server, killed = Server(), []
+server, killed, once = Server(), [], threading.Lock()
 
 
 def script(call):
-    if len(server.calls) >= 60 and not killed and "--ray" in arguments:
-        workers = [p for p in psutil.process_iter() if "ray::Worker" in str(p.cmdline())]
-        killed.append(workers[0].pid)
-        workers[0].kill()
+    if len(server.calls) >= 60 and "--ray" in arguments and once.acquire(blocking=False):
+        every = psutil.process_iter(["cmdline"])
+        worker = next(each for each in every if "ray::Worker" in str(each.info["cmdline"]))
+        worker.kill()
+        killed.append(worker.pid)
     return player(call, knocks=chance(call.system, call.user, call.seed) < 0.6, wraps=call.skilled)
 
 

@@ -108,7 +108,7 @@ def test_a_full_disk_is_named_and_loses_no_finished_trial(project, full):
         "/",
         "/",
         "--size",
-        "600000",
+        "600000" if full == "cache" else "150000",
         "--tmpfs",
         Path(full).resolve(),
     ]

@@ -4,7 +4,8 @@ import codecs
 import io
 import json
 import sys
-from contextlib import AbstractContextManager, redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 from skilleval.core.text import visible
@@ -57,6 +58,12 @@ def print_json(record: Any) -> None:
     print(json.dumps(json.loads(encode(record)), indent=2))
 
 
-def stdout_guarded() -> AbstractContextManager[Any]:
+@contextmanager
+def stdout_guarded() -> Iterator[None]:
     """Users' metrics and our libraries may print."""
-    return redirect_stdout(sys.stderr)
+    with redirect_stdout(sys.stderr):
+        try:
+            yield
+        finally:
+            if cluster := sys.modules.get("skilleval.runs.cluster"):
+                cluster.disconnect()

@@ -63,6 +63,16 @@ def _workers(address: str, concurrency: int) -> list[Any]:
     return workers
 
 
+def disconnect() -> None:
+    """Ray prints to standard output for as long as it is connected, and once more as it leaves."""
+    if _connect.cache_info().currsize:
+        import ray
+
+        ray.shutdown()
+    _connect.cache_clear()
+    _workers.cache_clear()
+
+
 class Cluster:
     def __init__(self, lab: Lab, manifest: Manifest, scorer: Scorer) -> None:
         self._lab, self._scorer, address = lab, scorer, lab.settings.ray or ""
@@ -86,7 +96,7 @@ class Cluster:
 
     async def _until_back(self, worker: Any) -> None:
         try:
-            await worker.version.options(max_task_retries=30).remote()
+            await worker.version.options(max_task_retries=120).remote()
         except self._ray.exceptions.RayActorError:
             raise RunStopped("A Ray worker does not come back. Check the cluster.") from None
 

@@ -3,20 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from skilleval.core.inputs import Case
 from skilleval.core.protocols import Model
 from skilleval.core.schema import Schema, record
 from skilleval.core.text import encodable
 from skilleval.core.trials import Score, Transcript
-from skilleval.environments.workbench import Workbench
+
+if TYPE_CHECKING:
+    from skilleval.environments.workbench import Workbench
 
 
 class Services(Protocol):
     """What a run lends to its metrics."""
 
-    workbench: Workbench
+    workbench: "Workbench"
 
     def judge(self) -> Model: ...
 
