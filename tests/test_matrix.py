@@ -4,7 +4,7 @@ from statistics import fmean
 
 import pytest
 from players import KNOCK, by_model, chests, extractor, player, sent_to
-from server import MARK, Server, rates
+from server import MARK, Fault, Server, rates
 
 TABLE = "domain,target,extractor,delta\nd,t1,a,4\nd,t1,b,-1\nd,t2,a,-2.5\nd,t2,b,0\ne,t1,a,3\n"
 
@@ -252,3 +252,20 @@ def test_each_suite_s_metric_gets_the_helper_beside_it(project):
     }
     domains = matrix(project, project.write("m.yaml", layout)).json["domains"]
     assert [domains[name]["te"]["a"] for name in "xy"] == [100, -100]
+
+
+@pytest.mark.parametrize(("gained", "lost"), [(0, 0), (0, 2), (8, 0), (8, 3)])
+def test_advice_must_survive_the_worst_filling_of_unscored_trials(project, gained, lost):
+    project.suite(60)
+
+    def script(call):
+        if call.skilled:
+            return Fault(400) if call.number < lost else "yes"
+        return "no" if 10 <= call.number < 10 + gained else "yes"
+
+    project.server.script = script
+    result = matrix(project, "skill.yaml", "suite.yaml", "--targets", "m", "--out", "run")
+    assert result.json["complete"]
+    assert result.json["domains"]["quiz"]["best_helps"] == bool(gained and not lost)
+    if not gained:
+        assert ("ruled out" in project.run("report", "run").text) == (not lost)

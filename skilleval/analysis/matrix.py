@@ -20,6 +20,7 @@ from skilleval.stats.signflip import TINY, Floats, draws_for, sign_flip
 
 # Unit to the difference from bare.
 _Gains = Mapping[str, float]
+_ByCell = Mapping[Cell, _Gains]
 
 
 @dataclass(frozen=True)
@@ -53,16 +54,21 @@ def measured(
     }
     tested = headline(scores, replace(question, pairs=tuple(places)))
     cells, gains = defaultdict[str, list[Cell]](list), dict[Cell, _Gains]()
+    worst, best = dict[Cell, _Gains](), dict[Cell, _Gains]()
     for each in tested:
         row, name = places[each.arm, each.baseline]
         cell = Cell(row.target, name, _points(each.delta), _ends(each.ci), each.p_adjusted)
         cell = replace(cell, verdict=each.verdict, skill=row.skills[name], run=row.run)
         cell = replace(cell, these_cases=each.these_cases, cases_needed=each.cases_needed)
         cells[row.domain].append(cell)
-        paired = scores.paired(each.arm, each.baseline)
-        gains[cell] = dict(zip(paired.units, paired.differences, strict=True))
+        for fill, found in ((None, gains), (0.0, worst), (1.0, best)):
+            paired = scores.paired(each.arm, each.baseline, fill=fill)
+            found[cell] = dict(zip(paired.units, paired.differences, strict=True))
     report = replace(tabulated(report, cells, extractors), comparisons=tuple(tested))
-    domains = {name: _tested(domain, gains, question) for name, domain in report.domains.items()}
+    domains = {
+        name: _tested(domain, gains, (worst, best), question)
+        for name, domain in report.domains.items()
+    }
     return replace(report, domains=domains)
 
 
@@ -126,7 +132,10 @@ def _by_unit(lines: Sequence[Sequence[_Gains]]) -> list[Floats]:
     return [np.array([fmean(gains[unit] for gains in line) for unit in units]) for line in lines]
 
 
-def _tested(domain: Domain, gains: Mapping[Cell, _Gains], question: Question) -> Domain:
+def _tested(
+    domain: Domain, gains: _ByCell, filled: tuple[_ByCell, _ByCell], question: Question
+) -> Domain:
+    """`filled` has the gains with unscored trials filled against each skill, and for it."""
     columns, rows = (
         {name: [gains[cell] for cell in line] for name, line in _lines(domain.cells, side).items()}
         for side in ("extractor", "target")
@@ -154,13 +163,17 @@ def _tested(domain: Domain, gains: Mapping[Cell, _Gains], question: Question) ->
         return domain
     # It was picked for being the highest, so it pays for every test that could have been made.
     size = len(columns)
-    at = {(cell.target, cell.extractor): gains[cell] for cell in domain.cells}
+    at = {(cell.target, cell.extractor): cell for cell in domain.cells}
+    # Advice must hold on what was seen, and on its worst filling.
+    views = ((gains, gains), filled)
 
-    def lead(other: str) -> Floats:
+    def lead(other: str, view: tuple[_ByCell, _ByCell]) -> Floats:
         both = [target for target in rows if (target, best) in at and (target, other) in at]
-        ours, theirs = _by_unit([[at[target, name] for target in both] for name in (best, other)])
+        sides = zip((best, other), view, strict=True)
+        ours, theirs = _by_unit([[side[at[t, name]] for t in both] for name, side in sides])
         return ours - theirs
 
-    level = [n for n in columns if n != best and not ahead(lead(n), size * (size - 1) // 2)]
-    helps = ahead(_by_unit([columns[best]])[0], size)
+    pairs, own = size * (size - 1) // 2, _lines(domain.cells, "extractor")[best]
+    level = [n for n in columns if n != best and not all(ahead(lead(n, v), pairs) for v in views)]
+    helps = all(ahead(_by_unit([[side[cell] for cell in own]])[0], size) for side, _ in views)
     return replace(domain, best_helps=helps, level_with=tuple(level))

@@ -15,7 +15,9 @@ _MARKS = {"better": " better", "worse": " WORSE", "equivalent": " same"}
 
 def matrix(report: Report, whole: Matrix) -> Iterator[Block]:
     for name, domain in report.domains.items():
-        text, tone = _advice(domain, whole.extractors, report.margin)
+        # With unscored trials filled against the skill.
+        lows = [row.ci_filled[0] for row in report.comparisons if row.arm.startswith(f"{name}/")]
+        text, tone = _advice(domain, whole.extractors, min(lows, default=-1) > -report.margin)
         yield Answer(f"For whom does it work on {name}?", text, tone)
         yield _heat(domain, bool(whole.extractors))
         ours = [c for c in domain.cells if c.extractor == domain.best and c.skill]
@@ -56,7 +58,7 @@ def matrix(report: Report, whole: Matrix) -> Iterator[Block]:
         yield Note(f"The lowest cell's run: skilleval report {shlex.quote(run)}", local=True)
 
 
-def _advice(domain: Domain, extractors: Sequence[str], margin: float) -> tuple[str, Tone]:
+def _advice(domain: Domain, extractors: Sequence[str], harmless: bool) -> tuple[str, Tone]:
     best, several = domain.best, len(domain.ee) > 1
     if domain.cells[0].verdict is None:
         fallen = listing([name for name, mean in domain.te.items() if mean < 0])
@@ -87,7 +89,7 @@ def _advice(domain: Domain, extractors: Sequence[str], margin: float) -> tuple[s
     for cell in sorted(fell, key=lambda cell: cell.delta)[:3]:
         size = f"{-cell.delta:.0f} points"
         parts.append(f"On these cases, {called(cell.extractor)} lowered {cell.target} by {size}.")
-    if all(cell.ci and cell.ci[0] > -100 * margin for cell in domain.cells) and not worse:
+    if harmless and not worse:
         parts.append("Harm that matters is ruled out.")
     if open_:
         needs = [cell.cases_needed for cell in fell or open_ if cell.cases_needed]
