@@ -150,6 +150,8 @@ class Score:
     evidence: str = ""
     fields: Mapping[str, float] = field(default_factory=dict)
     grades: tuple[Grade, ...] = ()
+    # The judge that gave the grades, as its provider named it.
+    judge_version: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,3 +79,18 @@ def kind_of(path: Path, source: Disk | None = None) -> Kind | None:
         )
         else None
     )
+
+
+def skill_file(path: Path) -> Path:
+    return path / "SKILL.md" if path.is_dir() else path
+
+
+def evals_of(skill: Path) -> Path | None:
+    """The suite that a SKILL.md folder holds."""
+    file = skill_file(skill)
+    evals = file.parent / "evals" / "evals.json"
+    return evals if file.name == "SKILL.md" and evals.is_file() else None
+
+
+def is_pack(path: Path) -> bool:
+    return path.is_dir() and not skill_file(path).exists()

@@ -1,13 +1,10 @@
 """Read a skill: a YAML file, or a SKILL.md."""
 
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, Literal
 
-from skilleval.core.errors import InputError
 from skilleval.core.inputs import Section, Skill
 from skilleval.core.values import as_text, digest
-from skilleval.inputs.discover import found_in, kind_of
+from skilleval.inputs.discover import skill_file
 from skilleval.inputs.executor import read_executor
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.front_matter import read_front_matter
@@ -24,44 +21,10 @@ FRONT_MATTER = "the front matter"
 _DESCRIPTIVE = ("name", "description", "version", "license", "author", "metadata", "tags")
 
 
-def skill_file(path: Path) -> Path:
-    return path / "SKILL.md" if path.is_dir() else path
-
-
 def load_skill(findings: Findings) -> Skill:
     findings = findings.about(skill_file(findings.path))
     skill = parse_skill(read_text(findings), findings)
     return with_files(skill, findings) if findings.path.name == "SKILL.md" else skill
-
-
-def evals_of(skill: Path) -> Path | None:
-    """The suite that a SKILL.md folder holds."""
-    file = skill_file(skill)
-    evals = file.parent / "evals" / "evals.json"
-    return evals if file.name == "SKILL.md" and evals.is_file() else None
-
-
-def is_pack(path: Path) -> bool:
-    return path.is_dir() and not skill_file(path).exists()
-
-
-def load_pack(findings: Findings) -> Skill:
-    """The skills in a folder, as one."""
-    folder, source, members = findings.path, findings.source, []
-    for file in found_in(folder, source):
-        if kind_of(file, source) == "skill":
-            with suppress(InputError):
-                members.append(load_skill(findings.about(file)))
-    names = [member.name for member in members]
-    for name in sorted({name for name in names if names.count(name) > 1}):
-        findings.error(None, f"Two skills in this folder are named '{name}'.", "Rename one.")
-    if not members and not findings.errors:
-        findings.error(None, "This folder has no SKILL.md, and holds no skills.")
-    findings.raise_errors()
-    content = digest([(each.hash, each.examples, each.priority, each.group) for each in members])
-    return Skill(
-        folder.resolve().name, "", (), "pack", str(folder), "", content, members=tuple(members)
-    )
 
 
 def parse_skill(source: str, findings: Findings) -> Skill:

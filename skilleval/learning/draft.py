@@ -13,10 +13,11 @@ from skilleval.core.errors import CallFailed, InputError, Problem, RunStopped
 from skilleval.core.files import write_whole
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.text import encodable
+from skilleval.inputs.discover import evals_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import SHARES
 from skilleval.inputs.published import ASSERTIONS, EXPECTED, LISTS, PROMPTS, entries_of
-from skilleval.inputs.skill import evals_of, load_skill
+from skilleval.inputs.skill import load_skill
 from skilleval.inputs.suite import load_suite
 from skilleval.inputs.text_file import read_text
 from skilleval.runs.folder import slug

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
-from skilleval.inputs.discover import Kind, files_in, kind_of
+from skilleval.inputs.discover import Kind, evals_of, files_in, kind_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import warn_of_leaks, warn_of_strata
 from skilleval.inputs.matrix import load_layout
-from skilleval.inputs.skill import evals_of, load_skill
+from skilleval.inputs.skill import load_skill
 from skilleval.inputs.skill_lint import lint_skill
 from skilleval.inputs.suite import load_suite
 from skilleval.scoring.scorer import Scorer

@@ -6,8 +6,10 @@ from skilleval.core.errors import InputError
 from skilleval.core.settings import Settings
 from skilleval.core.trials import Arm, Loadable
 from skilleval.core.values import digest
+from skilleval.inputs.discover import is_pack
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.skill import is_pack, load_pack, load_skill
+from skilleval.inputs.pack import load_pack
+from skilleval.inputs.skill import load_skill
 from skilleval.studies.arms import delivering, loadable
 from skilleval.studies.subject import Subject
 

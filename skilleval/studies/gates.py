@@ -10,9 +10,9 @@ from skilleval.analysis.gate import Rules
 from skilleval.analysis.report import REPORT_FORMAT, Report
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.settings import Settings
-from skilleval.inputs.discover import files_in, found_in, kind_of
+from skilleval.inputs.discover import evals_of, files_in, found_in, is_pack, kind_of, skill_file
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.skill import evals_of, is_pack, load_skill, skill_file
+from skilleval.inputs.skill import load_skill
 from skilleval.inputs.sources import Commit
 from skilleval.runs.folder import slug
 from skilleval.runs.lab import Lab

@@ -10,9 +10,10 @@ from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Case, MetricSpec, Skill, Suite
 from skilleval.core.schema import Schema
 from skilleval.core.text import count, listing, shorten
-from skilleval.inputs.discover import kind_of
+from skilleval.inputs.discover import is_pack, kind_of, skill_file
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.skill import is_pack, load_pack, load_skill, skill_file
+from skilleval.inputs.pack import load_pack
+from skilleval.inputs.skill import load_skill
 from skilleval.inputs.sources import Commit
 from skilleval.inputs.suite import load_suite
 from skilleval.runs.folder import RunFolder

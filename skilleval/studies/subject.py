@@ -11,9 +11,11 @@ from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.core.values import digest
 from skilleval.environments.catalog import check_world
+from skilleval.inputs.discover import evals_of, is_pack
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import warn_of_leaks
-from skilleval.inputs.skill import evals_of, is_pack, load_pack, load_skill
+from skilleval.inputs.pack import load_pack
+from skilleval.inputs.skill import load_skill
 from skilleval.inputs.skill_files import withholding
 from skilleval.inputs.suite import load_suite
 from skilleval.scoring.scorer import Scorer

@@ -1,0 +1,29 @@
+"""Read a folder of skills as one."""
+
+from contextlib import suppress
+
+from skilleval.core.errors import InputError
+from skilleval.core.inputs import Skill
+from skilleval.core.values import digest
+from skilleval.inputs.discover import found_in, kind_of
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.skill import load_skill
+
+
+def load_pack(findings: Findings) -> Skill:
+    """The skills in a folder, as one."""
+    folder, source, members = findings.path, findings.source, []
+    for file in found_in(folder, source):
+        if kind_of(file, source) == "skill":
+            with suppress(InputError):
+                members.append(load_skill(findings.about(file)))
+    names = [member.name for member in members]
+    for name in sorted({name for name in names if names.count(name) > 1}):
+        findings.error(None, f"Two skills in this folder are named '{name}'.", "Rename one.")
+    if not members and not findings.errors:
+        findings.error(None, "This folder has no SKILL.md, and holds no skills.")
+    findings.raise_errors()
+    content = digest([(each.hash, each.examples, each.priority, each.group) for each in members])
+    return Skill(
+        folder.resolve().name, "", (), "pack", str(folder), "", content, members=tuple(members)
+    )
