@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from skilleval.core.calls import Message, Request
+from skilleval.core.calls import Message, Reply, Request
 from skilleval.core.contents import Changes, excerpt, readable
 from skilleval.core.errors import CallFailed
 from skilleval.core.inputs import Case
@@ -57,10 +58,25 @@ class Malformed(CallFailed):
     """The model answered, and did not keep the format."""
 
 
+@dataclass(frozen=True)
+class Grading:
+    """A judge's grades in the order of the items, and the version of the model that gave them."""
+
+    grades: Sequence[Mapping[str, Any]] = ()
+    judge_version: str | None = None
+
+
 async def ask_for(
     model: Model, instructions: str, data: Any, key: str, read: Callable[[Any], T], **request: Any
 ) -> T:
     """The value under `key` in the reply, through `read`, which raises on what it cannot use."""
+    value, _ = await _ask_until_usable(model, instructions, data, key, read, **request)
+    return value
+
+
+async def _ask_until_usable(
+    model: Model, instructions: str, data: Any, key: str, read: Callable[[Any], T], **request: Any
+) -> tuple[T, Reply]:
     document = json.dumps(data, ensure_ascii=False, indent=1)
     messages: tuple[Message, ...]
     messages = (Message("system", instructions), Message("user", encodable(document)))
@@ -74,7 +90,7 @@ async def ask_for(
         try:
             # With two, one may be an echo of grades that the answer wrote for itself.
             (only,) = found
-            return read(only)
+            return read(only), reply
         except (ValueError, TypeError, LookupError, AttributeError, OverflowError):
             reminder = Message(
                 "user", f'Reply with one JSON object that has "{key}", as described.'
@@ -90,7 +106,7 @@ def _shown(files: Changes) -> dict[str, str]:
 
 async def judge(
     model: Model, instructions: str, items: Sequence[str], case: Case, transcript: Transcript
-) -> list[Mapping[str, Any]]:
+) -> Grading:
     """One grade for each item. The judge sees no arm, system prompt or loading of a skill."""
     data = {
         "task": case.input,
@@ -113,4 +129,5 @@ async def judge(
                 raise ValueError(grade)
         return ordered
 
-    return await ask_for(model, instructions, data, "grades", read, case=case.id)
+    grades, reply = await _ask_until_usable(model, instructions, data, "grades", read, case=case.id)
+    return Grading(grades, reply.model_version)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from skilleval.core.inputs import Case
 from skilleval.core.schema import about, record
 from skilleval.core.text import encodable, shorten
 from skilleval.core.trials import Grade, Score, Transcript
-from skilleval.scoring.judge import ASSERTIONS, RUBRIC, judge
+from skilleval.scoring.judge import ASSERTIONS, RUBRIC, Grading, judge
 from skilleval.scoring.rule import Rule
 from skilleval.scoring.structure import JsonSchema, JsonValid
 from skilleval.scoring.text import Contains, Exact, Regex
@@ -41,9 +42,9 @@ PRESET = {
 }
 
 
-def _score(grades: Sequence[Grade], weights: Sequence[float]) -> Score:
+def _score(grades: Sequence[Grade], weights: Sequence[float], grading: Grading) -> Score:
     value = sum(g.value * weight for g, weight in zip(grades, weights, strict=True)) / sum(weights)
-    return Score(value, grades=tuple(grades))
+    return Score(value, grades=tuple(grades), judge_version=grading.judge_version)
 
 
 def _has_work(transcript: Transcript) -> bool:
@@ -73,26 +74,28 @@ class Assertions(Rule):
 
     async def score(self, case: Case, transcript: Transcript) -> Score:
         pairs = list(zip(self._items, self._rules, strict=True))
-        prose, judged = [item["text"] for item, rule in pairs if rule is None], []
+        prose = [item["text"] for item, rule in pairs if rule is None]
+        grading = Grading()
         if prose and _has_work(transcript):
             try:
-                judged = await judge(self.services.judge(), ASSERTIONS, prose, case, transcript)
+                grading = await judge(self.services.judge(), ASSERTIONS, prose, case, transcript)
             except CallFailed as failure:
                 return Score(None, f"the judge failed: {failure}")
+        judged = iter(grading.grades)
         grades = []
         for item, rule in pairs:
             if not _has_work(transcript):
                 # Else "does not mention X" would reward silence.
                 grades.append(Grade(item["text"], 0.0, "there is no answer"))
             elif rule is None:
-                grades.append(_from_judge(item["text"], judged.pop(0), transcript))
+                grades.append(_from_judge(item["text"], next(judged), transcript))
             elif (score := await rule.score(case, transcript)).value is None:
                 return score
             elif item.get("negate"):
                 grades.append(Grade(item["text"], 1 - score.value, "it is so" * bool(score.value)))
             else:
                 grades.append(Grade(item["text"], score.value, score.evidence))
-        return _score(grades, [item.get("weight", 1) for item in self._items])
+        return _score(grades, [item.get("weight", 1) for item in self._items], grading)
 
 
 def _from_judge(text: str, grade: Mapping[str, Any], transcript: Transcript) -> Grade:
@@ -129,12 +132,13 @@ class Rubric(Rule):
             return Score(0.0, "there is no answer")
         texts = [f"{name}: {each['text']}" for name, each in self._criteria.items()]
         try:
-            judged = await judge(self.services.judge(), RUBRIC, texts, case, transcript)
+            grading = await judge(self.services.judge(), RUBRIC, texts, case, transcript)
         except CallFailed as failure:
             return Score(None, f"the judge failed: {failure}")
         grades = [
-            Grade(t, g["level"] / 4, _evidence(g), True) for t, g in zip(texts, judged, strict=True)
+            Grade(text, grade["level"] / 4, _evidence(grade), judged=True)
+            for text, grade in zip(texts, grading.grades, strict=True)
         ]
-        score = _score(grades, [each.get("weight", 1) for each in self._criteria.values()])
+        weights = [each.get("weight", 1) for each in self._criteria.values()]
         fields = {name: grade.value for name, grade in zip(self._criteria, grades, strict=True)}
-        return Score(score.value, fields=fields, grades=score.grades)
+        return replace(_score(grades, weights, grading), fields=fields)
