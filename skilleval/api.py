@@ -164,6 +164,7 @@ def extract(
     *,
     extractor_model: str,
     extractor_api_base: str | None = None,
+    extractor_api_key_env: str | None = None,
     to: str | Path | None = None,
     force: bool = False,
     rubric: str | Path | bool = True,
@@ -174,6 +175,7 @@ def extract(
     options = ExtractOptions(
         extractor_model=extractor_model,
         extractor_api_base=extractor_api_base,
+        extractor_api_key_env=extractor_api_key_env,
         to=Path(to) if to else None,
         force=force,
         rubric=None if isinstance(rubric, bool) else Path(rubric),
@@ -192,6 +194,7 @@ def evolve(
     *,
     editor_model: str,
     editor_api_base: str | None = None,
+    editor_api_key_env: str | None = None,
     epochs: int = 4,
     max_chars: int | None = None,
 ) -> Json:
@@ -199,6 +202,7 @@ def evolve(
     options = EvolveOptions(
         editor_model=editor_model,
         editor_api_base=editor_api_base,
+        editor_api_key_env=editor_api_key_env,
         epochs=epochs,
         max_chars=max_chars,
     )
@@ -206,12 +210,15 @@ def evolve(
     return _plain(Evolving(Lab(settings, Observer()), subject, options).run())
 
 
-def matrix(file: str | Path, settings: Settings | None = None) -> Json:
+def matrix(
+    file: str | Path, settings: Settings | None = None, *, extractor_api_key_env: str | None = None
+) -> Json:
     """Run a matrix file, or sum up a table of deltas (.csv, .tsv or .jsonl)."""
     path, settings = Path(file), settings or Settings()
     if path.suffix.lower() in TABLE_SUFFIXES:
         return _plain(from_table(path, settings))
-    run = MatrixRun(layout_of([path], ()), settings, lambda s: Lab(s, Observer()), ExtractOptions())
+    options = ExtractOptions(extractor_api_key_env=extractor_api_key_env)
+    run = MatrixRun(layout_of([path], ()), settings, lambda s: Lab(s, Observer()), options)
     return _plain(run.run())
 
 

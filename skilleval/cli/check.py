@@ -46,7 +46,10 @@ def check(
         lab = open_lab(replace(settings, model=judge, agent=None, agent_command=None))
         finder = partial(conflicts, lab) if flags.given.get("judge_model") else None
         if rubric:
-            rater = partial(rate, Author(lab, judge, settings.judge_api_base, "judge"))
+            author = Author(
+                lab, judge, settings.judge_api_base, "judge", settings.judge_api_key_env
+            )
+            rater = partial(rate, author)
     files = check(paths, finder, rater)
     if as_json:
         print_json({"files": files})

@@ -15,6 +15,9 @@ def evolve(
     editor_api_base: Annotated[
         str | None, typer.Option(help="The editor's server. Else --api-base.")
     ] = None,
+    editor_api_key_env: Annotated[
+        str | None, typer.Option(help="The variable with the editor's key.")
+    ] = None,
     epochs: Annotated[int, typer.Option(help="The most rounds of edits.")] = 4,
     max_chars: Annotated[
         int | None, typer.Option(min=1, help="The longest skill, in characters. Else 2,000 more.")
@@ -42,6 +45,7 @@ def evolve(
     options = EvolveOptions(
         editor_model=editor_model,
         editor_api_base=editor_api_base,
+        editor_api_key_env=editor_api_key_env,
         epochs=epochs,
         max_chars=max_chars,
         replay=not no_replay,

@@ -29,6 +29,9 @@ def extract(
     extractor_api_base: Annotated[
         str | None, typer.Option(help="The extractor's server. Else --api-base.")
     ] = None,
+    extractor_api_key_env: Annotated[
+        str | None, typer.Option(help="The variable with the extractor's key.")
+    ] = None,
     to: Annotated[
         Path | None,
         typer.Option(metavar="PATH", help="A folder or a .yaml file. Else in the run folder."),
@@ -68,6 +71,7 @@ def extract(
     options = ExtractOptions(
         extractor_model=extractor_model,
         extractor_api_base=extractor_api_base,
+        extractor_api_key_env=extractor_api_key_env,
         to=to,
         force=force,
         rubric=rubric,

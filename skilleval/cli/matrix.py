@@ -27,6 +27,9 @@ def matrix(
         Literal["transfer", "judge", "rubric"] | None,
         typer.Option(help="Give each skill to every target, test a judge, or find a rubric."),
     ] = None,
+    extractor_api_key_env: Annotated[
+        str | None, typer.Option(help="The variable with the key for extractors that name none.")
+    ] = None,
     plan: PlanOnly = False,
     sample: Sample = None,
     rubric: extract.Rubric = None,
@@ -53,6 +56,7 @@ def matrix(
     if table:
         run_study(lambda: from_table(table, settings), as_json)
     options = ExtractOptions(
+        extractor_api_key_env=extractor_api_key_env,
         rubric=rubric,
         guided=not no_rubric,
         success_ratio=success_ratio,

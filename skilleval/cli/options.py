@@ -51,6 +51,7 @@ _SHARED: dict[str, tuple[type, str, str]] = {
     "agent_bypass": (bool, "Real agents", "Turn off the agent's permissions and sandbox."),
     "judge_model": (str, "Judge", "Grades prose. A model, or claude-code or codex."),
     "judge_api_base": (str, "Judge", "The judge's server. Else --api-base."),
+    "judge_api_key_env": (str, "Judge", "The variable with the judge's key."),
     "delivery": (str, "Skills and tools", "inject the skill, or offer it for the model to load."),
     "harness": (str, "Skills and tools", "strict, or repair malformed tool calls."),
     "tool_protocol": (str, "Skills and tools", "auto (native where the model has it), or text."),
@@ -79,7 +80,7 @@ _SHARED: dict[str, tuple[type, str, str]] = {
 _REACHING = ("model", "api_base", "api_key_env", "max_cost", "cache_dir")
 # Commands that call a model only on the side list only these. They accept them all.
 _LISTED = {
-    "check": ("judge_model", *_REACHING[1:]),
+    "check": ("judge_model", "judge_api_base", "judge_api_key_env", *_REACHING[1:]),
     "init": (*_REACHING, "temperature", "seed", "out"),
 }
 
@@ -96,7 +97,7 @@ class Flags:
         defaults = load_defaults(Path.cwd())
         if self.given.get("agent", defaults.get("agent")) != defaults.get("agent"):
             # They were written for another way to run.
-            for name in ("model", "api_base", "agent_command"):
+            for name in ("model", "api_base", "api_key_env", "agent_command"):
                 defaults.pop(name, None)
         return Settings(**{**defaults, **self.given})
 

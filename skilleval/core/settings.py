@@ -33,6 +33,15 @@ _RANGES = {
 }
 
 
+def key_variable_problems(flag: str, variable: str | None) -> list[Problem]:
+    """Check the name of a key's variable. Redaction finds keys by KEY or TOKEN in that name."""
+    if not variable or re.fullmatch(r"[A-Z0-9_]*(KEY|TOKEN)[A-Z0-9_]*", variable):
+        return []
+    # The value is not repeated, since it may be the key itself.
+    message = f"{flag} takes a variable's name, like VLLM_API_KEY."
+    return [Problem(message, "Write it in capitals, with KEY or TOKEN in it.")]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """Each field is the flag of the same name."""
@@ -46,6 +55,7 @@ class Settings:
     agent_bypass: bool = False
     judge_model: str | None = None
     judge_api_base: str | None = None
+    judge_api_key_env: str | None = None
     delivery: str = "inject"
     harness: str = "strict"
     tool_protocol: str = "auto"
@@ -97,10 +107,8 @@ class Settings:
                 problems.append(
                     Problem(f"{flag} cannot be '{word}'.", suggest(word, filter(None, choices)))
                 )
-        if self.api_key_env and not re.fullmatch(
-            r"[A-Z0-9_]*(KEY|TOKEN)[A-Z0-9_]*", self.api_key_env
-        ):
-            problems.append(Problem("--api-key-env takes a variable's name, like VLLM_API_KEY."))
+        problems += key_variable_problems("--api-key-env", self.api_key_env)
+        problems += key_variable_problems("--judge-api-key-env", self.judge_api_key_env)
         if (self.agent == "command") != bool((self.agent_command or "").strip()):
             problems.append(Problem('Give --agent command and --agent-command "CMD" together.'))
         if problems:

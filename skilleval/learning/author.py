@@ -22,9 +22,19 @@ T = TypeVar("T")
 
 
 class Author:
-    def __init__(self, lab: Lab, model: str, api_base: str | None, role: str, **more: Any) -> None:
-        self.name, self.role = model, role
-        self._model, self._settings = lab.helper(model, api_base, **more), lab.settings
+    def __init__(
+        self,
+        lab: Lab,
+        model: str,
+        api_base: str | None,
+        role: str,
+        api_key_env: str | None = None,
+        **more: Any,
+    ) -> None:
+        self.name = model
+        self.role = role
+        self._model = lab.helper(role, model, api_base, api_key_env, **more)
+        self._settings = lab.settings
         embedded = model in CHECKPOINTS
         # The characters of trials that one request may hold.
         self.room = 6_000 if embedded else 40_000

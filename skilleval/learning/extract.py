@@ -10,6 +10,7 @@ from skilleval.analysis.report import Report
 from skilleval.analysis.scores import Scores
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Case, Skill
+from skilleval.core.settings import key_variable_problems
 from skilleval.core.text import count, suggest
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings
@@ -37,6 +38,7 @@ _SECOND_TRIES = 10
 class ExtractOptions:
     extractor_model: str | None = None
     extractor_api_base: str | None = None
+    extractor_api_key_env: str | None = None
     to: Path | None = None
     force: bool = False
     rubric: Path | None = None
@@ -61,6 +63,8 @@ class ExtractOptions:
         }.items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 raise InputError(f"--{name.replace('_', '-')} is {value}. Give {low} to {high}.")
+        if problems := key_variable_problems("--extractor-api-key-env", self.extractor_api_key_env):
+            raise InputError(problems)
         if self.study and (self.to or self.case):
             raise InputError("--study writes several skills, in its run folder, from many cases.")
         if self.skill and self.study != "format":
@@ -94,7 +98,13 @@ class _Extraction:
             raise InputError("Name the model that writes the skill: --extractor-model MODEL.")
         self._lab, self._source, self._options = lab, source, options
         self._subject, self._recipe = source.subject, options.recipe()
-        self._author = Author(lab, options.extractor_model, options.extractor_api_base, "extractor")
+        self._author = Author(
+            lab,
+            options.extractor_model,
+            options.extractor_api_base,
+            "extractor",
+            options.extractor_api_key_env,
+        )
         self._given = load_skill(Findings(options.skill)) if options.skill else None
         self._arms = arm_names(options.arms)
         cases, self._done = self._subject.suite.cases, list[Extracted]()

@@ -26,6 +26,8 @@ from skilleval.learning.extract import ExtractOptions, divided
 from skilleval.learning.pairwise import calls_for, check_pairs, with_discovery, with_judging
 from skilleval.learning.pool import attempts_in, mixes
 from skilleval.learning.written import Taken, Target
+from skilleval.models.key_notices import TESTED, Role
+from skilleval.models.programs.model import program_in
 from skilleval.runs.folder import slug
 from skilleval.runs.lab import Lab
 from skilleval.stats.sizes import fewest_for_significance
@@ -36,6 +38,7 @@ from skilleval.studies.plan import Outlay
 from skilleval.studies.subject import Subject, load_subject
 
 MatrixStudy = Literal["transfer", "judge", "rubric"]
+_KEY_IN_FILE = "`api_key_env` in the matrix file"
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,13 @@ def _reached(settings: Settings, target: Reach) -> Settings:
     return replace(settings, **own)
 
 
+def _role_of(target: Reach) -> Role:
+    """The flag --api-key-env does not reach a target that names its own server or key."""
+    if target.settings.keys() & {"agent", "api_base", "api_key_env"}:
+        return Role(f"target {target.name}", _KEY_IN_FILE)
+    return Role(f"target {target.name}", TESTED.key_option)
+
+
 class MatrixRun:
     def __init__(
         self,
@@ -89,7 +99,10 @@ class MatrixRun:
         self._lab = open_lab(
             replace(settings, model=settings.model or "(none)", agent=None, agent_command=None)
         )
-        self._labs = {name: self._lab.on(each) for name, each in reached.items()}
+        self._labs = {
+            target.name: self._lab.on(reached[target.name], _role_of(target))
+            for target in layout.targets
+        }
         self._authors = {each.name: self._author(**each.settings) for each in layout.extractors}
         strictest = min(reached.values(), key=lambda each: bool(each.agent))
         self._domains = [
@@ -104,8 +117,16 @@ class MatrixRun:
             sizes = [len(domain.given) + len(self._authors) for domain in self._domains]
             check_pairs(study, settings, sizes, len(self._labs) if self._authors else 1)
 
-    def _author(self, model: str, api_base: str | None = None, **more: Any) -> Author:
-        return Author(self._lab, model, api_base, "extractor", **more)
+    def _author(
+        self, model: str, api_base: str | None = None, api_key_env: str | None = None, **more: Any
+    ) -> Author:
+        key_option = _KEY_IN_FILE if api_key_env else None
+        # An agent program at its usual address keeps its own login.
+        if not api_key_env and (api_base or not program_in(model)):
+            api_key_env = self._options.extractor_api_key_env
+        return Author(
+            self._lab, model, api_base, "extractor", api_key_env, key_option=key_option, **more
+        )
 
     def _domain(
         self,

@@ -118,7 +118,9 @@ def with_discovery(report: Report, lab: Lab, skills: Mapping[str, Skill], folder
 
 
 def _judge(lab: Lab) -> Author:
-    return Author(lab, lab.settings.judge_model or "", lab.settings.judge_api_base, "judge")
+    settings = lab.settings
+    model = settings.judge_model or ""
+    return Author(lab, model, settings.judge_api_base, "judge", settings.judge_api_key_env)
 
 
 def _texts(value: Any) -> list[str]:

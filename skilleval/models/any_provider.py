@@ -10,12 +10,20 @@ from typing import Any
 from skilleval.core.errors import InputError
 from skilleval.core.text import suggest
 from skilleval.models.facts import facts_of
-from skilleval.models.keys import SUGGESTED, key_in
+from skilleval.models.keys import SUGGESTED, first_set, is_secret, key_in
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.models.wire import Answered, Json, Refusal
 
 # These find credentials in files or on the machine too, so an unset variable proves nothing.
 _OTHER_LOGINS = ("bedrock", "sagemaker", "vertex_ai", "ollama", "azure")
+# The variables that litellm tries in turn, where that is not PROVIDER_API_KEY alone.
+_KEY_VARIABLES = {
+    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    "azure": ("AZURE_OPENAI_API_KEY", "AZURE_API_KEY", "AZURE_AD_TOKEN"),
+    "gemini": ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+    "ollama": ("OLLAMA_API_KEY",),
+    "ollama_chat": ("OLLAMA_API_KEY",),
+}
 # Where Claude caches a prompt only if it is asked to.
 _OPT_IN = ("anthropic", "bedrock", "vertex_ai", "openrouter")
 # Shorter prompts are never cached: the least is 1,024 tokens.
@@ -46,7 +54,7 @@ class LitellmClient:
         if api_base and model.partition("/")[0] not in litellm().provider_list:
             model = f"openai/{model}"
         try:
-            provider = litellm().get_llm_provider(model, api_base=api_base)[1]
+            _, provider, found_key, _ = litellm().get_llm_provider(model, api_base=api_base)
         except Exception:
             raise InputError(
                 f"No provider is known for the model '{model}'. Write it as provider/name, or give "
@@ -58,6 +66,11 @@ class LitellmClient:
             self._route["api_key"] = key_in(self.key_name, needed=bool(key_variable))
         elif not provider.startswith(_OTHER_LOGINS):
             self._require_key(model, api_base)
+        self.provider = provider
+        if "api_key" in self._route:
+            self.key_sent = first_set(self.key_name)
+        else:
+            self.key_sent = _variable_read_by_litellm(provider, found_key)
         self._marks = "claude" in model and provider.startswith(_OPT_IN)
 
     def _require_key(self, model: str, api_base: str | None) -> None:
@@ -86,6 +99,17 @@ class LitellmClient:
         except Exception as error:  # litellm's errors have no common base.
             raise _refusal(error) from None
         return Answered(response.model_dump(), response._hidden_params.get("response_cost"))
+
+
+def _variable_read_by_litellm(provider: str, found_key: str | None) -> str | None:
+    """Return the variable from which litellm takes the key when we pass it none."""
+    usual = _KEY_VARIABLES.get(provider, (f"{provider.upper()}_API_KEY",))
+    if found_key:
+        candidates = [*usual, *filter(is_secret, os.environ)]
+        return next((name for name in candidates if os.environ.get(name) == found_key), None)
+    if "openai" in provider or provider in litellm().openai_compatible_providers:
+        return first_set(*usual, "OPENAI_API_KEY")
+    return first_set(*usual)
 
 
 def _marked(messages: list[Json]) -> list[Json]:

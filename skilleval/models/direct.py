@@ -14,7 +14,7 @@ import aiohttp
 
 from skilleval.core.version import VERSION
 from skilleval.models.facts import facts_of
-from skilleval.models.keys import key_in
+from skilleval.models.keys import first_set, key_in
 from skilleval.models.wire import Answered, Json, Refusal
 
 _MOST_BYTES = 50_000_000
@@ -55,6 +55,8 @@ class DirectClient:
             facts_of(f"openai/{self._model}"),
         )
         key = key_in(self.key_name, needed=bool(key_variable))
+        self.provider = "openai"
+        self.key_sent = first_set(self.key_name)
         self._url = parts._replace(path=parts.path.rstrip("/") + "/chat/completions").geturl()
         self._headers = {
             "Authorization": f"Bearer {key}",

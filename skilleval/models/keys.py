@@ -34,6 +34,11 @@ def key_in(variable: str, needed: bool) -> str:
     return key or "none"
 
 
+def first_set(*variables: str) -> str | None:
+    """Return the first of these environment variables that holds something."""
+    return next((name for name in variables if os.environ.get(name, "").strip()), None)
+
+
 def is_secret(variable: str) -> bool:
     return bool(_SECRET_NAME.search(variable))
 

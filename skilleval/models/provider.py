@@ -11,6 +11,7 @@ from skilleval.core.text import encodable, shorten
 from skilleval.models.any_provider import LitellmClient, litellm
 from skilleval.models.facts import facts_of, litellm_folder
 from skilleval.models.failures import classify, is_overflow, refused_controls
+from skilleval.models.key_notices import KeyRoute, foreign_routes
 from skilleval.models.keys import public_address, redact
 from skilleval.models.text_tools import as_plain_text, with_calls
 from skilleval.models.wire import Answered, Client, Refusal, body_of, reply_of
@@ -37,6 +38,18 @@ class ProviderModel:
 
     def prepare(self, requests: list[Request]) -> None:
         self._connect()
+
+    def key_routes(self) -> list[KeyRoute]:
+        """Return where the key goes, unless that is known to be its own provider."""
+        client = self._connect()
+        if client.key_sent is None:
+            return []
+        if self._address:
+            return foreign_routes([client.key_sent], self._address)
+        # A judge takes over the variable that --api-key-env names, even at another provider.
+        if self._settings.api_key_env and client.provider.upper() not in client.key_sent:
+            return [KeyRoute(client.key_sent, f"the provider {client.provider}")]
+        return []
 
     def _connect(self) -> Client:
         name, base, key = self.identity, self._settings.api_base, self._settings.api_key_env

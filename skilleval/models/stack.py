@@ -10,6 +10,7 @@ from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
 from skilleval.models.budget import Budget, Budgeted, Prices, priced
 from skilleval.models.cached import Cached, request_key
+from skilleval.models.key_notices import Announced, KeyNotices, KeyRoute, Role
 from skilleval.models.keys import models_with_keys
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.models.local.model import LocalModel
@@ -45,6 +46,8 @@ class ModelStack:
         say: Callable[[str], None],
         off_limits: OffLimits,
         throttles: dict[tuple[str, str | None], Throttle],
+        key_notices: KeyNotices,
+        role: Role,
         judging: bool = False,
     ) -> None:
         name, self.program = settings.model or "", settings.agent or program_in(settings.model)
@@ -67,8 +70,9 @@ class ModelStack:
             prices = (settings.input_price, settings.output_price)
         self._prices = prices
         throttle = throttles.setdefault((name, self.endpoint), Throttle(settings))
+        self._announced = Announced(self._source, self._key_routes, role, key_notices)
         self.retry = Retrying(
-            Throttled(self._source, throttle), settings.timeout or (600 if self.program else 60)
+            Throttled(self._announced, throttle), settings.timeout or (600 if self.program else 60)
         )
         self._judging = judging
         free = prices == (0, 0) or (name in CHECKPOINTS and (judging or not prices))
@@ -82,6 +86,11 @@ class ModelStack:
         sent = as_plain_text(request) if self._text_tools else request
         return request_key(self._source.identity, self.endpoint, sent)
 
+    def _key_routes(self) -> list[KeyRoute]:
+        if isinstance(self._source, LocalModel):
+            return []
+        return self._source.key_routes()
+
     def _price(self, reply: Reply) -> Reply:
         """Stated prices are the tested model's. They hold for a judge only if it has none."""
         return (
@@ -92,6 +101,7 @@ class ModelStack:
         """For calls that cannot be known in advance."""
         if not self._offline:
             self._source.prepare([])
+            self._announced.expect_calls()
 
     def prices(self) -> Prices | None:
         """None where unknown. It needs no key."""
@@ -109,6 +119,7 @@ class ModelStack:
                 distinct[request.messages if self.name in CHECKPOINTS else ()] = request
         if misses and not self._offline:
             self._source.prepare(list(distinct.values()))
+            self._announced.expect_calls()
         return misses
 
     async def complete(self, request: Request) -> Reply:

@@ -37,7 +37,10 @@ class Answered:
 
 
 class Client(Protocol):
+    provider: str
     key_name: str
+    # The variable whose key goes out with each call, or None where no key is set.
+    key_sent: str | None
     facts: Facts
 
     async def send(self, body: Json, timeout: float | None) -> Answered:

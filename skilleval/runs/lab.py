@@ -19,6 +19,7 @@ from skilleval.core.settings import Settings
 from skilleval.environments.workbench import workbench_for
 from skilleval.environments.worlds import Worlds
 from skilleval.models.budget import Budget
+from skilleval.models.key_notices import TESTED, KeyNotices, Role
 from skilleval.models.programs.model import program_in
 from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.stack import ModelStack
@@ -38,39 +39,70 @@ class Lab:
         # Every model of the command, for its tally.
         self._stacks: list[ModelStack] = []
         self._throttles: dict[tuple[str, str | None], Throttle] = {}
-        self._helpers: dict[Settings, ModelStack] = {}
-        self.model = self._stack(settings)
+        self._helpers: dict[tuple[Settings, Role], ModelStack] = {}
+        self._key_notices = KeyNotices(observer.say)
+        self.model = self._stack(settings, TESTED)
         self.judge_stack = None
         if settings.judge_model:
-            self.judge_stack = self.helper(settings.judge_model, settings.judge_api_base)
+            self.judge_stack = self.helper(
+                "judge", settings.judge_model, settings.judge_api_base, settings.judge_api_key_env
+            )
         self.workbench = workbench_for(settings, self.store, [Path(), self.store.folder])
         self.worlds = Worlds(self.workbench, self.store, settings.timeout)
         self.agent = agent_for(settings, self.model, self.workbench, self.worlds)
 
-    def on(self, settings: Settings) -> "Lab":
+    def on(self, settings: Settings, role: Role = TESTED) -> "Lab":
         """With another model under test, and all else shared."""
         other = copy.copy(self)
-        other.settings, other.model = settings, self._stack(settings)
+        other.settings = settings
+        other.model = self._stack(settings, role)
         other.agent = agent_for(settings, other.model, self.workbench, self.worlds)
         return other
 
-    def helper(self, model: str, api_base: str | None, **more: Any) -> ModelStack:
-        """A model that is not under test. `more` are other settings of its own."""
-        usual = self.settings
-        own = replace(
-            usual, model=model, api_base=api_base, api_key_env=None, agent=None, agent_command=None
-        )
+    def helper(
+        self,
+        role: str,
+        model: str,
+        api_base: str | None,
+        api_key_env: str | None,
+        key_option: str | None = None,
+        **more: Any,
+    ) -> ModelStack:
+        """Return a model that is not under test, such as the judge.
+
+        Without a server of its own, it takes the tested model's server, and by default its key.
+        `key_option` is how the user chooses its key, if not by the role's flag. `more` are other
+        settings of its own.
+        """
         # An address that serves one kind of client is of no use to another.
         if api_base is None and program_in(model) == self.model.program:
-            own = replace(own, api_base=usual.api_base, api_key_env=usual.api_key_env)
-        if (own := replace(own, **more)) not in self._helpers:
-            self._helpers[own] = self._stack(own, judging=True)
-        return self._helpers[own]
+            api_base = self.settings.api_base
+            api_key_env = api_key_env or self.settings.api_key_env
+        own = replace(
+            self.settings,
+            model=model,
+            api_base=api_base,
+            api_key_env=api_key_env,
+            agent=None,
+            agent_command=None,
+            **more,
+        )
+        use = Role(role, key_option or f"--{role}-api-key-env")
+        if (own, use) not in self._helpers:
+            self._helpers[own, use] = self._stack(own, use, judging=True)
+        return self._helpers[own, use]
 
-    def _stack(self, settings: Settings, judging: bool = False) -> ModelStack:
-        say = self.observer.say
+    def _stack(self, settings: Settings, role: Role, judging: bool = False) -> ModelStack:
         stack = ModelStack(
-            settings, self.store, self.budget, say, self._off_limits, self._throttles, judging
+            settings,
+            self.store,
+            self.budget,
+            self.observer.say,
+            self._off_limits,
+            self._throttles,
+            self._key_notices,
+            role,
+            judging,
         )
         self._stacks.append(stack)
         return stack

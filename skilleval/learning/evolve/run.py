@@ -12,6 +12,7 @@ from skilleval.analysis.sections import worse_parts
 from skilleval.core.errors import CallFailed, InputError, Problem, RunStopped
 from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest
+from skilleval.core.settings import key_variable_problems
 from skilleval.core.text import count
 from skilleval.learning.author import Author
 from skilleval.learning.evolve import outputs
@@ -40,10 +41,15 @@ _ROOM_TO_GROW = 2000
 class EvolveOptions:
     editor_model: str | None = None
     editor_api_base: str | None = None
+    editor_api_key_env: str | None = None
     epochs: int = 4
     max_chars: int | None = None
     replay: bool = True
     carry_over: bool = True
+
+    def __post_init__(self) -> None:
+        if problems := key_variable_problems("--editor-api-key-env", self.editor_api_key_env):
+            raise InputError(problems)
 
 
 class Evolving:
@@ -66,7 +72,9 @@ class Evolving:
         if not options.editor_model:
             raise InputError("Name the model that writes the edits: --editor-model MODEL.")
         self._lab, self._subject, self._options = lab, subject, options
-        self._author = Author(lab, options.editor_model, options.editor_api_base, "editor")
+        self._author = Author(
+            lab, options.editor_model, options.editor_api_base, "editor", options.editor_api_key_env
+        )
         # Only one side of each test promotes, and all epochs together may err by alpha.
         level = min(_ALPHA, 2 * _ALPHA / options.epochs)
         self._rules = Rules(training, validation, level, options.replay, options.carry_over)

@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 from skilleval.core.calls import Action, Usage
 from skilleval.core.errors import InputError
 from skilleval.core.settings import Settings
-from skilleval.models.keys import is_secret
+from skilleval.models.keys import first_set, is_secret, key_in
 from skilleval.models.programs.process import Ended
 
 
@@ -59,6 +59,8 @@ class Program:
     SKILLS: ClassVar[str] = ".agents/skills"
     # How the secrets that it needs begin. It gets no others.
     KEYS: ClassVar[tuple[str, ...]] = ("",)
+    # The variables that it takes its key from. A key that the user chooses goes in the first.
+    KEY_VARIABLES: ClassVar[tuple[str, ...]] = ()
     EXECUTABLE: ClassVar[str] = ""
     # A pattern: before a skill's name in a prompt, it loads that skill with no event.
     MENTION: ClassVar[str] = "(?!)"
@@ -101,6 +103,21 @@ class Program:
             for name, value in os.environ.items()
             if name != "OLDPWD" and (name.startswith(self.KEYS) or not is_secret(name))
         }
+
+    def keys_sent(self) -> list[str]:
+        """Return the variables of the user's whose keys the program sends to its server."""
+        chosen = self.settings.api_key_env
+        if chosen and self.KEY_VARIABLES:
+            key_in(chosen, needed=True)
+            return [chosen]
+        return [name for name in self.KEY_VARIABLES if first_set(name)]
+
+    def with_chosen_key(self, environment: dict[str, str]) -> dict[str, str]:
+        """Put the key that the user chose, if any, in the place of the program's usual ones."""
+        if not (chosen := self.settings.api_key_env):
+            return environment
+        kept = {name: text for name, text in environment.items() if name not in self.KEY_VARIABLES}
+        return kept | {self.KEY_VARIABLES[0]: key_in(chosen, needed=True)}
 
     def launch(self, system: str, prompt: str, place: Place) -> AbstractContextManager[Launch]:
         raise NotImplementedError

@@ -39,6 +39,7 @@ class ClaudeCode(Program):
     NAME = "claude-code"
     SKILLS = ".claude/skills"
     KEYS = ("ANTHROPIC_", "CLAUDE_", "AWS_", "GOOGLE_", "AZURE_", "MAX_")
+    KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
     EXECUTABLE = "claude"
     MENTION = "^/"
     INHERITS = (
@@ -71,7 +72,8 @@ class ClaudeCode(Program):
 
     @contextmanager
     def launch(self, system: str, prompt: str, place: Place) -> Iterator[Launch]:
-        words, environment = [self.locate(), *_HEADLESS], self.environment()
+        words = [self.locate(), *_HEADLESS]
+        environment = self.with_chosen_key(self.environment())
         words += ["--model", self.model] if self.model else []
         # Else all trials' commands would share one temporary folder.
         environment |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(place.scratch))

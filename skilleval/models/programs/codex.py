@@ -37,6 +37,7 @@ _NO_ACTIONS = ("agent_message", "reasoning", "todo_list", "error")
 class Codex(Program):
     NAME = "codex"
     KEYS = ("CODEX_", "OPENAI_")
+    KEY_VARIABLES = ("CODEX_API_KEY", "OPENAI_API_KEY")
     EXECUTABLE = "codex"
     MENTION = r"(?<!\w)\$"
     INSTALL = "Install it: npm install -g @openai/codex"
@@ -46,9 +47,14 @@ class Codex(Program):
         super().__init__(model and model.removeprefix("openai/"), settings)
         self.address = settings.api_base or os.environ.get("OPENAI_BASE_URL")
 
+    def keys_sent(self) -> list[str]:
+        """Codex is given only the first key that is set."""
+        return super().keys_sent()[:1]
+
     @contextmanager
     def launch(self, system: str, prompt: str, place: Place) -> Iterator[Launch]:
-        words, environment = [self.locate(), *_HEADLESS], self.environment()
+        words = [self.locate(), *_HEADLESS]
+        environment = self.with_chosen_key(self.environment())
         words += ["--model", self.model] if self.model else []
         config: dict[str, Any] = {f"features.{name}": False for name in _ALWAYS_OFF}
         if not fits_an_argument(system):
@@ -56,7 +62,7 @@ class Codex(Program):
         if system:
             config["developer_instructions"] = system
         if self.address:
-            key = next((n for n in ("CODEX_API_KEY", "OPENAI_API_KEY") if n in environment), None)
+            key = next((name for name in self.KEY_VARIABLES if name in environment), None)
             provider = {"name": "own", "base_url": self.address, "wire_api": "responses"}
             config["model_providers.own"] = provider | ({"env_key": key} if key else {})
             config["model_provider"] = "own"

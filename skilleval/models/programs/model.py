@@ -24,6 +24,7 @@ from skilleval.core.settings import Settings
 from skilleval.core.text import encodable, shorten
 from skilleval.core.values import digest
 from skilleval.models.failures import CONTROLS, is_overflow
+from skilleval.models.key_notices import KeyRoute, foreign_routes
 from skilleval.models.keys import keys_set, public_address, redact
 from skilleval.models.programs.base import Place, Program, Reading
 from skilleval.models.programs.claude_code import ClaudeCode
@@ -88,6 +89,13 @@ class ProgramModel:
     def prepare(self, requests: list[Request]) -> None:
         self._off_limits.check_temporary_folder(self.program.INHERITS)
         _ = self.version
+
+    def key_routes(self) -> list[KeyRoute]:
+        """Return where the program's keys go, unless that is their own provider."""
+        variables = self.program.keys_sent()
+        if not self.program.address:
+            return []
+        return foreign_routes(variables, self.program.address)
 
     async def complete(self, request: Request) -> Reply:
         if self._limit_reached:
