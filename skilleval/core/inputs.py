@@ -85,7 +85,7 @@ class Case:
     drafted: bool = False
     # Keys of a published case that mean nothing to us.
     extra: Mapping[str, Any] = field(default_factory=dict)
-    # Checks that we cannot run, and files that are missing.
+    # Checks that we cannot run or that lack their context, and files that are missing.
     unchecked: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()
 
@@ -126,6 +126,8 @@ class Suite:
     workspace: bool = False
     environment: World | None = None
     max_steps: int | None = None
+    # For published evals, the names of the skill that `should_trigger` speaks of.
+    written_for: tuple[str, ...] = ()
 
     @property
     def units(self) -> int:

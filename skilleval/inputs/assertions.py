@@ -6,9 +6,20 @@ from typing import Any
 
 from skilleval.core.text import shorten
 from skilleval.core.values import as_text
+from skilleval.inputs.firing import Firing, about_firing
+from skilleval.inputs.unused import is_empty, meant_key
 
 _JUDGED = ("", "semantic", "llm-rubric", "llm", "judge", "rubric", "behavior", "qualitative")
-_TEXT_KEYS = ("text", "description", "assertion", "expectation", "criterion", "value", "name")
+# The keys that may hold the requirement for a judge, the likeliest first.
+_REQUIREMENTS = ("check", "assertion", "expectation", "criterion", "criteria", "requirement")
+_TEXT_KEYS = (*_REQUIREMENTS, "text", "value", "description", "name")
+_VALUE_KEYS = ("value", "phrase", "pattern")
+KEYS = ("type", "weight", *_TEXT_KEYS, *_VALUE_KEYS)
+# Without one of these keys, a check would test something else than its author meant.
+_MODIFIERS = frozenset(
+    {"transform", "contextTransform", "rubricPrompt", "negate", "not", "invert", "expected"}
+    | {"file", "path", "target", "flags", "ignore_case", "case_sensitive", "case_insensitive"}
+)
 # Their type to our metric and its options.
 _TYPED: dict[str, tuple[str, dict[str, Any]]] = {
     "equals": ("exact", {}),
@@ -26,55 +37,139 @@ _TYPED: dict[str, tuple[str, dict[str, Any]]] = {
     "is-json": ("json_schema", {}),
     "contains-json": ("json_schema", {"find": True}),
 }
-_SUBJECT = r"(?:the )?(?:(?:agent|assistant|model|claude|it) )?(?:should |must |correctly )?"
-_NOT = r"(?P<no>(?:did |does |do )?not |didn't |doesn't |never )?"
-_LOADS = r"(?:reads?|(?:load|select|trigger|open|consult)(?:s|ed)?|(?:activate|invoke|use)[sd]?)"
-_LOADED = r"(?:loaded|activated|invoked|selected|triggered|used|read)"
 
 
 @dataclass
 class Assertions:
     items: list[dict[str, Any]] = field(default_factory=list)
-    # What they say of the skill's firing, which stays out of the score.
+    # What they say of the skill's firing, which stays out of the score, and in which words.
     should_trigger: bool | None = None
+    firing: list[str] = field(default_factory=list)
     # The checks that we cannot run, by name.
     unchecked: list[str] = field(default_factory=list)
+    # The keys that took no effect.
+    unused: list[str] = field(default_factory=list)
 
 
 def read_assertions(given: Any, skill: str = "") -> Assertions:
     found = Assertions()
     for entry in given if isinstance(given, list) else [given]:
-        item = entry if isinstance(entry, dict) else {"text": entry}
-        kind = as_text(item.get("type") or "").strip().lower().replace("_", "-")
-        text = next(
-            (as_text(item[key]) for key in _TEXT_KEYS if item.get(key) is not None), ""
-        ).strip()
-        weight = item.get("weight", 1)
-        if kind in _JUDGED and not item.keys() & {"pattern", "phrase"}:
-            read = {"text": text} if text else None
-            if firing := _about_firing(text, skill):
-                fires, whole = firing
-                found.should_trigger = found.should_trigger if fires is None else fires
-                found.unchecked += [] if whole else [shorten(text, 80)]
-                continue
-        else:
-            read = _typed(kind or ("regex" if "pattern" in item else "contains"), item)
-        if read is None or "transform" in item or not isinstance(weight, int | float) or weight < 0:
-            found.unchecked.append(
-                shorten(f"{item['type']}: {text}" if kind else as_text(entry), 80)
-            )
-        elif weight:
-            found.items.append(read | ({} if weight == 1 else {"weight": weight}))
+        _read_one(entry, skill, found)
     return found
 
 
-def _typed(kind: str, item: dict[str, Any]) -> dict[str, Any] | None:
-    if (name := kind.removeprefix("not-")) not in _TYPED:
+def negated(entry: Any) -> dict[str, Any]:
+    """The assertion that holds where this one fails."""
+    item = entry if isinstance(entry, dict) else {"text": entry}
+    kind = _kind_of(item)
+    if kind.startswith("not-"):
+        return item | {"type": kind.removeprefix("not-")}
+    return item | {"type": f"not-{kind or 'behavior'}"}
+
+
+def _read_one(entry: Any, skill: str, found: Assertions) -> None:
+    item = entry if isinstance(entry, dict) else {"text": entry}
+    kind = _kind_of(item)
+    is_negated = kind.startswith("not-")
+    text_key = _text_key(item, kind)
+    text = as_text(item[text_key]).strip() if text_key else ""
+    weight = item.get("weight", 1)
+    used = {"type", "weight"}
+
+    if kind.removeprefix("not-") not in _JUDGED or item.keys() & {"pattern", "phrase"}:
+        value_key = next((key for key in _VALUE_KEYS if key in item), "")
+        used |= {value_key, "text"}
+        check = _typed(kind, item.get(value_key), item.get("text"))
+    elif firing := about_firing(text, skill):
+        _note_firing(firing, text, is_negated, found)
+        found.unused += _keys_beyond(item, {"type", text_key})
+        return
+    else:
+        used.add(text_key)
+        check = _judged(kind, text)
+
+    unused = _keys_beyond(item, used)
+    # A name is only a label where another key, which we do not know, holds the requirement.
+    only_label = text_key == "name" and "name" in used and bool(set(unused) - {"id"})
+    altered = any(key in _MODIFIERS or meant_key(key, KEYS) for key in unused)
+    weighable = isinstance(weight, int | float) and weight >= 0
+    if check is None or only_label or altered or not weighable:
+        label = f"{item['type']}: {text}" if item.get("type") else as_text(entry)
+        found.unchecked.append(shorten(label, 80))
+    elif weight == 1:
+        found.items.append(check)
+    elif weight:
+        found.items.append(check | {"weight": weight})
+    found.unused += unused
+
+
+def _keys_beyond(item: dict[str, Any], used: set[str]) -> list[str]:
+    return [key for key, value in item.items() if key not in used and not is_empty(value)]
+
+
+def _kind_of(item: dict[str, Any]) -> str:
+    """Its type, in one spelling. It is empty for a plain sentence."""
+    if kind := as_text(item.get("type") or "").strip():
+        return kind.lower().replace("_", "-")
+    if "pattern" in item:
+        return "regex"
+    return "contains" if "phrase" in item else ""
+
+
+def _text_key(item: dict[str, Any], kind: str) -> str:
+    """The key that holds the requirement, where others hold labels. It is empty if none does."""
+    keys = [key for key in _TEXT_KEYS if not is_empty(item.get(key))]
+    if "value" in keys and kind.endswith("llm-rubric"):
+        return "value"
+    for key in keys:
+        if not _is_bare(key, item[key], kind):
+            return key
+    return next((key for key in keys if key != "check"), "")
+
+
+def _is_bare(key: str, value: Any, kind: str) -> bool:
+    """Whether it is no sentence, as in `check: manual` or `value: 42`."""
+    if key == "check":
+        return not isinstance(value, str) or value.lower() in (*_JUDGED, *_TYPED, "manual")
+    if key == "value":
+        return not isinstance(value, str) or (not kind and value.isascii() and " " not in value)
+    return False
+
+
+def _note_firing(firing: Firing, text: str, is_negated: bool, found: Assertions) -> None:
+    if firing.fires is None:
+        found.unchecked.append(shorten(text, 80))
+        return
+    fires = firing.fires != is_negated
+    contradicts = found.should_trigger not in (None, fires)
+    found.should_trigger = fires
+    found.firing.append(shorten(text, 80))
+    if contradicts or not firing.whole:
+        found.unchecked.append(shorten(text, 80))
+
+
+def _is_unrendered(value: Any) -> bool:
+    """Whether it still holds a file reference or a template of promptfoo's."""
+    if isinstance(value, list):
+        return any(map(_is_unrendered, value))
+    if not isinstance(value, str):
+        return False
+    return value.startswith("file://") or bool(re.search(r"\{\{.*\}\}|\{%.*%\}", value))
+
+
+def _judged(kind: str, text: str) -> dict[str, Any] | None:
+    if not text or (kind.endswith("llm-rubric") and _is_unrendered(text)):
+        return None
+    if kind.startswith("not-"):
+        return {"text": f"It avoids this forbidden behaviour: {text}"}
+    return {"text": text}
+
+
+def _typed(kind: str, value: Any, label: Any) -> dict[str, Any] | None:
+    name = kind.removeprefix("not-")
+    if name not in _TYPED or _is_unrendered(value):
         return None
     check, options = _TYPED[name]
-    value = next((item[key] for key in ("value", "phrase", "pattern") if key in item), None)
-    if isinstance(value, str) and (value.startswith("file://") or re.search(r"\{\{.*\}\}", value)):
-        return None
     if check == "json_schema":
         if not isinstance(value, dict | None):
             return None
@@ -88,35 +183,10 @@ def _typed(kind: str, item: dict[str, Any]) -> dict[str, Any] | None:
         options = options | {"value": [part.strip() for part in value.split(",")]}
     else:
         options = options | {"value": value if isinstance(value, dict | list) else as_text(value)}
-    label = item.get("text") or f"{kind} {shorten(as_text(value)) if value else ''}"
+    label = label or f"{kind} {shorten(as_text(value)) if value else ''}"
     return {
         "text": as_text(label).strip(),
         "check": check,
         "options": options,
         "negate": name != kind,
     }
-
-
-def _about_firing(text: str, skill: str) -> tuple[bool | None, bool] | None:
-    """None unless it is about a skill's loading, which no baseline could earn.
-
-    Else whether ours should fire (None if it is about another), and whether it says no more.
-    """
-    named = "[ -]".join(map(re.escape, re.split("[ -]", skill))) if skill else "(?!)"
-    # A name of one word, such as pdf, is the skill only where "skill" follows.
-    alone = rf"`?{named}`?(?![\w'-])" if re.search("[ -]", skill) else "(?!)"
-    called = rf"(?:`?{named}`? )?skill(?: files?)?(?![\w'-])"
-    ours = rf"(?:the |this |any )?(?:\S*SKILL\.md|{called}|{alone})"
-    target = rf"(?:{ours}|(?:the )?(?P<other>\S+) skill(?![\w'-]))"
-    forms = (
-        rf"{_SUBJECT}{_NOT}{_LOADS} {target}",
-        rf"{target} (?:is |was |should |does )?{_NOT}(?:be )?(?:{_LOADED}|fire[sd]?|triggers?)\b",
-        rf"{target} (?P<no>stays silent|stays out)",
-    )
-    found = next(filter(None, (re.match(form, text, re.IGNORECASE) for form in forms)), None)
-    if found is None:
-        return None
-    if found["other"]:
-        return None, False
-    more = re.match(r" (and|to|then) ", text[found.end() :])
-    return not found["no"], not more

@@ -11,6 +11,7 @@ from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.text import closest, shorten
 from skilleval.core.values import as_text, digest
+from skilleval.inputs.assertions import KEYS as ASSERTION_KEYS
 from skilleval.inputs.assertions import Assertions, read_assertions
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.json_file import parse_json
@@ -20,13 +21,14 @@ from skilleval.inputs.schemas import case_schema
 from skilleval.inputs.table_file import read_table
 from skilleval.inputs.text_file import to_text
 from skilleval.inputs.tree import Map, Plain, line_of, typed
+from skilleval.inputs.unused import Row, UnusedKeys, is_empty, loss_from
 from skilleval.inputs.validate import Checker, is_blank
 
 _SCHEMA = case_schema({"type": "object"})
 _KEYS = tuple(_SCHEMA["properties"])
 
 
-def read_case_table(findings: Findings) -> list[Map]:
+def read_case_table(findings: Findings) -> list[Row]:
     """A table's rows, shaped like inline cases."""
     rows = read_table(findings, ["input"])
     columns = dict.fromkeys(name for row in rows for name in row)
@@ -40,15 +42,24 @@ def read_case_table(findings: Findings) -> list[Map]:
         else:
             findings.warn(None, f"The column '{shorten(name)}' is not used.")
     seen: Counter[str] = Counter()
-    for row in rows:
-        for name in [name for name in row if name not in _KEYS]:
-            del row[name]
+    cases = [_known_cells(row) for row in rows]
+    for row in cases:
         if "id" not in columns:
             # From the content, so that a new row above does not change this one's seeds.
             seen[short := digest(row.get("input"))[:8]] += 1
             row["id"] = short if seen[short] == 1 else f"{short}-{seen[short]}"
         _unpack_cells(row, findings)
-    return rows
+    return cases
+
+
+def _known_cells(cells: Map) -> Row:
+    row = Row(cells.line)
+    for name, cell in cells.items():
+        if name in _KEYS:
+            row[name] = cell
+        elif not is_empty(cell) and (loss := loss_from(name, cell)):
+            row.unchecked.append(loss)
+    return row
 
 
 def _unpack_cells(row: Map, findings: Findings) -> None:
@@ -68,9 +79,17 @@ def _unpack_cells(row: Map, findings: Findings) -> None:
 
 
 class CaseReader:
-    def __init__(self, metrics: MetricReader, findings: Findings, suite: Suite, home: Path) -> None:
+    def __init__(
+        self,
+        metrics: MetricReader,
+        findings: Findings,
+        suite: Suite,
+        home: Path,
+        unused: UnusedKeys,
+    ) -> None:
         """`home` is the folder that the cases' files lie within."""
         self._metrics, self._findings, self._suite, self._home = metrics, findings, suite, home
+        self._unused = unused
         self._checker = Checker(_SCHEMA)
         self._files: dict[Path, str] = {}
 
@@ -90,6 +109,8 @@ class CaseReader:
             spec = MetricSpec("assertions", "assertions", options={"items": checks.items})
             if checks.items and self._metrics.builds(spec, findings, line):
                 metrics = (*(self._suite.metrics if metrics is None else metrics), spec)
+        should_trigger = data.get("should_trigger", checks.should_trigger)
+        self._name_unused(tree, checks, line)
         files = {
             name: self._file(name, line_of(tree, "files") or line) for name in data.get("files", ())
         }
@@ -108,18 +129,28 @@ class CaseReader:
             metrics=metrics,
             files={name: text for name, text in files.items() if text is not None},
             critical=data.get("critical", False),
-            should_trigger=data.get("should_trigger", checks.should_trigger),
+            should_trigger=should_trigger,
             expected_skill=data.get("expected_skill"),
             drafted=data.get("drafted", False),
             extra=data.get("extra", {}),
-            unchecked=tuple(checks.unchecked),
+            unchecked=_unchecked(tree, checks, should_trigger),
             missing=tuple(name for name, text in files.items() if text is None),
         )
+
+    def _name_unused(self, tree: Any, checks: Assertions, line: int | None) -> None:
+        for key in checks.unused:
+            self._unused.add(key, "assertions", line, ASSERTION_KEYS)
+        is_judged = any("check" not in item for item in checks.items)
+        if isinstance(tree, Row) and tree.reference_key and not is_judged:
+            self._unused.add(tree.reference_key, "cases that no judge reads", line)
 
     def _file(self, name: str, line: int | None) -> str | None:
         """None if it is missing."""
         relative, home = name.replace("\\", "/").replace("\0", ""), self._home.resolve()
-        paths = [(folder / relative).resolve() for folder in (home, self._findings.path.parent)]
+        folders = [home, self._findings.path.parent]
+        if home.parent.name == "evals":
+            folders.append(home.parent.parent)  # A path may start with evals/<skill name>/.
+        paths = [(folder / relative).resolve() for folder in folders]
         # A suite from elsewhere must not send the user's other files to a provider.
         if not paths[0].is_relative_to(home) or self._findings.path.resolve() in paths:
             message = f"The file '{name}' lies outside {self._home}, or is the suite itself."
@@ -128,15 +159,26 @@ class CaseReader:
         for path in (path for path in paths if path.is_relative_to(home)):
             with suppress(OSError, ValueError):
                 if path not in self._files:
-                    self._files[path] = _content(self._findings.source.read(path, MAX_BYTES + 1))
+                    data = self._findings.source.read(path, MAX_BYTES + 1)
+                    self._files[path] = _content(data, path, self._findings)
                 return self._files[path]
         return None
 
 
-def _content(data: bytes) -> str:
+def _unchecked(tree: Any, checks: Assertions, should_trigger: bool | None) -> tuple[str, ...]:
+    unchecked = list(checks.unchecked)
+    if checks.should_trigger != should_trigger:
+        # The case's own key overrules what its assertions say of loading the skill.
+        unchecked += [text for text in checks.firing if text not in unchecked]
+    if isinstance(tree, Row):
+        unchecked += tree.unchecked
+    return tuple(unchecked)
+
+
+def _content(data: bytes, path: Path, findings: Findings) -> str:
     if len(data) > MAX_BYTES:
         raise ValueError
     try:
-        return to_text(data, Findings(Path()))
+        return to_text(data, Findings(path, warnings=findings.warnings))
     except InputError:
         return pack(data)

@@ -16,6 +16,10 @@ _TYPES |= {"list": "array", "dict": "object"}
 def read_executor(executor: dict[str, Any], findings: Findings, line: int | None) -> dict[str, Any]:
     """The code is parsed and never run."""
     parameters: dict[str, Any] = {"type": "object", "properties": {}}
+    other_key = "function" if executor["type"] == "http" else "url"
+    if other_key in executor:
+        message = f"`{other_key}` is not used by an executor of type {executor['type']}."
+        findings.warn(line, message, "Remove it, or change the type.")
     if executor["type"] == "http":
         address = urlsplit(executor["url"].replace("[", "").replace("]", ""))
         if address.scheme not in ("http", "https") or not address.netloc or "@" in address.netloc:

@@ -5,32 +5,84 @@ from contextlib import suppress
 from typing import Any
 
 from skilleval.core.errors import InputError
+from skilleval.core.text import shorten
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.tree import Map
+from skilleval.inputs.tree import Map, Plain
 from skilleval.inputs.yaml_file import parse_yaml
 
 _HEAD = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
+_UNCLOSED = re.compile(r"\s*---[ \t]*\n(?:name|description):")
 _ENTRY = re.compile(r"^([A-Za-z][\w-]*):(.*(?:\n(?![A-Za-z][\w-]*:).*)*)", re.MULTILINE)
+_COMMENT_LINE = re.compile(r"\n[ \t]*#.*")
+_TEXT_KEYS = ("name", "description", "group")
 
 
 def read_front_matter(source: str, findings: Findings) -> tuple[dict[str, Any], str]:
     """Its keys, and its text with the two fences."""
     if not (found := _HEAD.match(source)):
+        if _UNCLOSED.match(source):
+            message = "The front matter has no end, so it was read as instructions."
+            findings.warn(1, message, "Close it with a line of `---`.")
         return {}, ""
+    # The blank lines keep the line numbers those of the file.
     text = "\n" * source.count("\n", 0, max(found.start(1), 0)) + (found[1] or "")
-    if (tree := _parsed(text, findings)) is not None:
-        return tree, found[0]
-    # Key by key, so that one unquoted colon spoils nothing else.
-    keys: dict[str, Any] = {}
+    of_yaml = Findings(findings.path)
+    keys = _parsed(text, of_yaml)
+    if keys is None:
+        keys = _key_by_key(text, of_yaml)
     for entry in _ENTRY.finditer(text):
-        line = text.count("\n", 0, entry.start()) + 1
-        if entry[1] in keys:
-            findings.error(line, f"Duplicate key '{entry[1]}'.", "Remove one.")
-        if (alone := _parsed(entry[0], Findings(findings.path))) is None:
-            message = f"`{entry[1]}` is not valid YAML, and was read as plain text."
-            findings.warn(line, message, "Put it in quotes: not every agent is as lenient.")
-        keys[entry[1]] = " ".join(entry[2].split()) if alone is None else alone.get(entry[1])
+        if entry[1] in _TEXT_KEYS and entry[1] in keys:
+            _keep_as_typed(keys, entry[1], entry[2], of_yaml)
+    findings.errors.extend(of_yaml.errors)
+    findings.warnings.extend(of_yaml.warnings)
     return keys, found[0]
+
+
+def _key_by_key(text: str, findings: Findings) -> Map:
+    """One unquoted colon spoils no other key in this way."""
+    keys = Map(1)
+    first = _ENTRY.search(text)
+    above = text[: first.start()] if first else text
+    if stray := _COMMENT_LINE.sub("", above).strip():
+        message = f"'{shorten(stray, 30)}' in the front matter has no key, and is left out."
+        findings.warn(1, message, "Give it a key, or move it below the second `---`.")
+    for entry in _ENTRY.finditer(text):
+        key = entry[1]
+        line = text.count("\n", 0, entry.start()) + 1
+        if key in keys:
+            findings.error(line, f"Duplicate key '{key}'.", "Remove one.")
+        alone = _parsed("\n" * (line - 1) + entry[0], findings)
+        if alone is None:
+            message = f"`{key}` is not valid YAML, and was read as plain text."
+            findings.warn(line, message, "Put it in quotes: not every agent is as lenient.")
+            keys[key] = " ".join(entry[2].split())
+        else:
+            keys.update(alone)
+        keys.lines[key] = line
+    return keys
+
+
+def _keep_as_typed(keys: Map, key: str, written: str, findings: Findings) -> None:
+    """Where YAML takes a piece of text for a list, a mapping or a comment, restore the text."""
+    value = keys[key]
+    line = keys.lines.get(key)
+    typed = " ".join(_COMMENT_LINE.sub("", written).split())
+    is_unquoted = isinstance(value, Plain)
+    if isinstance(value, list | dict):
+        kind = "a list" if isinstance(value, list) else "a mapping"
+        message = f"`{key}` is {kind} in YAML, and was read as the text that you typed."
+        findings.warn(line, message, "Put it in quotes: agents may refuse it.")
+        keys[key] = typed
+    elif key == "description" and is_unquoted and re.match(r" ?#[^\s#]", typed[len(value) :]):
+        # This replaces the YAML reader's warning, which says that the rest is left out.
+        own_lines = range(line or 0, keys.ends.get(key, line or 0) + 1)
+        findings.warnings[:] = [each for each in findings.warnings if each.line not in own_lines]
+        message = f"YAML ends `{key}` at its '#', but it was read as the text that you typed."
+        findings.warn(line, message, "Put it in quotes: agents may drop the rest.")
+        keys[key] = typed
+    elif key == "description" and is_unquoted and typed.startswith(f"{value} #"):
+        message = f"'{shorten(typed[len(value) :], 30)}' is read as a comment, and is left out."
+        findings.warn(line, message, "If it is text, put the whole value in quotes.")
 
 
 def _parsed(text: str, findings: Findings) -> Map | None:

@@ -123,6 +123,8 @@ def read_deltas(findings: Findings) -> dict[tuple[str, str, str], float]:
     for name in (name for name in _COLUMNS if rows and all(name not in row for row in rows)):
         findings.error(None, f"There is no column '{name}'.", suggest(name, rows[0]))
     findings.raise_errors()
+    for name in dict.fromkeys(name for row in rows for name in row if name not in _COLUMNS):
+        findings.warn(None, f"The column '{shorten(name)}' is not used.")
     deltas, lines = {}, dict[tuple[str, str, str], int | None]()
     for row in rows:
         cells = ["" if row.get(name) is None else as_text(row[name]) for name in _COLUMNS]

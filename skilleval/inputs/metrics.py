@@ -6,10 +6,11 @@ from typing import Any, Protocol
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case, MetricSpec
 from skilleval.core.schema import Schema
-from skilleval.inputs.assertions import read_assertions
+from skilleval.inputs.assertions import KEYS, read_assertions
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.schemas import metric_head, metric_schema
 from skilleval.inputs.tree import line_of, typed
+from skilleval.inputs.unused import UnusedKeys
 from skilleval.inputs.validate import Checker, is_blank
 
 
@@ -56,10 +57,7 @@ class MetricReader:
             return None
         kind, weight = options.pop("type"), options.pop("weight", 1.0)
         if kind == "assertions":
-            read = read_assertions(typed(tree["items"]))
-            for text in read.unchecked:
-                findings.error(line, f"Metric '{name}' has a check that cannot be run: {text}.")
-            options["items"] = read.items
+            options["items"] = _assertion_items(tree["items"], name, findings, line)
         spec = MetricSpec(name, kind, weight, tuple(options.pop("strata", ())), options)
         return spec if self.builds(spec, findings, line) else None
 
@@ -71,3 +69,19 @@ class MetricReader:
                 findings.error(line, f"Metric '{spec.name}': {problem}")
             return False
         return True
+
+
+def _assertion_items(
+    tree: Any, name: str, findings: Findings, line: int | None
+) -> list[dict[str, Any]]:
+    read = read_assertions(typed(tree))
+    for text in read.unchecked:
+        findings.error(line, f"Metric '{name}' has a check that cannot be run: {text}.")
+    for text in read.firing:
+        message = f"Metric '{name}' leaves out a check on loading the skill: {text}"
+        findings.warn(line, message, "Give the cases `should_trigger`, and run `trigger`.")
+    unused = UnusedKeys()
+    for key in read.unused:
+        unused.add(key, f"the items of metric '{name}'", line, KEYS)
+    unused.warn(findings)
+    return read.items

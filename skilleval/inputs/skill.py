@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from skilleval.core.inputs import Section, Skill
+from skilleval.core.text import listing, shorten
 from skilleval.core.values import as_text, digest
 from skilleval.inputs.discover import skill_file
 from skilleval.inputs.executor import read_executor
@@ -13,12 +14,14 @@ from skilleval.inputs.schemas import SKILL
 from skilleval.inputs.skill_files import with_files
 from skilleval.inputs.text_file import read_text
 from skilleval.inputs.tree import Map, line_of, typed
+from skilleval.inputs.unused import is_empty, meant_key
 from skilleval.inputs.validate import Checker
 from skilleval.inputs.yaml_file import parse_yaml
 
 # Other keys of the front matter steer an agent, unseen by a run. They stand among the files so.
 FRONT_MATTER = "the front matter"
 _DESCRIPTIVE = ("name", "description", "version", "license", "author", "metadata", "tags")
+_KNOWN = (*_DESCRIPTIVE, "compatibility", "examples", "priority", "group")
 
 
 def load_skill(findings: Findings) -> Skill:
@@ -91,7 +94,26 @@ def _from_markdown(source: str, findings: Findings) -> tuple[dict[str, Any], tup
             data[key] = as_text(keys[key])
     if isinstance(keys.get("examples"), list):
         data["examples"] = [as_text(example) for example in keys["examples"]]
+    elif not is_empty(keys.get("examples")):
+        findings.warn(line_of(keys, "examples"), "`examples` is not used, since it is not a list.")
     if isinstance(priority := typed(keys.get("priority")), int | float):
         data["priority"] = float(priority)
+    elif not is_empty(priority):
+        message = "`priority` is not used, since it is not a number."
+        findings.warn(line_of(keys, "priority"), message)
+    _name_keys_for_agents(keys, findings)
     data["settings"] = {key: typed(keys[key]) for key in keys if key not in _DESCRIPTIVE}
     return data, split_sections(source[len(head) :], head.count("\n"))
+
+
+def _name_keys_for_agents(keys: dict[str, Any], findings: Findings) -> None:
+    others = [key for key in keys if key not in _KNOWN]
+    if not others:
+        return
+    names = listing([f"`{shorten(key)}`" for key in others], 50)
+    message = f"Without --agent, these keys of the front matter have no effect: {names}."
+    questions = []
+    for key in others:
+        if meant := meant_key(key, _KNOWN):
+            questions.append(f"Did you mean '{meant}' for '{key}'?")
+    findings.warn(line_of(keys, others[0]), message, " ".join(questions))

@@ -14,11 +14,12 @@ from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.limits import ENOUGH_ERRORS, MAX_CASES
 from skilleval.inputs.lint import warn_of_gaps, warn_of_repeats
 from skilleval.inputs.metrics import MetricReader, MetricRules
-from skilleval.inputs.published import as_rows, entries_of, home_of, names_of
+from skilleval.inputs.published import PublishedReader, entries_of, home_of
 from skilleval.inputs.schemas import suite_schema
 from skilleval.inputs.table_file import TABLE_SUFFIXES
 from skilleval.inputs.text_file import read_text
 from skilleval.inputs.tree import Map, line_of
+from skilleval.inputs.unused import UnusedKeys
 from skilleval.inputs.validate import Checker, is_blank
 from skilleval.inputs.world import read_world
 from skilleval.inputs.yaml_file import parse_yaml
@@ -36,19 +37,26 @@ def load_suite(
     path, reader, home = findings.path, MetricReader(rules), None
     tree, text = (None, "") if path.suffix.lower() in TABLE_SUFFIXES else _read_tree(findings)
     rows: list[Any]
+    unused = UnusedKeys()
     if tree is None:
         suite = Suite(path.stem, "1", (), (MetricSpec("exact", "exact"),))
         sound, source, rows, line = True, findings, read_case_table(findings), None
     elif (entries := entries_of(tree)) is not None:
         # It has no version to raise, and a case that nothing can score is skipped, not refused.
-        names = names_of(tree, findings)
-        suite, home = Suite(names[0], "", ()), home_of(path)
-        sound, source, rows, line = False, findings, as_rows(tree, entries, names, text), None
+        published = PublishedReader(tree, entries, findings, unused)
+        names = published.names
+        suite = Suite(names[0], "", (), written_for=tuple(names))
+        home = home_of(path)
+        sound, source, rows, line = False, findings, published.rows(text), None
         if not rows and may_be_empty:
-            findings.warn(
-                None, "It has no cases, so it cannot be run.", "`init --draft` writes some."
-            )
+            findings.raise_errors()
+            if not published.skipped:
+                fix = "`init --draft` writes some."
+                findings.warn(None, "It has no cases, so it cannot be run.", fix)
+            unused.warn(findings)
             return suite
+        if not rows and published.skipped:
+            raise findings.fatal(None, f"No case can be run: {published.why_skipped()}.")
     else:
         data = Checker(_SCHEMA).read(tree, "the suite", findings, line=1)
         metrics = reader.read(tree["metrics"], findings, 1) if "metrics" in data else ()
@@ -75,7 +83,9 @@ def load_suite(
         message = f"The suite has {len(rows):,} cases, over the limit of {MAX_CASES:,}."
         raise source.fatal(None, message, "Split it.")
 
-    cases = _read_cases(rows, CaseReader(reader, source, suite, home or source.path.parent), source)
+    case_reader = CaseReader(reader, source, suite, home or source.path.parent, unused)
+    cases = _read_cases(rows, case_reader, source)
+    unused.warn(source)
     if home:
         # In the words of the published formats.
         source.errors[:] = [

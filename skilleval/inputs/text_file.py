@@ -1,7 +1,5 @@
 """Bytes on disk to text, however the file was saved."""
 
-import codecs
-import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,14 +7,6 @@ from skilleval.core.text import closest, shorten
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.limits import MAX_BYTES
 
-# UTF-32 first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
 _SAVE_AS = 'Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).'
 
 
@@ -47,35 +37,34 @@ def to_text(data: bytes, findings: Findings) -> str:
 
 
 def _decode(data: bytes, findings: Findings) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and data[:200].count(0) > len(data[:200]) // 8:
-        encoding = "utf-16-be" if data[:200:2].count(0) > data[1:200:2].count(0) else "utf-16-le"
+    # UTF-16 with no mark can be valid UTF-8 too, but it has NULs.
+    if b"\0" not in data.rstrip(b"\0"):
+        with suppress(UnicodeDecodeError):
+            return data.decode()
+    import chardet
+
+    encoding = chardet.detect(
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True
+    )["encoding"]
+    if encoding is None:
+        raise findings.fatal(None, "This is binary data, not text.", _SAVE_AS)
     try:
-        return data.decode(encoding or "utf-8")
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-    if encoding is None and (legacy := _legacy_encoding(data)):
-        with suppress(UnicodeDecodeError):
-            text = data.decode(legacy)
-            sample = shorten(text.split("\n")[line - 1])
-            message = f"The file is not UTF-8, so it was read as {legacy}: '{sample}'."
-            findings.warn(line, message, f"If that looks wrong: {_SAVE_AS}")
-            return text
-    raise findings.fatal(line, f"The text is not valid {(encoding or 'utf-8').upper()}.", _SAVE_AS)
+        raise findings.fatal(line, f"The text is not valid {encoding.upper()}.", _SAVE_AS) from None
+    if not encoding.lower().startswith("utf"):
+        _warn_of_guess(text, encoding.lower(), findings)
+    return text
 
 
-def _legacy_encoding(data: bytes) -> str | None:
-    """What Windows saves in the West or in China, where the bytes have that shape."""
-    runs = re.findall(rb"[\x80-\xff]+", data)
-    if sum(map(_is_utf8, runs)) * 2 >= len(runs):
-        return None  # UTF-8 with damage in it: any other reading would garble the rest.
-    if sum(len(run) == 1 for run in runs) * 2 > len(runs) and max(map(len, runs)) <= 4:
-        return "windows-1252"
-    return "gb18030" if sum(len(run) % 2 for run in runs) * 10 <= len(runs) else None
-
-
-def _is_utf8(run: bytes) -> bool:
-    return run.decode(errors="ignore").encode() == run
+def _warn_of_guess(text: str, encoding: str, findings: Findings) -> None:
+    """A legacy encoding can only be guessed, so show the first line that depends on the guess."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.isascii():
+            message = f"The file is not UTF-8, so it was read as {encoding}: '{shorten(line)}'."
+            findings.warn(number, message, f"If that looks wrong: {_SAVE_AS}")
+            return
 
 
 def _sibling(path: Path) -> str:

@@ -190,7 +190,7 @@ def _extended(evals: Path | None, skill: Skill, drafts: list[Draft]) -> str:
     if tree == {}:
         tree = {"skill_name": skill.name, "evals": []}
     entries = entries_of(tree)
-    if entries is None:
+    if entries is None or not all(isinstance(entry, dict) for entry in entries):
         raise InputError(Problem("--extend takes a published shape.", "Leave it out.", str(evals)))
     if isinstance(tree, dict) and not any(tree.get(key) is entries for key in LISTS):
         # One case alone becomes a list, which keeps its name for the skill.

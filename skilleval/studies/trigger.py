@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from skilleval.analysis.report import Report
+from skilleval.analysis.triggers import wanted_by
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case, MetricSpec
+from skilleval.core.text import listing
 from skilleval.runs.lab import Lab
 from skilleval.runs.runner import Run
 from skilleval.studies.arms import delivering, loadable
@@ -18,20 +20,46 @@ def routed(subject: Subject) -> Subject:
     names = [skill.name for skill in subject.skill.each]
 
     def marked(case: Case) -> Case:
-        named = case.expected_skill
-        wanted, unwanted = (names, []) if case.triggers else ([], names)
-        if subject.skill.members and named in names:
-            # From one skill's evals, a negative case is either another's work, or just not its own.
-            owner = case.id.partition("/")[0]
-            own = case.triggers or (owner in names and owner != named)
-            wanted, unwanted = ([named], [n for n in names if n != named]) if own else ([], [named])
-        elif named and named not in names and case.should_trigger is None:
-            wanted, unwanted = [], names
+        wanted, unwanted = _expectation(case, names, subject.suite.written_for)
         options = {"wanted": wanted, "unwanted": unwanted}
         return replace(case, metrics=(MetricSpec("routed", "routing", options=options),))
 
     cases = tuple(map(marked, (*subject.suite.cases, *subject.queries)))
     return replace(subject, suite=replace(subject.suite, cases=cases, metrics=()))
+
+
+def _expectation(
+    case: Case, names: list[str], written_for: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """Of the skills under test, those that the case should load, and those that it should not."""
+    named = case.expected_skill
+    if named is not None and named in names:
+        # In a skill's own evals, `should_trigger: false` speaks of that skill. The case may
+        # still be the work of another. In a pack's evals, the id starts with the owner's name.
+        owners = written_for or [name for name in names if name == case.id.partition("/")[0]]
+        if case.triggers or (owners and named not in owners):
+            return [named], [name for name in names if name != named]
+        return [], [named]
+    if named and case.should_trigger is None:
+        return [], names
+    return (names, []) if case.triggers else ([], names)
+
+
+def _with_strangers_named(subject: Subject) -> Subject:
+    """A misspelt `expected_skill` would turn a case into its opposite."""
+    names = [skill.name for skill in subject.skill.each]
+    strangers = {
+        f"'{case.expected_skill}'": None
+        for case in subject.suite.cases
+        if case.expected_skill and case.expected_skill not in names and not wanted_by(case)
+    }
+    if not strangers:
+        return subject
+    warning = (
+        f"Some cases expect a skill that is not under test: {listing(list(strangers))}. "
+        f"In those, loading {listing(names, last='or')} counts as a false trigger."
+    )
+    return replace(subject, warnings=(*subject.warnings, warning))
 
 
 def trigger(
@@ -47,7 +75,8 @@ def trigger(
         raise InputError(
             "A command does not tell when it loads a skill. Use --agent claude-code or codex."
         )
-    subject, settings = routed(subject), replace(lab.settings, delivery="offer")
+    subject = _with_strangers_named(routed(subject))
+    settings = replace(lab.settings, delivery="offer")
     suite, skills = subject.suite, [loadable(skill) for skill in subject.skill.each]
     if (descriptions or names) and len(skills) > 1:
         raise InputError("--description and --name vary one skill. Name that skill, not a folder.")

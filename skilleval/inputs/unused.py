@@ -1,0 +1,82 @@
+"""Collects the keys of a file that take no effect, so that one warning can name them all."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from skilleval.core.text import closest, listing, shorten
+from skilleval.core.values import as_text
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.tree import Map
+
+CONVERSATION = ("history", "turns", "messages", "conversation", "chat_history", "follow_ups")
+# Keys that, by their name, hold a check.
+_CHECK = re.compile(
+    r"expect|assert|forbid|must_|should_|required_|ground_truth"
+    r"|(\w+_)?(checks?|criteria|rubrics?|graders?|metrics)$"
+)
+# Keys that, by their name, hold something that the model was meant to get.
+_GIVEN = re.compile(
+    r"(system|system_prompt|context|setup|input|prompt|question|attachments|fixtures?"
+    r"|files?|input_files)$"
+)
+
+
+class Row(Map):
+    """A case from a table or a foreign format, in our own keys."""
+
+    def __init__(self, line: int) -> None:
+        super().__init__(line)
+        # What the case has lost on the way. See Case.unchecked.
+        self.unchecked: list[str] = []
+        # The key that its `expected` came from, if only a judge can use that.
+        self.reference_key: str | None = None
+
+
+def is_empty(value: Any) -> bool:
+    """Whether a value says nothing. Zero and false do say something."""
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or value in ([], {})
+
+
+def meant_key(key: str, known: Sequence[str]) -> str | None:
+    """The known key of which this one looks like a misspelling."""
+    if key in known:
+        return None
+    return closest(key, tuple(known), 0.85)
+
+
+def loss_from(key: str, value: Any, known: Sequence[str] = ()) -> str | None:
+    """What a case lacks when this key is left out. None if the key seems to be only a note."""
+    name = (meant_key(key, known) or key).lower().replace("-", "_")
+    if _CHECK.match(name):
+        return shorten(f"{key}: {as_text(value)}", 80)
+    if name in CONVERSATION or _GIVEN.match(name):
+        return f"the model is not given its `{key}`"
+    return None
+
+
+class UnusedKeys:
+    def __init__(self) -> None:
+        self._keys: dict[str, dict[str, None]] = {}
+        self._meant: dict[str, str] = {}
+        self._line: int | None = None
+
+    def add(self, key: str, place: str, line: int | None = None, known: Sequence[str] = ()) -> None:
+        """`place` completes "the key `x` of ...", and `known` are the keys that work there."""
+        self._keys.setdefault(place, {})[key] = None
+        self._line = self._line or line
+        if meant := meant_key(key, known):
+            self._meant[key] = meant
+
+    def warn(self, findings: Findings) -> None:
+        if not self._keys:
+            return
+        places = []
+        for place, keys in self._keys.items():
+            names = [f"`{shorten(key)}`" for key in keys]
+            places.append(f"{listing(names, 50)} of {place}")
+        questions = [f"Did you mean '{meant}' for '{key}'?" for key, meant in self._meant.items()]
+        message = f"These keys are not used: {'; '.join(places)}."
+        findings.warn(self._line, message, " ".join(questions))
