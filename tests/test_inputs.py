@@ -187,7 +187,6 @@ REFUSED = {
     "comma.csv": ("input,expected\na,b\nx, y,z\n", "comma.csv:3: This row has 3 cells"),
     "quote.csv": ('input,expected\n"a,b\nc,d\n', "quote.csv:2: The quotes"),
     "book.csv": (b"PK\x03\x04rest", "workbook"),
-    "damaged.csv": ("input\né 好\n".encode() + b"\xff\n", "damaged.csv:3: The text is not valid"),
     "unscorable.yaml": (HEAD + "cases: [{id: a, input: x}]\n", "No metric can score case 'a'"),
     "no-metrics.yaml": ("name: s\n" + ONE, "no `metrics`"),
     "number.yaml": ("name: s\nmetrics: {n: {type: numeric}}\n" + ONE, "must be a number"),

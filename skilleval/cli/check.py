@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from skilleval.cli.check_output import print_checked
 from skilleval.cli.options import FAILED, Flags, Json
-from skilleval.cli.output import out, print_json
+from skilleval.cli.output import print_json
 from skilleval.core.errors import InputError
-from skilleval.core.text import count
 
 
 def check(
@@ -53,16 +53,7 @@ def check(
     files = check(paths, finder, rater)
     if as_json:
         print_json({"files": files})
-    for file in () if as_json else files:
-        facts = [file.kind, *([count(file.cases, "case")] if file.cases else [])]
-        state = count(len(file.errors), "error") if file.errors else "ok"
-        out(f"{file.path}: {state} ({', '.join(facts)})")
-        for label, messages in (("error", file.errors), ("warning", file.warnings)):
-            for message in messages:
-                out(f"  {label}: {message.removeprefix(f'{file.path}: ')}")
-        if file.rubric_hint:
-            out("  rubric (a hint that only a run can confirm):")
-        for each in file.rubric_hint:
-            out(f"    {each.dimension} {each.level}/4" + f': "{each.quote}"' * bool(each.quote))
+    else:
+        print_checked(files)
     if any(file.errors for file in files):
         raise typer.Exit(FAILED)
