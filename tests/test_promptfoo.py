@@ -118,3 +118,10 @@ def test_a_file_that_a_test_reads_is_withheld_from_the_skill(project):
     project.write("notes/evals/config.yaml", {"tests": tests})
     result = project.run("compare", "notes", "notes/evals/config.yaml", *project.model, "--json")
     assert list(result.json["arms"]["skill"]["tools"]["files_read"]) == ["notes/guide.txt"]
+
+
+def test_a_misspelt_key_of_the_default_test_leaves_its_cases_not_whole(project):
+    tests = [{"vars": {"q": "a"}, "assert": ASSERT}]
+    result = run(project, defaultTest={"asert": ASSERT}, tests=tests)
+    assert result.warned("Did you mean 'assert' for 'asert'?")
+    assert result.json["arms"]["skill"]["all_pass"] is None

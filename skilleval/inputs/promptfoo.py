@@ -16,7 +16,7 @@ from skilleval.inputs.json_file import json_records, parse_json
 from skilleval.inputs.limits import MAX_BYTES, MAX_CASES
 from skilleval.inputs.text_file import read_text
 from skilleval.inputs.tree import typed
-from skilleval.inputs.unused import UnusedKeys, is_empty
+from skilleval.inputs.unused import UnusedKeys, is_empty, loss_from
 from skilleval.inputs.yaml_file import parse_yaml
 
 FILE = "file://"
@@ -32,6 +32,7 @@ _NOT_TEXT = re.compile(
     r"\.(py|[cm]?[jt]s|pdf|png|jpe?g|gif|bmp|webp|svg|mp[34]|wav|ogg|webm|mov)(:\w+)?$", re.I
 )
 _OPTIONS = ("prefix", "suffix", "disableVarExpansion", "disableDefaultAsserts")
+_DEFAULT_KEYS = ("vars", "options", "assert")
 _MOST_NESTING = 5
 
 
@@ -93,6 +94,17 @@ class Promptfoo:
                 cases.append(Rendered(text, checks, number))
         return cases
 
+    def leave_out_defaults(self) -> list[str]:
+        """Name the other keys of `defaultTest`, and return what a case lacks without them."""
+        losses = []
+        for key, value in self._default_test().items():
+            if key in _DEFAULT_KEYS or is_empty(value):
+                continue
+            self._unused.add(key, "`defaultTest`", known=_DEFAULT_KEYS)
+            if loss := loss_from(key, value, _DEFAULT_KEYS):
+                losses.append(loss)
+        return losses
+
     def name_unused(self) -> None:
         """Call this after the last test is rendered."""
         for name in self._variables:
@@ -106,11 +118,7 @@ class Promptfoo:
         self._used_keys.add("defaultTest")
         if isinstance(self._config.get("defaultTest"), str):
             self._config["defaultTest"] = self._data(self._config["defaultTest"])
-        default = _mapping(self._config, "defaultTest")
-        for key in default:
-            if key not in ("vars", "options", "assert"):
-                self._unused.add(key, "`defaultTest`", known=("vars", "options", "assert"))
-        return default
+        return _mapping(self._config, "defaultTest")
 
     def _inputs(self, own: Any, options: dict[str, Any], variables: dict[str, Any]) -> list[Any]:
         prefix = as_text(options.get("prefix") or "")

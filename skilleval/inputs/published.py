@@ -180,6 +180,7 @@ class PublishedReader:
             used.add("expected_script")  # Python's null, written out as text.
         rest = {key: value for key, value in entry.items() if key not in used}
         losses = self._leave_out(rest, (), "cases", line)
+        losses += self._promptfoo.leave_out_defaults()
 
         rows = []
         for number, variant in enumerate(variants, 1):
