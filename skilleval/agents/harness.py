@@ -11,6 +11,8 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 
 from skilleval.core.calls import Tool, ToolCall
+from skilleval.core.errors import CallFailed
+from skilleval.core.patterns import PatternTooSlow, limit_schema_patterns
 from skilleval.core.text import closest, listing
 from skilleval.core.values import as_text
 
@@ -56,8 +58,14 @@ def _valid(name: str, arguments: Any, tools: Mapping[str, Tool]) -> Any:
         raise Malformed(f"there is no tool '{name}'; use {listing(list(tools), 12, 'or')}")
     if not isinstance(arguments, dict):
         raise Malformed("the arguments must be a JSON object")
+    limit_schema_patterns()
     validator = Draft202012Validator(tools[name].parameters, registry=Registry())
-    if fault := best_match(validator.iter_errors(arguments)):
+    try:
+        fault = best_match(validator.iter_errors(arguments))
+    except PatternTooSlow as error:
+        # The model is not at fault, so its trial is left unscored.
+        raise CallFailed(f"in the parameters of the tool '{name}', {error}") from None
+    if fault:
         raise Malformed(fault.message)
     return arguments
 

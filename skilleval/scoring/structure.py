@@ -1,11 +1,13 @@
 """Metrics on the answer's format. They are strict: a fence or a word of prose fails them."""
 
+import re
+import warnings
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError
 from jsonschema.exceptions import best_match
 from jsonschema.validators import extend, validator_for
 from referencing import Registry
@@ -13,6 +15,7 @@ from referencing.exceptions import Unresolvable
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
+from skilleval.core.patterns import PatternTooSlow, limit_schema_patterns
 from skilleval.core.schema import BOOLEAN, about, record
 from skilleval.core.text import shorten
 from skilleval.core.trials import Score
@@ -62,8 +65,12 @@ class JsonSchema(Rule):
             if path.endswith("$ref") and isinstance(value, str) and not value.startswith("#"):
                 raise InputError(f"The $ref '{value}' leads outside the schema. Copy it to $defs.")
         kind = extend(kind, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+        limit_schema_patterns()
+        formats = FormatChecker(())
+        formats.checkers.update(kind.FORMAT_CHECKER.checkers)
+        formats.checks("regex")(_is_pattern)
         # Without a registry of its own, jsonschema would open any address that a $ref names.
-        self._validator = kind(schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
+        self._validator = kind(schema, registry=Registry(), format_checker=formats)
         self._kind = list if schema.get("type") == "array" else dict
 
     def grade(self, case: Case, answer: str) -> Score:
@@ -75,11 +82,25 @@ class JsonSchema(Rule):
                 return Score(0.0, f"is not JSON alone: {error}")
         try:
             fault = best_match(self._validator.iter_errors(value))
+        except PatternTooSlow as error:
+            return Score(None, str(error))
         except (Unresolvable, RecursionError) as error:
             return Score(None, f"a $ref of the schema leads nowhere: {shorten(str(error))}")
         return (
             Score(0.0, f"{fault.json_path}: {shorten(fault.message, 120)}") if fault else Score(1)
         )
+
+
+def _is_pattern(value: object) -> bool:
+    """Check `format: regex`. The pattern is only compiled, and never run."""
+    if not isinstance(value, str):
+        return True
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(value)
+    except (re.error, OverflowError, RecursionError):
+        return False
+    return True
 
 
 def _multiple_of(validator: Any, step: Any, value: Any, schema: Any) -> Iterator[ValidationError]:

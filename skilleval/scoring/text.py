@@ -9,6 +9,7 @@ import regex
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
+from skilleval.core.patterns import PatternTooSlow, search
 from skilleval.core.schema import BOOLEAN, TEXT, TEXTS, about, record
 from skilleval.core.text import listing, shorten
 from skilleval.core.trials import Score
@@ -16,8 +17,6 @@ from skilleval.core.values import as_text
 from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
 from skilleval.scoring.rule import Rule, passed
 from skilleval.scoring.spelling import as_number, fold, nfc, numbers_in, same, stands_in
-
-_REGEX_SECONDS = 2
 
 
 class Exact(Rule):
@@ -90,9 +89,9 @@ class Regex(Rule):
     def grade(self, case: Case, answer: str) -> Score:
         pattern = self._compile(self.options.get("pattern", case.expected))
         try:
-            found = pattern.search(answer, timeout=_REGEX_SECONDS)
-        except TimeoutError:
-            return Score(None, f"the pattern ran for over {_REGEX_SECONDS} s; simplify it")
+            found = search(pattern.pattern, answer, pattern.flags)
+        except PatternTooSlow as error:
+            return Score(None, str(error))
         if self.options.get("negate"):
             return passed(not found, f"has '{shorten(found[0] if found else '')}'")
         return passed(bool(found), f"does not match {shorten(pattern.pattern)}")
