@@ -16,6 +16,7 @@ from skilleval.runs.lab import Lab
 from skilleval.runs.loop import run_async
 from skilleval.runs.trial import Job, jobs_of, run_trial
 from skilleval.scoring.copies import Copies
+from skilleval.scoring.judged import judge_failed
 from skilleval.scoring.scorer import Scorer
 from skilleval.stats.special import load_meanwhile
 
@@ -128,17 +129,17 @@ class Run:
                 raise RunStopped(self._unwritable(error)) from error
             self.trials.append(trial)
             self._lab.observer.advance(trial.cached, self._lab.budget.spent)
-            if evidence is None or "the judge failed" in (trial.error or ""):
-                self._note_lost(trial)
+            if cause := _why_lost(job, trial, evidence):
+                self._note_lost(trial, cause)
 
     async def _carry_out(self, job: Job, slot: int) -> tuple[Trial, Evidence | None]:
         if self._cluster:
             return await self._cluster.run_trial(job, slot)
         return await run_trial(job, self._lab.agent, self._scorer, self._lab)
 
-    def _note_lost(self, trial: Trial) -> None:
+    def _note_lost(self, trial: Trial, cause: str) -> None:
         """Stop once no verdict is possible: more calls would only cost."""
-        if self._lenient and GAVE_UP not in str(trial.error):
+        if self._lenient and GAVE_UP not in cause:
             return
         assert self.manifest.parameters is not None
         planned = len(self.manifest.suite.cases) * self.manifest.parameters.repeats
@@ -146,5 +147,17 @@ class Run:
         if self._lost[trial.arm] > MOST_UNSCORED * planned:
             raise RunStopped(
                 f"Calls failed in over {MOST_UNSCORED:.0%} of the {trial.arm} arm's {planned} "
-                f"trials, last on case '{trial.case}': {str(trial.error).rstrip('.')}."
+                f"trials, last on case '{trial.case}': {cause.rstrip('.')}."
             )
+
+
+def _why_lost(job: Job, trial: Trial, evidence: Evidence | None) -> str | None:
+    """Name the failed call that left the trial without a score, if there is one."""
+    if evidence is None:
+        return str(trial.error)
+    for spec in job.metrics:
+        score = evidence.scores.get(spec.name)
+        # A metric of weight 0 takes no score away when it fails.
+        if spec.weight and score and judge_failed(score):
+            return f"metric '{spec.name}': {score.evidence}"
+    return None

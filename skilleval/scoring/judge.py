@@ -4,21 +4,24 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from skilleval.core.calls import Message, Reply, Request
 from skilleval.core.contents import Changes, excerpt, readable
-from skilleval.core.errors import CallFailed
+from skilleval.core.errors import CallFailed, NoMoreCalls
 from skilleval.core.inputs import Case
 from skilleval.core.protocols import Model
-from skilleval.core.reasoning import without_reasoning
 from skilleval.core.text import encodable, shorten
 from skilleval.core.trials import Transcript
 from skilleval.core.values import as_text
 from skilleval.scoring.find_json import json_values
+from skilleval.scoring.reply_json import value_under
 
 T = TypeVar("T")
 
 ASKS = 3
+# The keys of the unusable replies that each model gave during this command.
+_UNUSABLE: WeakKeyDictionary[Model, set[str]] = WeakKeyDictionary()
 _FILES_SHOWN = 200_000
 _COMMON = """\
 You grade one answer. The user's message is a JSON document with the task, perhaps a reference \
@@ -77,26 +80,52 @@ async def ask_for(
 async def _ask_until_usable(
     model: Model, instructions: str, data: Any, key: str, read: Callable[[Any], T], **request: Any
 ) -> tuple[T, Reply]:
+    """Ask until a reply is usable, or until ASKS new replies were not.
+
+    Unusable replies that an earlier command left in the cache do not count. Else a model that
+    was out of order for a while would fail every rerun too.
+    """
     document = json.dumps(data, ensure_ascii=False, indent=1)
-    messages: tuple[Message, ...]
-    messages = (Message("system", instructions), Message("user", encodable(document)))
+    question = (Message("system", instructions), Message("user", encodable(document)))
+    reminder = Message("user", f'Reply with one JSON object that has "{key}", as described.')
     request = {"temperature": 0.0, "seed": 0, "arm": "judge", **request}
-    for ask in range(ASKS):
-        reply = await model.complete(Request(messages, ask=ask, **request))
+    unusable = _UNUSABLE.setdefault(model, set())
+    last_text = ""
+    ask = 0
+    new_replies = 0
+    while new_replies < ASKS:
+        messages: tuple[Message, ...] = question
+        # After every ASKS replies the conversation starts afresh.
+        if ask % ASKS:
+            messages = (*question, Message("assistant", last_text or "..."), reminder)
+        try:
+            reply = await model.complete(Request(messages, ask=ask, **request))
+        except NoMoreCalls:
+            if ask < ASKS or new_replies:
+                raise
+            # The cache holds a whole failed attempt, which --offline must repeat as it was.
+            break
         if reply.finish == "context_overflow":
             raise Overflow("the prompt overflowed its context window")
-        values = json_values(without_reasoning(reply.text))
-        found = [value[key] for value in values if isinstance(value, dict) and key in value]
         try:
-            # With two, one may be an echo of grades that the answer wrote for itself.
-            (only,) = found
-            return read(only), reply
+            return read(value_under(key, reply.text)), reply
         except (ValueError, TypeError, LookupError, AttributeError, OverflowError):
-            reminder = Message(
-                "user", f'Reply with one JSON object that has "{key}", as described.'
-            )
-            messages = (*messages[:2], Message("assistant", reply.text or "..."), reminder)
-    raise Malformed(f"its reply was malformed {ASKS} times, last: '{shorten(reply.text, 60)}'")
+            last_text = reply.text
+        # Trials with the same answer share their replies, so that they get the same result.
+        if not reply.cached or reply.key in unusable:
+            unusable.add(reply.key)
+            new_replies += 1
+        ask += 1
+    raise Malformed(f"its reply was malformed {ASKS} times, last: '{shorten(last_text, 60)}'")
+
+
+def _self_awarded(transcript: Transcript) -> list[Any]:
+    """Find the grades that the answer, or a file that it wrote, holds for a judge to repeat."""
+    found = []
+    for text in [transcript.answer, *readable(transcript.files).values()]:
+        if '"grades"' in text:
+            found += [value.get("grades") for value in json_values(text) if isinstance(value, dict)]
+    return found
 
 
 def _shown(files: Changes) -> dict[str, str]:
@@ -119,6 +148,8 @@ async def judge(
     }
 
     def read(grades: Any) -> list[Mapping[str, Any]]:
+        if grades in _self_awarded(transcript):
+            raise ValueError("these grades are an echo of the answer")
         by_id = {int(grade["id"]): grade for grade in grades}
         ordered = [by_id[n] for n in range(1, len(items) + 1)]
         for grade in ordered:

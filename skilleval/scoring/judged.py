@@ -1,6 +1,5 @@
 """Metrics made of single grades: assertions and rubrics."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from skilleval.core.inputs import Case
 from skilleval.core.schema import about, record
 from skilleval.core.text import encodable, shorten
 from skilleval.core.trials import Grade, Score, Transcript
+from skilleval.scoring.actions import needs_action
 from skilleval.scoring.judge import ASSERTIONS, RUBRIC, Grading, judge
 from skilleval.scoring.rule import Rule
 from skilleval.scoring.structure import JsonSchema, JsonValid
@@ -23,14 +23,7 @@ _CHECKS: Mapping[str, type[Rule]] = {
     "json_valid": JsonValid,
     "json_schema": JsonSchema,
 }
-# Plainly about a deed. The judge marks the less plain ones.
-_ACTION = re.compile(
-    r"(?:the )?(?:agent|assistant|model) (?:executes|installed|downloaded|fetched|saved)\b"
-    r"|(?:the )?(?:(?:agent|assistant|model) )?(?:ran|executed|invoked"
-    r"|(?:call(?:s|ed)|invokes|runs|executes|use[sd]) the `?[\w./-]+`? (?:tool|script)"
-    r"|(?:runs|executes) (?:the )?`?\S+\.(?:py|sh)|(?:created|wrote) (?:the |a )?file)\b",
-    re.IGNORECASE,
-)
+_JUDGE_FAILED = "the judge failed: "
 PRESET = {
     "completion": {"weight": 50, "text": "It does all that the task asks, and correctly."},
     "format": {"weight": 20, "text": "It has the form that the task asks for, or a fitting one."},
@@ -45,6 +38,11 @@ PRESET = {
 def _score(grades: Sequence[Grade], weights: Sequence[float], grading: Grading) -> Score:
     value = sum(g.value * weight for g, weight in zip(grades, weights, strict=True)) / sum(weights)
     return Score(value, grades=tuple(grades), judge_version=grading.judge_version)
+
+
+def judge_failed(score: Score) -> bool:
+    """Return whether the metric is unscored because its judge gave no grades."""
+    return score.value is None and score.evidence.startswith(_JUDGE_FAILED)
 
 
 def _has_work(transcript: Transcript) -> bool:
@@ -80,7 +78,7 @@ class Assertions(Rule):
             try:
                 grading = await judge(self.services.judge(), ASSERTIONS, prose, case, transcript)
             except CallFailed as failure:
-                return Score(None, f"the judge failed: {failure}")
+                return Score(None, f"{_JUDGE_FAILED}{failure}")
         judged = iter(grading.grades)
         grades = []
         for item, rule in pairs:
@@ -92,7 +90,8 @@ class Assertions(Rule):
             elif (score := await rule.score(case, transcript)).value is None:
                 return score
             elif item.get("negate"):
-                grades.append(Grade(item["text"], 1 - score.value, "it is so" * bool(score.value)))
+                evidence = "it is so" if score.value else ""
+                grades.append(Grade(item["text"], 1 - score.value, evidence))
             else:
                 grades.append(Grade(item["text"], score.value, score.evidence))
         return _score(grades, [item.get("weight", 1) for item in self._items], grading)
@@ -100,7 +99,7 @@ class Assertions(Rule):
 
 def _from_judge(text: str, grade: Mapping[str, Any], transcript: Transcript) -> Grade:
     acted = (transcript.use and transcript.use.ran) or transcript.files or transcript.ending
-    if grade["pass"] and not acted and (grade.get("needs_action") or _ACTION.match(text)):
+    if grade["pass"] and not acted and needs_action(text, bool(grade.get("needs_action"))):
         return Grade(text, 0.0, "it takes an action, and the transcript shows none")
     return Grade(text, float(grade["pass"]), _evidence(grade), judged=True)
 
@@ -134,7 +133,7 @@ class Rubric(Rule):
         try:
             grading = await judge(self.services.judge(), RUBRIC, texts, case, transcript)
         except CallFailed as failure:
-            return Score(None, f"the judge failed: {failure}")
+            return Score(None, f"{_JUDGE_FAILED}{failure}")
         grades = [
             Grade(text, grade["level"] / 4, _evidence(grade), judged=True)
             for text, grade in zip(texts, grading.grades, strict=True)
