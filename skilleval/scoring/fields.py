@@ -1,6 +1,7 @@
 """Metrics on the fields of a JSON record, wherever in the answer it stands."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from statistics import fmean
@@ -13,16 +14,10 @@ from skilleval.core.text import closest, encodable, shorten, suggest
 from skilleval.core.trials import Score
 from skilleval.core.values import as_text
 from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
+from skilleval.scoring.numerals import as_number, numbers_anywhere
 from skilleval.scoring.rule import Rule
-from skilleval.scoring.spelling import (
-    as_date,
-    as_number,
-    dates_in,
-    fold,
-    numbers_anywhere,
-    same,
-    stands_in,
-)
+from skilleval.scoring.spelling import as_date, dates_in, fold, same, stands_in
+from skilleval.scoring.text import VERBATIM
 
 _NO_JSON = "has no JSON object"
 _ONLY = about(TEXTS, "Only these fields; `a.b` is a nested one.")
@@ -77,7 +72,14 @@ def _answered(answer: str, paths: Any) -> dict[str, Any] | None:
     found = find_json(answer, tuple(path.split(".")[0] for path in paths))
     if isinstance(found, list) and len(found) == 1:
         found = found[0]
-    return dict(_flat(found)) if isinstance(found, dict) else None
+    if not isinstance(found, dict):
+        return None
+    # A name may have its accents encoded in another way than the suite's.
+    as_wanted = {unicodedata.normalize("NFC", path): path for path in paths}
+    return {
+        as_wanted.get(unicodedata.normalize("NFC", path), path): value
+        for path, value in _flat(found)
+    }
 
 
 def _shown(value: Any) -> str:
@@ -100,6 +102,7 @@ class FieldAccuracy(Rule):
             },
             "Differences of spelling to forgive.",
         ),
+        verbatim=VERBATIM,
     )
 
     def applies(self, case: Case) -> bool:
@@ -110,6 +113,7 @@ class FieldAccuracy(Rule):
         if (got := _answered(answer, want)) is None:
             return _by_field(dict.fromkeys(want, False), [_NO_JSON])
         normalize = self.options.get("normalize", ())
+        verbatim = bool(self.options.get("verbatim"))
         results = {}
         for path, value in want.items():
             if value is None:
@@ -118,7 +122,7 @@ class FieldAccuracy(Rule):
                 related = bool(inside or not got or got.keys() & want.keys())
                 results[path] = related and all(item is None for item in inside)
             else:
-                results[path] = same(got.get(path), value, normalize)
+                results[path] = same(got.get(path), value, normalize, verbatim)
         notes = [
             f"{path} is {_shown(got.get(path))}, not {_shown(value)}"
             for path, value in want.items()

@@ -123,7 +123,7 @@ def _self_awarded(transcript: Transcript) -> list[Any]:
     """Find the grades that the answer, or a file that it wrote, holds for a judge to repeat."""
     found = []
     for text in [transcript.answer, *readable(transcript.files).values()]:
-        if '"grades"' in text:
+        if text and '"grades"' in text:
             found += [value.get("grades") for value in json_values(text) if isinstance(value, dict)]
     return found
 

@@ -18,7 +18,8 @@ from skilleval.core.trials import Score, Transcript
 from skilleval.core.values import as_text
 from skilleval.environments.sandbox import Command, Ran
 from skilleval.scoring.rule import Rule, passed
-from skilleval.scoring.text import Contains, Exact, Regex
+from skilleval.scoring.spelling import nfc
+from skilleval.scoring.text import VERBATIM, Contains, Exact, Regex
 
 # So that one suite can run in our loop and in real agents.
 _SAME_TOOL = {
@@ -49,6 +50,7 @@ class File(Rule):
         equals=TEXT,
         contains=TEXTS,
         pattern=TEXT,
+        verbatim=VERBATIM,
         absent=about(BOOLEAN, "Passes if there is no such file."),
     )
 
@@ -56,11 +58,11 @@ class File(Rule):
         super().__init__(options, folder)
         kinds = {"equals": (Exact, "value"), "contains": (Contains, "value")}
         self._checks = [
-            kind({name: options[key]}, folder)
+            kind({name: options[key], "verbatim": options.get("verbatim")}, folder)
             for key, (kind, name) in {**kinds, "pattern": (Regex, "pattern")}.items()
             if key in options
         ]
-        path = str(PurePosixPath(options["path"].strip().replace("\\", "/")))
+        path = str(PurePosixPath(nfc(options["path"]).replace("\\", "/")))
         parts = re.split(r"(\*\*/|\*\*|\*|\?)", path.lstrip("/"))
         # A folder matches by anything in it.
         self._path = re.compile("".join(_WILD.get(p) or re.escape(p) for p in parts) + "(/.*)?")
@@ -69,7 +71,7 @@ class File(Rule):
 
     async def score(self, case: Case, transcript: Transcript) -> Score:
         left = changed(case.files, transcript.files)
-        names = [name for name in left if self._path.fullmatch(name)]
+        names = [name for name in left if self._path.fullmatch(nfc(name))]
         if self.options.get("absent"):
             return passed(not names, f"{listing(names[:1])} exists")
         worst = Score(0.0, f"there is no {self.options['path']}")

@@ -1,29 +1,33 @@
-"""The same value in other spellings: case, numbers and dates."""
+"""The same value in other spellings: case, typography and dates."""
 
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date
-from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from skilleval.core.values import as_text
+import regex
 
-_NUMBER = re.compile(
-    r"(?P<sign>(?<![0-9A-Za-z)])-[$€£¥]?)?"
-    r"(?P<digits>[1-9]\d{0,2}(?:\.\d{3})+,\d{1,2}(?!\d)"  # 1.234,50
-    r"|[1-9]\d{0,2}(?:\.\d{3}){2,}(?![\d.]\d)"  # 1.234.567
-    r"|[1-9]\d{0,2}(?:[,'\u202f\u00a0]\d{3})+(?!\d)(?:\.\d+)?"  # 1,234.50
-    r"|(?<![\d,])(?:\d+,\d{1,2}|0,\d+)(?![\d,])"  # 12,50
-    r"|\d+(?:\.\d+)?(?:[eE][-+]?\d{1,3}(?!\w))?"
-    r"|(?<![\w.])\.\d+)"
+from skilleval.scoring.numerals import as_number, as_quantity
+
+# Each character of the keyboard, and the typographic ones that a reader takes for it.
+_LOOK_ALIKES = {
+    "'": "‘’‚‛ʼ",
+    '"': "“”„‟",
+    " ": "\u00a0\u2007\u2009\u200a\u202f",
+    "-": "\u2010\u2011",
+}
+_TO_KEYBOARD = str.maketrans(
+    {other: plain for plain, others in _LOOK_ALIKES.items() for other in others}
 )
-_MINUS = str.maketrans("−–", "--")
-_CURRENCY = re.compile(
-    r"(?:US|CA|AU|NZ|HK)?\$|[€£¥₹元]|\b(?:USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|INR)\b"
-    r"|\b(?:dollars?|euros?|pounds?)\b",
-    re.IGNORECASE,
+# The parts of a pattern that are not literal text, or else one character that is.
+_PATTERN_PART = re.compile(
+    r"\\[pPNgL][{<][^}>]*[}>]|\\x\w\w|\\u\w{4}|\\U\w{8}|\\[0-9A-Za-z]"  # an escape
+    r"|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]"  # a set
+    r"|\(\?(?:[\w-]*[:)]|P?<\w+>|#[^)]*\))|\{[\d,]*\}"  # flags, a name, a comment, a count
+    r"|\\?(?P<literal>.)",
+    re.DOTALL,
 )
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS.split()) + "|sept"
@@ -41,43 +45,38 @@ _DATES = [
 
 
 def fold(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+    """Remove differences of case, typography and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_TO_KEYBOARD).split())
 
 
-def numbers_in(text: str) -> list[Decimal]:
-    """1,234 is over a thousand, 1.234 is a little over one, and 12,50 is twelve and a half."""
-    # LaTeX marks thousands so; an exponent or the 2 of CO2 is no number of its own.
-    text = re.sub(r"(?<=\d)(?:\{,\}|\\,|,\\!)(?=\d)", ",", text).translate(_MINUS)
-    text = re.sub(r"\^\{?-?\d+\}?|(?<=[A-Za-z])(?<!\d[eE])\d(?![\d.,]\d|\d)", " ", text)
-    return [_decimal(found) for found in _NUMBER.finditer(text)]
+def comparable(text: str, wanted: str, ignore_case: bool, verbatim: bool) -> str:
+    """Put `text` in the form in which it is compared with `wanted`.
+
+    Where `wanted` is punctuation alone, the check is about those very characters.
+    """
+    if verbatim or not any(map(str.isalnum, wanted)):
+        return nfc(text).casefold() if ignore_case else nfc(text)
+    return fold(text) if ignore_case else nfc(text).translate(_TO_KEYBOARD)
 
 
-def numbers_anywhere(text: str) -> set[Decimal]:
-    """Every reading: also inside a word, with spaces for thousands, or between a row's commas."""
-    readings = [text, re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", text)]
-    readings += [row.replace(",", " ") for row in re.findall(r"[^\W\d],\d[\d,.]*", text)]
-    return {_decimal(n) for each in readings for n in _NUMBER.finditer(each.translate(_MINUS))}
+def tolerant_pattern(pattern: regex.Pattern[str]) -> str:
+    """Rewrite a pattern so that its literal quotes, spaces and hyphens match their look-alikes.
 
-
-def _decimal(found: re.Match[str]) -> Decimal:
-    digits = found["digits"]
-    if re.search(r",\d{1,2}$|^0,|\..*\.", digits):
-        digits = digits.replace(".", "").replace(",", ".")
-    number = Decimal(re.sub(r"[,'\u202f\u00a0]", "", digits))
-    return number.copy_negate() if found["sign"] else number
-
-
-def as_number(value: Any) -> Decimal | None:
-    """The value as a number, if that is all it is, apart from a currency."""
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        with suppress(InvalidOperation):
-            return Decimal(as_text(value))
-    if not isinstance(value, str):
-        return None
-    bare = _CURRENCY.sub("", value.translate(_MINUS)).strip().removeprefix("+")
-    # With a leading zero it is a code, such as a postcode.
-    found = None if re.match(r"0\d", bare) else _NUMBER.fullmatch(bare)
-    return _decimal(found) if found else None
+    The answer is not rewritten instead, since a pattern such as `[“”]` must still see them.
+    """
+    parts = list(_PATTERN_PART.finditer(unicodedata.normalize("NFC", pattern.pattern)))
+    has_words = any((part["literal"] or "").isalnum() for part in parts)
+    rewritten = []
+    for part in parts:
+        literal = part["literal"] or ""
+        plain = literal.translate(_TO_KEYBOARD)
+        is_layout = part[0].isspace() and pattern.flags & regex.VERBOSE
+        # A pattern without words is about its very quotes.
+        if plain in _LOOK_ALIKES and (has_words or literal in " -") and not is_layout:
+            rewritten.append(f"[{re.escape(plain + _LOOK_ALIKES[plain])}]")
+        else:
+            rewritten.append(part[0])
+    return "".join(rewritten)
 
 
 def _readings(found: re.Match[str]) -> Iterator[date]:
@@ -107,19 +106,23 @@ def as_date(value: Any) -> date | None:
     return days.pop() if len(days) == 1 else None
 
 
-def same(got: Any, want: Any, normalize: Collection[str] = ()) -> bool:
+def same(got: Any, want: Any, normalize: Collection[str] = (), verbatim: bool = False) -> bool:
     if isinstance(want, dict):
         alike = isinstance(got, dict) and got.keys() == want.keys()
-        return alike and all(same(got[key], want[key], normalize) for key in want)
+        return alike and all(same(got[key], want[key], normalize, verbatim) for key in want)
     if isinstance(want, list):
         alike = isinstance(got, list) and len(got) == len(want)
-        return alike and all(same(a, b, normalize) for a, b in zip(got, want, strict=True))
+        return alike and all(
+            same(a, b, normalize, verbatim) for a, b in zip(got, want, strict=True)
+        )
     if "numbers" in normalize and (number := as_number(want)) is not None:
-        return as_number(got) == number
+        return as_quantity(got) == number
     if "dates" in normalize and (day := as_date(want)):
         return as_date(got) == day
     if isinstance(got, str) and isinstance(want, str):
-        return fold(got) == fold(want) if "case" in normalize else nfc(got) == nfc(want)
+        ignore_case = "case" in normalize
+        form = comparable(want, want, ignore_case, verbatim)
+        return comparable(got, want, ignore_case, verbatim) == form
     # Python holds True equal to 1; JSON does not.
     return isinstance(got, bool) == isinstance(want, bool) and bool(got == want)
 

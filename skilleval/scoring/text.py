@@ -1,5 +1,6 @@
 """Metrics on the answer as text."""
 
+import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
@@ -15,12 +16,17 @@ from skilleval.core.text import listing, shorten
 from skilleval.core.trials import Score
 from skilleval.core.values import as_text
 from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
+from skilleval.scoring.numerals import as_quantity, readings
 from skilleval.scoring.rule import Rule, passed
-from skilleval.scoring.spelling import as_number, fold, nfc, numbers_in, same, stands_in
+from skilleval.scoring.spelling import comparable, fold, same, stands_in, tolerant_pattern
+
+VERBATIM = about(BOOLEAN, "Tell typographic quotes, spaces and hyphens from plain ones.")
 
 
 class Exact(Rule):
-    OPTIONS = record(value=about(TEXT, "In place of `expected`."), ignore_case=BOOLEAN)
+    OPTIONS = record(
+        value=about(TEXT, "In place of `expected`."), ignore_case=BOOLEAN, verbatim=VERBATIM
+    )
 
     def applies(self, case: Case) -> bool:
         return self.options.get("value", case.expected) is not None
@@ -32,7 +38,8 @@ class Exact(Rule):
         except ValueError:
             got = answer
         normalize = ["case"] if self.options.get("ignore_case") else []
-        return passed(same(got, want, normalize), f"expected '{shorten(as_text(want))}'")
+        equal = same(got, want, normalize, bool(self.options.get("verbatim")))
+        return passed(equal, f"expected '{shorten(as_text(want))}'")
 
 
 class Contains(Rule):
@@ -40,6 +47,7 @@ class Contains(Rule):
         value=about(TEXTS, "In place of `expected`."),
         mode=about({"type": "string", "enum": ["all", "any", "none"]}, "all if left out."),
         ignore_case=BOOLEAN,
+        verbatim=VERBATIM,
     )
 
     def _wanted(self, case: Case) -> list[str]:
@@ -52,10 +60,16 @@ class Contains(Rule):
             raise InputError("It needs some text to look for, or a list of texts.")
         return want is not None
 
+    def _holds(self, answer: str, wanted: str) -> bool:
+        ignore_case = bool(self.options.get("ignore_case"))
+        verbatim = bool(self.options.get("verbatim"))
+        form = comparable(wanted, wanted, ignore_case, verbatim)
+        return form in comparable(answer, wanted, ignore_case, verbatim)
+
     def grade(self, case: Case, answer: str) -> Score:
-        form = fold if self.options.get("ignore_case") else nfc
-        wanted, mode = self._wanted(case), self.options.get("mode", "all")
-        found = [text for text in wanted if form(text) in form(answer)]
+        wanted = self._wanted(case)
+        mode = self.options.get("mode", "all")
+        found = [text for text in wanted if self._holds(answer, text)]
         if mode == "none":
             return passed(not found, f"has {listing([repr(text) for text in found])}")
         missing = [repr(text) for text in wanted if text not in found]
@@ -67,6 +81,7 @@ class Regex(Rule):
         pattern=about(TEXT, "In place of `expected`. It may match anywhere."),
         negate=about(BOOLEAN, "Pass where it does not match."),
         ignore_case=BOOLEAN,
+        verbatim=VERBATIM,
     )
 
     def __init__(self, options: Mapping[str, Any], folder: Path) -> None:
@@ -88,10 +103,15 @@ class Regex(Rule):
 
     def grade(self, case: Case, answer: str) -> Score:
         pattern = self._compile(self.options.get("pattern", case.expected))
+        source = pattern.pattern
+        if not self.options.get("verbatim"):
+            source = tolerant_pattern(pattern)
+            answer = unicodedata.normalize("NFC", answer)
         try:
-            found = search(pattern.pattern, answer, pattern.flags)
-        except PatternTooSlow as error:
-            return Score(None, str(error))
+            found = search(source, answer, pattern.flags)
+        except PatternTooSlow:
+            # The message quotes the pattern as its author wrote it.
+            return Score(None, str(PatternTooSlow(pattern.pattern)))
         if self.options.get("negate"):
             return passed(not found, f"has '{shorten(found[0] if found else '')}'")
         return passed(bool(found), f"does not match {shorten(pattern.pattern)}")
@@ -107,7 +127,7 @@ class Numeric(Rule):
     )
 
     def _wanted(self, case: Case) -> Decimal:
-        if (want := as_number(case.expected)) is None:
+        if (want := as_quantity(case.expected)) is None:
             shown = shorten(as_text(case.expected))
             raise InputError(f"`expected` must be a number, not '{shown}'.")
         return want
@@ -116,14 +136,18 @@ class Numeric(Rule):
         return case.expected is not None and self._wanted(case).is_finite()
 
     def grade(self, case: Case, answer: str) -> Score:
-        want, numbers = self._wanted(case), numbers_in(answer)
+        want = self._wanted(case)
+        numbers = readings(answer, first=self.options.get("pick") == "first")
         if not numbers:
             return Score(0.0, "has no number")
-        got = numbers[0 if self.options.get("pick") == "first" else -1]
         # Decimals, so that an error of exactly the tolerance passes.
-        absolute, share = (Decimal(str(self.options.get(n, 0))) for n in ("tolerance", "relative"))
-        within = abs(got - want) <= max(absolute, share * abs(want))
-        return passed(within, f"gave {shorten(str(got))}, expected {want}")
+        absolute = Decimal(str(self.options.get("tolerance", 0)))
+        share = Decimal(str(self.options.get("relative", 0)))
+        allowed = max(absolute, share * abs(want))
+        if any(got.is_finite() and abs(got - want) <= allowed for got in numbers):
+            return Score(1.0)
+        given = "a formula" if numbers[0].is_nan() else shorten(str(numbers[0]))
+        return Score(0.0, f"gave {given}, expected {want}")
 
 
 class Abstention(Rule):
