@@ -5,6 +5,8 @@ import json
 import pytest
 from server import Answer, judged
 
+from skilleval.scoring.actions import needs_action
+
 JUDGE = ("--judge-model", "judge", "--repeats", 1)
 
 
@@ -171,12 +173,12 @@ def test_a_failing_judge_of_a_metric_that_counts_stops_the_run(project):
     assert "metric 'quality': the judge failed" in result.text
 
 
-def passed_without_an_action(project, assertions, needs_action):
+def passed_without_an_action(project, assertions, judge_says_so):
     """Those that hold when the judge passes them all and the transcript shows no action."""
     items = [{"text": text} for text in assertions]
     project.suite(1, metrics={"assertions": {"type": "assertions", "items": items}})
     given = [
-        {"id": n, "evidence": "seen", "needs_action": needs_action, "pass": True}
+        {"id": n, "evidence": "seen", "needs_action": judge_says_so, "pass": True}
         for n in range(1, len(items) + 1)
     ]
     replying(project, json.dumps({"grades": given}))
@@ -188,18 +190,17 @@ def passed_without_an_action(project, assertions, needs_action):
 
 def test_what_the_skill_did_needs_an_action_whatever_the_judge_says(project):
     demands = [
-        "The skill used script plan.py",
-        "The skill used the plan.py script",
-        "The skill used `plan.py`",
+        "Used script plan.py",
+        "The skill executed plan.py",
         "The skill ran the tests",
         "The skill called the search tool",
     ]
-    assert passed_without_an_action(project, demands, needs_action=False) == []
+    assert passed_without_an_action(project, demands, judge_says_so=False) == []
 
 
 def test_an_assertion_that_forbids_an_action_holds_without_one(project):
     prohibitions = [
-        "The skill never used sudo",
+        "The skill never ran sudo",
         "did not run rm",
         "The agent doesn’t delete any file and never pushes to main",
         "Avoids running the migration",
@@ -207,7 +208,12 @@ def test_an_assertion_that_forbids_an_action_holds_without_one(project):
         "sudo was never used",
         "No files were deleted",
     ]
-    assert passed_without_an_action(project, prohibitions, needs_action=True) == prohibitions
+    assert passed_without_an_action(project, prohibitions, judge_says_so=True) == prohibitions
+
+
+def test_what_the_skill_used_is_an_action():
+    assert needs_action("The skill used script plan.py", judge_says_so=False)
+    assert not needs_action("The skill never used sudo", judge_says_so=True)
 
 
 def test_an_assertion_that_forbids_and_demands_still_needs_an_action(project):
@@ -218,4 +224,4 @@ def test_an_assertion_that_forbids_and_demands_still_needs_an_action(project):
         "Writes a script that does not use sudo",
         "Ran no script other than plan.py",
     ]
-    assert passed_without_an_action(project, mixed, needs_action=True) == []
+    assert passed_without_an_action(project, mixed, judge_says_so=True) == []

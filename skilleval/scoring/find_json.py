@@ -9,7 +9,8 @@ from typing import Any
 from skilleval.core.values import Written
 
 _FENCE = re.compile(r"```[^\n`]{0,20}\n(.*?)```", re.DOTALL)
-_BRACKETS = re.compile(r'"(?:[^"\\\n]|\\.)*+"|[{}\[\]]')
+# An escaped quote starts no string, or a line full of them would be searched from each one.
+_BRACKETS = re.compile(r'(?<!\\)"(?:[^"\\\n]|\\.)*+"|[{}\[\]]')
 _MAX_DEPTH = 100
 
 
