@@ -10,6 +10,8 @@ from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import CallFailed, NoMoreCalls
 from skilleval.core.protocols import Model
 from skilleval.core.values import digest
+from skilleval.models.token_counts import looks_truncated
+from skilleval.models.truncation import RAISE_THE_WINDOW
 
 
 def request_key(identity: str, endpoint: str | None, request: Request) -> str:
@@ -29,39 +31,72 @@ class Cached:
         store: Store,
         key: Callable[[Request], str],
         price: Callable[[Reply], Reply],
+        may_truncate: bool,
     ) -> None:
-        """With no `model`, a miss stops the run."""
+        """With no `model`, a miss stops the run.
+
+        `may_truncate` says that the server could have dropped part of a prompt without a word.
+        """
         self.hits = 0
         self.failed: str | None = None
         self._model = model
         self._store = store
         self._key = key
         self._price = price
+        self._may_truncate = may_truncate
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def peek(self, request: Request) -> Reply | None:
-        return self._stored(self._key(request))
+        return self._stored(self._key(request), request)
 
-    def _stored(self, key: str) -> Reply | None:
+    def _stored(self, key: str, request: Request) -> Reply | None:
+        """Return the cached reply, unless there is none that can be trusted."""
         reply = self._store.get(key, Reply)
+        if reply is None:
+            return None
         # An overflow is free to ask again, and the server's context may have been raised since.
-        return None if reply and reply.finish == "context_overflow" and self._model else reply
+        if reply.finish == "context_overflow" and self._model:
+            return None
+        if self._is_truncated(key, request, reply):
+            return None
+        return reply
+
+    def _is_truncated(self, key: str, request: Request, reply: Reply) -> bool:
+        """Earlier versions cached replies to truncated prompts, which only their counts betray."""
+        if not (self._may_truncate and looks_truncated(request, reply)):
+            return False
+        return self._store.get(f"whole:{key}", float) != reply.created
+
+    def _keep(self, key: str, request: Request, reply: Reply) -> None:
+        if self._may_truncate and looks_truncated(request, reply):
+            # A new reply has passed the truncation guard, however its count looks.
+            self._store.set(f"whole:{key}", reply.created)
+        self._store.set(key, reply)
+
+    def _offline_miss(self, key: str, request: Request) -> CallFailed | NoMoreCalls:
+        reply = self._store.get(key, Reply)
+        if reply and self._is_truncated(key, request, reply):
+            return NoMoreCalls(
+                "A cached reply cannot be used: its count of tokens shows that the server dropped "
+                f"part of the prompt. {RAISE_THE_WINDOW} Then leave --offline out."
+            )
+        if refused := self._store.get(f"refused:{key}", str):
+            return CallFailed(refused)
+        return NoMoreCalls(
+            "Some calls are not in the cache, and --offline makes none. Name the model "
+            "and address of the first run, import its entries, or leave --offline out."
+        )
 
     async def complete(self, request: Request) -> Reply:
         key = self._key(request)
         # Two like requests must get one reply, or a rerun would differ from this run.
         async with self._asking.setdefault(key, asyncio.Lock()):
-            if reply := self._stored(key):
+            if reply := self._stored(key, request):
                 self.hits += 1
                 # Stated prices hold for every arm, or old and new prices would be compared.
                 return replace(self._price(reply), key=key, cached=True)
             if self._model is None:
-                if refused := self._store.get(f"refused:{key}", str):
-                    raise CallFailed(refused)
-                raise NoMoreCalls(
-                    "Some calls are not in the cache, and --offline makes none. Name the model "
-                    "and address of the first run, import its entries, or leave --offline out."
-                )
+                raise self._offline_miss(key, request)
             if self.failed:
                 raise CacheFailed(self.failed)
             try:
@@ -72,8 +107,8 @@ class Cached:
                 raise
             try:
                 # Another process may have been quicker, and both must be able to repeat theirs.
-                if (first := self._stored(key)) is None:
-                    self._store.set(key, reply)
+                if (first := self._stored(key, request)) is None:
+                    self._keep(key, request, reply)
                 reply = first or reply
             except CacheFailed as failure:
                 # It is paid for, so its trial is finished.

@@ -1,4 +1,4 @@
-"""A named model inside its wrappers: cache, budget, retry, throttle."""
+"""A named model inside its wrappers: cache, truncation guard, budget, retry, throttle."""
 
 import shutil
 from collections.abc import Callable, Iterable
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from skilleval.cache.store import Store
 from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import InputError
+from skilleval.core.protocols import Model
 from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
 from skilleval.models.budget import Budget, Budgeted, Prices, priced
@@ -20,6 +21,7 @@ from skilleval.models.provider import ProviderModel
 from skilleval.models.retry import Retrying
 from skilleval.models.text_tools import as_plain_text
 from skilleval.models.throttle import Throttle, Throttled
+from skilleval.models.truncation import TruncationGuard, may_truncate
 
 
 def no_model_message(command: str = "", api_base: str | None = None) -> str:
@@ -79,7 +81,13 @@ class ModelStack:
         self.paid = Budgeted(self.retry, None if free else budget, self._price)
         native = settings.tool_protocol == "auto" and isinstance(self._source, ProviderModel)
         self._text_tools = not native
-        self.cache = Cached(None if settings.offline else self.paid, store, self._key, self._price)
+        watched = isinstance(self._source, ProviderModel) and may_truncate(name, self.endpoint)
+        caller: Model | None = self.paid
+        if settings.offline:
+            caller = None
+        elif watched:
+            caller = TruncationGuard(self.paid, name, role.name)
+        self.cache = Cached(caller, store, self._key, self._price, watched)
 
     def _key(self, request: Request) -> str:
         # The text protocol's wording shapes the reply, so it must be in the key.

@@ -135,7 +135,11 @@ def _usage(told: Json, cost: float | None, facts: Facts, latency: float) -> Usag
     if (given := int(told.get("prompt_tokens") or 0)) <= 0:
         return Usage(latency=latency)
     taken = max(0, int(told.get("completion_tokens") or 0))
-    read = int((told.get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
+    details = told.get("prompt_tokens_details") or {}
+    read = int(details.get("cached_tokens") or told.get("cache_read_input_tokens") or 0)
+    if read > given:
+        # This server leaves the cached tokens out of its count.
+        given += read
     written = int(told.get("cache_creation_input_tokens") or 0)
     saved = facts.saving(read, written)
     if not cost and (prices := facts.prices):
