@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from skilleval.core.errors import InputError
@@ -192,7 +192,7 @@ def cannot_be_run(assertion, key):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-@settings(max_examples=20)
+@settings(max_examples=20, phases=[Phase.generate])
 @given(data=st.data())
 def test_no_key_is_neither_used_nor_named(name, trees, write, data):
     tree = data.draw(trees)
