@@ -76,6 +76,8 @@ class Toolbox:
         self._strikes: Counter[str] = Counter()
         self._made: Counter[tuple[str, str]] = Counter()
         self._failures = self._repaired = self._ran = 0
+        self._failed_reads = 0
+        self._first_error: str | None = None
         self._loaded: dict[str, Loadable] = {}
         self._read: dict[str, None] = {}
         self.malformed: list[str] = []
@@ -97,6 +99,10 @@ class Toolbox:
             self._strikes[name] = 0
         except (Malformed, ToolError) as error:
             self._failures += 1
+            if name == READ:
+                self._failed_reads += 1
+            if self._first_error is None:
+                self._first_error = encodable(shorten(f"{name}: {error}", 200))
             self.malformed += [call.id] * isinstance(error, Malformed)
             # A wrong path is part of ordinary work in a folder.
             self._strikes[name] += self._all.get(name) not in DESK_TOOLS
@@ -120,6 +126,8 @@ class Toolbox:
             loaded=tuple(skill.id for skill in self._loaded.values()),
             read=tuple(self._read),
             ran=self._ran,
+            failed_reads=self._failed_reads,
+            first_error=self._first_error,
         )
 
     async def _carry_out(self, name: str, arguments: dict[str, Any]) -> Any:

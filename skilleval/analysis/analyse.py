@@ -11,6 +11,7 @@ from skilleval.analysis.report import REPORT_FORMAT, Calls, Controls, Pinned, Pr
 from skilleval.analysis.scores import Scores
 from skilleval.analysis.sections import change_results, section_results
 from skilleval.analysis.triggers import trigger_rates
+from skilleval.analysis.versions import mixed_versions
 from skilleval.analysis.warnings import commonest_error, warnings
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
 from skilleval.core.trials import Trial
@@ -28,6 +29,8 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
     by_arm = {arm.name: [t for t in trials if t.arm == arm.name] for arm in manifest.arms}
     arms = {a.name: summarise(a, by_arm[a.name], scores, manifest.started) for a in manifest.arms}
     stopped = outcome.stopped or _too_many_unscored(by_arm)
+    if not stopped and question.pairs:
+        stopped = mixed_versions(trials)
     if not stopped and trials and all("context_overflow" in trial.flags for trial in trials):
         stopped = "Every prompt of every arm overflowed the context window. Use a larger model."
     not_held = tuple(sorted({control for trial in trials for control in trial.dropped}))

@@ -6,7 +6,10 @@ from statistics import fmean
 
 from skilleval.analysis.report import ArmSummary, Spread, ToolSummary
 from skilleval.analysis.scores import ALL_PASS, Scores
-from skilleval.core.trials import Arm, Trial
+from skilleval.core.trials import Arm, ToolUse, Trial
+
+# A stray call in a smaller share of the trials says nothing about the tools.
+_MANY_TRIALS = 0.1
 
 
 def summarise(given: Arm, trials: Sequence[Trial], scores: Scores, started: float) -> ArmSummary:
@@ -58,7 +61,18 @@ def _tools(arm: Arm, trials: Sequence[Trial]) -> ToolSummary | None:
         false_claims=sum(use.false_claim for use in uses),
         fired=fmean(bool(use.loaded) for use in uses),
         files_read={path: read[path] for path in paths},
+        broken=_are_broken(uses, len(trials)),
     )
+
+
+def _are_broken(uses: Sequence[ToolUse], trials: int) -> bool:
+    """Tell whether many trials tried to call a tool, or to read a file, and none ever could."""
+    enough = _MANY_TRIALS * trials
+    if all(use.failures == use.calls for use in uses):
+        return sum(use.calls > 0 for use in uses) >= enough
+    if not any(use.read for use in uses):
+        return sum(use.failed_reads > 0 for use in uses) >= enough
+    return False
 
 
 def _mean(values: Sequence[float | None]) -> float | None:

@@ -25,6 +25,7 @@ class _Row:
     # With unscored trials filled against the arm, and for it. None where there are none.
     worst: Paired | None
     best: Paired | None
+    blank_pairs: int = 0
 
 
 def headline(scores: Scores, question: Question) -> list[Comparison]:
@@ -57,7 +58,9 @@ def _row(scores: Scores, names: tuple[str, str, str, str]) -> _Row:
     if not scores.has_unscored(arm, baseline, metric):
         return _Row(names, seen, None, None)
     worst, best = (scores.paired(arm, baseline, metric, cases, fill) for fill in (0.0, 1.0))
-    return _Row(names, seen, worst, best)
+    scored_cases = {case.id for case in cases} & scores.of(arm, metric).keys()
+    blank_pairs = sum(case in scored_cases for case, _ in scores.blank_pairs(arm, baseline))
+    return _Row(names, seen, worst, best, blank_pairs)
 
 
 def _family(
@@ -91,7 +94,7 @@ def _family(
             elif low > 0 or high < 0:
                 held = "correction"
         needed = None
-        if verdict == "inconclusive" and held != "unscored":
+        if verdict == "inconclusive" and held != "unscored" and not _mostly_blank(row):
             needed = cases_to_settle(differences, level / len(rows), margin, level)
         found.append(
             Comparison(
@@ -109,9 +112,15 @@ def _family(
                 ci_filled=filled,
                 cases_needed=needed,
                 held_back_by=held,
+                blank_pairs=row.blank_pairs,
             )
         )
     return found
+
+
+def _mostly_blank(row: _Row) -> bool:
+    """More cases of this kind would settle nothing."""
+    return 2 * row.blank_pairs > len(row.seen.by_repeat)
 
 
 class _Tests:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from skilleval.analysis.decisions import Diagnosis
-from skilleval.analysis.report import ArmSummary, Report
+from skilleval.analysis.report import ArmSummary, Comparison, Report
 from skilleval.analysis.scores import Scores, scored
 from skilleval.core.inputs import Suite
 from skilleval.core.text import count, listing, points, shorten
@@ -36,6 +36,14 @@ def own_failures(arms: Mapping[str, ArmSummary]) -> Iterator[Diagnosis]:
         ]
         if hit:
             yield Diagnosis(flag, evidence.format(", ".join(hit)), step)
+
+
+def blank_pairs_text(row: Comparison) -> str:
+    """Say how many pairs of trials show nothing, and why."""
+    return (
+        f"In {count(row.blank_pairs, 'pair')} of trials, both answers were cut off or missing, "
+        "which shows nothing."
+    )
 
 
 def diagnose(

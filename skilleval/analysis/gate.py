@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from skilleval.analysis.decisions import Gate, Suspect
+from skilleval.analysis.diagnoses import blank_pairs_text
 from skilleval.analysis.limits import Finding, Floor, Limit
-from skilleval.analysis.report import STRATUM_DROP, Comparison, Report
+from skilleval.analysis.report import STRATUM_DROP, Comparison, Report, ToolSummary
 from skilleval.analysis.scores import Scores
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Question
 from skilleval.core.text import count, listing, points
-from skilleval.core.trials import Trial
 from skilleval.stats.power import Variance, cases_to_rule_out, harmless_pass_chance, smallest_effect
 from skilleval.stats.signflip import TINY
 
@@ -40,21 +40,6 @@ class Recheck:
     fresh: Scores | None = None
 
 
-def mixed_versions(trials: Sequence[Trial]) -> str | None:
-    """A reason to stop, if the two sides of some pair were answered by different models."""
-    first: dict[tuple[str, int], str] = {}
-    for trial in trials:
-        if version := trial.model_version:
-            other = first.setdefault((trial.case, trial.repeat), version)
-            if other != version:
-                both = listing(sorted([other, version]))
-                return (
-                    f"The arms were answered by different model versions ({both}), so a change "
-                    "cannot be put down to the skill. --confirm reruns both now."
-                )
-    return None
-
-
 def decide(
     report: Report, scores: Scores, question: Question, rules: Rules, recheck: Recheck
 ) -> Gate:
@@ -72,14 +57,7 @@ def decide(
     ]
     findings += [("blocks", text) for text in rules.untested]
     findings += rules.findings
-    if main.arm_score == main.baseline_score == 0:
-        findings.append(("blocks", "Both versions score 0 on every case, so no drop could show."))
-    arms = [arm.tools for arm in report.arms.values() if arm.tools]
-    read = {path for tools in arms for path, trials in tools.files_read.items() if trials}
-    if unread := [path for path in rules.changed_files if path not in read]:
-        findings.append(("blocks", f"No trial read what changed in {listing(unread)}."))
-    if rules.must_fire and not any(tools.fired for tools in arms):
-        findings.append(("blocks", "No trial loaded the skill or called its tool."))
+    findings += [("blocks", text) for text in _without_evidence(report, rules)]
     fails, blocks, held = (
         tuple(text for state, text in findings if state == wanted)
         for wanted in ("fails", "blocks", "held")
@@ -92,6 +70,28 @@ def decide(
     return replace(gate, reasons=blocks)
 
 
+def _without_evidence(report: Report, rules: Rules) -> Iterator[str]:
+    """Yield each reason why these trials could not have shown a drop."""
+    main = report.headline[0]
+    if main.arm_score == main.baseline_score == 0:
+        yield "Both versions score 0 on every case, so no drop could show."
+    elif main.arm_score <= main.baseline_score <= report.margin:
+        yield f"The old version scores only {main.baseline_score:.0%}, so no drop could show."
+    arms = [arm.tools for arm in report.arms.values() if arm.tools]
+    read = {path for tools in arms for path, trials in tools.files_read.items() if trials}
+    if unread := [path for path in rules.changed_files if path not in read]:
+        yield f"No trial read what changed in {listing(unread)}."
+    if arms and all(tools.broken for tools in arms):
+        yield "The skill's files or tools never worked in these trials, so it was not tested whole."
+    elif rules.must_fire and not any(map(_was_used, arms)):
+        yield "No trial loaded the skill or called its tool."
+
+
+def _was_used(tools: ToolSummary) -> bool:
+    every_call_failed = tools.calls > 0 and tools.failures == tools.calls
+    return tools.fired > 0 and not every_call_failed
+
+
 def _change(row: Comparison) -> str:
     return f"{points(row.delta)} points, {points(row.ci[0])} to {points(row.ci[1])}"
 
@@ -102,6 +102,8 @@ def _overall(row: Comparison, margin: float) -> Finding:
         return "fails", f"It is significantly worse overall ({_change(row)})."
     if row.ci_filled[0] > -margin:
         return "held", f"{drop} is ruled out ({_change(row)})."
+    if row.blank_pairs:
+        return "blocks", f"{drop} is not ruled out. {blank_pairs_text(row)}"
     if row.ci[0] > -margin:
         return "blocks", f"{drop} is not ruled out, given the unscored trials."
     return "blocks", f"{drop} is not ruled out ({_change(row)})."
@@ -123,7 +125,10 @@ def _strata(report: Report, scores: Scores) -> Iterator[Finding]:
                 f"The {stratum} stratum dropped by {size} points ({count(row.cases, 'case')}).",
             )
         elif worst < -STRATUM_DROP - TINY:
-            yield "blocks", f"Unscored trials could hide a large drop on {stratum} cases."
+            yield (
+                "blocks",
+                f"Unscored or cut-off trials could hide a drop on {stratum} cases.",
+            )
         else:
             fine.append(stratum)
     if fine:
@@ -161,6 +166,10 @@ def _critical(scores: Scores, fresh: Scores | None, question: Question) -> Itera
         yield "blocks", f"A critical case has a check that cannot be run: {listing(unchecked, 10)}."
     if unscored:
         yield "blocks", f"A critical case has unscored trials: {listing(unscored, 10)}."
+    blank = {case for case, _ in scores.blank_pairs(*question.pairs[0])}
+    if cut_off := [case.id for case in scores.cases if case.critical and case.id in blank]:
+        names = listing(cut_off, 10)
+        yield "blocks", f"Neither version gave a whole answer to a critical case: {names}."
 
 
 def with_power(gate: Gate, scores: Scores, question: Question, repeats: int) -> Gate:

@@ -42,6 +42,8 @@ class Comparison:
     cases_needed: int | None = None
     # Why it is inconclusive although its interval suggests a verdict.
     held_back_by: Literal["correction", "unscored"] | None = None
+    # Pairs of trials in which neither arm gave a whole answer. They are filled like unscored ones.
+    blank_pairs: int = 0
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class ToolSummary:
     fired: float
     # Each file that could be read, to the number of trials that did.
     files_read: Mapping[str, int]
+    # Its trials kept trying, and no call worked, or no file could be read.
+    broken: bool = False
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,11 @@ class Scores:
                 self._values[trial.arm, metric].setdefault(trial.case, {})[trial.repeat] = value
         self.metrics = [*dict.fromkeys(name for _, name in self._values if name != "score")]
         self._add_assertions(trials)
+        # For each arm, the (case, repeat) of its trials that have no whole answer.
+        self._blank: dict[str, set[tuple[str, int]]] = defaultdict(set)
+        for trial in trials:
+            if trial.blank:
+                self._blank[trial.arm].add((trial.case, trial.repeat))
         present = {case.stratum for case in self.cases}
         self.strata = [name for name in STRATA if name in present] + sorted(present - set(STRATA))
 
@@ -89,8 +94,14 @@ class Scores:
                 units[case.unit].append(fmean(values))
         return fmean(map(fmean, units.values())) if units else None
 
+    def blank_pairs(self, arm: str, baseline: str) -> set[tuple[str, int]]:
+        """Return each (case, repeat) in which neither arm gave a whole answer."""
+        return self._blank[arm] & self._blank[baseline]
+
     def has_unscored(self, arm: str, baseline: str, metric: str) -> bool:
-        """A case that only one of the arms has counts too."""
+        """A blank pair counts too, and so does a case that only one of the arms has."""
+        if self.blank_pairs(arm, baseline):
+            return True
         ours, theirs = self.of(arm, metric), self.of(baseline, metric)
         rows = (*ours.values(), *theirs.values())
         return ours.keys() != theirs.keys() or any(None in row.values() for row in rows)
@@ -103,7 +114,11 @@ class Scores:
         cases: Sequence[Case] | None = None,
         fill: float | None = None,
     ) -> Paired:
-        """The arm's unscored trials get `fill`, if given, and the baseline's its opposite."""
+        """The arm's unscored trials get `fill`, if given, and the baseline's its opposite.
+
+        A blank pair shows nothing, so it is filled as if both of its trials were unscored.
+        """
+        blank = set() if fill is None else self.blank_pairs(arm, baseline)
         opposite = None if fill is None else 1 - fill
         ours, theirs = self.of(arm, metric), self.of(baseline, metric)
         units: dict[str, list[tuple[float, float]]] = defaultdict(list)
@@ -111,6 +126,9 @@ class Scores:
         for case in self.cases if cases is None else cases:
             left, right = ours.get(case.id, {}), theirs.get(case.id, {})
             left, right = left or dict.fromkeys(right), right or dict.fromkeys(left)
+            if blank:
+                left = _unscored_where_blank(left, case, blank)
+                right = _unscored_where_blank(right, case, blank)
             if (a := scored(left, fill)) and (b := scored(right, opposite)):
                 units[case.unit].append((fmean(a), fmean(b)))
             for repeat, value in left.items():
@@ -122,3 +140,7 @@ class Scores:
         means = [[fmean(side) for side in zip(*rows, strict=True)] for rows in units.values()]
         table = np.array(means, float).reshape(-1, 2)
         return Paired(table[:, 0], table[:, 1], np.array(by_repeat, float), tuple(units))
+
+
+def _unscored_where_blank(repeats: Repeats, case: Case, blank: set[tuple[str, int]]) -> Repeats:
+    return {n: None if (case.id, n) in blank else value for n, value in repeats.items()}

@@ -53,9 +53,13 @@ def worse_parts(
     return tuple(name for name in dict.fromkeys(names) if name != "all")
 
 
-def _seen(report: Report, manifest: Manifest, name: str) -> bool:
-    """Whether the model ever saw what the arm `name` lacks. If not, a tie shows nothing."""
+def _could_show_a_drop(report: Report, manifest: Manifest, name: str) -> bool:
+    """Tell whether the trials could have shown that what the arm `name` lacks is needed."""
     arms, tools = {arm.name: arm for arm in manifest.arms}, report.arms["skill"].tools
+    if (report.arms["skill"].score or 0) <= report.margin:
+        return False  # From so low a score, no drop could show.
+    if tools and tools.broken:
+        return False
     if tools is None:
         # A command does not tell. Only a section that matters shows that it reads the skill.
         silent = manifest.parameters and manifest.parameters.program == "command"
@@ -74,7 +78,7 @@ def section_results(
             row.arm,
             tokens_saved(report, manifest.arms, row.arm),
             _VERDICTS[row.verdict]
-            if row.verdict in ("better", "worse") or _seen(report, manifest, row.arm)
+            if row.verdict in ("better", "worse") or _could_show_a_drop(report, manifest, row.arm)
             else "untested",
             worse_parts(report, scores, manifest.question, row.arm),
         )
@@ -98,6 +102,8 @@ def change_results(report: Report, scores: Scores, manifest: Manifest) -> tuple[
         )
         on_demand = arms[row.arm].delivery == "offer" or name == "(executor)"
         unseen = unread or (on_demand and not any(used.fired for used in tools))
+        if row.baseline_score <= report.margin or (tools and all(used.broken for used in tools)):
+            unseen = True
         if verdict in ("harmless", "undecided"):
             verdict = "untested" if unseen else "undecided" if harms else verdict
         found.append(ChangeResult(name, row.arm, verdict, local, harms))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from skilleval.analysis.diagnoses import own_failures
 from skilleval.analysis.report import ArmSummary
+from skilleval.analysis.versions import mixed_versions
 from skilleval.core.text import count, listing
 from skilleval.core.trials import Trial
 
@@ -32,6 +33,7 @@ def warnings(
     if partly := [trial for trial in trials if trial.error and trial.score is not None]:
         yield f"A metric of no weight failed in {count(len(partly), 'trial')}: {partly[0].error}."
     yield from map(str, own_failures(arms))
+    yield from _failed_calls(arms, trials)
     for note in sorted({note for trial in trials for note in trial.notes}):
         hit = Counter(trial.arm for trial in trials if note in trial.notes)
         yield f"{note} Trials: {', '.join(f'{name} {hit[name]}' for name in arms if hit[name])}."
@@ -56,7 +58,33 @@ def warnings(
     yield from _placebo(arms)
 
 
+def _failed_calls(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[str]:
+    """Warn of the arms whose tools did not work, or failed in most calls."""
+    failing = [
+        name
+        for name, arm in arms.items()
+        if arm.tools and (arm.tools.broken or 2 * arm.tools.failures > arm.tools.calls)
+    ]
+    uses = [trial.use for trial in trials if trial.use and trial.arm in failing]
+    if not uses:
+        return
+    failed_reads = sum(use.failed_reads for use in uses)
+    if failed_reads and not any(use.read for use in uses):
+        what = f"Every attempt to read a file of the skill failed ({failed_reads:,} of them)"
+    else:
+        failures = sum(use.failures for use in uses)
+        calls = sum(use.calls for use in uses)
+        what = f"{failures:,} of {count(calls, 'tool call')} failed"
+    text = f"{what} in {listing(failing)}, so the scores may not show what the skill can do."
+    errors = Counter(use.first_error for use in uses if use.first_error)
+    if errors:
+        text += f" The commonest error was: {errors.most_common(1)[0][0].rstrip('.')}."
+    yield f"{text} `skilleval show` prints a case's calls."
+
+
 def _drift(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[str]:
+    if mixed_versions(trials):
+        return  # The run has no verdict, and says why.
     if len({version for arm in arms.values() for version in arm.model_versions}) > 1:
         by_arm = "; ".join(f"{name}: {', '.join(arm.model_versions)}" for name, arm in arms.items())
         yield (

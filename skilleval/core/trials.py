@@ -96,6 +96,10 @@ class ToolUse:
     read: tuple[str, ...]
     # Executors and scripts that were really started. A malformed call starts nothing.
     ran: int = 0
+    # How many of the failures were attempts to read one of a skill's files.
+    failed_reads: int = 0
+    # What the model was told of its first failed call.
+    first_error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -188,6 +192,10 @@ class Trial:
     notes: tuple[str, ...] = ()
     # Where its transcript's line starts. With none, the transcript is a file named by its hash.
     offset: int | None = None
+    # It was cut off, overflowed or left nothing to score, so its score may say nothing of the arm.
+    blank: bool = False
+    # The judge that graded it, as its provider named it.
+    judge_version: str | None = None
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ _OPTIONAL = ("repeat", "stratum", "group")
 USAGE_COLUMNS = ("input_tokens", "output_tokens", "cost", "latency")
 _WORDS = {"true": 1.0, "pass": 1.0, "false": 0.0, "fail": 0.0}
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", UNSCORED)
+# The flags, in a table that `report` wrote, of a trial that has no whole answer.
+_NO_ANSWER = re.compile(r"\b(cut_off|context_overflow|empty)\b")
 
 
 @dataclass
@@ -113,6 +115,7 @@ def _read_group(rows: list[Map], columns: list[str], findings: Findings) -> Tria
             metrics={key: value for key, value in metrics.items() if key != "score"},
             error="its score is empty" if score is None else None,
             usage=Usage(**usage) if usage and score is not None else None,
+            blank=bool(_NO_ANSWER.search(_cell(row, "flags"))),
         )
         group.trials.append(trial)
         seen[name, arm] += 1

@@ -1,5 +1,6 @@
 """The three questions, each answered in a sentence, and what to do next."""
 
+from skilleval.analysis.diagnoses import blank_pairs_text
 from skilleval.analysis.report import STRATUM_DROP, Comparison, Report
 from skilleval.core.text import count, listing, points
 from skilleval.render.blocks import TONES, Answer, Tone
@@ -31,6 +32,9 @@ def helps(report: Report) -> Answer:
             f"Not quite shown: {scores} against {percent(main.baseline_score)} for {base}, which "
             "is significant alone but not after correcting for the number of tests"
         )
+    elif main.blank_pairs:
+        text = f"Not settled: {scores} against {percent(main.baseline_score)} for {base}"
+        return Answer("Does it help?", f"{text}. {blank_pairs_text(main)}", "unsure")
     elif main.held_back_by == "unscored":
         text = (
             f"Not settled: {scores} against {percent(main.baseline_score)} for {base}, but the "
@@ -78,7 +82,9 @@ def helps_on_these_cases(report: Report) -> Answer:
     theirs = [f"{percent(row.baseline_score)} for {name(row.baseline)}" for row in report.headline]
     text = f"It scored {percent(main.arm_score)}, against {listing(theirs)}. "
     p = f"{chance(main.p_these_cases)}; these cases only"
-    if main.these_cases == "inconclusive" and main.delta == 0:
+    if main.these_cases == "inconclusive" and main.blank_pairs:
+        text += blank_pairs_text(main)
+    elif main.these_cases == "inconclusive" and main.delta == 0:
         text += f"It is level with {name(main.baseline)} (these cases only)."
     elif main.these_cases == "inconclusive":
         text += f"The difference from {name(main.baseline)} may be sampling noise ({p})."
@@ -153,7 +159,7 @@ def next_step(report: Report) -> Answer:
     harmed = [row.stratum for row in strata if row.verdict == "worse"]
     harmed += [row.metric for row in metrics if row.verdict == "worse"]
     unbeaten = [row for row in others if row.verdict != "better"]
-    if _mostly_broken(report):
+    if _mostly_broken(report) or (main.held_back_by == "unscored" and main.blank_pairs):
         text = "Give the model room first, as the diagnosis says, and run it again."
     elif main.arm_score == main.baseline_score and main.arm_score in (0, 1):
         text = (

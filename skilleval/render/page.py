@@ -90,7 +90,8 @@ def title(report: Report) -> Title:
 def _incomplete(report: Report) -> Iterator[Block]:
     again = "Finished calls are cached: the same command goes on from here."
     text = report.stopped or "No case was scored in both arms."
-    ended_early = report.controls and not re.search("trials are unscored|protocol|--offline", text)
+    needs_a_fix = re.search("trials are unscored|protocol|--offline|The arms were", text)
+    ended_early = report.controls and not needs_a_fix
     yield Answer("No verdict.", f"{text} {again}" if ended_early else text, "bad")
     rows = [[name, str(arm.trials), str(arm.unscored)] for name, arm in report.arms.items()]
     if rows and not text.startswith("In the stage"):

@@ -11,7 +11,7 @@ from skilleval.render.figures import dollars, duration, percent, tokens
 _CHECKS_SHOWN = 8
 _HELD_BACK = {
     "correction": "* The interval leaves out 0, but not after correcting for the number of tests.",
-    "unscored": "* The unscored trials, at their worst, could overturn this row's verdict.",
+    "unscored": "* Unscored or cut-off trials, at their worst, could overturn this row's verdict.",
 }
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from skilleval.core.calls import Usage
@@ -84,7 +84,31 @@ async def run_trial(
         seed=job.seed,
         **(_facts(transcript, metrics, scores) if transcript else {}),
     )
-    return trial, Evidence(transcript, scores) if transcript else None
+    if transcript is None:
+        return trial, None
+    if transcript.flags and not _scored_on_its_work(trial, transcript, metrics, scorer):
+        trial = replace(trial, blank=True)
+    return trial, Evidence(transcript, scores)
+
+
+def _scored_on_its_work(
+    trial: Trial, transcript: Transcript, metrics: Sequence[MetricSpec], scorer: Scorer
+) -> bool:
+    """Tell whether a trial with no whole answer was still scored on what it did.
+
+    An agent that runs out of steps in an environment has a real result. One that was cut off has
+    one only if it had done everything by then.
+    """
+    counted = [spec for spec in metrics if spec.weight and spec.name in trial.metrics]
+    needs_answer = any(scorer.metric(spec).needs_answer for spec in counted)
+    if needs_answer and not transcript.files:
+        return False
+    acted = any(step.reply.tool_calls or step.reply.text.strip() for step in transcript.steps)
+    if not acted and not transcript.files:
+        return False
+    if "cut_off" in transcript.flags or "context_overflow" in transcript.flags:
+        return trial.score == 1
+    return True
 
 
 def _facts(
@@ -94,7 +118,9 @@ def _facts(
     asserted = enumerate((grade for each in lists if each for grade in each.grades), 1)
     replies = [step.reply for step in transcript.steps]
     version = replies[-1].model_version
+    judges = [score.judge_version for score in scores.values() if score.judge_version]
     return {
+        "judge_version": sys.intern(judges[0]) if judges else None,
         "flags": transcript.flags,
         "use": transcript.use,
         "notes": transcript.notes,

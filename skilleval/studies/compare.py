@@ -32,7 +32,11 @@ def compare(
     aa: bool = False,
     others: Path | None = None,
 ) -> Report:
+    if aa and others:
+        raise InputError("--aa and --with ask different questions. Give one of them.")
     names = arm_names(arms)
+    if others and names != DEFAULT_ARMS:
+        raise InputError("--with has arms of its own. Leave out --arms.")
     built = build_arms(names, subject.skill, subject.suite, lab.settings)
     if others:
         manifest = design(

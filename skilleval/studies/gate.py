@@ -8,7 +8,7 @@ from typing import Literal
 
 from skilleval.analysis.analyse import analyse
 from skilleval.analysis.decisions import Gate
-from skilleval.analysis.gate import Recheck, Rules, decide, mixed_versions, with_power
+from skilleval.analysis.gate import Recheck, Rules, decide, with_power
 from skilleval.analysis.limits import parse_floors, parse_limits
 from skilleval.analysis.report import SMALL_SUITE, Report
 from skilleval.analysis.scores import Scores
@@ -131,7 +131,6 @@ def gate(
     manifest = design(lab, subject, "gate", arms, [("skill", baseline.name)], options.confirm)
     run = Run(lab, manifest, subject.scorer, out)
     run.execute(suite.cases)
-    run.stopped = run.stopped or mixed_versions(run.trials)
     report, scores = report_of(run), Scores(suite.cases, run.trials)
 
     # Adding cases must not switch off the guard that the old ones had.
@@ -168,7 +167,6 @@ def _recheck(lab: Lab, subject: Subject, run: Run, scores: Scores, recheck: Rech
         question=replace(question, command="recheck"),
     )
     _, trials = run_stage(lab, subject, run, manifest, "recheck")
-    run.stopped = run.stopped or mixed_versions(trials)
     fresh = Scores(cases, trials)
     return Recheck(recheck.cases, confirm_suspects(suspects, fresh, question), fresh)
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from skilleval.analysis.comparisons import headline
-from skilleval.analysis.gate import mixed_versions
 from skilleval.analysis.limits import Finding
 from skilleval.analysis.report import SMALL_SUITE, Comparison
 from skilleval.analysis.scores import Scores
@@ -34,7 +33,6 @@ def check_triggering(lab: Lab, subject: Subject, old: Skill, run: Run) -> list[F
     question = replace(run.manifest.question, command="trigger")
     manifest = replace(run.manifest, question=question, suite=subject.suite, arms=arms)
     _, trials = run_stage(lab, subject, run, manifest, "trigger")
-    run.stopped = run.stopped or mixed_versions(trials)
     if run.stopped:
         return []
     if not any(trial.use and trial.use.loaded for trial in trials):
