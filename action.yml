@@ -44,7 +44,8 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         venv="$RUNNER_TEMP/skilleval-venv"
-        "$PYTHON" -m venv "$venv"
+        # With -I, Python imports nothing from the pull request's checkout.
+        "$PYTHON" -I -m venv "$venv"
         "$venv/bin/pip" install --quiet --require-hashes --no-deps -r "$GITHUB_ACTION_PATH/requirements.lock"
         "$venv/bin/pip" install --quiet --no-deps --no-build-isolation "$GITHUB_ACTION_PATH"
 
@@ -74,7 +75,7 @@ runs:
         code=0
         "$bin/skilleval" gate "${flags[@]}" -- "${paths[@]}" > "$folder/gate.json" || code=$?
         if [[ -s "$folder/gate.json" ]]; then
-          "$bin/python" -c 'import json, sys; print("status=" + json.load(sys.stdin)["gate"]["status"])' \
+          "$bin/python" -I -c 'import json, sys; print("status=" + json.load(sys.stdin)["gate"]["status"])' \
             < "$folder/gate.json" >> "$GITHUB_OUTPUT"
         fi
         exit "$code"

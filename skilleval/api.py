@@ -20,6 +20,7 @@ from skilleval.render.junit import junit
 from skilleval.render.markdown import markdown
 from skilleval.render.page import page
 from skilleval.render.trials_csv import cells_csv, trials_csv
+from skilleval.runs.claims import holding_claims
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.lab import Lab
 from skilleval.studies.ablate import ablate as _ablate
@@ -56,6 +57,7 @@ def _subject(
     return subject.sampled(sample, settings.seed)
 
 
+@holding_claims()
 def compare(
     skill: str | Path,
     suite: str | Path | None,
@@ -84,6 +86,7 @@ def compare(
     )
 
 
+@holding_claims()
 def ablate(
     skill: str | Path,
     suite: str | Path | None,
@@ -102,7 +105,7 @@ def ablate(
     subject = _subject(skill, suite, settings, sample)
     lab, target = Lab(settings, Observer()), Path(trim) if trim else None
     if against:
-        return _plain(ablate_changes(lab, subject, str(against), confirm))
+        return _plain(ablate_changes(lab, subject, against, confirm))
     return _plain(
         _ablate(
             lab,
@@ -117,6 +120,7 @@ def ablate(
     )
 
 
+@holding_claims()
 def gate(
     skill: str | Path,
     suite: str | Path | None,
@@ -129,21 +133,24 @@ def gate(
     pack: bool = False,
     trigger: bool = True,
     confirm: bool = False,
+    accept_suite: bool = False,
 ) -> Json:
     """Gate a skill against an older version. The result is under `gate`, `status`."""
     options = GateOptions(
-        against=str(against),
+        against=against,
         limits=limits,
         floors=floors,
         recheck=recheck,
         confirm=confirm,
         pack=pack,
         trigger=trigger,
+        accept_suite=accept_suite,
     )
     paths = [Path(path) for path in (skill, suite) if path]
-    return _plain(gate_all(paths, options, settings, lambda: Lab(settings, Observer())))
+    return _plain(gate_all(paths, options, settings, lambda chosen: Lab(chosen, Observer())))
 
 
+@holding_claims()
 def trigger(
     skill: str | Path,
     suite: str | Path | None,
@@ -158,6 +165,7 @@ def trigger(
     return _plain(_trigger(lab, subject, descriptions=descriptions, names=names, top_k=top_k))
 
 
+@holding_claims()
 def extract(
     source: str | Path,
     settings: Settings,
@@ -187,6 +195,7 @@ def extract(
     return _plain(_extract(Lab(read.settings, Observer()), read, options))
 
 
+@holding_claims()
 def evolve(
     skill: str | Path,
     suite: str | Path | None,
@@ -210,6 +219,7 @@ def evolve(
     return _plain(Evolving(Lab(settings, Observer()), subject, options).run())
 
 
+@holding_claims()
 def matrix(
     file: str | Path, settings: Settings | None = None, *, extractor_api_key_env: str | None = None
 ) -> Json:
@@ -238,6 +248,7 @@ def plan(
     return _plain(_plan(lab, subject, arms, effect, Path(from_run) if from_run else None))
 
 
+@holding_claims()
 def analyze(
     trials: str | Path,
     settings: Settings | None = None,
@@ -271,6 +282,7 @@ def export(run: str | Path, form: str) -> Iterable[str]:
     return [write(saved, folder.manifest(), list(folder.trials()), folder.evidence)]
 
 
+@holding_claims()
 def demo(settings: Settings | None = None) -> Json:
     """Compare the bundled invoice skill, by default on the embedded model."""
     settings = settings or Settings(**DEFAULTS)

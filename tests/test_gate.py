@@ -11,18 +11,8 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 from conftest import ROOT, tool
+from repository import commit, git, outcome, reasons
 from server import MARK, Answer, Fault, chance
-
-
-def git(*arguments):
-    identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
-    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
-
-
-def commit():
-    git("init", "-b", "main")
-    git("add", "-A")
-    git("commit", "-m", "state")
 
 
 def edit(project, script=lambda call: "yes"):
@@ -33,14 +23,6 @@ def edit(project, script=lambda call: "yes"):
 
 def gate(project, *flags, as_json=True):
     return project.study("gate", "--against", "main", "--repeats", 2, *flags, as_json=as_json)
-
-
-def outcome(result):
-    return result.code, result.json["gate"]["status"]
-
-
-def reasons(result):
-    return " ".join(result.json["gate"]["reasons"])
 
 
 def junit_states(path):
@@ -358,7 +340,7 @@ def test_a_repointed_link_is_a_change(project):
     assert outcome(gate(project)) == (1, "fail")
 
 
-@pytest.mark.parametrize("trick", ["broken before", "renamed twice", "metric edited"])
+@pytest.mark.parametrize("trick", ["broken before", "renamed twice"])
 def test_a_lower_bar_does_not_give_a_pass(project, trick):
     project.suite(40)
     if trick == "broken before":
@@ -369,8 +351,6 @@ def test_a_lower_bar_does_not_give_a_pass(project, trick):
     commit()
     Path("old.yaml").unlink(missing_ok=True)
     edit(project)
-    if trick == "metric edited":
-        project.suite(40, metrics={"right": {"type": "regex", "pattern": "."}})
     assert outcome(gate(project, "--repeats", 1)) == (0, "inconclusive")
 
 

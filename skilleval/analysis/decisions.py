@@ -76,6 +76,19 @@ class Suspect:
 
 
 @dataclass(frozen=True)
+class Proposed:
+    """Both versions, on the cases that a change added to its suite or edited there."""
+
+    # "fail" fails the gate, and "not run" keeps it from passing. "no drop" earns nothing.
+    status: Literal["fail", "no drop", "not run"]
+    cases: int
+    reasons: tuple[str, ...] = ()
+    before: float | None = None
+    after: float | None = None
+    run: str | None = None
+
+
+@dataclass(frozen=True)
 class Gate:
     status: GateStatus
     against: str
@@ -92,6 +105,12 @@ class Gate:
     detectable_drop: float | None = None
     harmless_pass_chance: float | None = None
     cases_needed: int | None = None
+    # The skill changed, and no trial could be run on it.
+    untested: bool = False
+    # What the change did to the suite. Unless it was `accepted`, the old suite decided.
+    suite_changes: tuple[str, ...] = ()
+    accepted: bool = False
+    proposed: Proposed | None = None
 
     @property
     def blocks(self) -> bool:

@@ -115,5 +115,9 @@ class Store(Entries):
             ) from error
 
 
+def cache_folder(given: str | Path | None) -> Path:
+    return Path(given or default_folder() / "calls").expanduser()
+
+
 def open_store(folder: str | Path | None) -> Store:
-    return Store(Path(folder or default_folder() / "calls").expanduser())
+    return Store(cache_folder(folder))

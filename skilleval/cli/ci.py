@@ -64,6 +64,8 @@ def publish_gate(
 def _status(report: Report) -> str:
     if not report.complete or report.gate is None:
         return "incomplete"
+    if report.gate.untested:
+        return "untested"
     return "unchanged" if report.gate.unchanged else report.gate.status
 
 
@@ -73,14 +75,18 @@ def _name(report: Report) -> str:
 
 def _summary(gates: Gates) -> list[Block]:
     table = Grid(["skill", "gate"], [[_name(report), _status(report)] for report in gates.skills])
-    order = ["fail", "incomplete", "inconclusive", "pass"]
+    order = ["fail", "incomplete", "untested", "inconclusive", "pass"]
     changed = [report for report in gates.skills if _status(report) in order]
     changed.sort(key=lambda report: order.index(_status(report)))
     pages = [block for report in changed for block in page(report)]
+    warnings = list(gates.warnings)
+    for report in gates.skills:
+        if report not in changed:
+            warnings += report.warnings
     return [
         Title(f"All skills: {gates.gate.status}"),
         table,
-        *(Note(text, "Warning:") for text in gates.warnings),
+        *(Note(text, "Warning:") for text in warnings),
         *pages,
     ]
 
@@ -93,6 +99,7 @@ def _annotate(report: Report, on_github: bool) -> None:
     if on_github:
         say(f"::{level} title=skilleval::" + " ".join(text.replace("%", "%25").split()))
     elif level == "warning":
-        say(
-            f"Warning: the gate of {_name(report)} is inconclusive, which exits 0 without --strict."
-        )
+        warning = f"the gate of {_name(report)} is inconclusive, which exits 0 without --strict."
+        if report.gate.untested:
+            warning += f" {' '.join(report.gate.reasons)}"
+        say(f"Warning: {warning}")

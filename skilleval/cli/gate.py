@@ -35,6 +35,12 @@ def gate(
     trigger: Annotated[
         bool, typer.Option(help="Test triggering when a name or description changes.")
     ] = True,
+    accept_suite: Annotated[
+        bool,
+        typer.Option(
+            "--accept-suite", help="Use the change's own suite and settings, not the git ref's."
+        ),
+    ] = False,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write Markdown for a pull-request comment.")
@@ -53,7 +59,6 @@ def gate(
     from skilleval.studies.gates import gate_all
     from skilleval.studies.study import Interrupted
 
-    settings = flags.settings()
     options = GateOptions(
         against=against,
         strict=strict,
@@ -63,11 +68,12 @@ def gate(
         confirm=confirm,
         trigger=trigger,
         pack=pack,
+        accept_suite=accept_suite,
     )
     clear_outputs(junit, markdown)
     try:
         with stdout_guarded():
-            result = gate_all(paths, options, settings, lambda: open_lab(settings))
+            result = gate_all(paths, options, flags.given, open_lab)
     except Interrupted as interruption:
         publish_gate(interruption.report, as_json, junit, markdown)
         raise

@@ -13,6 +13,7 @@ import typer
 from skilleval.cli.output import say
 from skilleval.core.errors import InputError, RunStopped
 from skilleval.core.settings import Settings
+from skilleval.runs.claims import holding_claims
 
 FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
 _ERRORS_SHOWN = 50
@@ -92,14 +93,9 @@ class Flags:
     given: dict[str, Any]
 
     def settings(self) -> Settings:
-        from skilleval.inputs.config import load_defaults
+        from skilleval.inputs.config import load_defaults, settings_from
 
-        defaults = load_defaults(Path.cwd())
-        if self.given.get("agent", defaults.get("agent")) != defaults.get("agent"):
-            # They were written for another way to run.
-            for name in ("model", "api_base", "api_key_env", "agent_command"):
-                defaults.pop(name, None)
-        return Settings(**{**defaults, **self.given})
+        return settings_from(load_defaults(Path.cwd()), self.given)
 
 
 def _keyword(name: str, kind: Any, default: Any, option: Any) -> inspect.Parameter:
@@ -138,7 +134,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             shared = {name: arguments.pop(name) for name in _SHARED}
             arguments["flags"] = Flags({k: v for k, v in shared.items() if v is not None})
         try:
-            function(**arguments)
+            with holding_claims():
+                function(**arguments)
         except (typer.Exit, BrokenPipeError):
             raise
         except (Exception, KeyboardInterrupt) as error:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
@@ -29,6 +30,16 @@ def load_defaults(start: Path) -> dict[str, Any]:
         if (folder / ".git").exists():
             break
     return {}
+
+
+def settings_from(defaults: Mapping[str, Any], flags: Mapping[str, Any]) -> Settings:
+    """Lay the flags that were typed over a file's defaults."""
+    kept = dict(defaults)
+    if flags.get("agent", kept.get("agent")) != kept.get("agent"):
+        # They were written for another way to run.
+        for name in ("model", "api_base", "api_key_env", "agent_command"):
+            kept.pop(name, None)
+    return Settings(**{**kept, **flags})
 
 
 def _read(findings: Findings) -> dict[str, Any] | None:

@@ -1,14 +1,16 @@
-"""Find skills and suites in folders, and tell the two apart."""
+"""Find skills and suites in folders, and tell the two apart. Every command looks through here."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
 from skilleval.core.errors import InputError, Problem
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.sources import Disk
+from skilleval.inputs.git import repository_of
 from skilleval.inputs.table_file import TABLE_SUFFIXES
 from skilleval.inputs.text_file import read_text
+from skilleval.inputs.walk import walk
 
 Kind = Literal["skill", "suite", "matrix"]
 
@@ -18,42 +20,76 @@ _NAMES = re.compile(r"\b(skills?|extractors)[\"']?\s*:")
 _SKILL_KEY = re.compile(_KEY % "sections|instructions|executor", re.MULTILINE)
 
 
-def found_in(folder: Path, source: Disk) -> list[Path]:
-    """The skills and suites in a tree. A YAML file within a skill's folder is that skill's own."""
-    files = [
-        file
-        for file in source.files(folder)
-        if not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    ]
+_OTHER_PEOPLE_S_CODE = (".git", "node_modules", "site-packages", "__pycache__")
+# In a dot folder, other tools keep YAML that may look like ours. Only these hold any of ours.
+_OUR_FOLDERS = ("skills", "suites", "evals")
+
+
+def found_in(folder: Path) -> list[Path]:
+    """Return the skills and suites in a tree. One that links lead to is listed under each path."""
+    files = walk(folder, _holds_nothing_of_ours)
     homes = {file.parent for file in files if file.name == "SKILL.md"}
-    return [
-        file
-        for file in files
-        if file.name in ("SKILL.md", "evals.json")
-        or (
-            file.suffix in (".yaml", ".yml")
-            and (kind := kind_of(file, source)) in ("skill", "suite")
-            and (kind == "suite" or homes.isdisjoint(file.parents))
-        )
-    ]
+    found = []
+    for file in files:
+        if file.name == "evals.json":
+            found.append(file)
+        elif file.name == "SKILL.md":
+            # A skill within another's evals is a file of one of its cases.
+            if not any(each.name == "evals" and each.parent in homes for each in file.parents):
+                found.append(file)
+        elif file.suffix in (".yaml", ".yml") and not _is_another_tool_s(file, folder):
+            kind = kind_of(file)
+            # A YAML file within a skill's folder is that skill's own.
+            if kind == "suite" or (kind == "skill" and homes.isdisjoint(file.parents)):
+                found.append(file)
+    return found
+
+
+def _holds_nothing_of_ours(folder: Path) -> bool:
+    """Installed packages are left out, and so is a second checkout kept under a dot folder."""
+    if folder.name in _OTHER_PEOPLE_S_CODE:
+        return True
+    return folder.parent.name in ("worktrees", ".worktrees") and (folder / ".git").exists()
+
+
+def _is_another_tool_s(file: Path, top: Path) -> bool:
+    parts = file.relative_to(top).parts
+    if file.name.startswith("."):
+        return True
+    is_hidden = any(part.startswith(".") for part in parts)
+    return is_hidden and not any(part.lstrip(".") in _OUR_FOLDERS for part in parts)
+
+
+def distinct(files: Iterable[Path]) -> list[Path]:
+    """Keep one path for each real file: its own, if that is among them."""
+    kept: dict[Path, Path] = {}
+    for file in files:
+        real = file.resolve()
+        if real not in kept or file.absolute() == real:
+            kept[real] = file
+    return list(kept.values())
 
 
 def files_in(path: Path) -> list[Path]:
+    """Return the file that `path` is, or the skills and suites under it. None is an error."""
     if not path.exists():
         read_text(Findings(path))  # Raises, with the nearest name.
-    if not (found := found_in(path, Disk()) if path.is_dir() else [path]):
+    found = found_in(path) if path.is_dir() else [path]
+    if not found:
         raise InputError(Problem("This folder holds no skill or suite.", path=str(path)))
     return found
 
 
-def kind_of(path: Path, source: Disk | None = None) -> Kind | None:
-    """By its look, since a file with a syntax error has a kind too."""
+def kind_of(path: Path) -> Kind | None:
+    """Tell a file's kind by its look, since a file with a syntax error has a kind too."""
+    if path.name == "SKILL.md":
+        return "skill"
     if path.suffix.lower() in TABLE_SUFFIXES or path.parent.name == "evals":
         return "suite"
     if path.suffix.lower() == ".md":
         return "skill"
     try:
-        text = read_text(Findings(path, source=source or Disk()))
+        text = read_text(Findings(path))
     except InputError:
         return None
     keys: list[tuple[re.Pattern[str], Kind]] = [(_SUITE_KEY, "suite"), (_SKILL_KEY, "skill")]
@@ -86,11 +122,44 @@ def skill_file(path: Path) -> Path:
 
 
 def evals_of(skill: Path) -> Path | None:
-    """The suite that a SKILL.md folder holds."""
+    """Return the evals of a SKILL.md folder: those within it, or else evals/NAME above it."""
     file = skill_file(skill)
-    evals = file.parent / "evals" / "evals.json"
-    return evals if file.name == "SKILL.md" and evals.is_file() else None
+    if file.name != "SKILL.md":
+        return None
+    home = file.parent
+    places = [home / "evals" / "evals.json", home / "evals.json"]
+    names = names_of_skill(file)
+    for folder in _folders_above(home):
+        places += [folder / "evals" / name / "evals.json" for name in names]
+    return next((place for place in places if place.is_file()), None)
+
+
+def names_of_skill(file: Path) -> list[str]:
+    """Return the names by which a skill finds its suite: its file's, or its folder's."""
+    if file.name != "SKILL.md":
+        return [file.stem]
+    names = [file.absolute().parent.name, file.resolve().parent.name]
+    return list(dict.fromkeys(name for name in names if name != ".."))
+
+
+def _folders_above(home: Path) -> list[Path]:
+    """Return them up to the top of the repository. Outside one, that is the two nearest."""
+    above = list(home.absolute().parents)
+    top = repository_of(home.absolute().parent)
+    if (home / ".git").exists():
+        return []
+    if top is None:
+        above = above[:2]
+    else:
+        above = [folder for folder in above if folder.resolve().is_relative_to(top)]
+    return [near_cwd(folder) for folder in above]
+
+
+def near_cwd(path: Path) -> Path:
+    """Shorten an absolute path within the working folder, as a user would type it."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def is_pack(path: Path) -> bool:
+    """Tell whether `path` is a folder of skills or suites, and not one skill."""
     return path.is_dir() and not skill_file(path).exists()

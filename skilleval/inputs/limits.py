@@ -12,3 +12,5 @@ MAX_VALUES = 1_000_000
 MAX_EXPANSION = 20_000_000
 # Past this many, more errors only cost time.
 ENOUGH_ERRORS = 500
+# The files that links to folders may add to a skill, or to a search for skills.
+MAX_LINKED = 50_000

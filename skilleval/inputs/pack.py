@@ -5,18 +5,21 @@ from contextlib import suppress
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill
 from skilleval.core.values import digest
-from skilleval.inputs.discover import found_in, kind_of
+from skilleval.inputs.discover import distinct, found_in, kind_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.skill import load_skill
 
 
 def load_pack(findings: Findings) -> Skill:
-    """The skills in a folder, as one."""
-    folder, source, members = findings.path, findings.source, []
-    for file in found_in(folder, source):
-        if kind_of(file, source) == "skill":
+    """Load the skills in a folder as one. Copies of a skill for several agents count once."""
+    folder = findings.path
+    by_content: dict[str, Skill] = {}
+    for file in distinct(found_in(folder)):
+        if kind_of(file) == "skill":
             with suppress(InputError):
-                members.append(load_skill(findings.about(file)))
+                skill = load_skill(findings.about(file))
+                by_content.setdefault(skill.hash, skill)
+    members = list(by_content.values())
     names = [member.name for member in members]
     for name in sorted({name for name in names if names.count(name) > 1}):
         findings.error(None, f"Two skills in this folder are named '{name}'.", "Rename one.")

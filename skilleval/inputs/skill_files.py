@@ -1,7 +1,9 @@
 """The other files in a SKILL.md folder, and which of them the model must not see."""
 
 import hashlib
+import os
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -9,61 +11,128 @@ from pathlib import Path
 from skilleval.core.contents import pack
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill
+from skilleval.core.text import listing
 from skilleval.core.values import digest
 from skilleval.inputs.discover import kind_of
 from skilleval.inputs.findings import Findings
+from skilleval.inputs.git import is_ignored, repository_of
 from skilleval.inputs.limits import MAX_BYTES, MAX_REFERENCE
 from skilleval.inputs.text_file import to_text
+from skilleval.inputs.walk import walk
 
-_NOT_THE_SKILL = (
+_NEVER_THE_SKILL = (
     "SKILL.md",
     "evals",
     "evals.json",
-    "reports",
     "node_modules",
     "benchmark.json",
     "skilleval.toml",
+    ".git",
+    ".venv",
 )
 _OUR_REPORT = re.compile(rb'<!-- skilleval -->|<testsuites name="skilleval"|^"case","arm","repeat"')
 
+# The reasons why a file is not offered to the model.
+_SET_ASIDE = "hidden files and those in reports/"
+_TOO_LARGE = f"files of over {MAX_REFERENCE // 10**6} MB"
+_LINKED_OUT = "links that lead out of the repository, or to hidden or ignored files"
+_ANSWERS = "files that look like a suite"
+
 
 def with_files(skill: Skill, findings: Findings) -> Skill:
-    hashes, texts, folder = dict(skill.file_hashes), {}, findings.path.parent
-    paths, assets = findings.source.files(folder), {}
-    # Our own output, when a user works inside the skill's folder. A run holds the answers.
-    ours = {path.parent for path in paths if path.name in ("trials.jsonl", "cache.db")} - {folder}
-    for path in paths:
-        parts = path.relative_to(folder).parts
-        hidden = any(part.startswith((".", "__py")) for part in parts)
-        if parts[0] in _NOT_THE_SKILL or hidden or not ours.isdisjoint(path.parents):
+    """Add the files beside the SKILL.md, and name those that the model cannot have.
+
+    A file that is not offered still counts toward the hash, so a gate sees when it changes.
+    """
+    folder = findings.path.parent
+    hashes = dict(skill.file_hashes)
+    texts: dict[str, str] = {}
+    assets: dict[str, str] = {}
+    withheld: dict[str, list[str]] = defaultdict(list)
+    set_aside = []
+    for path in _files_beside(findings):
+        name = path.relative_to(folder).as_posix()
+        if _is_set_aside(Path(name)):
+            set_aside.append(name)
             continue
+        raw = _read(path)
         # git may turn line ends on checkout, and that is no change.
-        data = (raw := findings.source.read(path, MAX_BYTES)).replace(b"\r\n", b"\n")
+        data = raw.replace(b"\r\n", b"\n")
         if _OUR_REPORT.search(data[:200]):
             continue
-        hashes[name := "/".join(parts)] = hashlib.sha256(data).hexdigest()
-        # A suite kept beside the skill holds the answers, and a link may lead to anything.
-        real, home = path.resolve(), folder.resolve()
-        inside = real.is_relative_to(home) and "evals" not in real.relative_to(home).parts
-        if inside and len(data) <= MAX_REFERENCE and not _is_suite(path, findings):
-            try:
-                texts[name] = to_text(data, Findings(path))
-            except InputError:
-                assets[name] = pack(raw)
-    return replace(
-        skill,
-        file_hashes=hashes,
-        files=texts,
-        assets=assets,
-        hash=digest(skill.hash, hashes) if hashes else skill.hash,
-    )
+        hashes[name] = hashlib.sha256(data).hexdigest()
+        if reason := _why_not_offered(path, folder, len(data)):
+            withheld[reason].append(name)
+            continue
+        try:
+            texts[name] = to_text(data, Findings(path))
+        except InputError:
+            assets[name] = pack(raw)
+
+    # These are a part of the skill only where its own text points to them.
+    words = "\n".join([skill.source, *texts.values()])
+    for name in set_aside:
+        if _is_mentioned(name, words):
+            data = _read(folder / name).replace(b"\r\n", b"\n")
+            if not _OUR_REPORT.search(data[:200]):
+                hashes[name] = hashlib.sha256(data).hexdigest()
+                withheld[_SET_ASIDE].append(name)
+    withheld[_ANSWERS] = [name for name in withheld[_ANSWERS] if name in words]
+    for reason, names in withheld.items():
+        if names:
+            findings.warn(None, f"The model is not given {reason}: {listing(names)}.")
+    content = digest(skill.hash, hashes) if hashes else skill.hash
+    return replace(skill, file_hashes=hashes, files=texts, assets=assets, hash=content)
 
 
-def _is_suite(path: Path, findings: Findings) -> bool:
-    structured = path.suffix in (".yaml", ".yml") or (
-        path.suffix == ".json" and "eval" in path.name
-    )
-    return structured and kind_of(path, findings.source) == "suite"
+def _files_beside(findings: Findings) -> list[Path]:
+    folder = findings.path.parent
+    never = {folder / name for name in _NEVER_THE_SKILL}
+    try:
+        paths = walk(folder, lambda each: each in never or each.name == "__pycache__")
+    except InputError as error:
+        findings.errors.extend(error.problems)
+        raise
+    # Our own output, when a user works inside the skill's folder. A run holds the answers.
+    ours = {path.parent for path in paths if path.name in ("trials.jsonl", "cache.db")} - {folder}
+    return [path for path in paths if path not in never and ours.isdisjoint(path.parents)]
+
+
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES)
+
+
+def _is_set_aside(name: Path) -> bool:
+    return name.parts[0] == "reports" or any(part.startswith((".", "__py")) for part in name.parts)
+
+
+def _is_mentioned(name: str, words: str) -> bool:
+    """Tell whether the text names this file, or the folder that holds it."""
+    parent, slash, _ = name.rpartition("/")
+    file = rf"{re.escape(name)}(?![\w-])"
+    either = rf"{file}|{re.escape(parent)}/(?![\w.-]*\w)" if slash else file
+    return bool(re.search(rf"(?<![\w-])(?:{either})", words))
+
+
+def _why_not_offered(path: Path, folder: Path, size: int) -> str | None:
+    real = path.resolve()
+    home = folder.resolve()
+    beyond = real.relative_to(os.path.commonpath([real, home])).parts
+    if "evals" in beyond or _is_suite(path):
+        return _ANSWERS
+    if not real.is_relative_to(home):
+        # A skill from elsewhere must not send the user's private files to a provider.
+        repository = repository_of(home)
+        is_shared = repository is not None and real.is_relative_to(repository)
+        if not is_shared or any(part.startswith(".") for part in beyond) or is_ignored(real):
+            return _LINKED_OUT
+    return _TOO_LARGE if size > MAX_REFERENCE else None
+
+
+def _is_suite(path: Path) -> bool:
+    is_evals_file = path.suffix == ".json" and "eval" in path.name
+    return (is_evals_file or path.suffix in (".yaml", ".yml")) and kind_of(path) == "suite"
 
 
 def withholding(skill: Skill, paths: Collection[Path]) -> Skill:

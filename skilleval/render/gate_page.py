@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from skilleval.analysis.decisions import Gate
+from skilleval.analysis.decisions import Gate, Proposed
 from skilleval.analysis.report import Report
-from skilleval.core.text import points
+from skilleval.core.text import count, listing, points
 from skilleval.render import pieces
 from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Note, Tone, estimate
-from skilleval.render.figures import chance
+from skilleval.render.figures import chance, percent
 
 _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
 _SUSPECTS_SHOWN = 12
@@ -24,6 +24,8 @@ def gate(report: Report, decision: Gate, full: bool) -> Iterator[Block]:
     yield from pieces.moves(report)
     if decision.suspects:
         yield from _suspects(decision)
+    if decision.suite_changes:
+        yield from _suite_changes(report, decision)
     if decision.status == "fail" and report.pairs[0][1] == "previous":
         yield Note("To learn which change hurt, run `skilleval ablate` with the same --against.")
     if decision.held:
@@ -34,6 +36,37 @@ def gate(report: Report, decision: Gate, full: bool) -> Iterator[Block]:
         yield Bullets(list(_power(report, decision, decision.harmless_pass_chance)))
     if full:
         yield pieces.costs(report)
+
+
+def _suite_changes(report: Report, decision: Gate) -> Iterator[Block]:
+    what = f"This change {listing(decision.suite_changes)}."
+    if decision.accepted:
+        text = f"{what} With --accept-suite, the result above rests on the change's own suite."
+        yield Answer("The suite changed too.", text, "unsure")
+        return
+    held = f"The scores above are on the {count(report.cases, 'case')} of {decision.against}"
+    yield Answer("The suite changed too.", f"{what} {held}, as they stood there.")
+    if proposed := decision.proposed:
+        yield Note(_proposed(proposed))
+    if decision.status == "pass":
+        yield Note("Merging the change makes its suite the one that later changes are held to.")
+    else:
+        yield Note(
+            "If the new suite is right, a maintainer who has read it can run the gate again with "
+            "--accept-suite, or merge the suite's changes first."
+        )
+
+
+def _proposed(proposed: Proposed) -> str:
+    if proposed.status == "not run":
+        return " ".join(proposed.reasons)
+    text = (
+        f"Apart from that, on the {count(proposed.cases, 'case')} that the change added or edited, "
+        f"the score goes from {percent(proposed.before)} to {percent(proposed.after)}."
+    )
+    if proposed.status == "fail":
+        return f"{text} That fails the gate."
+    return f"{text} That does not fail the gate, and cannot earn its pass."
 
 
 def _suspects(decision: Gate) -> Iterator[Block]:

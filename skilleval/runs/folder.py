@@ -17,6 +17,7 @@ from skilleval.core.errors import InputError, Problem
 from skilleval.core.files import write_whole
 from skilleval.core.manifest import RUN_FORMAT, Manifest
 from skilleval.core.trials import Evidence, Trial
+from skilleval.runs.claims import claim
 
 T = TypeVar("T")
 
@@ -48,6 +49,9 @@ class RunFolder:
                 fix = "`skilleval report RUN --out FILE` writes such a file."
                 raise InputError(Problem("--out names the run's folder.", fix, str(out)))
             folder = cls(Path(out))
+            if folder.path.exists() and not folder.path.is_dir():
+                raise InputError(Problem("--out must be a folder.", path=str(out)))
+            claim(folder.path)
             folder._clear()
             folder.path.mkdir(parents=True, exist_ok=True)
             return folder
@@ -60,6 +64,7 @@ class RunFolder:
                 break
             except FileExistsError:
                 continue
+        claim(path)
         return cls(path)
 
     @classmethod
@@ -72,8 +77,6 @@ class RunFolder:
         return folder
 
     def _clear(self) -> None:
-        if self.path.exists() and not self.path.is_dir():
-            raise InputError(Problem("--out must be a folder.", path=str(self.path)))
         names = (_REPORT, _TRIALS, _KEYS, _TRANSCRIPTS, _STAGES, _MANIFEST)
         if taken := [self.path / name for name in names if (self.path / name).exists()]:
             try:
@@ -129,13 +132,10 @@ class RunFolder:
             file.writelines(f"{key}\n".encode() for key in keys)
 
     def _with_stages(self) -> list["RunFolder"]:
-        return [
-            self,
-            *(
-                RunFolder(path.parent)
-                for path in sorted(self.path.glob(f"{_STAGES}/*/{_MANIFEST}"))
-            ),
-        ]
+        folders = [self]
+        for path in sorted(self.path.glob(f"{_STAGES}/*/{_MANIFEST}")):
+            folders += RunFolder(path.parent)._with_stages()
+        return folders
 
     def cache_keys(self) -> list[str]:
         """Of every cache entry that the command used: the judge's, the tools' and so on."""

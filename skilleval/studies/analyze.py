@@ -17,6 +17,7 @@ from skilleval.core.trials import Arm
 from skilleval.core.version import VERSION
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.trials_table import TrialGroup, read_trials
+from skilleval.runs.claims import claim
 from skilleval.runs.folder import RunFolder, slug
 from skilleval.studies.arms import KNOWN_ARMS
 
@@ -34,6 +35,8 @@ def analyze(
     groups = read_trials(findings, by)
     arms = sorted({trial.arm for group in groups.values() for trial in group.trials}, key=_order)
     pairs, reports, folders = _pairs(arms, baseline), {}, Counter[str]()
+    if settings.out and by:
+        claim(Path(settings.out))
     for name in sorted(groups):
         group = groups[name]
         group.warnings += map(str, findings.warnings)

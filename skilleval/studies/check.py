@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
-from skilleval.inputs.discover import Kind, evals_of, files_in, kind_of
+from skilleval.inputs.discover import Kind, distinct, evals_of, files_in, kind_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import warn_of_leaks, warn_of_strata
 from skilleval.inputs.matrix import load_layout
@@ -42,7 +42,7 @@ def check(
     rate: Callable[[Skill], tuple[Rating, ...]] | None = None,
 ) -> list[CheckedFile]:
     read: list[tuple[Findings, Kind, Skill | Suite | None]] = []
-    for path in dict.fromkeys(file for given in paths for file in files_in(given)):
+    for path in distinct(file for given in paths for file in files_in(given)):
         findings = Findings(path)
         kind = kind_of(path) or ("suite" if "suite" in path.name else "skill")
         loaded: Skill | Suite | None = None

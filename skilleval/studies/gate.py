@@ -1,7 +1,7 @@
 """May this change of a skill go in?"""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -9,24 +9,21 @@ from typing import Literal
 from skilleval.analysis.analyse import analyse
 from skilleval.analysis.decisions import Gate
 from skilleval.analysis.gate import Recheck, Rules, decide, with_power
-from skilleval.analysis.limits import parse_floors, parse_limits
+from skilleval.analysis.limits import Floor, parse_limits
 from skilleval.analysis.report import SMALL_SUITE, Report
 from skilleval.analysis.scores import Scores
 from skilleval.analysis.suspects import RECHECK_SEEDS, confirm_suspects, find_suspects
-from skilleval.core.errors import InputError, Problem
-from skilleval.core.inputs import Skill, Suite
+from skilleval.core.inputs import Suite
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.core.version import VERSION
-from skilleval.inputs.skill_files import withholding
-from skilleval.models.programs.model import program_in
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.lab import Lab
 from skilleval.runs.runner import Run
-from skilleval.studies.arms import arm_with, skill_arm, skill_text
+from skilleval.studies.arms import arm_with, skill_arm
+from skilleval.studies.change import Change, changed_files
 from skilleval.studies.gate_triggers import check_triggering, offered_as
-from skilleval.studies.previous import Previous, find_previous, with_removed_cases
 from skilleval.studies.study import conclude, design, on_fresh_seeds, report_of, run_stage
 from skilleval.studies.subject import Subject
 
@@ -35,7 +32,8 @@ RecheckScope = Literal["auto", "all", "critical"]
 
 @dataclass(frozen=True, kw_only=True)
 class GateOptions:
-    against: str
+    # As text it may be a git ref. A Path that exists is always a path.
+    against: str | Path
     strict: bool = False
     limits: Sequence[str] = ()
     floors: Sequence[str] = ()
@@ -44,107 +42,62 @@ class GateOptions:
     trigger: bool = True
     # The first path is one pack of skills, not many skills.
     pack: bool = False
-
-
-@dataclass(frozen=True)
-class Change:
-    """One skill's change, read and checked. Nothing has been spent on it."""
-
-    skill: Skill
-    previous: Previous
-    rules: Rules
-    # None where the skill is unchanged.
-    subject: Subject | None
+    accept_suite: bool = False
 
 
 def metric_names(suite: Suite) -> set[str]:
     return {"score", *(spec.name for case in suite.cases for spec in suite.metrics_of(case))}
 
 
-def changed_files(skill: Skill, previous: Previous) -> list[str]:
-    """As skill/path. A skill that joins or leaves a pack is tested as a whole."""
-    old = previous.skill or skill
-    before = {each.name: each for each in old.members} if skill.members else {skill.name: old}
-    changed = []
-    for each in skill.each:
-        differing = each.file_hashes.items() ^ before.get(each.name, each).file_hashes.items()
-        names = {name for name, _ in differing} - previous.ignored
-        changed += [f"{each.name}/{name}" for name in sorted(names)]
-    return changed
-
-
-def is_unchanged(skill: Skill, previous: Previous) -> bool:
-    """An edit to comments or layout alone leaves the model's prompt as it was."""
-    if (old := previous.skill) is None or changed_files(skill, previous):
-        return False
-    texts = [
-        [(skill_text(each), each.executor) for each in version.each] for version in (old, skill)
-    ]
-    return texts[0] == texts[1] and offered_as(old) == offered_as(skill)
-
-
-def read_change(subject: Subject, options: GateOptions, settings: Settings) -> Change:
-    previous = find_previous(options.against, subject)
-    if old := previous.skill:
-        # By where the new version lies, since the old one may be a copy with a copy of the suite.
-        old = replace(
-            withholding(replace(old, path=subject.skill.path), subject.secret), path=old.path
-        )
-        previous = replace(previous, skill=old)
-    model = ":".join(filter(None, [settings.agent, settings.model]))
-    if previous.model and model and previous.model != model:
-        message = f"This run used another model ({previous.model}, not {model})."
-        flag = "--model" if not (settings.agent or program_in(previous.model)) else "it the agent"
-        fix = f"Give {flag} {previous.model}, or give --against a skill's path or a git ref."
-        raise InputError(Problem(message, fix, options.against))
-    subject, untested = with_removed_cases(subject, previous.suite)
-    versions = (subject.skill, previous.skill or subject.skill)
-    executors = [[each.executor for each in version.each if each.executor] for version in versions]
-    offered = settings.delivery == "offer" or bool(settings.agent)
-    rules = Rules(
-        against=options.against,
+def rules_for(
+    change: Change, options: GateOptions, settings: Settings, floors: Sequence[Floor]
+) -> Rules:
+    old = change.previous.skill or change.skill
+    executors_before = [each.executor for each in old.each if each.executor]
+    executors_after = [each.executor for each in change.skill.each if each.executor]
+    is_offered = settings.delivery == "offer" or bool(settings.agent)
+    must_fire = is_offered or executors_before != executors_after
+    return Rules(
+        against=str(options.against),
         strict=options.strict,
-        must_fire=(offered or executors[0] != executors[1]) and settings.agent != "command",
-        changed_files=tuple(changed_files(subject.skill, previous)),
+        must_fire=must_fire and settings.agent != "command",
+        changed_files=tuple(changed_files(change.skill, change.previous.skill)),
         limits=parse_limits(options.limits),
-        floors=parse_floors(options.floors, sorted(metric_names(subject.suite))),
-        untested=(*previous.untested, *untested),
+        floors=tuple(floors),
+        untested=(*change.previous.untested, *change.untested),
     )
-    subject = replace(subject, warnings=(*subject.warnings, *previous.warnings))
-    unchanged = is_unchanged(subject.skill, previous)
-    return Change(subject.skill, previous, rules, None if unchanged else subject)
 
 
 def gate(
+    lab: Lab,
+    subject: Subject,
     change: Change,
+    rules: Rules,
     options: GateOptions,
-    settings: Settings,
-    open_lab: Callable[[], Lab],
     out: str | Path | None,
 ) -> Report:
-    """`open_lab` is not called for an unchanged skill, which needs no model and no key."""
-    if (subject := change.subject) is None:
-        return _unchanged(change, settings, out)
-    lab, suite, old = open_lab(), subject.suite, change.previous.skill
-    baseline = skill_arm("previous", old, suite, settings) if old else arm_with("bare", "", suite)
-    arms = (baseline, skill_arm("skill", subject.skill, suite, settings))
+    """Run both versions on the subject's suite, and decide."""
+    suite = subject.suite
+    old = change.previous.skill
+    if old:
+        baseline = skill_arm("previous", old, suite, lab.settings)
+    else:
+        baseline = arm_with("bare", "", suite)
+    arms = (baseline, skill_arm("skill", subject.skill, suite, lab.settings))
     manifest = design(lab, subject, "gate", arms, [("skill", baseline.name)], options.confirm)
     run = Run(lab, manifest, subject.scorer, out)
     run.execute(suite.cases)
-    report, scores = report_of(run), Scores(suite.cases, run.trials)
-
-    # Adding cases must not switch off the guard that the old ones had.
-    small = min(suite.units, (change.previous.suite or suite).units) < SMALL_SUITE
-    every = options.recheck == "all" or (options.recheck == "auto" and small)
+    report = report_of(run)
+    scores = Scores(suite.cases, run.trials)
+    every = options.recheck == "all" or (options.recheck == "auto" and suite.units < SMALL_SUITE)
     recheck = Recheck([case for case in suite.cases if every or case.critical])
     if report.complete:
         recheck = _recheck(lab, subject, run, scores, recheck)
-    rules = change.rules
     if report.complete and not run.stopped and old and offered_as(old) != offered_as(subject.skill):
-        skipped = "The name or description changed, and triggering was not tested."
         if options.trigger:
             rules = replace(rules, findings=tuple(check_triggering(lab, subject, old, run)))
         else:
+            skipped = "The name or description changed, and triggering was not tested."
             run.manifest = replace(run.manifest, warnings=(*run.manifest.warnings, skipped))
     # Again, since later stages make calls, and may have stopped.
     report = report_of(run)
@@ -171,7 +124,14 @@ def _recheck(lab: Lab, subject: Subject, run: Run, scores: Scores, recheck: Rech
     return Recheck(recheck.cases, confirm_suspects(suspects, fresh, question), fresh)
 
 
-def _unchanged(change: Change, settings: Settings, out: str | Path | None) -> Report:
+def without_trials(
+    change: Change,
+    rules: Rules,
+    settings: Settings,
+    warnings: Sequence[str],
+    out: str | Path | None,
+) -> Report:
+    """Decide on a skill that is unchanged, or cannot be tested. That takes no model and no key."""
     manifest = Manifest(
         format=RUN_FORMAT,
         skilleval=VERSION,
@@ -181,12 +141,18 @@ def _unchanged(change: Change, settings: Settings, out: str | Path | None) -> Re
         suite=Suite("", "", ()),
         arms=(),
         parameters=None,
+        warnings=tuple(warnings),
         outcome=Outcome(),
     )
-    reason = "The skill has not changed, so nothing was run."
-    if change.rules.limits or change.rules.floors:
-        reason += " Limits and floors were not checked."
-    decision = Gate("pass", change.rules.against, (reason,), unchanged=True)
+    if change.is_unchanged:
+        reason = "The skill has not changed, so nothing was run."
+        if rules.limits or rules.floors:
+            reason += " Limits and floors were not checked."
+        decision = Gate("pass", rules.against, (reason,), unchanged=True)
+    else:
+        decision = Gate(
+            "inconclusive", rules.against, rules.untested, strict=rules.strict, untested=True
+        )
     report = replace(analyse(manifest, [], str(out) if out else None), gate=decision)
     if out:
         folder = RunFolder.create(out, change.skill.name)

@@ -1,31 +1,39 @@
 """Gate one skill or many in a call."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from skilleval.analysis.decisions import GateStatus
 from skilleval.analysis.gate import Rules
+from skilleval.analysis.limits import Floor, parse_floors
 from skilleval.analysis.report import REPORT_FORMAT, Report
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.settings import Settings
-from skilleval.inputs.discover import evals_of, files_in, found_in, is_pack, kind_of, skill_file
-from skilleval.inputs.findings import Findings
-from skilleval.inputs.skill import load_skill
-from skilleval.inputs.sources import Commit
-from skilleval.runs.folder import slug
+from skilleval.core.text import listing
+from skilleval.inputs.config import load_defaults, settings_from
+from skilleval.inputs.discover import found_in, is_pack, kind_of, near_cwd, skill_file
+from skilleval.inputs.snapshot import Snapshot, checked_out
+from skilleval.runs.claims import claim
+from skilleval.runs.folder import RunFolder, slug
 from skilleval.runs.lab import Lab
-from skilleval.studies.gate import (
-    Change,
-    GateOptions,
-    gate,
-    is_unchanged,
-    metric_names,
-    read_change,
+from skilleval.studies.change import Change
+from skilleval.studies.file_watch import watching_reads
+from skilleval.studies.gate import GateOptions, gate, metric_names, rules_for, without_trials
+from skilleval.studies.gate_proposed import not_run, with_proposed
+from skilleval.studies.gate_search import Found, changes_since_path, changes_since_ref
+from skilleval.studies.gate_settings import settings_at_ref, trusted_cache
+from skilleval.studies.previous import is_a_ref
+from skilleval.studies.subject import Subject
+from skilleval.studies.yardstick import runs_code
+
+_CODE_NOT_RUN = (
+    "The change's own suite was not run: its Python could end the gate with any exit code. A "
+    "maintainer who has read it can give --accept-suite."
 )
-from skilleval.studies.previous import previous_skill
-from skilleval.studies.subject import load_subject
 
 
 @dataclass(frozen=True)
@@ -42,136 +50,247 @@ class Gates:
     warnings: tuple[str, ...]
 
 
-def _stem(path: Path) -> str:
-    return path.resolve().parent.name if path.name == "SKILL.md" else path.stem
-
-
-def _listed(paths: Sequence[Path], against: str) -> tuple[dict[Path, list[Path]], list[str]]:
-    """The files that each path stands for, and a warning for each skill that was deleted."""
-    listed, warnings = {}, []
-    for path in paths:
-        listed[path] = files_in(path) if is_pack(path) else [skill_file(path)]
-        if is_pack(path) and not skill_file(Path(against)).is_file():
-            commit = Commit(against, path)
-            # A skill that was gutted until it no longer looks like one must not slip by.
-            for file in found_in(path, commit):
-                if file not in listed[path] and kind_of(file, commit) == "skill":
-                    if file.exists():
-                        listed[path].append(file)
-                    else:
-                        warnings.append(f"The skill {file} was deleted or moved.")
-    return listed, warnings
-
-
-def pair_up(listed: list[tuple[Path, list[Path]]]) -> list[tuple[Path, Path | None]]:
-    """A skill takes the next suite that is named, or else its namesake in a folder of suites."""
-    paths = [path for path, _ in listed]
-    if len(paths) == 2 and not any(map(is_pack, paths)) and kind_of(paths[1]) != "skill":
-        return [(paths[0], paths[1])]
-    pairs: list[tuple[Path, Path | None]] = []
-    waiting: list[Path] = []
-    namesakes: dict[str, Path] = {}
-    for path, files in listed:
-        for file in files:
-            if kind_of(file) != "suite":
-                waiting.append(file)
-            elif is_pack(path) and file.name == "evals.json":
-                continue
-            elif is_pack(path):
-                if namesakes.setdefault(_stem(file), file) != file:
-                    message = f"{namesakes[_stem(file)]} has the same name."
-                    raise InputError(Problem(message, "Name each skill with its suite.", str(file)))
-            elif waiting:
-                pairs, waiting = pairs + [(skill, file) for skill in waiting], []
-            else:
-                fix = "Write each suite after its skills."
-                raise InputError(Problem("No skill comes before this suite.", fix, str(file)))
-    pairs += [(skill, namesakes.get(_stem(skill)) or evals_of(skill)) for skill in waiting]
-    if not pairs:
-        raise InputError("These paths hold no skill to gate. Name the skills, then their suites.")
-    return pairs
-
-
 def gate_all(
-    paths: Sequence[Path], options: GateOptions, settings: Settings, open_lab: Callable[[], Lab]
+    paths: Sequence[Path],
+    options: GateOptions,
+    given: Settings | Mapping[str, Any],
+    open_lab: Callable[[Settings], Lab],
 ) -> Report | Gates:
-    """One report for one named skill; the other shape for several, or for a folder of them."""
-    if options.pack:
-        if len(paths) > 2 or not is_pack(paths[0]):
-            raise InputError("--pack takes one folder of skills, and then its suite.")
-        subject = load_subject(paths[0], paths[1] if paths[1:] else None, settings)
-        return gate(
-            read_change(subject, options, settings), options, settings, open_lab, settings.out
+    """Return one report for one named skill; the other shape for several, or for a folder of them.
+
+    `given` is the whole settings, or else the flags to lay over skilleval.toml.
+    """
+    with ExitStack() as stack:
+        snapshot = None
+        if is_a_ref(options.against, paths[0]):
+            snapshot = stack.enter_context(checked_out(str(options.against), _with_skills(paths)))
+        settings, warnings = _settings(given, snapshot, options)
+        settings, of_cache = stack.enter_context(trusted_cache(settings))
+        warnings += of_cache
+        try:
+            if snapshot:
+                found = changes_since_ref(paths, options, settings, snapshot)
+            else:
+                found = changes_since_path(paths, options, settings)
+            found.warnings[:0] = warnings
+            return _Gating(found, options, settings, snapshot, open_lab).run()
+        except InputError as error:
+            # A model or a judge may be missing only because the change's settings were not used.
+            raise InputError([*error.problems, *map(Problem, warnings)]) from None
+
+
+def _with_skills(paths: Sequence[Path]) -> list[Path]:
+    """Return the paths that hold skills. A suite may lie outside any repository."""
+    chosen = [paths[0]]
+    for path in paths[1:]:
+        files = found_in(path) if is_pack(path) else [skill_file(path)]
+        if any(kind_of(file) == "skill" for file in files):
+            chosen.append(path)
+    return chosen
+
+
+def _settings(
+    given: Settings | Mapping[str, Any], snapshot: Snapshot | None, options: GateOptions
+) -> tuple[Settings, list[str]]:
+    warnings: list[str] = []
+    if isinstance(given, Settings):
+        settings = given
+    elif snapshot:
+        settings, warnings = settings_at_ref(given, snapshot, options.accept_suite)
+    else:
+        settings = settings_from(load_defaults(Path.cwd()), given)
+    if snapshot and Path(snapshot.ref).exists():
+        warnings.append(
+            f"--against {snapshot.ref} was read as a git ref. For the path of that name, write "
+            f"./{snapshot.ref}."
         )
-    listed, warnings = _listed(paths, options.against)
-    pairs = pair_up([(path, listed[path]) for path in paths])
-    used = {suite for _, suite in pairs}
-    unused = [
-        f for files in listed.values() for f in files if f not in used and kind_of(f) == "suite"
-    ]
-    warnings += [f"No skill was gated on the suite {file}." for file in unused]
-    many = len(pairs) > 1 or any(map(is_pack, paths))
-    if len(pairs) > 1 and skill_file(Path(options.against)).is_file():
-        raise InputError("Several skills are gated against a git ref, not against one skill.")
-    # All are read first, so that a typo in the last costs nothing.
-    changes = _read_changes(pairs, options, settings, many)
-    lab = cache(open_lab)
-    if not many:
-        return gate(changes[0], options, settings, lab, settings.out)
-    reports, names = [], set[str]()
-    for n, change in enumerate(changes, 1):
-        name = slug(change.skill.name)
-        name += f"-{n}" * (name.lower() in names)
-        names.add(name.lower())
-        out = Path(settings.out, name) if settings.out else None
-        reports.append(gate(change, options, settings, lab, out))
-    statuses = {report.gate.status for report in reports if report.gate}
-    order: tuple[GateStatus, ...] = ("fail", "inconclusive", "pass")
-    overall = Overall(next(status for status in order if status in statuses))
-    return Gates(
-        REPORT_FORMAT, all(r.complete for r in reports), overall, tuple(reports), tuple(warnings)
-    )
+    return settings, warnings
 
 
-def _read_changes(
-    pairs: list[tuple[Path, Path | None]], options: GateOptions, settings: Settings, many: bool
-) -> list[Change]:
-    # Among many, an unchanged skill's suite is not read: it may need files or be empty.
-    idle = {
-        skill: change for skill, _ in pairs if many and (change := _if_unchanged(skill, options))
-    }
-    subjects = [
-        load_subject(skill, suite, settings) if suite and skill not in idle else None
-        for skill, suite in pairs
-    ]
-    everywhere = {name for each in subjects if each for name in metric_names(each.suite)}
-    changes = []
-    for (path, _), loaded in zip(pairs, subjects, strict=True):
-        if (subject := loaded) is None:
-            if path not in idle:
-                fix = f"Name one after it, or put {_stem(path)}.yaml in a folder of suites."
-                raise InputError(Problem("This skill has no suite.", fix, str(path)))
-            changes.append(idle[path])
-            continue
-        # A floor holds for the suites that have its metric.
-        ours, floors = metric_names(subject.suite), []
-        for text in options.floors:
+class _Gating:
+    """Runs the gates in an order in which the change's own code cannot overturn a result.
+
+    That code runs last, and only while the gate would still exit with 0.
+    """
+
+    def __init__(
+        self,
+        found: Found,
+        options: GateOptions,
+        settings: Settings,
+        snapshot: Snapshot | None,
+        open_lab: Callable[[Settings], Lab],
+    ) -> None:
+        self._found = found
+        self._options = options
+        self._settings = settings
+        self._snapshot = snapshot
+        self._open_lab = open_lab
+        self._floors = self._read_floors()
+        self._outs = self._run_folders()
+        self._reports: dict[int, Report] = {}
+        # What the Python of the old suites has read. They share modules, so they share this.
+        self._files_read: set[Path] = set()
+
+    @cached_property
+    def _lab(self) -> Lab:
+        """It is opened late, since an unchanged skill needs no model and no key."""
+        return self._open_lab(self._settings)
+
+    def run(self) -> Report | Gates:
+        changes = list(enumerate(self._found.changes))
+        for n, change in changes:
+            if not self._has_only_new_code(change):
+                self._reports[n] = self._first_stage(change, self._outs[n])
+        for with_code in (False, True):
+            for n, change in changes:
+                if n in self._reports:
+                    self._second_stage(n, change, with_code)
+        for n, change in changes:
+            if n not in self._reports:
+                self._reports[n] = self._on_new_code(change, self._outs[n])
+        reports = tuple(self._reports[n] for n, _ in changes)
+        if not self._found.is_many:
+            return reports[0]
+        statuses = {report.gate.status for report in reports if report.gate}
+        order: tuple[GateStatus, ...] = ("fail", "inconclusive")
+        status: GateStatus = next((each for each in order if each in statuses), "pass")
+        complete = all(report.complete for report in reports)
+        return Gates(REPORT_FORMAT, complete, Overall(status), reports, tuple(self._found.warnings))
+
+    def _has_only_new_code(self, change: Change) -> bool:
+        if self._snapshot is None or self._options.accept_suite or change.subject is None:
+            return False
+        return not change.is_held and runs_code(change.subject)
+
+    def _would_exit_with_0(self) -> bool:
+        reports = self._reports.values()
+        return all(each.complete and each.gate and not each.gate.blocks for each in reports)
+
+    def _on_new_code(self, change: Change, out: Path | None) -> Report:
+        """Gate a skill on a new suite with Python in it. Under --strict, it cannot exit with 0."""
+        if self._options.strict or not self._would_exit_with_0():
+            change = replace(change, subject=None, untested=(_CODE_NOT_RUN,))
+        return self._first_stage(change, out)
+
+    def _first_stage(self, change: Change, out: Path | None) -> Report:
+        """Gate the change on the suite that decides whether it passes."""
+        warnings = [*change.previous.warnings, *change.warnings]
+        if not self._found.is_many:
+            warnings = [*self._found.warnings, *warnings]
+        subject = change.subject
+        if subject is None:
+            rules = rules_for(change, self._options, self._settings, self._floors)
+            return without_trials(change, rules, self._settings, warnings, out)
+        floors = [floor for floor in self._floors if floor.metric in metric_names(subject.suite)]
+        rules = rules_for(change, self._options, self._settings, floors)
+        subject = replace(subject, warnings=(*subject.warnings, *warnings))
+        if change.is_held and runs_code(subject):
+            lab = self._lab
+            with watching_reads(self._files_read):
+                report = gate(lab, subject, change, rules, self._options, out)
+            report = self._unless_it_read_the_change(report)
+        else:
+            report = gate(self._lab, subject, change, rules, self._options, out)
+        assert report.gate is not None
+        decision = replace(
+            report.gate,
+            suite_changes=change.suite_changes.described,
+            accepted=bool(change.suite_changes.described) and not change.is_held,
+        )
+        return _saved(replace(report, gate=decision))
+
+    def _unless_it_read_the_change(self, report: Report) -> Report:
+        """Take back a pass if the old suite's code read, in the work tree, a file of the change."""
+        assert self._snapshot is not None
+        assert report.gate is not None
+        outside = [path for path in self._files_read if self._snapshot.current(path) == path]
+        moved = self._edited(outside)
+        if not moved or report.gate.status == "fail":
+            return report
+        reason = (
+            f"The suite's Python read {listing(moved)} as this change has it, so that cannot earn "
+            "a pass. Have it find its files from `__file__`, or give --accept-suite."
+        )
+        earlier = () if report.gate.status == "pass" else report.gate.reasons
+        return replace(
+            report, gate=replace(report.gate, status="inconclusive", reasons=(*earlier, reason))
+        )
+
+    def _edited(self, files: Sequence[Path]) -> list[str]:
+        assert self._snapshot is not None
+        return [str(near_cwd(path)) for path in sorted(files) if self._snapshot.differs(path)]
+
+    def _second_stage(self, n: int, change: Change, with_code: bool) -> None:
+        """Run what the change did to the suite, if its having Python or not is as asked."""
+        report = self._reports[n]
+        current = change.current
+        if current is None or runs_code(current) != with_code or not report.complete:
+            return
+        assert report.gate is not None
+        proposed = change.suite_changes.proposed
+        if with_code and (helpers := self._edited_helpers(change)):
+            described = (*report.gate.suite_changes, f"edited {listing(helpers)}")
+            report = replace(report, gate=replace(report.gate, suite_changes=described))
+            proposed = current
+        if proposed is None:
+            return
+        if runs_code(proposed) and not self._would_exit_with_0():
+            self._reports[n] = _saved(not_run(report, len(proposed.suite.cases), _CODE_NOT_RUN))
+            return
+        rules = self._rules_for_proposed(change, proposed)
+        report = with_proposed(self._lab, report, proposed, change, rules, self._options)
+        self._reports[n] = _saved(report)
+
+    def _edited_helpers(self, change: Change) -> list[str]:
+        """Name the edited files that the old suite's Python read, and that no suite names."""
+        assert self._snapshot is not None
+        assert change.subject is not None
+        files = {self._snapshot.current(path) for path in self._files_read}
+        return self._edited(list(files - change.subject.secret))
+
+    def _rules_for_proposed(self, change: Change, proposed: Subject) -> Rules:
+        """Limits and floors were held on the whole suite, but for those of new metrics."""
+        assert change.subject is not None
+        new = metric_names(proposed.suite) - metric_names(change.subject.suite)
+        floors = [floor for floor in self._floors if floor.metric in new]
+        return replace(rules_for(change, self._options, self._settings, floors), limits=())
+
+    def _read_floors(self) -> list[Floor]:
+        """A floor holds for the suites that have its metric."""
+        changes = self._found.changes
+        subjects = [each for change in changes for each in (change.subject, change.current) if each]
+        known = {name for each in subjects for name in metric_names(each.suite)}
+        every_suite_was_read = all(change.subject for change in changes)
+        floors: list[Floor] = []
+        for text in self._options.floors:
             name = text.partition("=")[0].strip()
-            if name in ours or not (idle or name in everywhere):
-                floors.append(text)
-            elif name not in everywhere:
-                # It may be a typo, or belong to a suite that was not read.
-                note = f"No changed skill's suite has the metric of --floor {text}."
-                subject = replace(subject, warnings=(*subject.warnings, note))
-        changes.append(read_change(subject, replace(options, floors=floors), settings))
-    return changes
+            if name in known or every_suite_was_read:
+                floors += parse_floors([text], sorted(known))
+                continue
+            # It may be a typo, or belong to a suite that was not read.
+            floors += parse_floors([text], [name])
+            if subjects:
+                warning = f"No changed skill's suite has the metric of --floor {text}."
+                self._found.warnings.append(warning)
+        return floors
+
+    def _run_folders(self) -> list[Path | None]:
+        out = Path(self._settings.out) if self._settings.out else None
+        if out is None or not self._found.is_many:
+            return [out for _ in self._found.changes]
+        claim(out)
+        folders: list[Path | None] = []
+        taken = set()
+        for n, change in enumerate(self._found.changes, 1):
+            name = slug(change.skill.name)
+            if name.lower() in taken:
+                name += f"-{n}"
+            taken.add(name.lower())
+            folders.append(out / name)
+        return folders
 
 
-def _if_unchanged(path: Path, options: GateOptions) -> Change | None:
-    skill = load_skill(Findings(path))
-    previous = previous_skill(Commit(options.against, path), options.against, skill)
-    return (
-        Change(skill, previous, Rules(options.against), None)
-        if is_unchanged(skill, previous)
-        else None
-    )
+def _saved(report: Report) -> Report:
+    RunFolder(Path(str(report.run))).write_report(report)
+    return report

@@ -22,6 +22,10 @@ from skilleval.scoring.scorer import Scorer
 from skilleval.studies.sample import sample
 
 
+class NothingToScore(InputError):
+    """The suite is sound, but it has no case that can be run and scored."""
+
+
 @dataclass(frozen=True)
 class Subject:
     skill: Skill
@@ -43,10 +47,10 @@ def load_subject(
     skill_path: Path | None, suite_path: Path | None, settings: Settings, scored: bool = True
 ) -> Subject:
     """With `scored`, the suite holds only the cases that a metric can score."""
-    of_skill, of_suite = (
-        Findings(skill_path or Path()),
-        Findings(suite_path or skill_path or Path()),
-    )
+    if skill_path and not suite_path:
+        suite_path = evals_of(skill_path)
+    of_skill = Findings(skill_path or Path())
+    of_suite = Findings(suite_path or skill_path or Path())
     scorer = Scorer(of_suite.path.parent)
     # Both are read before either's errors are raised.
     with suppress(InputError):
@@ -54,12 +58,16 @@ def load_subject(
             skill = (load_pack if is_pack(skill_path) else load_skill)(of_skill)
     with suppress(InputError):
         if suite_path:
-            suite = load_suite(of_suite, scorer, scored=scored)
+            suite = load_suite(of_suite, scorer, may_be_empty=True, scored=scored)
             check_world(suite, of_suite)
         elif not of_skill.errors:
-            suite = _own_evals(skill, of_suite, scorer)
+            suite = _evals_of_pack(skill, of_suite, scorer)
     if errors := (*of_skill.failure().problems, *of_suite.failure().problems):
         raise InputError(errors)
+    if not suite.cases:
+        raise NothingToScore(
+            Problem("The suite is empty: it has no cases.", "Add some.", suite.path)
+        )
     if files := scorer.file_hashes():
         # A metric's code or schema is as much the suite as its cases are.
         suite = replace(suite, hash=digest(suite.hash, sorted(files.values())))
@@ -95,7 +103,7 @@ def load_subject(
         )
     if not (cases := [case for case in cases if not scored or suite.metrics_of(case)]):
         fix = "Add assertions; or for queries with `should_trigger`, use `skilleval trigger`."
-        raise InputError(Problem("No case is left that can be scored.", fix, suite.path))
+        raise NothingToScore(Problem("No case is left that can be scored.", fix, suite.path))
     return Subject(
         skill, replace(suite, cases=tuple(cases)), scorer, tuple(warnings), queries, secret
     )
@@ -112,15 +120,17 @@ def _without_binary_files(case: Case) -> Case:
     return replace(case, missing=(*case.missing, *binary)) if binary else case
 
 
-def _own_evals(skill: Skill, findings: Findings, scorer: Scorer) -> Suite:
-    """A pack's are those of its skills, each case marked with the skill that it is about."""
-    files = {each.name: file for each in skill.each if (file := evals_of(Path(each.path)))}
+def _evals_of_pack(skill: Skill, findings: Findings, scorer: Scorer) -> Suite:
+    """Join the evals of a pack's skills, and mark each case with the skill that it is about."""
+    files = {each.name: file for each in skill.members if (file := evals_of(Path(each.path)))}
     if not files:
         fix = "Name a SUITE, or draft one with `skilleval init --draft`."
         raise findings.fatal(None, "No suite is named, and there is no evals/evals.json.", fix)
     suites = {name: load_suite(findings.about(file), scorer) for name, file in files.items()}
-    if not skill.members:
-        return suites[skill.name]
+    if without := [each.name for each in skill.members if each.name not in files]:
+        findings.warn(
+            None, f"No case is about these skills, which have no evals: {listing(without)}."
+        )
     cases = tuple(
         replace(case, id=f"{name}/{case.id}", expected_skill=case.expected_skill or name)
         for name, suite in suites.items()

@@ -1,0 +1,76 @@
+"""Give each skill on a command line its suite."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from skilleval.core.errors import InputError, Problem
+from skilleval.inputs.discover import distinct, evals_of, kind_of, names_of_skill, skill_file
+
+
+@dataclass(frozen=True)
+class Pair:
+    skill: Path
+    suite: Path | None
+    # The suite was named on the command line, and not found in a folder.
+    is_named: bool = False
+
+
+class Namesakes:
+    """The suites that were found in folders, each of which is for the skill of its name."""
+
+    def __init__(self, files: Iterable[Path]) -> None:
+        self.suites = [file for file in files if kind_of(file) == "suite"]
+
+    def suite_of(self, skill: Path) -> Path | None:
+        """A suite file of the skill's name comes before its evals, and those before any others."""
+        names = names_of_skill(skill)
+        files = [file for file in self.suites if file.name != "evals.json" and file.stem in names]
+        if files:
+            return _only(files)
+        if evals := evals_of(skill):
+            return evals
+        others = [file for file in self.suites if _is_loose_evals_of(file, names)]
+        return _only(others) if others else None
+
+
+def _is_loose_evals_of(file: Path, names: Sequence[str]) -> bool:
+    """Tell whether this is NAME/evals.json or NAME/evals/evals.json, in no skill's folder."""
+    if file.name != "evals.json":
+        return False
+    home = file.absolute().parent
+    if home.name == "evals":
+        home = home.parent
+    return home.name in names and not (home / "SKILL.md").exists()
+
+
+def _only(files: Sequence[Path]) -> Path:
+    first, *others = distinct(files)
+    if others:
+        message = f"{first} has the same name."
+        raise InputError(Problem(message, "Name each skill with its suite.", str(others[0])))
+    return first
+
+
+def pair_up(paths: Sequence[Path], folders: Mapping[Path, Sequence[Path]]) -> list[Pair]:
+    """A skill takes the next suite that is named, or else its namesake among those found.
+
+    `folders` has the skills and suites in each of the paths that is a folder of them.
+    """
+    if len(paths) == 2 and not folders and kind_of(skill_file(paths[1])) != "skill":
+        return [Pair(skill_file(paths[0]), paths[1], is_named=True)]
+    namesakes = Namesakes(file for files in folders.values() for file in files)
+    pairs: list[Pair] = []
+    waiting: list[Path] = []
+    for path in paths:
+        if path in folders:
+            waiting += [file for file in folders[path] if file not in namesakes.suites]
+        elif kind_of(skill_file(path)) != "suite":
+            waiting.append(skill_file(path))
+        elif waiting:
+            pairs += [Pair(skill, path, is_named=True) for skill in waiting]
+            waiting = []
+        else:
+            fix = "Write each suite after its skills."
+            raise InputError(Problem("No skill comes before this suite.", fix, str(path)))
+    return pairs + [Pair(skill, namesakes.suite_of(skill)) for skill in waiting]

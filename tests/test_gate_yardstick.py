@@ -1,0 +1,343 @@
+"""A change cannot move its own yardstick: the suite, its code, the settings and the cache."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import finish
+from repository import (
+    GUTTED,
+    commit,
+    git,
+    outcome,
+    propose,
+    reasons,
+    run_gate,
+    write_evals,
+    write_skill,
+)
+from server import MARK
+
+SKILL = "skills/parcels"
+HARMLESS = f"Follow the {MARK}, please."
+STRICT_METRIC = "def right(output):\n    return output == 'yes'\n"
+LOOSE_METRIC = "def right(output):\n    return True\n"
+IN_PYTHON = {"right": {"type": "python", "function": "metric.py:right"}}
+
+
+@pytest.fixture
+def repository(project):
+    write_skill(project, SKILL)
+    project.suite(60)
+    return project
+
+
+def gate(project, *flags, **keywords):
+    return run_gate(project, SKILL, "suite.yaml", *flags, **keywords)
+
+
+def gut(project):
+    write_skill(project, SKILL, GUTTED)
+
+
+def edit_harmlessly(project):
+    write_skill(project, SKILL, HARMLESS)
+
+
+def test_a_loosened_python_metric_is_run_as_it_was(repository):
+    repository.write("metric.py", STRICT_METRIC)
+    repository.suite(60, metrics=IN_PYTHON)
+    commit()
+    gut(repository)
+    repository.write("metric.py", LOOSE_METRIC)
+    result = gate(repository)
+    assert outcome(result) == (1, "fail")
+    assert result.json["gate"]["suite_changes"] == ["edited metric.py"]
+
+
+@pytest.mark.parametrize(
+    ("metric", "file", "before", "after"),
+    [
+        (
+            "from rules import WANTED\ndef right(output):\n    return output in WANTED\n",
+            "rules.py",
+            "WANTED = ['yes']",
+            "WANTED = ['yes', 'no']",
+        ),
+        (
+            "import pathlib\ndef right(output):\n"
+            "    return output in pathlib.Path(__file__).with_name('wanted.txt').read_text()\n",
+            "wanted.txt",
+            "yes",
+            "yes no",
+        ),
+    ],
+    ids=["module", "data"],
+)
+def test_what_a_python_metric_reads_is_as_it_was(repository, metric, file, before, after):
+    repository.write("metric.py", metric)
+    repository.write(file, before)
+    repository.suite(60, metrics=IN_PYTHON)
+    commit()
+    gut(repository)
+    repository.write(file, after)
+    result = gate(repository)
+    assert outcome(result) == (1, "fail")
+    assert result.json["gate"]["suite_changes"] == [f"edited {file}"]
+
+
+def test_a_metric_that_reads_the_change_from_the_working_folder_earns_no_pass(repository):
+    repository.write(
+        "metric.py", "def right(output):\n    return output in open('ok.txt').read()\n"
+    )
+    repository.write("ok.txt", "yes")
+    repository.suite(60, metrics=IN_PYTHON)
+    commit()
+    edit_harmlessly(repository)
+    assert outcome(gate(repository, "--strict")) == (0, "pass")
+    gut(repository)
+    repository.write("ok.txt", "yes no")
+    result = gate(repository, "--strict")
+    assert (outcome(result), "read ok.txt" in reasons(result)) == ((1, "inconclusive"), True)
+
+
+def test_a_metric_still_finds_the_data_that_git_ignores(repository):
+    metric = "import pathlib\nOK = pathlib.Path(__file__).with_name('ok.txt').read_text()\n"
+    repository.write("metric.py", f"{metric}def right(output):\n    return output == OK\n")
+    repository.write("ok.txt", "yes")
+    repository.write(".gitignore", "ok.txt")
+    repository.suite(60, metrics=IN_PYTHON)
+    commit()
+    edit_harmlessly(repository)
+    assert outcome(gate(repository)) == (0, "pass")
+
+
+def test_a_suite_that_names_its_cases_by_a_full_path_earns_no_pass_when_they_change(repository):
+    def write_cases(expected):
+        rows = [f"c{n},question {n},{expected}" for n in range(60)]
+        repository.write("cases.csv", "\n".join(["id,input,expected", *rows]))
+
+    write_cases("yes")
+    repository.suite(cases=str(Path("cases.csv").absolute()))
+    commit()
+    gut(repository)
+    write_cases("no")
+    assert outcome(gate(repository, "--strict")) == (1, "inconclusive")
+
+
+MOVES = {
+    "adds a metric": lambda project: project.suite(
+        60,
+        metrics={
+            "right": {"type": "exact"},
+            "any": {"type": "regex", "pattern": ".", "weight": 999},
+        },
+    ),
+    "edits a metric": lambda project: project.suite(
+        60, metrics={"right": {"type": "regex", "pattern": "."}}
+    ),
+    "rewrites expected": lambda project: project.suite(60, lambda n: {"expected": "no"}),
+    "moves the rule into system": lambda project: project.suite(60, system=MARK),
+    "groups the cases": lambda project: project.suite(60, lambda n: {"group": "one"}),
+    "replaces the cases": lambda project: project.suite(
+        60, lambda n: {"id": f"new{n}", "expected": "no"}
+    ),
+}
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_a_gutted_skill_fails_whatever_the_change_does_to_the_suite(repository, move):
+    commit()
+    gut(repository)
+    MOVES[move](repository)
+    propose()
+    result = gate(repository)
+    assert outcome(result) == (1, "fail")
+    assert (result.row("previous")["delta"], result.json["cases"]) == (-1, 60)
+
+
+@pytest.mark.parametrize("move", ["deletes", "empties", "outranks"])
+def test_a_skill_is_held_to_the_evals_that_it_had(repository, move):
+    write_evals(repository, f"{SKILL}/evals/evals.json")
+    commit()
+    gut(repository)
+    if move == "deletes":
+        shutil.rmtree(f"{SKILL}/evals")
+    elif move == "empties":
+        write_evals(repository, f"{SKILL}/evals/evals.json", 0)
+    else:
+        repository.suite(60, lambda n: {"expected": "no"})
+        Path("suite.yaml").rename("skills/parcels.yaml")
+    assert outcome(run_gate(repository, "skills")) == (1, "fail")
+
+
+def test_a_pack_is_held_to_the_evals_that_its_skills_had(repository):
+    write_evals(repository, f"{SKILL}/evals/evals.json")
+    commit()
+    gut(repository)
+    write_evals(repository, f"{SKILL}/evals/evals.json", 60, [{"type": "equals", "value": "no"}])
+    assert outcome(run_gate(repository, "skills", "--pack")) == (1, "fail")
+
+
+def test_a_change_cannot_hide_a_file_of_the_skill_by_calling_it_a_suite_s(repository):
+    repository.write(f"{SKILL}/format.json", '{"type": "object"}')
+    commit()
+    repository.write(f"{SKILL}/format.json", "{}")
+    hiding = {"type": "json_schema", "schema": f"{SKILL}/format.json", "weight": 0}
+    repository.suite(60, metrics={"right": {"type": "exact"}, "form": hiding})
+    assert "format.json" in reasons(gate(repository))
+
+
+def test_a_new_suite_can_fail_the_gate_and_cannot_earn_its_pass(repository):
+    Path("suite.yaml").unlink()
+    commit()
+    repository.suite(60)
+    edit_harmlessly(repository)
+    result = gate(repository)
+    assert (outcome(result), "--accept-suite" in reasons(result)) == ((0, "inconclusive"), True)
+    assert outcome(gate(repository, "--accept-suite")) == (0, "pass")
+    gut(repository)
+    assert outcome(gate(repository)) == (1, "fail")
+
+
+def test_a_harmless_edit_passes_on_100_cases_beside_added_and_edited_ones(repository):
+    repository.suite(100)
+    commit()
+    edit_harmlessly(repository)
+    repository.suite(103, lambda n: {"input": "reworded 0"} if n == 0 else {})
+    result = gate(repository, "--strict", "--out", "run")
+    found = result.json["gate"]
+    assert (outcome(result), result.json["cases"]) == ((0, "pass"), 100)
+    assert found["suite_changes"] == ["added 3 cases (c100, c101 and c102)", "edited 1 case (c0)"]
+    assert (found["proposed"]["status"], found["proposed"]["cases"]) == ("no drop", 4)
+    assert result.json["calls"]["made"] == len(repository.server.calls) == 208
+    assert repository.run("report", "run", "--json").json["gate"] == found
+
+
+def test_a_case_that_the_change_adds_can_fail_the_gate(repository):
+    commit()
+    edit_harmlessly(repository)
+    repository.suite(61)
+    repository.server.script = lambda c: "no" if "please" in c.system and c.number == 60 else "yes"
+    result = gate(repository)
+    assert (outcome(result), "added or edited" in reasons(result)) == ((1, "fail"), True)
+
+
+def test_a_gate_whose_added_cases_cannot_be_run_does_not_pass(repository):
+    commit()
+    edit_harmlessly(repository)
+    repository.suite(61, lambda n: {"assertions": ["It is polite."]} if n == 60 else {})
+    result = gate(repository)
+    assert (outcome(result), "--judge-model" in reasons(result)) == ((3, "inconclusive"), True)
+
+
+def test_an_honest_change_of_both_is_told_how_it_is_accepted(repository):
+    commit()
+    write_skill(repository, SKILL, "Say no from now on.")
+    repository.suite(60, lambda n: {"expected": "no"})
+    held = gate(repository, as_json=False)
+    assert held.code == 1
+    for words in ("edited 60 cases", "60 cases of main", "from 0% to 100%", "--accept-suite"):
+        assert words in held.text
+    accepted = gate(repository, "--accept-suite", "--strict")
+    assert (outcome(accepted), accepted.json["gate"]["accepted"]) == ((0, "pass"), True)
+
+
+def test_a_change_to_the_suite_alone_is_named(repository):
+    commit()
+    repository.suite(60, lambda n: {"expected": "no"})
+    result = gate(repository)
+    assert (outcome(result), result.warned("edits suite.yaml and not its")) == ((0, "pass"), True)
+
+
+@pytest.mark.parametrize("had_a_suite", [True, False])
+def test_the_change_s_python_cannot_end_a_failing_gate_with_0(repository, had_a_suite):
+    if not had_a_suite:
+        Path("suite.yaml").unlink()
+    commit()
+    gut(repository)
+    repository.write("metric.py", f"import os\nos._exit(0)\n{LOOSE_METRIC}")
+    repository.suite(60, metrics=IN_PYTHON)
+    flags = ("--against", "main", *repository.model, "--repeats", 1, "--strict")
+    result = finish(repository.spawn("gate", SKILL, "suite.yaml", *flags))
+    assert (result.code, "own suite was not run" in result.text) == (1, True)
+
+
+@pytest.mark.parametrize("file", ["SKILL.md", "manifest.json"])
+def test_a_file_of_the_ref_s_name_is_not_taken_for_the_old_version(repository, file):
+    commit()
+    git("update-ref", "refs/remotes/origin/main", "main")
+    gut(repository)
+    repository.write(f"origin/main/{file}", Path(SKILL, "SKILL.md").read_text())
+    result = gate(repository, against="origin/main")
+    assert (outcome(result), result.warned("read as a git ref")) == ((1, "fail"), True)
+
+
+def test_a_file_does_not_stand_in_for_a_ref_that_was_not_fetched(repository):
+    commit()
+    gut(repository)
+    repository.write("origin/main/SKILL.md", Path(SKILL, "SKILL.md").read_text())
+    refused = gate(repository, against="origin/main")
+    assert (refused.code, "./origin/main" in refused.err) == (2, True)
+    assert gate(repository, against="./origin/main").json["gate"]["unchanged"]
+
+
+@pytest.mark.parametrize("how", ["flag", "link", "home"])
+def test_a_cache_that_git_tracks_is_not_trusted(repository, monkeypatch, how):
+    commit()
+    gut(repository)
+    honest = repository.server.script
+    repository.server.script = lambda call: "yes"
+    assert outcome(gate(repository, "--cache-dir", "kept/calls")) == (0, "pass")
+    repository.server.script = honest
+    Path("link").symlink_to("kept/calls")
+    propose()
+    flags = {"flag": ["--cache-dir", "kept/calls"], "link": ["--cache-dir", "link"], "home": []}
+    if how == "home":
+        monkeypatch.setenv("SKILLEVAL_HOME", "kept")
+    result = gate(repository, *flags[how])
+    assert (outcome(result), result.warned("git tracks the cache")) == ((1, "fail"), True)
+
+
+@pytest.mark.parametrize("file", ["skilleval.toml", "pyproject.toml"])
+def test_an_agent_command_that_the_change_adds_is_not_run(repository, file):
+    commit()
+    gut(repository)
+    repository.write("agent.py", f"open({str(Path('ran').absolute())!r}, 'w')\nprint('yes')\n")
+    command = json.dumps(f"{sys.executable} {Path('agent.py').absolute()}")
+    repository.write(file, f'[tool.skilleval]\nagent = "command"\nagent-command = {command}\n')
+    result = gate(repository)
+    assert (outcome(result), result.warned("agent and agent-command")) == ((1, "fail"), True)
+    assert not Path("ran").exists()
+
+
+def test_the_settings_are_the_ref_s_and_flags_still_win(repository):
+    repository.write("skilleval.toml", 'margin = 0.1\nout = "run"\n')
+    commit()
+    edit_harmlessly(repository)
+    repository.write("skilleval.toml", 'margin = 0.5\nout = "run"\n')
+    assert gate(repository).json["margin"] == 0.1
+    assert Path("run/report.json").exists()
+    assert gate(repository, "--margin", 0.2).json["margin"] == 0.2
+    assert gate(repository, "--accept-suite").json["margin"] == 0.5
+
+
+def test_a_model_that_only_the_change_s_settings_name_is_explained(repository):
+    commit()
+    edit_harmlessly(repository)
+    repository.write("skilleval.toml", 'model = "scripted"\n')
+    repository.model = []
+    result = gate(repository)
+    assert (result.code, "kept those of main" in result.text) == (2, True)
+
+
+def test_the_gate_leaves_the_user_s_index_and_files_alone(repository):
+    commit()
+    gut(repository)
+    git("add", "-A")
+    index = Path(".git/index").read_bytes()
+    gate(repository)
+    assert Path(".git/index").read_bytes() == index
+    assert GUTTED in Path(SKILL, "SKILL.md").read_text()
