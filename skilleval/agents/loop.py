@@ -19,7 +19,9 @@ from skilleval.environments.worlds import Diverged, Episode, Worlds
 
 _CALLS_A_STEP = 16
 _STEPS, _WORKSPACE_STEPS = 8, 20
-_MARKED_ACTION = re.compile(r"^\W*action\W*?:[ \t*]*(.*)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
+_MARKED_ACTION = re.compile(
+    r"^[^\w\n]*action\W*?:[ \t*]*(.*)", re.IGNORECASE | re.MULTILINE | re.DOTALL
+)
 DIVERGED = "the recorded actions led to other observations"
 _RESTARTED = "The environment did not repeat its cached observations, so the trial began anew."
 

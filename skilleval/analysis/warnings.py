@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from skilleval.analysis.diagnoses import own_failures
 from skilleval.analysis.report import ArmSummary
-from skilleval.analysis.versions import mixed_versions
 from skilleval.core.text import count, listing
 from skilleval.core.trials import Trial
 
@@ -83,8 +82,6 @@ def _failed_calls(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> It
 
 
 def _drift(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[str]:
-    if mixed_versions(trials):
-        return  # The run has no verdict, and says why.
     if len({version for arm in arms.values() for version in arm.model_versions}) > 1:
         by_arm = "; ".join(f"{name}: {', '.join(arm.model_versions)}" for name, arm in arms.items())
         yield (

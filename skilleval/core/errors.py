@@ -59,3 +59,7 @@ class RunStopped(SkillevalError):
 
 class NoMoreCalls(RunStopped):
     """No new call may start, but calls in flight and cached trials still finish."""
+
+
+class NotCached(NoMoreCalls):
+    """The cache has no reply to a request, and --offline makes no call."""

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 from skilleval.cache.store import CacheFailed, Store
 from skilleval.core.calls import Reply, Request
-from skilleval.core.errors import CallFailed, NoMoreCalls
+from skilleval.core.errors import CallFailed, NoMoreCalls, NotCached
 from skilleval.core.protocols import Model
 from skilleval.core.values import digest
 from skilleval.models.token_counts import looks_truncated
@@ -82,7 +82,7 @@ class Cached:
             )
         if refused := self._store.get(f"refused:{key}", str):
             return CallFailed(refused)
-        return NoMoreCalls(
+        return NotCached(
             "Some calls are not in the cache, and --offline makes none. Name the model "
             "and address of the first run, import its entries, or leave --offline out."
         )

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from skilleval.core.calls import Message, Reply, Request
 from skilleval.core.contents import Changes, excerpt, readable
-from skilleval.core.errors import CallFailed, NoMoreCalls
+from skilleval.core.errors import CallFailed, NotCached
 from skilleval.core.inputs import Case
 from skilleval.core.protocols import Model
 from skilleval.core.text import encodable, shorten
@@ -100,7 +100,7 @@ async def _ask_until_usable(
             messages = (*question, Message("assistant", last_text or "..."), reminder)
         try:
             reply = await model.complete(Request(messages, ask=ask, **request))
-        except NoMoreCalls:
+        except NotCached:
             if ask < ASKS or new_replies:
                 raise
             # The cache holds a whole failed attempt, which --offline must repeat as it was.
