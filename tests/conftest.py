@@ -117,7 +117,8 @@ class Project:
         )
 
     def trials(self, run):
-        lines = (self.folder / run / "trials.jsonl").read_text().splitlines()
+        # A full disk or a kill may leave a last line with no end.
+        *lines, _ = (self.folder / run / "trials.jsonl").read_text().split("\n")
         return [json.loads(line) for line in lines]
 
 

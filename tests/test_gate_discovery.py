@@ -224,3 +224,13 @@ def test_a_pack_cannot_pass_on_the_evals_of_its_other_skills(project):
     write_skill(project, "skills/labels", GUTTED, name="labels")
     result = run_gate(project, "skills", "--pack", "--strict")
     assert (outcome(result), "labels" in reasons(result)) == ((1, "inconclusive"), True)
+
+
+def test_another_tool_s_yaml_in_a_skill_is_a_file_of_the_skill_and_no_suite(project):
+    parcels(project)
+    project.write("skills/parcels/evals/config.yml", "schema_version: 1\nharbor: {}\n")
+    project.write("skills/parcels/assets/job.yaml", "steps:\n  input: a.csv\nmetrics: [loss]\n")
+    checked = project.run("check", "skills", "--json")
+    assert (checked.code, len(checked.json["files"])) == (0, 2)
+    result = project.run("compare", "skills/parcels", *project.model, "--repeats", 1, "--json")
+    assert list(result.json["arms"]["skill"]["tools"]["files_read"]) == ["parcels/assets/job.yaml"]

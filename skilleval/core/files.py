@@ -1,4 +1,4 @@
-"""Writing files so that a kill never leaves half of one."""
+"""Read files within a limit, and write them so that a kill never leaves half of one."""
 
 import os
 from collections.abc import Iterator
@@ -29,3 +29,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_whole(path: Path, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)
+
+
+def read_start(path: Path, most: int) -> bytes:
+    """Return at most the first `most` bytes of a file."""
+    with path.open("rb") as file:
+        return file.read(most)

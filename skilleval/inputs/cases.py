@@ -8,6 +8,7 @@ from typing import Any
 
 from skilleval.core.contents import pack
 from skilleval.core.errors import InputError
+from skilleval.core.files import read_start
 from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.text import closest, shorten
 from skilleval.core.values import as_text, digest
@@ -159,7 +160,7 @@ class CaseReader:
         for path in (path for path in paths if path.is_relative_to(home)):
             with suppress(OSError, ValueError):
                 if path not in self._files:
-                    data = self._findings.source.read(path, MAX_BYTES + 1)
+                    data = read_start(path, MAX_BYTES + 1)
                     self._files[path] = _content(data, path, self._findings)
                 return self._files[path]
         return None

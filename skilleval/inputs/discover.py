@@ -20,6 +20,9 @@ _NAMES = re.compile(r"\b(skills?|extractors)[\"']?\s*:")
 _SKILL_KEY = re.compile(_KEY % "sections|instructions|executor", re.MULTILINE)
 
 
+# Past any comments, the file opens with an item of a list, or as JSON does.
+_LIST_OR_JSON = re.compile(r"(?:[ \t]*(?:#.*|---)?\n)*+\s*(?:-\s|[\[{])")
+
 _OTHER_PEOPLE_S_CODE = (".git", "node_modules", "site-packages", "__pycache__")
 # In a dot folder, other tools keep YAML that may look like ours. Only these hold any of ours.
 _OUR_FOLDERS = ("skills", "suites", "evals")
@@ -38,11 +41,29 @@ def found_in(folder: Path) -> list[Path]:
             if not any(each.name == "evals" and each.parent in homes for each in file.parents):
                 found.append(file)
         elif file.suffix in (".yaml", ".yml") and not _is_another_tool_s(file, folder):
-            kind = kind_of(file)
-            # A YAML file within a skill's folder is that skill's own.
-            if kind == "suite" or (kind == "skill" and homes.isdisjoint(file.parents)):
+            if homes.isdisjoint(file.parents):
+                is_ours = kind_of(file) == "skill" or holds_cases(file, "cases|evals|tests|metrics")
+            else:
+                # Within a skill's folder, most YAML files are that skill's own.
+                is_ours = holds_cases(file)
+            if is_ours:
                 found.append(file)
     return found
+
+
+def holds_cases(path: Path, keys: str = "cases|evals|tests") -> bool:
+    """Tell whether a file that nobody named is a suite: a list of cases, or has one of `keys`.
+
+    Other tools' YAML may have a key such as `input` or `metrics` somewhere within it.
+    """
+    if kind_of(path) != "suite":
+        return False
+    try:
+        text = read_text(Findings(path))
+    except InputError:
+        return True
+    has_key = re.search(rf"""^["']?(?:{keys})["']?\s*:""", text, re.MULTILINE)
+    return bool(has_key or _LIST_OR_JSON.match(text))
 
 
 def _holds_nothing_of_ours(folder: Path) -> bool:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
-from skilleval.inputs.sources import Disk
 
 
 @dataclass
@@ -12,7 +11,6 @@ class Findings:
     path: Path
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
-    source: Disk = field(default_factory=Disk)
     # Every file that was read for it.
     opened: list[Path] = field(default_factory=list)
 
@@ -37,4 +35,4 @@ class Findings:
 
     def about(self, path: Path) -> "Findings":
         """The same lists, for a file that this one refers to."""
-        return Findings(path, self.errors, self.warnings, self.source, self.opened)
+        return Findings(path, self.errors, self.warnings, self.opened)

@@ -74,7 +74,7 @@ def _real_name(findings: Findings) -> Any:
         places.append(home.absolute().parent.parent / "skills" / home.name)
     for folder in places:
         with suppress(InputError):
-            beside = Findings(folder / "SKILL.md", source=findings.source)
+            beside = Findings(folder / "SKILL.md")
             keys, _ = read_front_matter(read_text(beside), beside)
             return keys.get("name")
     return None

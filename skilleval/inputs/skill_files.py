@@ -10,10 +10,11 @@ from pathlib import Path
 
 from skilleval.core.contents import pack
 from skilleval.core.errors import InputError
+from skilleval.core.files import read_start
 from skilleval.core.inputs import Skill
 from skilleval.core.text import listing
 from skilleval.core.values import digest
-from skilleval.inputs.discover import kind_of
+from skilleval.inputs.discover import holds_cases
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.git import is_ignored, repository_of
 from skilleval.inputs.limits import MAX_BYTES, MAX_REFERENCE
@@ -55,7 +56,7 @@ def with_files(skill: Skill, findings: Findings) -> Skill:
         if _is_set_aside(Path(name)):
             set_aside.append(name)
             continue
-        raw = _read(path)
+        raw = read_start(path, MAX_BYTES)
         # git may turn line ends on checkout, and that is no change.
         data = raw.replace(b"\r\n", b"\n")
         if _OUR_REPORT.search(data[:200]):
@@ -73,7 +74,7 @@ def with_files(skill: Skill, findings: Findings) -> Skill:
     words = "\n".join([skill.source, *texts.values()])
     for name in set_aside:
         if _is_mentioned(name, words):
-            data = _read(folder / name).replace(b"\r\n", b"\n")
+            data = read_start(folder / name, MAX_BYTES).replace(b"\r\n", b"\n")
             if not _OUR_REPORT.search(data[:200]):
                 hashes[name] = hashlib.sha256(data).hexdigest()
                 withheld[_SET_ASIDE].append(name)
@@ -96,11 +97,6 @@ def _files_beside(findings: Findings) -> list[Path]:
     # Our own output, when a user works inside the skill's folder. A run holds the answers.
     ours = {path.parent for path in paths if path.name in ("trials.jsonl", "cache.db")} - {folder}
     return [path for path in paths if path not in never and ours.isdisjoint(path.parents)]
-
-
-def _read(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(MAX_BYTES)
 
 
 def _is_set_aside(name: Path) -> bool:
@@ -132,7 +128,7 @@ def _why_not_offered(path: Path, folder: Path, size: int) -> str | None:
 
 def _is_suite(path: Path) -> bool:
     is_evals_file = path.suffix == ".json" and "eval" in path.name
-    return (is_evals_file or path.suffix in (".yaml", ".yml")) and kind_of(path) == "suite"
+    return (is_evals_file or path.suffix in (".yaml", ".yml")) and holds_cases(path)
 
 
 def withholding(skill: Skill, paths: Collection[Path]) -> Skill:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+from skilleval.core.files import read_start
 from skilleval.core.text import closest, shorten
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.limits import MAX_BYTES
@@ -13,7 +14,7 @@ _SAVE_AS = 'Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).'
 def read_text(findings: Findings, limit: int = MAX_BYTES) -> str:
     findings.opened.append(findings.path)
     try:
-        data = findings.source.read(findings.path, limit + 1)
+        data = read_start(findings.path, limit + 1)
     except FileNotFoundError:
         raise findings.fatal(None, "No such file.", _sibling(findings.path)) from None
     except (OSError, ValueError) as error:

@@ -50,7 +50,7 @@ def _suite_changes(report: Report, decision: Gate) -> Iterator[Block]:
         yield Note(_proposed(proposed))
     if decision.status == "pass":
         yield Note("Merging the change makes its suite the one that later changes are held to.")
-    else:
+    elif proposed is None or proposed.status != "fail":
         yield Note(
             "If the new suite is right, a maintainer who has read it can run the gate again with "
             "--accept-suite, or merge the suite's changes first."
