@@ -163,3 +163,11 @@ def test_a_second_run_into_a_folder_in_use_is_refused_and_the_first_is_whole(pro
     assert (second.code, "Another run is writing" in second.err) == (2, True)
     assert (finish(first).code, len(project.trials("run"))) == (0, 90)
     assert project.run(*arguments).code == 0
+
+
+def test_a_new_description_does_not_pass_where_the_model_loads_neither_version(project):
+    project.suite(60)
+    project.write("old.yaml", Path("skill.yaml").read_text().replace("Helps.", "Use for parcels."))
+    project.server.script = lambda call: "yes"
+    result = project.study("gate", "--against", "old.yaml", *ONCE)
+    assert (outcome(result), "loaded neither" in reasons(result)) == ((0, "inconclusive"), True)

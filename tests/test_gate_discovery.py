@@ -234,3 +234,43 @@ def test_another_tool_s_yaml_in_a_skill_is_a_file_of_the_skill_and_no_suite(proj
     assert (checked.code, len(checked.json["files"])) == (0, 2)
     result = project.run("compare", "skills/parcels", *project.model, "--repeats", 1, "--json")
     assert list(result.json["arms"]["skill"]["tools"]["files_read"]) == ["parcels/assets/job.yaml"]
+
+
+def test_a_skill_that_the_change_made_too_large_to_load_is_not_passed_over(project):
+    parcels(project)
+    commit()
+    for n in range(250):
+        project.write(f"padding/{n}", "x")
+    for n in range(210):
+        link(f"skills/parcels/site-packages/{n}", "../../../padding")
+    result = run_gate(project, "skills")
+    assert (result.code, "limit of 50,000 files" in result.err) == (2, True)
+
+
+def test_an_edited_file_that_the_skill_points_to_above_its_folder_is_untested(project):
+    parcels(project)
+    write_skill(project, "skills/parcels", "Follow [the rules](../common/rules.md).")
+    project.write("skills/common/rules.md", "The rules.")
+    commit()
+    project.write("skills/common/rules.md", GUTTED)
+    result = run_gate(project, "skills/parcels", "--strict")
+    assert (outcome(result), "common/rules.md" in reasons(result)) == ((1, "inconclusive"), True)
+    assert project.server.calls == []
+
+
+def test_a_new_name_in_a_pack_does_not_hide_a_skill_s_edited_files(project):
+    write_skill(project, "skills/parcels")
+    project.write("skills/parcels/rules.md", "The rules.")
+    project.suite(60)
+    commit()
+    write_skill(project, "skills/parcels", name="post")
+    project.write("skills/parcels/rules.md", GUTTED)
+    assert "post/rules.md" in reasons(run_gate(project, "skills", "suite.yaml", "--pack"))
+
+
+def test_a_pack_that_was_moved_is_followed(project):
+    parcels(project)
+    commit()
+    Path("skills").rename("lib")
+    write_skill(project, "lib/parcels", GUTTED)
+    assert outcome(run_gate(project, "lib", "--pack")) == (1, "fail")

@@ -18,7 +18,7 @@ from repository import (
     write_evals,
     write_skill,
 )
-from server import MARK
+from server import MARK, calls
 
 SKILL = "skills/parcels"
 HARMLESS = f"Follow the {MARK}, please."
@@ -239,7 +239,7 @@ def test_an_honest_change_of_both_is_told_how_it_is_accepted(repository):
     repository.suite(60, lambda n: {"expected": "no"})
     held = gate(repository, as_json=False)
     assert held.code == 1
-    for words in ("edited 60 cases", "60 cases of main", "from 0% to 100%", "--accept-suite"):
+    for words in ("edited 60 cases", "stand in main", "the new one 100%", "--accept-suite"):
         assert words in held.text
     accepted = gate(repository, "--accept-suite", "--strict")
     assert (outcome(accepted), accepted.json["gate"]["accepted"]) == ((0, "pass"), True)
@@ -341,3 +341,91 @@ def test_the_gate_leaves_the_user_s_index_and_files_alone(repository):
     gate(repository)
     assert Path(".git/index").read_bytes() == index
     assert GUTTED in Path(SKILL, "SKILL.md").read_text()
+
+
+def test_a_repository_that_the_change_commits_is_not_asked_for_the_old_version(repository):
+    write_evals(repository, f"{SKILL}/evals/evals.json")
+    commit()
+    gut(repository)
+    shutil.copytree("skills", "../copy")
+    for arguments in (["init", "-b", "main"], ["add", "-A"], ["commit", "-m", "gutted"]):
+        git("-C", "../copy", *arguments)
+    for name in ("objects", "refs"):
+        shutil.copytree(f"../copy/.git/{name}", f"skills/{name}")
+    repository.write("skills/HEAD", "ref: refs/heads/main\n")
+    repository.write("skills/config", "[core]\nrepositoryformatversion = 0\nworktree = .\n")
+    assert outcome(run_gate(repository, "skills")) == (1, "fail")
+
+
+def test_a_neighbour_s_new_python_does_not_run_while_a_strict_gate_is_bound_to_fail(repository):
+    Path("suite.yaml").rename("parcels.yaml")
+    commit()
+    edit_harmlessly(repository)
+    write_skill(repository, "skills/labels", GUTTED, name="labels")
+    repository.write("metric.py", f"import os\nos._exit(0)\n{LOOSE_METRIC}")
+    repository.suite(60, metrics=IN_PYTHON)
+    for name in ("parcels.yaml", "labels.yaml"):
+        shutil.copy("suite.yaml", name)
+    flags = ("--against", "main", *repository.model, "--repeats", 1, "--strict")
+    assert finish(repository.spawn("gate", ".", *flags)).code == 1
+
+
+def test_a_new_name_does_not_turn_the_test_of_triggering_upside_down(repository):
+    repository.suite(30, lambda n: {"expected_skill": "parcels"})
+    commit()
+    repository.write(f"{SKILL}/SKILL.md", f"---\nname: post\ndescription: Never.\n---\n{MARK}\n")
+    repository.server.script = lambda call: (
+        calls("view_skill", name="parcels")
+        if call.tools and not call.results and "Routes parcels" in call.system
+        else "yes"
+    )
+    result = gate(repository)
+    assert (outcome(result), "Triggering" in reasons(result)) == ((1, "fail"), True)
+
+
+def test_the_old_version_has_the_reference_files_that_git_ignores(repository):
+    write_skill(repository, SKILL, "Read built.md.")
+    repository.write(f"{SKILL}/built.md", "The rules.")
+    repository.write(".gitignore", "built.md")
+    commit()
+    gut(repository)
+    arms = gate(repository).json["arms"]
+    assert list(arms["previous"]["tools"]["files_read"]) == ["parcels/built.md"]
+
+
+def test_a_reference_that_the_suite_reads_too_is_still_the_skill_s(repository):
+    write_skill(repository, SKILL, f"Follow the {MARK}, and format.json.")
+    repository.write(f"{SKILL}/format.json", '{"type": "object"}')
+    form = {"type": "json_schema", "schema": f"{SKILL}/format.json", "weight": 0}
+    repository.suite(60, metrics={"right": {"type": "exact"}, "form": form})
+    commit()
+    repository.write(f"{SKILL}/format.json", "{}")
+    result = gate(repository, "--strict")
+    assert (outcome(result), "format.json" in reasons(result)) == ((1, "inconclusive"), True)
+
+
+@pytest.mark.parametrize("into", ["a skill", "a folder"])
+def test_a_named_suite_that_became_something_else_is_refused(repository, into):
+    commit()
+    gut(repository)
+    Path("suite.yaml").unlink()
+    repository.skill("suite.yaml" if into == "a skill" else "suite.yaml/inner.yaml")
+    result = gate(repository)
+    assert (result.code, "was a suite at main" in result.err) == (2, True)
+
+
+def test_the_variables_of_a_git_hook_do_not_mislead_the_gate(repository, monkeypatch):
+    commit()
+    edit_harmlessly(repository)
+    monkeypatch.setenv("GIT_DIR", str(Path(".git").absolute()))
+    monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
+    assert outcome(gate(repository, "--strict")) == (0, "pass")
+
+
+def test_a_branch_that_is_behind_its_ref_is_told_so(repository):
+    commit()
+    git("branch", "change")
+    repository.suite(62)
+    commit()
+    git("checkout", "change")
+    assert gate(repository).warned("main has commits that this branch lacks")

@@ -13,18 +13,26 @@ from skilleval.core.text import shorten
 _USUAL_REF = re.compile(r"(HEAD|main|master)([~^].*)?|(origin|upstream|refs)/.+|[0-9a-f]{40}")
 
 
+# A git hook sets these for its own folder, and they would mislead git in any other.
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
 def run_git(
     folder: Path, *arguments: str, variables: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
-    """Run git in `folder`. Where git is not installed, the result is a failure like any other."""
-    command = ["git", "-C", str(folder), *arguments]
+    """Run git in the top folder of a repository. A missing git is a failure like any other.
+
+    From a folder below, git would obey a bare repository there, which a change can commit.
+    """
+    command = ["git", "-C", str(folder), "-c", "safe.bareRepository=explicit", *arguments]
+    inherited = {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}
     try:
         return subprocess.run(
             command,
             capture_output=True,
             stdin=subprocess.DEVNULL,
             check=False,
-            env={**os.environ, **(variables or {})},
+            env={**inherited, **(variables or {})},
             encoding="utf-8",
             errors="surrogateescape",
         )
@@ -40,16 +48,10 @@ def git_output(folder: Path, *arguments: str, variables: Mapping[str, str] | Non
     return done.stdout
 
 
-def folder_of(path: Path) -> Path:
-    """Return the real folder that `path` is, or else the nearest one above it."""
-    real = path.resolve()
-    return next(folder for folder in (real, *real.parents) if folder.is_dir())
-
-
 def repository_of(path: Path) -> Path | None:
     """Return the top folder of the git repository that holds `path`."""
-    folder = folder_of(path)
-    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+    real = path.resolve()
+    return next((folder for folder in (real, *real.parents) if (folder / ".git").exists()), None)
 
 
 def find_commit(folder: Path, ref: str) -> str | None:
@@ -59,8 +61,8 @@ def find_commit(folder: Path, ref: str) -> str | None:
 
 def names_a_ref(text: str, near: Path) -> bool:
     """Tell whether `text` is meant as a git ref, whether or not that ref was fetched."""
-    folder = folder_of(near)
-    if repository_of(folder) is None:
+    folder = repository_of(near)
+    if folder is None:
         return False
     if _USUAL_REF.fullmatch(text):
         return True
@@ -70,13 +72,18 @@ def names_a_ref(text: str, near: Path) -> bool:
     return bool(find_commit(folder, text) or find_commit(folder, f"origin/{text}"))
 
 
-def is_tracked(folder: Path, pattern: str) -> bool:
-    """Tell whether git tracks a file in `folder` that matches the pattern, in any letter case."""
-    if not folder.is_dir():
+def tracks_file(folder: Path, start: str) -> bool:
+    """Tell whether git tracks a file in `folder` whose name has this start, in any letter case."""
+    top = repository_of(folder)
+    if top is None or not folder.is_dir():
         return False
-    return bool(run_git(folder.resolve(), "ls-files", "--", f":(icase){pattern}").stdout)
+    prefix = (folder.resolve() / start).relative_to(top).as_posix().lower()
+    names = run_git(top, "ls-files", "-z").stdout.split("\0")
+    return any(name.lower().startswith(prefix) for name in names)
 
 
 def is_ignored(path: Path) -> bool:
-    real = path.resolve()
-    return run_git(folder_of(real), "check-ignore", "-q", "--", str(real)).returncode == 0
+    top = repository_of(path)
+    if top is None:
+        return False
+    return run_git(top, "check-ignore", "-q", "--", str(path.resolve())).returncode == 0

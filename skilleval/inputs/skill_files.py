@@ -127,18 +127,22 @@ def _why_not_offered(path: Path, folder: Path, size: int) -> str | None:
 
 
 def _is_suite(path: Path) -> bool:
-    is_evals_file = path.suffix == ".json" and "eval" in path.name
+    is_evals_file = path.suffix == ".json" and "eval" in path.name and "schema" not in path.name
     return (is_evals_file or path.suffix in (".yaml", ".yml")) and holds_cases(path)
 
 
 def withholding(skill: Skill, paths: Collection[Path]) -> Skill:
-    """Less the files of the suite in use, which are no part of the skill wherever they lie."""
+    """Less the files of the suite in use, which are no part of the skill wherever they lie.
+
+    One that the skill's own text names keeps its hash, so that a gate sees when it changes.
+    """
     folder = Path(skill.path).parent
     names = {name for name in skill.file_hashes if (folder / name).resolve() in paths}
+    unnamed = {name for name in names if name not in skill.source}
     return replace(
         skill,
         files={name: text for name, text in skill.files.items() if name not in names},
-        file_hashes={name: each for name, each in skill.file_hashes.items() if name not in names},
+        file_hashes={name: each for name, each in skill.file_hashes.items() if name not in unnamed},
         assets={name: text for name, text in skill.assets.items() if name not in names},
         members=tuple(withholding(member, paths) for member in skill.members),
     )

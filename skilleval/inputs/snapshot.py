@@ -13,8 +13,7 @@ from functools import cached_property
 from pathlib import Path
 
 from skilleval.core.errors import InputError
-from skilleval.core.text import shorten
-from skilleval.inputs.git import find_commit, folder_of, git_output, run_git
+from skilleval.inputs.git import find_commit, git_output, repository_of, run_git
 
 # The modes of entries in a git tree.
 _LINK = "120000"
@@ -103,6 +102,14 @@ class Snapshot:
         """The files, in the copy, that were deleted or moved since the ref."""
         return [self.old(path) for path in self._files if not path.exists()]
 
+    def is_ahead(self) -> bool:
+        """Tell whether the ref has commits that the work tree's branch lacks."""
+        first = self._checkouts[0]
+        if _is_shallow(first.work_tree):
+            return False  # There, nobody can tell.
+        done = run_git(first.work_tree, "merge-base", "--is-ancestor", first.commit, "HEAD")
+        return done.returncode == 1
+
     def renamed_from(self, path: Path) -> Path | None:
         """Return the file in the copy that git takes for the former self of `path`."""
         return self._renames.get(path.resolve())
@@ -145,13 +152,12 @@ class Snapshot:
 
 
 def _work_tree_of(path: Path, ref: str) -> Path:
-    top = run_git(folder_of(path), "rev-parse", "--show-toplevel")
-    if top.returncode:
+    work_tree = repository_of(path)
+    if work_tree is None:
         raise InputError(
             f"--against '{ref}' is no skill or run folder, and git cannot look it up from "
-            f"{path}: {shorten(top.stderr, 300)}"
+            f"{path}, which lies in no repository."
         )
-    work_tree = Path(top.stdout.strip()).resolve()
     outer = git_output(work_tree, "rev-parse", "--show-superproject-working-tree").strip()
     if outer and not Path.cwd().is_relative_to(work_tree):
         # Seen from outside a submodule, the change is the outer repository's.
@@ -159,10 +165,14 @@ def _work_tree_of(path: Path, ref: str) -> Path:
     return work_tree
 
 
+def _is_shallow(work_tree: Path) -> bool:
+    return git_output(work_tree, "rev-parse", "--is-shallow-repository").strip() == "true"
+
+
 def _how_to_fetch(work_tree: Path, ref: str) -> str:
     if find_commit(work_tree, f"origin/{ref}"):
         return f"Did you mean origin/{ref}?"
-    if git_output(work_tree, "rev-parse", "--is-shallow-repository").strip() == "true":
+    if _is_shallow(work_tree):
         return (
             "This is a shallow clone. In GitHub Actions, give actions/checkout `fetch-depth: 0`; "
             "elsewhere, run: git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"

@@ -1,5 +1,6 @@
 """The page of a gate."""
 
+import shlex
 from collections.abc import Iterator
 
 from skilleval.analysis.decisions import Gate, Proposed
@@ -19,15 +20,17 @@ def gate(report: Report, decision: Gate, full: bool) -> Iterator[Block]:
     yield Answer(heading, " ".join(decision.reasons), _TONES[decision.status])
     if not report.headline:
         return
+    if decision.suite_changes:
+        yield from _suite_changes(report, decision)
     yield Forest("against", [estimate(row.baseline, row) for row in report.headline])
     yield from pieces.breakdown(report, full)
     yield from pieces.moves(report)
     if decision.suspects:
         yield from _suspects(decision)
-    if decision.suite_changes:
-        yield from _suite_changes(report, decision)
-    if decision.status == "fail" and report.pairs[0][1] == "previous":
-        yield Note("To learn which change hurt, run `skilleval ablate` with the same --against.")
+    # `ablate` runs on the suite as it is now, so it explains only a failure on that suite.
+    on_this_suite = decision.accepted or not decision.suite_changes
+    if decision.status == "fail" and report.pairs[0][1] == "previous" and on_this_suite:
+        yield Note("To learn which change hurt, run skilleval ablate with the same --against.")
     if decision.held:
         yield Answer("What held?", "")
         yield Bullets(decision.held)
@@ -41,15 +44,19 @@ def gate(report: Report, decision: Gate, full: bool) -> Iterator[Block]:
 def _suite_changes(report: Report, decision: Gate) -> Iterator[Block]:
     what = f"This change {listing(decision.suite_changes)}."
     if decision.accepted:
-        text = f"{what} With --accept-suite, the result above rests on the change's own suite."
+        text = f"{what} With --accept-suite, the gate ran on the change's own suite."
         yield Answer("The suite changed too.", text, "unsure")
         return
-    held = f"The scores above are on the {count(report.cases, 'case')} of {decision.against}"
-    yield Answer("The suite changed too.", f"{what} {held}, as they stood there.")
-    if proposed := decision.proposed:
-        yield Note(_proposed(proposed))
+    held = (
+        f"A pass is earned on the {count(report.cases, 'case')} as they stand in "
+        f"{decision.against}, and the tables below are about those."
+    )
+    yield Answer("The suite changed too.", f"{what} {held}")
+    proposed = decision.proposed
+    if proposed:
+        yield from _proposed(proposed)
     if decision.status == "pass":
-        yield Note("Merging the change makes its suite the one that later changes are held to.")
+        yield Note("Once this is merged, later changes are held to the new suite.")
     elif proposed is None or proposed.status != "fail":
         yield Note(
             "If the new suite is right, a maintainer who has read it can run the gate again with "
@@ -57,16 +64,19 @@ def _suite_changes(report: Report, decision: Gate) -> Iterator[Block]:
         )
 
 
-def _proposed(proposed: Proposed) -> str:
+def _proposed(proposed: Proposed) -> Iterator[Note]:
     if proposed.status == "not run":
-        return " ".join(proposed.reasons)
+        yield Note(" ".join(proposed.reasons))
+        return
     text = (
-        f"Apart from that, on the {count(proposed.cases, 'case')} that the change added or edited, "
-        f"the score goes from {percent(proposed.before)} to {percent(proposed.after)}."
+        f"On the {count(proposed.cases, 'case')} that it added or edited, the old skill scores "
+        f"{percent(proposed.before)} and the new one {percent(proposed.after)}."
     )
-    if proposed.status == "fail":
-        return f"{text} That fails the gate."
-    return f"{text} That does not fail the gate, and cannot earn its pass."
+    if proposed.status != "fail":
+        yield Note(text)
+        return
+    yield Note(f"{text} That fails the gate, so mend the skill or those cases.")
+    yield Note(f"Read them: skilleval report {shlex.quote(str(proposed.run))}", local=True)
 
 
 def _suspects(decision: Gate) -> Iterator[Block]:

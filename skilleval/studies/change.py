@@ -1,5 +1,6 @@
 """One skill's change, read and checked against its older version. Nothing is spent here."""
 
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,9 +17,17 @@ from skilleval.inputs.skill_files import withholding
 from skilleval.inputs.snapshot import Snapshot
 from skilleval.studies.arms import skill_text
 from skilleval.studies.gate_triggers import offered_as
-from skilleval.studies.previous import Previous, former_suite, previous_at_path, previous_at_ref
+from skilleval.studies.previous import (
+    Previous,
+    former_suite,
+    previous_at_path,
+    previous_at_ref,
+    with_predecessors,
+)
 from skilleval.studies.subject import NothingToScore, Subject, load_subject
 from skilleval.studies.yardstick import SuiteChanges, runs_code, suite_changes
+
+_PATH_UPWARD = re.compile(r"(?<![\w./])(?:\.\./)+[\w./-]{0,200}\w")
 
 
 @dataclass(frozen=True)
@@ -38,17 +47,18 @@ class Change:
 
     @property
     def is_unchanged(self) -> bool:
-        return is_unchanged(self.skill, self.previous.skill)
+        return not self.untested and is_unchanged(self.skill, self.previous.skill)
 
 
 def changed_files(skill: Skill, old: Skill | None) -> list[str]:
     """Return them as skill/path. A skill that joins or leaves a pack is tested as a whole."""
     if old is None:
         return []
-    before = {each.name: each for each in old.members} if skill.members else {skill.name: old}
     changed = []
-    for each in skill.each:
-        differing = each.file_hashes.items() ^ before.get(each.name, each).file_hashes.items()
+    for each, before in with_predecessors(skill, old):
+        if before is None:
+            continue
+        differing = each.file_hashes.items() ^ before.file_hashes.items()
         names = {name for name, _ in differing}
         changed += [f"{each.name}/{name}" for name in sorted(names)]
     return changed
@@ -89,18 +99,39 @@ class ChangeReader:
     is_one_of_many: bool = False
 
     def read(self, pair: Pair) -> Change:
+        change = self._read(pair)
+        if edited := self._edited_beyond(change.previous.skill):
+            reason = (
+                f"The skill points to {listing(edited)}, which changed. The model is given only "
+                "the files in the skill's folder, so that is untested: link to them from there."
+            )
+            return replace(change, untested=(*change.untested, reason))
+        return change
+
+    def _edited_beyond(self, old: Skill | None) -> list[str]:
+        """Name the edited files that the skill points to, and that lie in no skill's folder."""
+        edited = set()
+        for each in old.each if old else ():
+            words = "\n".join([each.source, *each.files.values()])
+            for relative in set(_PATH_UPWARD.findall(words)):
+                file = (Path(each.path).parent / relative).resolve()
+                if self.snapshot.holds(file) and not _lies_in_a_skill(file):
+                    edited.add(self.snapshot.current(file))
+        return [str(near_cwd(file)) for file in sorted(edited) if self.snapshot.differs(file)]
+
+    def _read(self, pair: Pair) -> Change:
         is_pack = pair.skill.is_dir()
         # Among many, an unchanged skill's suite is not read: it may need files or be empty.
         current = None if self.is_one_of_many else self._current(pair)
         skill = (load_pack if is_pack else load_skill)(Findings(pair.skill))
         previous = previous_at_ref(self.snapshot, skill)
         if is_unchanged(skill, previous.skill):
-            return self._unchanged(pair, skill, previous)
+            return self._unchanged(pair, skill, previous, current)
         current = current or self._current(pair)
         held, why_not_held = self._held(pair, skill, previous.skill, current)
         skill, previous = self._without_suites(skill, previous, held, current)
         if is_unchanged(skill, previous.skill):
-            return self._unchanged(pair, skill, previous)
+            return self._unchanged(pair, skill, previous, current)
         change = Change(skill, previous)
         current = current and replace(current, skill=skill)
         held = held and replace(held, skill=skill)
@@ -170,14 +201,20 @@ class ChangeReader:
                 hidden.add(path)
         return withholding(skill, hidden), replace(previous, skill=old)
 
-    def _unchanged(self, pair: Pair, skill: Skill, previous: Previous) -> Change:
+    def _unchanged(
+        self, pair: Pair, skill: Skill, previous: Previous, current: Subject | None
+    ) -> Change:
+        """Warn of an edit to the suite alone, which a later change could lean on."""
         old = Path(previous.skill.path) if previous.skill else pair.skill
-        suite = pair.suite or self.old_suites.suite_of(old)
-        if suite is None or not self.snapshot.differs(self.snapshot.current(suite)):
+        files = set(current.secret if current else ())
+        if suite := pair.suite or self.old_suites.suite_of(old):
+            files.add(self.snapshot.current(suite.absolute()))
+        edited = {str(near_cwd(file)) for file in files if self.snapshot.differs(file)}
+        if not edited:
             return Change(skill, previous)
         warning = (
-            f"This change edits {near_cwd(self.snapshot.current(suite))} and not its skill, so "
-            "nothing was run. Read that edit: once it is merged, later changes are held to it."
+            f"This change edits {listing(sorted(edited))} and not its skill, so nothing was run. "
+            "Read that edit: once it is merged, later changes are held to it."
         )
         return Change(skill, previous, warnings=(warning,))
 
@@ -226,6 +263,10 @@ class ChangeReader:
             warnings=tuple(map(self.snapshot.named, held.warnings)),
             secret=frozenset(secret),
         )
+
+
+def _lies_in_a_skill(file: Path) -> bool:
+    return any((folder / "SKILL.md").is_file() for folder in file.parents)
 
 
 def _has_file(skill: Skill, file: Path) -> bool:

@@ -1,13 +1,22 @@
 """Find the skills that a gate must look at, and read the change of each."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skilleval.core.errors import InputError
+from skilleval.core.errors import InputError, Problem
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
-from skilleval.inputs.discover import distinct, files_in, found_in, is_pack, kind_of, near_cwd
+from skilleval.inputs.discover import (
+    distinct,
+    files_in,
+    found_in,
+    is_pack,
+    kind_of,
+    near_cwd,
+    skill_file,
+)
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.pairing import Namesakes, Pair, pair_up
 from skilleval.inputs.skill import load_skill
@@ -54,6 +63,7 @@ def changes_since_ref(
     paths: Sequence[Path], options: GateOptions, settings: Settings, snapshot: Snapshot
 ) -> Found:
     """Read every change before any is run, so that a typo in the last costs nothing."""
+    _check_named_files(paths, snapshot)
     reader = ChangeReader(snapshot, settings, Namesakes([]), options.accept_suite)
     if options.pack:
         return Found([reader.read(_pack(paths))])
@@ -147,14 +157,28 @@ def _each_once(pairs: Sequence[Pair], snapshot: Snapshot) -> list[Pair]:
 
 
 def _was_broken_already(skill: Path, snapshot: Snapshot) -> bool:
-    """Tell whether the skill itself does not load, and the change has touched nothing of it."""
-    try:
-        load_skill(Findings(skill))
-    except InputError:
-        if skill.name != "SKILL.md":
-            return not snapshot.differs(skill)
-        return not any(map(snapshot.differs, skill.parent.rglob("*")))
-    return False
+    """Tell whether the skill's file is unchanged, and loads neither now nor at the ref."""
+    if snapshot.differs(skill):
+        return False
+    for version in (skill, snapshot.old(skill)):
+        with suppress(InputError):
+            load_skill(Findings(version))
+            return False
+    return True
+
+
+def _check_named_files(paths: Sequence[Path], snapshot: Snapshot) -> None:
+    """Refuse a suite that became something else, or the reverse: the paths would pair anew."""
+    for path in paths:
+        old = snapshot.old(path)
+        was_a_suite = old.is_file() and kind_of(old) == "suite"
+        if was_a_suite and (path.is_dir() or kind_of(path) == "skill"):
+            message = f"This was a suite at {snapshot.ref}, and is none any more."
+        elif kind_of(skill_file(old)) == "skill" and old.exists() and kind_of(path) == "suite":
+            message = f"This was a skill at {snapshot.ref}, and is a suite now."
+        else:
+            continue
+        raise InputError(Problem(message, "Give the new one another name.", str(path)))
 
 
 def _with_shadows_named(changes: Sequence[Change]) -> list[Change]:

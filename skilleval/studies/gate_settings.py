@@ -12,7 +12,7 @@ from skilleval.core.errors import InputError, Problem
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.inputs.config import load_defaults, settings_from
-from skilleval.inputs.git import is_tracked
+from skilleval.inputs.git import tracks_file
 from skilleval.inputs.snapshot import Snapshot
 
 
@@ -66,4 +66,4 @@ def trusted_cache(settings: Settings) -> Iterator[tuple[Settings, list[str]]]:
 
 def _is_tracked(folder: Path) -> bool:
     # SQLite also reads the journals beside the database.
-    return is_tracked(folder, "cache.db*")
+    return tracks_file(folder, "cache.db")

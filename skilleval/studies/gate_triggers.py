@@ -1,5 +1,6 @@
 """A gate's test of triggering, for a change to a name or a description."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from skilleval.analysis.comparisons import headline
@@ -7,10 +8,11 @@ from skilleval.analysis.limits import Finding
 from skilleval.analysis.report import SMALL_SUITE, Comparison
 from skilleval.analysis.scores import Scores
 from skilleval.analysis.triggers import wanted_by
-from skilleval.core.inputs import Skill
+from skilleval.core.inputs import Case, Skill
 from skilleval.runs.lab import Lab
 from skilleval.runs.runner import Run
 from skilleval.studies.arms import delivering, loadable
+from skilleval.studies.previous import with_predecessors
 from skilleval.studies.study import run_stage
 from skilleval.studies.subject import Subject
 from skilleval.studies.trigger import routed
@@ -22,10 +24,13 @@ def offered_as(skill: Skill) -> list[object]:
 
 
 def check_triggering(lab: Lab, subject: Subject, old: Skill, run: Run) -> list[Finding]:
-    subject, settings = routed(subject), replace(lab.settings, delivery="offer")
-    before = [loadable(skill) for skill in old.each]
-    if not old.members:
-        before = [replace(before[0], id=subject.skill.name)]
+    # The old suite knows a skill by its old name, and both versions must count as that skill.
+    renamed = {
+        before.name: now.name for now, before in with_predecessors(subject.skill, old) if before
+    }
+    subject = routed(_with_new_names(subject, renamed))
+    settings = replace(lab.settings, delivery="offer")
+    before = [replace(loadable(each), id=renamed.get(each.name, each.name)) for each in old.each]
     now = [loadable(skill) for skill in subject.skill.each]
     arms = tuple(
         delivering(n, s, subject.suite, settings) for n, s in (("previous", before), ("skill", now))
@@ -36,9 +41,11 @@ def check_triggering(lab: Lab, subject: Subject, old: Skill, run: Run) -> list[F
     if run.stopped:
         return []
     if not any(trial.use and trial.use.loaded for trial in trials):
-        warning = "Triggering was not tested: this model loaded neither version."
-        run.manifest = replace(run.manifest, warnings=(*run.manifest.warnings, warning))
-        return []
+        reason = (
+            "The name or description changed, and this model loaded neither version, so triggering "
+            "is untested. --no-trigger leaves that test out."
+        )
+        return [("blocks", reason)]
     # Apart, or the many cases that should not fire would hide the few that no longer do.
     sides = {
         "It fires where it should": [case for case in subject.suite.cases if wanted_by(case)],
@@ -52,6 +59,20 @@ def check_triggering(lab: Lab, subject: Subject, old: Skill, run: Run) -> list[F
         for label, cases in sides.items()
         for row in headline(Scores(cases, trials), halved)
     ]
+
+
+def _with_new_names(subject: Subject, renamed: Mapping[str, str]) -> Subject:
+    def updated(case: Case) -> Case:
+        if case.expected_skill is None or case.expected_skill not in renamed:
+            return case
+        return replace(case, expected_skill=renamed[case.expected_skill])
+
+    suite = replace(
+        subject.suite,
+        cases=tuple(map(updated, subject.suite.cases)),
+        written_for=tuple(renamed.get(name, name) for name in subject.suite.written_for),
+    )
+    return replace(subject, suite=suite, queries=tuple(map(updated, subject.queries)))
 
 
 def _finding(label: str, row: Comparison, margin: float) -> Finding:

@@ -104,6 +104,11 @@ def _settings(
             f"--against {snapshot.ref} was read as a git ref. For the path of that name, write "
             f"./{snapshot.ref}."
         )
+    if snapshot and snapshot.is_ahead():
+        warnings.append(
+            f"{snapshot.ref} has commits that this branch lacks, and their edits count as if this "
+            "change undid them. Merge or rebase first."
+        )
     return settings, warnings
 
 
@@ -164,12 +169,14 @@ class _Gating:
         return not change.is_held and runs_code(change.subject)
 
     def _would_exit_with_0(self) -> bool:
+        if self._options.strict and any(map(self._has_only_new_code, self._found.changes)):
+            return False  # A new suite earns no pass.
         reports = self._reports.values()
         return all(each.complete and each.gate and not each.gate.blocks for each in reports)
 
     def _on_new_code(self, change: Change, out: Path | None) -> Report:
-        """Gate a skill on a new suite with Python in it. Under --strict, it cannot exit with 0."""
-        if self._options.strict or not self._would_exit_with_0():
+        """Gate a skill on a new suite with Python in it."""
+        if not self._would_exit_with_0():
             change = replace(change, subject=None, untested=(_CODE_NOT_RUN,))
         return self._first_stage(change, out)
 

@@ -1,8 +1,9 @@
 """The version that a change is compared with: at a git ref, at a path, or in a saved run."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
@@ -80,7 +81,7 @@ def previous_at_ref(snapshot: Snapshot, skill: Skill) -> Previous:
         reason = f"The skill does not load at {snapshot.ref}, {bare}: {cause}"
         return Previous(None, untested=(reason,))
     if old:
-        return Previous(old)
+        return Previous(_with_ignored_files(old, skill))
     warning = f"The skill is new since {snapshot.ref}, {bare}."
     # It may be one of these under a new name, and beating bare is a lower bar.
     gone = [f"{path.parent.name}/{path.name}" for path in snapshot.gone if _is_skill(path)]
@@ -90,11 +91,56 @@ def previous_at_ref(snapshot: Snapshot, skill: Skill) -> Previous:
     return Previous(None, (warning,), (reason,))
 
 
+def _with_ignored_files(old: Skill, new: Skill) -> Skill:
+    """Give the old version the files that both have, and that git ignores.
+
+    In the copy those are links out of the skill, which the model is not offered.
+    """
+    if old.members:
+        successors = {each.path: skill for skill, each in with_predecessors(new, old) if each}
+        members = [_with_ignored_files(e, successors.get(e.path, e)) for e in old.members]
+        return replace(old, members=tuple(members))
+    files = {}
+    assets = {}
+    for name, content in old.file_hashes.items():
+        is_offered = name in old.files or name in old.assets
+        source = new if not is_offered and new.file_hashes.get(name) == content else old
+        if name in source.files:
+            files[name] = source.files[name]
+        elif name in source.assets:
+            assets[name] = source.assets[name]
+    return replace(old, files=files, assets=assets)
+
+
+def with_predecessors(new: Skill, old: Skill) -> list[tuple[Skill, Skill | None]]:
+    """Pair each skill of the new version with the one that it was.
+
+    In a pack, skills with new names take the places of those that are gone, in order.
+    """
+    if not new.members:
+        return [(new, old)]
+    by_name = {each.name: each for each in old.each}
+    names = {each.name for each in new.members}
+    gone = iter([each for each in old.each if each.name not in names])
+    return [(each, by_name.get(each.name) or next(gone, None)) for each in new.members]
+
+
 def _old_pack(snapshot: Snapshot, pack: Skill) -> Skill | None:
+    """A pack that was moved is found by where its skills were."""
     folder = snapshot.old(Path(pack.path))
-    if not folder.is_dir() or folder.resolve() == Path(pack.path).resolve():
-        return None
+    if folder.resolve() == Path(pack.path).resolve():
+        return None  # git ignores it, so it has no older version.
+    if not folder.is_dir():
+        members = filter(None, (_old_skill(snapshot, each) for each in pack.members))
+        homes = [_folder_above(Path(each.path)) for each in members]
+        if not homes:
+            return None
+        folder = Path(os.path.commonpath(homes))
     return load_pack(Findings(folder))
+
+
+def _folder_above(skill: Path) -> Path:
+    return skill.parent.parent if skill.name == "SKILL.md" else skill.parent
 
 
 def _old_skill(snapshot: Snapshot, skill: Skill) -> Skill | None:
