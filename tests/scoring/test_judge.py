@@ -1,13 +1,5 @@
 """Judged metrics, with a scripted judge."""
 
-import csv
-import json
-import os
-import pty
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 from server import MARK, Fault, calls, judged
 
@@ -122,63 +114,3 @@ def test_the_budget_covers_the_judge(project):
     project.server.script = judged(lambda call: f"alpha {call.system}")
     result = project.compare(*JUDGE, "--input-price", 0, "--output-price", 2000, "--max-cost", 0.2)
     assert (result.code, len(project.server.calls)) == (3, 20)
-
-
-def test_a_gate_rechecks_single_assertions(project):
-    asserting(project, 2, "alpha", "beta", "never")
-    project.write("old.yaml", Path("skill.yaml").read_text())
-    project.skill(rule="Gutted.")
-    project.server.script = judged(lambda call: "alpha beta" if call.skilled else "alpha")
-    gate = project.study("gate", "--against", "old.yaml", *JUDGE).json["gate"]
-    assert (gate["status"], {each["metric"] for each in gate["suspects"]}) == ("fail", {"2. beta"})
-
-
-@pytest.fixture
-def graded(project):
-    asserting(project, 10, "alpha", "beta")
-    project.server.script = judged(lambda call: f"alpha {call.skilled}")
-    project.compare(*JUDGE, "--out", "run")
-    return project
-
-
-def test_review_keeps_a_person_s_grades_and_reports_kappa(graded):
-    assert graded.run("review", "run", "--sample", 20, "--json").json["ungraded"] == 20
-    with Path("run/review.csv").open(encoding="utf-8-sig") as file:
-        title, header, *rows = csv.reader(file)
-    assert not {"bare", "skill", "generic", "seen"} & {cell for row in rows for cell in row}
-    assert {row[-1] for row in rows} == {"alpha True", "alpha False"}
-    for row in rows:
-        row[1] = "Y" if row[2] == "alpha" else "n"
-    wrong = next(row for row in rows if row[1] == "Y")
-    wrong[1] = "no"
-    with Path("run/review.csv").open("w", newline="") as file:
-        csv.writer(file, delimiter=";").writerows([title, header, *rows])
-    found = graded.run("review", "run", "--sample", 30, "--json").json
-    yes = sum(row[1] == "Y" for row in rows) / 20
-    luck = yes * (yes + 0.05) + (1 - yes) * (0.95 - yes)
-    assert (found["graded"], found["ungraded"], found["judge_too_lenient"]) == (20, 10, 1)
-    assert found["kappa"] == pytest.approx((0.95 - luck) / (1 - luck))
-    assert 0.3 < found["kappa_ci"][0] < found["kappa"] < found["kappa_ci"][1] < 1
-    graded.compare(*JUDGE, "--out", "run")
-    assert "95% of 20 items" in graded.run("review", "run").out
-
-
-def test_review_asks_on_a_terminal(graded):
-    ours, theirs = pty.openpty()
-    os.write(ours, b"y\nhuh\nn\nq\n")
-    command = [sys.executable, "-m", "skilleval", "review", "run", "--sample", "3"]
-    subprocess.run(command, stdin=theirs, stdout=theirs, check=True, timeout=60)
-    os.close(ours)
-    os.close(theirs)
-    assert graded.run("review", "run", "--json").json["graded"] == 2
-
-
-def test_check_quotes_real_conflicts_only(project):
-    found = [
-        {"skill": "Be brief.", "system": "Answer."},
-        {"skill": "Invented.", "system": "Answer."},
-    ]
-    project.server.script = lambda call: json.dumps({"conflicts": found})
-    text = project.run("check", "skill.yaml", "suite.yaml", *project.model[2:], *JUDGE).text
-    assert 'says "Be brief.", and the system prompt says "Answer."' in text
-    assert "Invented" not in text

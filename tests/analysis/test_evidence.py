@@ -1,11 +1,7 @@
 """Trials that could not have shown the opposite give no verdict."""
 
-import threading
-from pathlib import Path
-
 import pytest
-from conftest import finish
-from repository import commit, outcome, reasons, run_gate, write_evals, write_skill
+from repository import write_evals, write_skill
 from server import MARK, Answer, calls, judged
 
 CUT_OFF = Answer("Let me think", "length")
@@ -45,39 +41,6 @@ def test_an_exported_table_keeps_what_its_cut_off_trials_could_not_show(project)
     project.compare(*ONCE, "--out", "run")
     project.run("report", "run", "--out", "trials.csv")
     assert project.run("analyze", "trials.csv", "--json").row()["verdict"] == "inconclusive"
-
-
-@pytest.mark.parametrize("answer", [Answer("yes", "length"), CUT_OFF, "always wrong"])
-def test_nothing_is_trimmed_on_trials_that_could_show_no_drop(project, answer):
-    project.suite(80)
-    project.server.script = lambda call: answer
-    result = project.study("ablate", *ONCE, "--trim", "short.yaml")
-    assert "removable" not in [section["verdict"] for section in result.json["sections"]]
-    assert not Path("short.yaml").exists()
-
-
-def gate_on(project, script, size=100, each=lambda n: {}):
-    project.suite(size, each)
-    project.skill("old.yaml", rule="Old.")
-    project.server.script = script
-    return project.study("gate", "--against", "old.yaml", *ONCE, "--strict")
-
-
-def test_a_gate_does_not_pass_on_cases_that_were_cut_off_in_both_versions(project):
-    result = gate_on(project, lambda call: "yes" if call.number < 2 else CUT_OFF)
-    assert (outcome(result), "In 98 pairs" in reasons(result)) == ((1, "inconclusive"), True)
-
-
-def test_a_critical_case_that_was_cut_off_in_both_versions_blocks_a_pass(project):
-    result = gate_on(
-        project, lambda call: "yes" if call.number else CUT_OFF, each=lambda n: {"critical": not n}
-    )
-    assert reasons(result) == "Neither version gave a whole answer to a critical case: c0."
-
-
-def test_a_gate_does_not_pass_where_the_old_version_had_no_score_to_lose(project):
-    result = gate_on(project, lambda call: "yes" if call.number < 2 else "no")
-    assert (outcome(result), "scores only 2%" in reasons(result)) == ((1, "inconclusive"), True)
 
 
 @pytest.mark.parametrize("command", ["compare", "ablate"])
@@ -122,52 +85,3 @@ def test_file_reads_that_all_fail_are_named_with_their_error(project):
     result = project.run("compare", "parcels", *project.model, *ONCE, "--json")
     assert result.warned("Every attempt to read a file of the skill failed (80 of them)")
     assert result.warned("there is no such file")
-
-
-def test_a_gate_does_not_pass_a_skill_whose_files_were_never_reached(project):
-    with_unreadable_files(project, "Read the guide.")
-    commit()
-    with_unreadable_files(project, "Guess.")
-    result = run_gate(project, "parcels")
-    assert (outcome(result), "never worked" in reasons(result)) == ((0, "inconclusive"), True)
-
-
-def test_no_section_is_removable_from_a_skill_whose_files_were_never_reached(project):
-    with_unreadable_files(project, "## Guide\nRead the guide.\n## Tone\nBe brief.")
-    result = project.run("ablate", "parcels", *project.model, *ONCE, "--json")
-    assert [section["verdict"] for section in result.json["sections"]] == ["untested", "untested"]
-
-
-@pytest.mark.parametrize("flags", [["--aa"], ["--arms", "placebo,skill"]])
-def test_a_flag_that_with_would_drop_is_refused(project, flags):
-    project.write("other.yaml", {"name": "other", "sections": {"a": "Other."}})
-    result = project.compare("--with", "other.yaml", *flags)
-    assert (result.code, flags[0] in result.err, project.server.calls) == (2, True, [])
-
-
-def test_a_second_run_into_a_folder_in_use_is_refused_and_the_first_is_whole(project):
-    started = threading.Event()
-    go_on = threading.Event()
-
-    def held(call):
-        started.set()
-        go_on.wait(60)
-        return "yes"
-
-    project.server.script = held
-    arguments = ("compare", "skill.yaml", "suite.yaml", *project.model, *ONCE, "--out", "run")
-    first = project.spawn(*arguments)
-    assert started.wait(60)
-    second = project.run(*arguments, "--seed", 1)
-    go_on.set()
-    assert (second.code, "Another run is writing" in second.err) == (2, True)
-    assert (finish(first).code, len(project.trials("run"))) == (0, 90)
-    assert project.run(*arguments).code == 0
-
-
-def test_a_new_description_does_not_pass_where_the_model_loads_neither_version(project):
-    project.suite(60)
-    project.write("old.yaml", Path("skill.yaml").read_text().replace("Helps.", "Use for parcels."))
-    project.server.script = lambda call: "yes"
-    result = project.study("gate", "--against", "old.yaml", *ONCE)
-    assert (outcome(result), "loaded neither" in reasons(result)) == ((0, "inconclusive"), True)

@@ -1,0 +1,20 @@
+"""A gate watches each judged assertion."""
+
+from pathlib import Path
+
+from server import judged
+
+JUDGE = ("--judge-model", "judge", "--repeats", 1)
+
+
+def asserting(project, size, *texts):
+    project.suite(size, lambda n: {"assertions": list(texts)}, metrics={})
+
+
+def test_a_gate_rechecks_single_assertions(project):
+    asserting(project, 2, "alpha", "beta", "never")
+    project.write("old.yaml", Path("skill.yaml").read_text())
+    project.skill(rule="Gutted.")
+    project.server.script = judged(lambda call: "alpha beta" if call.skilled else "alpha")
+    gate = project.study("gate", "--against", "old.yaml", *JUDGE).json["gate"]
+    assert (gate["status"], {each["metric"] for each in gate["suspects"]}) == ("fail", {"2. beta"})

@@ -1,0 +1,57 @@
+"""The `review` command compares a person's grades with the judge's."""
+
+import csv
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from server import judged
+
+JUDGE = ("--judge-model", "judge", "--repeats", 1)
+
+
+def asserting(project, size, *texts):
+    project.suite(size, lambda n: {"assertions": list(texts)}, metrics={})
+
+
+@pytest.fixture
+def graded(project):
+    asserting(project, 10, "alpha", "beta")
+    project.server.script = judged(lambda call: f"alpha {call.skilled}")
+    project.compare(*JUDGE, "--out", "run")
+    return project
+
+
+def test_review_keeps_a_person_s_grades_and_reports_kappa(graded):
+    assert graded.run("review", "run", "--sample", 20, "--json").json["ungraded"] == 20
+    with Path("run/review.csv").open(encoding="utf-8-sig") as file:
+        title, header, *rows = csv.reader(file)
+    assert not {"bare", "skill", "generic", "seen"} & {cell for row in rows for cell in row}
+    assert {row[-1] for row in rows} == {"alpha True", "alpha False"}
+    for row in rows:
+        row[1] = "Y" if row[2] == "alpha" else "n"
+    wrong = next(row for row in rows if row[1] == "Y")
+    wrong[1] = "no"
+    with Path("run/review.csv").open("w", newline="") as file:
+        csv.writer(file, delimiter=";").writerows([title, header, *rows])
+    found = graded.run("review", "run", "--sample", 30, "--json").json
+    yes = sum(row[1] == "Y" for row in rows) / 20
+    luck = yes * (yes + 0.05) + (1 - yes) * (0.95 - yes)
+    assert (found["graded"], found["ungraded"], found["judge_too_lenient"]) == (20, 10, 1)
+    assert found["kappa"] == pytest.approx((0.95 - luck) / (1 - luck))
+    assert 0.3 < found["kappa_ci"][0] < found["kappa"] < found["kappa_ci"][1] < 1
+    graded.compare(*JUDGE, "--out", "run")
+    assert "95% of 20 items" in graded.run("review", "run").out
+
+
+def test_review_asks_on_a_terminal(graded):
+    ours, theirs = pty.openpty()
+    os.write(ours, b"y\nhuh\nn\nq\n")
+    command = [sys.executable, "-m", "skilleval", "review", "run", "--sample", "3"]
+    subprocess.run(command, stdin=theirs, stdout=theirs, check=True, timeout=60)
+    os.close(ours)
+    os.close(theirs)
+    assert graded.run("review", "run", "--json").json["graded"] == 2

@@ -1,0 +1,60 @@
+"""plan, --sample, --stop-early and --aa."""
+
+from collections import Counter
+
+from server import Fault, rates
+
+
+def test_a_suite_too_small_for_significance_is_named_before_the_calls(project):
+    project.suite(6)
+    err = project.compare(as_json=False).err
+    assert err.index("too small ever to reach significance") < err.index("Running")
+    assert not project.compare("--arms", "bare,skill").warned("too small")
+
+
+def test_a_sample_keeps_strata_and_groups_and_grows_from_the_cache(project):
+    project.suite(200, lambda n: {"group": f"g{n % 100}"})
+    project.compare("--sample", 10, "--repeats", 1, "--out", "run")
+    numbers = {call.number for call in project.server.calls}
+    assert {(n + 100) % 200 for n in numbers} == numbers
+    result = project.compare("--sample", 20, "--repeats", 1)
+    sizes = Counter({row["stratum"]: row["cases"] for row in result.json["comparisons"]})
+    assert sizes == {"all": 20, "typical": 10, "edge": 6, "adversarial": 2, "irrelevant": 2}
+    assert result.json["calls"] == {"made": 60, "cached": 60, "retries": 0, "judge": 0}
+
+
+def test_stop_early_stops_when_settled_and_allows_for_its_looks(project):
+    project.suite(200)
+    result = project.compare("--stop-early", "--out", "run")
+    looks, row = result.json["looks"], result.row()
+    assert (looks["ended"], len(looks["planned"]), row["verdict"]) == ("settled", 10, "better")
+    assert len(project.server.calls) == 9 * row["cases"] <= 9 * 40
+    fixed = project.compare("--sample", row["cases"])
+    assert fixed.json["calls"]["made"] == 0
+    assert row["ci"][0] < fixed.row()["ci"][0]
+    assert row["p_adjusted"] > fixed.row()["p_adjusted"]
+    assert project.compare("--stop-early").json["comparisons"] == result.json["comparisons"]
+    assert "Stopped early" in project.run("report", "run").text
+
+
+def test_stop_early_gives_up_on_what_it_cannot_settle(project):
+    project.suite(60)
+    project.server.script = rates(0.5, 0.5)
+    result = project.compare("--stop-early", "--arms", "bare,skill", "--repeats", 1)
+    assert (result.json["looks"]["ended"], result.row()["verdict"]) == ("hopeless", "inconclusive")
+    assert result.json["cases"] < 60
+
+
+def test_stop_early_gives_no_verdict_on_a_broken_run(project):
+    project.server.script = lambda call: Fault(400) if call.skilled else "no"
+    result = project.compare("--stop-early")
+    assert (result.code, result.json["comparisons"]) == (3, [])
+
+
+def test_aa_runs_the_baseline_against_itself_on_other_seeds(project):
+    project.server.script = rates(0.5, 0.5)
+    row = project.compare("--aa").row(arm="bare-again")
+    assert {call.system for call in project.server.calls} == {"Answer."}
+    assert len({call.seed for call in project.server.calls}) == 180
+    assert row["ci"][0] < 0 < row["ci"][1]
+    assert "may be noise alone" in project.compare("--aa", as_json=False).text
