@@ -1,0 +1,5 @@
+name: helper
+description: Does nothing.
+sections:
+  rule: Guess.
+  tone: Be brief.

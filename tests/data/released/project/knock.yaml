@@ -1,0 +1,4 @@
+name: helper
+description: Helps.
+sections:
+  rule: Knock before you open a chest.

@@ -1,0 +1,5 @@
+name: helper
+description: Helps.
+sections:
+  rule: Guess.
+  tone: Be kind.

@@ -1,0 +1,4 @@
+name: other
+description: Writes poems.
+sections:
+  rule: Rhyme.
