@@ -3,7 +3,9 @@
 Nothing listens at the address that the keys hold, and `--offline` fails on a changed key.
 """
 
+import os
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -24,6 +26,19 @@ def expected_json(name):
     return expected
 
 
+@pytest.fixture
+def released_cache(project, tmp_path_factory):
+    """Import the release's export once, and give each test its own copy of that cache."""
+    imported = tmp_path_factory.getbasetemp() / "released-home"
+    home = Path(os.environ["SKILLEVAL_HOME"])
+    if imported.exists():
+        shutil.copytree(imported, home)
+    else:
+        assert project.run("cache", "import", RELEASED / "cache.jsonl.gz").code == 0
+        shutil.copytree(home, imported)
+
+
+@pytest.mark.usefixtures("released_cache")
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_gives_the_released_result_from_the_released_cache(project, request, name):
     if name in NEED_THE_SANDBOX:
@@ -31,8 +46,6 @@ def test_a_command_gives_the_released_result_from_the_released_cache(project, re
     released = COMMANDS[name]
     arguments = shlex.split(released["command"])
     copy_inputs(project)
-    if "--api-base" in arguments or "--agent" in arguments:
-        assert project.run("cache", "import", RELEASED / "cache.jsonl.gz").code == 0
 
     result = project.run(*arguments)
 
