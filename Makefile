@@ -38,4 +38,5 @@ lock:
 		$(LOCKING) --output-file requirements.lock
 
 docs: install
+	$(BIN)/python docs/json_types.py
 	$(BIN)/python docs/generate.py

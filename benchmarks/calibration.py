@@ -14,10 +14,10 @@ import numpy as np
 
 from skilleval.analysis.analyse import analyse
 from skilleval.analysis.comparisons import headline
-from skilleval.analysis.gate import Recheck, Rules, decide
 from skilleval.analysis.looks import take_look
 from skilleval.analysis.scores import Scores
 from skilleval.analysis.suspects import RECHECK_SEEDS, confirm_suspects, find_suspects
+from skilleval.commands.gate.decision import GateRules, Recheck, decide
 from skilleval.core.inputs import Case, Suite
 from skilleval.core.manifest import Manifest, Outcome, Question
 from skilleval.core.trials import Arm, Trial
@@ -98,7 +98,7 @@ def one_gate(random, size, effect, mean=0.8):
     again = [case for case in searched if case.id in {each.case for each in suspects}]
     fresh = Scores(again, draw(random, again, by_arm, RECHECK_SEEDS))
     recheck = Recheck(searched, confirm_suspects(suspects, fresh, GATE), fresh)
-    status = decide(report, scores, GATE, Rules("previous"), recheck).status
+    status = decide(report, scores, GATE, GateRules("previous"), recheck).status
     return {"fail": status == "fail", "pass": status == "pass", "suspect": bool(suspects)}
 
 

@@ -16,9 +16,9 @@ from skilleval.core.inputs import World
 from skilleval.core.trials import Task
 from skilleval.environments.bfcl import gold_of
 from skilleval.environments.bfcl_setup import suite_text
-from skilleval.environments.sandbox import Sandbox
-from skilleval.environments.workbench import Workbench
 from skilleval.environments.worlds import Worlds
+from skilleval.tools.runner import ToolRunner
+from skilleval.tools.sandbox import Sandbox
 
 
 def bfcl_gold(reference):
@@ -55,7 +55,7 @@ async def main(name):
     references = [case["input"] for case in yaml.safe_load(text)["cases"]]
     with tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder))
-        worlds = Worlds(Workbench(Sandbox(True, []), store, [], False), store)
+        worlds = Worlds(ToolRunner(Sandbox(True, []), store, [], False), store)
         full = none = 0
         for reference in references:
             best = await reward(worlds, name, reference, gold(reference))

@@ -12,10 +12,12 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["skilleval"]):
-    from skilleval.agents.harness import Malformed, call_in_prose, read_call
-    from skilleval.analysis.evolved import Edit
+    from skilleval.agents.harness import MalformedCall, call_in_prose, read_call
     from skilleval.cache.codec import encode
     from skilleval.cache.upkeep import entries_in
+    from skilleval.commands.check.command import check
+    from skilleval.commands.evolve.edits import Refused, applied
+    from skilleval.commands.evolve.result import Edit
     from skilleval.core.calls import Reply, Tool, ToolCall, Usage
     from skilleval.core.errors import SkillevalError
     from skilleval.core.reasoning import without_reasoning
@@ -26,12 +28,10 @@ with atheris.instrument_imports(include=["skilleval"]):
     from skilleval.inputs.matrix import load_layout, read_deltas
     from skilleval.inputs.skill import parse_skill
     from skilleval.inputs.trials_table import read_trials
-    from skilleval.learning.evolve.edits import Refused, applied
     from skilleval.models.facts import Facts
     from skilleval.models.text_tools import with_calls
     from skilleval.models.wire import Answered, reply_of
     from skilleval.scoring.find_json import json_values
-    from skilleval.studies.check import check
 
 FOLDER = Path(tempfile.mkdtemp())
 TOOL = Tool(
@@ -73,7 +73,7 @@ def answer(data):
     list(json_values(text))
     with_calls(Reply(text, "stop", Usage(), 0))
     call_in_prose(text, [TOOL])
-    with suppress(Malformed):
+    with suppress(MalformedCall):
         read_call(ToolCall("1", "ad", text), {"add": TOOL}, True)
     for call in calls_in(text) or ():
         with suppress(ValueError):

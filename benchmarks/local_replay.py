@@ -20,7 +20,7 @@ from skilleval.agents.loop import DIVERGED
 from skilleval.core.inputs import World
 from skilleval.core.observer import Observer
 from skilleval.core.trials import Arm, Replay, Task
-from skilleval.runs.lab import Lab
+from skilleval.runs.context import RunContext
 from skilleval.runs.loop import run_async
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
@@ -95,7 +95,7 @@ def evolve(server, folder, settings):
 
 
 def diverge(server, settings):
-    paths, lab = gold_paths([f"{name} 0" for name in LONG]), Lab(settings, Observer())
+    paths, context = gold_paths([f"{name} 0" for name in LONG]), RunContext(settings, Observer())
     server.script = agent(paths)
     fresh, reused = World("scienceworld"), World("r.py:Reused", {}, "r.py", REUSED)
     closed = World("scienceworld", {"simplifications": CLOSED})
@@ -104,9 +104,9 @@ def diverge(server, settings):
         diverged = saved = steps = 0
         for reference, gold in paths.values():
             task = Task(reference, reference, {}, environment=world, max_steps=len(gold))
-            record = run_async(lab.agent.run(task, Arm("skill", RULE), 0)).steps
+            record = run_async(context.agent.run(task, Arm("skill", RULE), 0)).steps
             again = replace(task, environment=later, replay=Replay(record[:-2], 0, len(record)))
-            whole = DIVERGED in run_async(lab.agent.run(again, Arm("skill", RULE), 1)).notes
+            whole = DIVERGED in run_async(context.agent.run(again, Arm("skill", RULE), 1)).notes
             diverged, steps = diverged + whole, steps + len(record)
             saved += 0 if whole else len(record) - 3
         print(

@@ -18,7 +18,7 @@ from statistics import median
 
 from loopback import SKILL, question, serving, timed, write_inputs
 
-from skilleval.studies.controls import GENERIC
+from skilleval.experiment.controls import GENERIC
 
 PROMPTFOO, INSPECT = "promptfoo@0.121", "inspect-ai==0.3.298"
 CASES, REPEATS, AT_ONCE = 200, 3, 64

@@ -17,7 +17,7 @@ from skilleval.core.text import closest, listing
 from skilleval.core.values import as_text
 
 
-class Malformed(Exception):
+class MalformedCall(Exception):
     pass
 
 
@@ -25,7 +25,7 @@ def read_call(call: ToolCall, tools: Mapping[str, Tool], repair: bool) -> tuple[
     """The tool's name, its arguments, and whether either was mended."""
     try:
         return call.name, _valid(call.name, _parsed(call.arguments), tools), False
-    except Malformed:
+    except MalformedCall:
         name = closest(call.name, tuple(tools), 0.8)
         if not repair or name is None:
             raise
@@ -50,14 +50,14 @@ def _parsed(text: str) -> Any:
     try:
         return json.loads(text.strip() or "{}")
     except (ValueError, RecursionError):
-        raise Malformed("the arguments are not valid JSON") from None
+        raise MalformedCall("the arguments are not valid JSON") from None
 
 
 def _valid(name: str, arguments: Any, tools: Mapping[str, Tool]) -> Any:
     if name not in tools:
-        raise Malformed(f"there is no tool '{name}'; use {listing(list(tools), 12, 'or')}")
+        raise MalformedCall(f"there is no tool '{name}'; use {listing(list(tools), 12, 'or')}")
     if not isinstance(arguments, dict):
-        raise Malformed("the arguments must be a JSON object")
+        raise MalformedCall("the arguments must be a JSON object")
     limit_schema_patterns()
     validator = Draft202012Validator(tools[name].parameters, registry=Registry())
     try:
@@ -66,7 +66,7 @@ def _valid(name: str, arguments: Any, tools: Mapping[str, Tool]) -> Any:
         # The model is not at fault, so its trial is left unscored.
         raise CallFailed(f"in the parameters of the tool '{name}', {error}") from None
     if fault:
-        raise Malformed(fault.message)
+        raise MalformedCall(fault.message)
     return arguments
 
 
@@ -93,6 +93,6 @@ def _mended(text: str, schema: Mapping[str, Any]) -> Any:
         elif wanted.get("type") == "string":
             mended[key] = as_text(item)
         elif isinstance(item, str) and "type" in wanted:
-            with suppress(Malformed):
+            with suppress(MalformedCall):
                 mended[key] = _parsed(item)
     return mended

@@ -14,8 +14,8 @@ from skilleval.core.settings import Settings
 from skilleval.core.trials import LOADING_TOOLS, Arm, Step, Task, Transcript
 from skilleval.core.values import digest
 from skilleval.environments.catalog import steps_for
-from skilleval.environments.workbench import Workbench
 from skilleval.environments.worlds import Diverged, Episode, Worlds
+from skilleval.tools.runner import ToolRunner
 
 _CALLS_A_STEP = 16
 _STEPS, _WORKSPACE_STEPS = 8, 20
@@ -28,9 +28,9 @@ _RESTARTED = "The environment did not repeat its cached observations, so the tri
 
 class LoopAgent:
     def __init__(
-        self, model: Model, workbench: Workbench, worlds: Worlds, settings: Settings
+        self, model: Model, tool_runner: ToolRunner, worlds: Worlds, settings: Settings
     ) -> None:
-        self._model, self._workbench, self._worlds = model, workbench, worlds
+        self._model, self._tool_runner, self._worlds = model, tool_runner, worlds
         self._settings = settings
 
     def opening(self, task: Task, arm: Arm, seed: int) -> Request:
@@ -81,7 +81,7 @@ class LoopAgent:
             skills_for(task, arm),
             task,
             task.replay.seed if task.replay else seed,
-            self._workbench,
+            self._tool_runner,
         )
         # A retrieved list differs by case, so the arm's prompt does not hold it.
         shown, done = request.messages if arm.top_k else request.messages[-1:], False
@@ -110,7 +110,7 @@ class LoopAgent:
             tuple(steps),
             answer,
             (flag,) if flag else (),
-            files=toolbox.desk.changes,
+            files=toolbox.workspace.changes,
             use=toolbox.use(answer),
             reward=await episode.reward() if episode else None,
             ending="\n".join(message.content for message in shown) if episode else "",

@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
-from skilleval.agents.desk import DESK_TOOLS, Desk
-from skilleval.agents.harness import Malformed, read_call
+from skilleval.agents.harness import MalformedCall, read_call
 from skilleval.core.calls import Tool, ToolCall
 from skilleval.core.text import encodable, listing, shorten
 from skilleval.core.trials import LOADING_TOOLS, Arm, Loadable, Task, ToolUse
-from skilleval.environments.sandbox import Ran
-from skilleval.environments.workbench import INTERPRETERS, ToolError, Workbench
+from skilleval.tools.runner import INTERPRETERS, ToolError, ToolRunner
+from skilleval.tools.sandbox import Ran
+from skilleval.tools.workspace import WORKSPACE_TOOLS, Workspace
 
 VIEW, READ = LOADING_TOOLS
 SCRIPT = "run_skill_script"
@@ -61,16 +61,16 @@ def tools_of(skills: Sequence[Loadable], delivery: str, workspace: bool) -> tupl
         ),
         *tool(READ, "Read one of a skill's files.", with_files, path=path),
         *tool(SCRIPT, "Run one of a skill's scripts.", with_scripts, path=path, args=args),
-        *(DESK_TOOLS if workspace else ()),
+        *(WORKSPACE_TOOLS if workspace else ()),
     )
 
 
 class Toolbox:
     def __init__(
-        self, arm: Arm, skills: Sequence[Loadable], task: Task, seed: int, workbench: Workbench
+        self, arm: Arm, skills: Sequence[Loadable], task: Task, seed: int, tool_runner: ToolRunner
     ) -> None:
-        self._arm, self._seed, self._workbench = arm, seed, workbench
-        self.desk = Desk(task.files, workbench, kept=task.workspace)
+        self._arm, self._seed, self._tool_runner = arm, seed, tool_runner
+        self.workspace = Workspace(task.files, tool_runner, kept=task.workspace)
         self._skills = {skill.name: skill for skill in skills}
         self._all = {tool.name: tool for tool in tools_of(skills, arm.delivery, task.workspace)}
         self._strikes: Counter[str] = Counter()
@@ -97,15 +97,15 @@ class Toolbox:
                 raise ToolError("this tool was withdrawn")
             result = {"status": "ok", "data": await self._carry_out(name, arguments)}
             self._strikes[name] = 0
-        except (Malformed, ToolError) as error:
+        except (MalformedCall, ToolError) as error:
             self._failures += 1
             if name == READ:
                 self._failed_reads += 1
             if self._first_error is None:
                 self._first_error = encodable(shorten(f"{name}: {error}", 200))
-            self.malformed += [call.id] * isinstance(error, Malformed)
+            self.malformed += [call.id] * isinstance(error, MalformedCall)
             # A wrong path is part of ordinary work in a folder.
-            self._strikes[name] += self._all.get(name) not in DESK_TOOLS
+            self._strikes[name] += self._all.get(name) not in WORKSPACE_TOOLS
             note = " The tool is withdrawn; answer without it." * (self._strikes[name] == _STRIKES)
             result = {"status": "error", "error": f"{shorten(str(error), 400).rstrip('.')}.{note}"}
         return encodable(json.dumps(result, ensure_ascii=False))
@@ -132,9 +132,9 @@ class Toolbox:
 
     async def _carry_out(self, name: str, arguments: dict[str, Any]) -> Any:
         occasion = (self._seed, self._made.total())
-        if self._all[name] in DESK_TOOLS:
+        if self._all[name] in WORKSPACE_TOOLS:
             self._ran += 1
-            return await self.desk.use(name, arguments, occasion)
+            return await self.workspace.use(name, arguments, occasion)
         if name not in (VIEW, READ, SCRIPT):
             skill = self._load(next(s for s in self._skills.values() if tool_name(s) == name))
             assert skill.executor is not None
@@ -152,16 +152,18 @@ class Toolbox:
         if name == READ:
             return skill.files[path]
         words = (INTERPRETERS[PurePosixPath(path).suffix], path, *arguments.get("args", ()))
-        ran = await self.desk.run(words, occasion, {**skill.files, **skill.assets})
+        ran = await self.workspace.run(words, occasion, {**skill.files, **skill.assets})
         self._ran += 1
         return _output(ran)
 
     async def _execute(self, executor: Mapping[str, Any], arguments: Any, occasion: Any) -> Any:
         if executor["type"] == "http":
-            text = await self._workbench.post(executor["url"], arguments, occasion)
+            text = await self._tool_runner.post(executor["url"], arguments, occasion)
         else:
             stdin = json.dumps([executor["function"], arguments])
-            text = _output(await self.desk.run(("python", "-c", _CALL_RUN), occasion, {}, stdin))
+            text = _output(
+                await self.workspace.run(("python", "-c", _CALL_RUN), occasion, {}, stdin)
+            )
         try:
             return json.loads(text)
         except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""A manifest and its trials to a report."""
+"""Turn a manifest and its trials into a report."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,48 +7,84 @@ from skilleval.analysis import cases
 from skilleval.analysis.arms import summarise
 from skilleval.analysis.comparisons import breakdowns, headline, slices
 from skilleval.analysis.diagnoses import diagnose
-from skilleval.analysis.report import REPORT_FORMAT, Calls, Controls, Pinned, PromptCache, Report
+from skilleval.analysis.report import (
+    REPORT_FORMAT,
+    Calls,
+    Controls,
+    Pinned,
+    PromptCache,
+    Report,
+    with_stop,
+)
 from skilleval.analysis.scores import Scores
-from skilleval.analysis.sections import change_results, section_results
-from skilleval.analysis.triggers import trigger_rates
 from skilleval.analysis.versions import mixed_versions
 from skilleval.analysis.warnings import commonest_error, warnings
+from skilleval.core.errors import RunStopped
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
 from skilleval.core.trials import Trial
 
-_KILLED = Outcome(spent=None, stopped="The run did not finish.")
+_KILLED = Outcome(spent=None, stopped="The run did not finish.", stop_kind="unfinished")
 
 
 def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None) -> Report:
-    question, suite, skill = manifest.question, manifest.suite, manifest.skill
-    outcome, parameters = manifest.outcome or _KILLED, manifest.parameters
+    """Report on each arm, and if the run is complete, compare the pairs of its question."""
     trials = sorted(trials, key=lambda trial: (trial.case, trial.repeat))
-    scores = Scores(suite.cases, trials)
-    order = [spec.name for spec in suite.metrics]
+    scores = scores_of(manifest, trials)
+    report = summary(manifest, trials, scores, run)
+    question = manifest.question
+    if not report.complete or not question.pairs:
+        return report
+    main = headline(scores, question)
+    arm, baseline = question.pairs[0]
+    noise = [cases.noise(scores, row, report.arms) for row in main]
+    report = replace(
+        report,
+        comparisons=(*main, *breakdowns(scores, question)),
+        slices=tuple(slices(scores, question)),
+        noise=tuple(each for each in noise if each),
+        moved=tuple(cases.moved(scores, arm, baseline)),
+    )
+    if report.small:
+        report = replace(
+            report, checks=tuple(cases.checks(scores, list(report.arms), arm, baseline))
+        )
+    return replace(report, diagnoses=tuple(diagnose(report, manifest.suite, scores, trials)))
+
+
+def scores_of(manifest: Manifest, trials: Sequence[Trial]) -> Scores:
+    """Arrange a run's trials for pairing, with the metrics in the suite's order."""
+    scores = Scores(manifest.suite.cases, trials)
+    order = [spec.name for spec in manifest.suite.metrics]
     scores.metrics.sort(key=lambda name: order.index(name) if name in order else len(order))
+    return scores
+
+
+def summary(manifest: Manifest, trials: Sequence[Trial], scores: Scores, run: str | None) -> Report:
+    """Report on each arm and on the run itself, with no comparison."""
+    question = manifest.question
+    suite = manifest.suite
+    parameters = manifest.parameters
+    outcome = manifest.outcome or _KILLED
     by_arm = {arm.name: [t for t in trials if t.arm == arm.name] for arm in manifest.arms}
     arms = {a.name: summarise(a, by_arm[a.name], scores, manifest.started) for a in manifest.arms}
-    stopped = outcome.stopped or _too_many_unscored(by_arm)
-    if not stopped and question.pairs:
-        stopped = mixed_versions(trials)
-    if not stopped and trials and all("context_overflow" in trial.flags for trial in trials):
-        stopped = "Every prompt of every arm overflowed the context window. Use a larger model."
-    not_held = tuple(sorted({control for trial in trials for control in trial.dropped}))
     if parameters:
+        not_held = tuple(sorted({control for trial in trials for control in trial.dropped}))
         controls = Controls(parameters.model, parameters.temperature, question.seed, not_held)
         repeats = parameters.repeats
     else:
         controls = None
         repeats = max((len(row) for name in arms for row in scores.of(name).values()), default=0)
-    program = parameters.program if parameters else None
+    prompt_cache = None
+    if outcome.cached_tokens or outcome.saved:
+        prompt_cache = PromptCache(outcome.cached_tokens, outcome.saved)
     report = Report(
         format=REPORT_FORMAT,
         command=question.command,
-        complete=stopped is None,
-        stopped=stopped,
-        warnings=(*filter(None, [stopped]), *manifest.warnings, *warnings(arms, trials, program)),
+        complete=True,
+        stopped=None,
+        warnings=(*manifest.warnings, *warnings(arms, trials, parameters)),
         run=run,
-        skill=Pinned(skill.name, skill.hash) if skill else None,
+        skill=Pinned(manifest.skill.name, manifest.skill.hash) if manifest.skill else None,
         suite=Pinned(suite.name, suite.hash, suite.version),
         controls=controls,
         cases=len(suite.cases),
@@ -63,39 +99,31 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
         pairs=question.pairs,
         arms=arms,
         looks=question.looks,
-        prompt_cache=PromptCache(outcome.cached_tokens, outcome.saved)
-        if outcome.cached_tokens or outcome.saved
-        else None,
+        prompt_cache=prompt_cache,
+        stopped_in=outcome.stopped_in,
     )
-    if not stopped and question.command == "trigger":
-        rates = {name: trigger_rates(suite, trials, name) for name in arms}
-        rows = headline(scores, question)
-        return replace(report, trigger=rates["skill"], triggers=rates, comparisons=tuple(rows))
-    if stopped or not question.pairs:
-        return report
-    main, first = headline(scores, question), question.pairs[0]
-    report = replace(
-        report,
-        comparisons=(*main, *breakdowns(scores, question)),
-        slices=tuple(slices(scores, question)),
-        noise=tuple(filter(None, (cases.noise(scores, row, arms) for row in main))),
-        moved=tuple(cases.moved(scores, *first)),
-        checks=tuple(cases.checks(scores, list(arms), *first)) if report.small else (),
-    )
-    return replace(
-        report,
-        diagnoses=tuple(diagnose(report, suite, scores, trials)),
-        sections=section_results(report, scores, manifest),
-        changes=change_results(report, scores, manifest),
-    )
+    if outcome.stopped:
+        return with_stop(report, outcome.stopped, outcome.stop_kind or "fault")
+    if stop := _why_no_verdict(manifest, trials, by_arm):
+        return with_stop(report, str(stop), stop.kind)
+    return report
 
 
-def _too_many_unscored(by_arm: Mapping[str, Sequence[Trial]]) -> str | None:
-    for name, trials in by_arm.items():
-        unscored = [trial for trial in trials if trial.score is None]
-        if len(unscored) > MOST_UNSCORED * len(trials):
-            return (
-                f"{len(unscored)} of the {name} arm's {len(trials)} trials are unscored, which is "
+def _why_no_verdict(
+    manifest: Manifest, trials: Sequence[Trial], by_arm: Mapping[str, Sequence[Trial]]
+) -> RunStopped | None:
+    """Find a reason why a run that came to its end still supports no verdict."""
+    for name, of_arm in by_arm.items():
+        unscored = [trial for trial in of_arm if trial.score is None]
+        if len(unscored) > MOST_UNSCORED * len(of_arm):
+            reason = (
+                f"{len(unscored)} of the {name} arm's {len(of_arm)} trials are unscored, which is "
                 f"over {MOST_UNSCORED:.0%}: {commonest_error(unscored)}."
             )
+            return RunStopped(reason, "unscored")
+    if manifest.question.pairs and (versions := mixed_versions(trials)):
+        return RunStopped(versions, "mixed_versions")
+    if trials and all("context_overflow" in trial.flags for trial in trials):
+        reason = "Every prompt of every arm overflowed the context window. Use a larger model."
+        return RunStopped(reason, "truncated")
     return None

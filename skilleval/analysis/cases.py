@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from skilleval.analysis.report import ArmSummary, Check, CheckStatus, Comparison, Move, Noise
+from skilleval.analysis.report import ArmSummary, CaseCheck, CheckStatus, Comparison, Move, Noise
 from skilleval.analysis.scores import Scores, passes, scored
 from skilleval.stats.signflip import TINY
 
@@ -43,14 +43,14 @@ def moved(scores: Scores, arm: str, baseline: str) -> list[Move]:
     return gains[:_MOVES_EACH_WAY] + losses[:_MOVES_EACH_WAY]
 
 
-def checks(scores: Scores, arms: Sequence[str], arm: str, baseline: str) -> list[Check]:
+def checks(scores: Scores, arms: Sequence[str], arm: str, baseline: str) -> list[CaseCheck]:
     found = []
     for case in scores.cases:
         for metric in scores.checks_of(case.id) or ["score"]:
             counts = {name: passes(scores.of(name, metric).get(case.id, {})) for name in arms}
             if counts[arm][1] and counts[baseline][1]:
                 before, after = (counts[name][0] / counts[name][1] for name in (baseline, arm))
-                found.append(Check(case.id, metric, _status(before, after), counts))
+                found.append(CaseCheck(case.id, metric, _status(before, after), counts))
     return sorted(found, key=lambda check: get_args(CheckStatus).index(check.status))
 
 

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from skilleval.analysis.decisions import Diagnosis
-from skilleval.analysis.report import ArmSummary, Comparison, Report
+from skilleval.analysis.report import ArmSummary, Comparison, Diagnosis, Report
 from skilleval.analysis.scores import Scores, scored
 from skilleval.core.inputs import Suite
 from skilleval.core.text import count, listing, points, shorten

@@ -1,12 +1,10 @@
 """The report. Its JSON is public: keys may be added, never renamed or removed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, TypeVar
 
-from skilleval.analysis.decisions import ChangeResult, Diagnosis, Gate, SectionResult, Trigger, Trim
-from skilleval.analysis.evolved import Evolution
-from skilleval.analysis.learned import Domain, Extraction, Matrix
+from skilleval.core.errors import Notice, StopKind
 from skilleval.core.manifest import Looks
 
 REPORT_FORMAT = 1
@@ -17,6 +15,16 @@ STRATUM_DROP = 0.25
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
 CheckStatus = Literal["broken", "fixed", "mixed", "always fails", "always passes"]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    kind: str
+    evidence: str
+    next: str
+
+    def __str__(self) -> str:
+        return f"{self.evidence} {self.next}"
 
 
 @dataclass(frozen=True)
@@ -126,7 +134,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Check:
+class CaseCheck:
     """One metric on one case."""
 
     case: str
@@ -172,12 +180,14 @@ class Controls:
 
 @dataclass(frozen=True)
 class Report:
+    """What every run shows. A command that finds more has a subclass of its own."""
+
     format: int
     command: str
     complete: bool
     # Why it is not complete.
     stopped: str | None
-    warnings: tuple[str, ...]
+    warnings: tuple[Notice, ...]
     run: str | None
     skill: Pinned | None
     suite: Pinned
@@ -199,25 +209,15 @@ class Report:
     noise: tuple[Noise, ...] = ()
     # These two are about the first pair.
     moved: tuple[Move, ...] = ()
-    checks: tuple[Check, ...] = ()
+    checks: tuple[CaseCheck, ...] = ()
     diagnoses: tuple[Diagnosis, ...] = ()
     looks: Looks | None = None
-    sections: tuple[SectionResult, ...] = ()
-    trim: Trim | None = None
-    gate: Gate | None = None
     # By tag, and drafted cases apart. `stratum` holds the label.
     slices: tuple[Comparison, ...] = ()
-    # Of the skill arm, and of every arm.
-    trigger: Trigger | None = None
-    triggers: Mapping[str, Trigger] = field(default_factory=dict)
     prompt_cache: PromptCache | None = None
-    changes: tuple[ChangeResult, ...] = ()
-    evolve: Evolution | None = None
-    extract: Extraction | None = None
-    # These three are a matrix's. `negative_transfer` is the share of its cells under 0.
-    domains: Mapping[str, Domain] = field(default_factory=dict)
-    negative_transfer: float | None = None
-    matrix: Matrix | None = None
+    # What sort of reason `stopped` is, and the stage in which it arose, if any.
+    stop_kind: StopKind | None = None
+    stopped_in: str | None = None
 
     @property
     def headline(self) -> list[Comparison]:
@@ -226,3 +226,18 @@ class Report:
     @property
     def small(self) -> bool:
         return self.units < SMALL_SUITE
+
+
+R = TypeVar("R", bound=Report)
+
+
+def extended(report: Report, kind: type[R], **more: Any) -> R:
+    """Make a command's own record from the shared report and what the command adds."""
+    shared = {each.name: getattr(report, each.name) for each in fields(Report)}
+    return kind(**shared, **more)
+
+
+def with_stop(report: R, reason: str, kind: StopKind) -> R:
+    """Mark a report as incomplete, for a reason that arose after its trials."""
+    warnings = (Notice(kind, reason), *report.warnings)
+    return replace(report, complete=False, stopped=reason, stop_kind=kind, warnings=warnings)

@@ -1,10 +1,9 @@
 """Single checks that passed and now fail, and their confirmation on fresh seeds."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import median
 
-from skilleval.analysis.decisions import Suspect
 from skilleval.analysis.scores import Scores, passes, scored
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Question
@@ -12,6 +11,22 @@ from skilleval.stats.fisher import fisher_fewer
 from skilleval.stats.holm import holm
 
 RECHECK_SEEDS = 10
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A check that passed and now fails, as rerun on fresh seeds."""
+
+    case: str
+    metric: str
+    critical: bool
+    # The value that counts as a pass.
+    bar: float
+    # (passes, scored trials) on the fresh seeds.
+    before: tuple[int, int] = (0, 0)
+    after: tuple[int, int] = (0, 0)
+    p_adjusted: float = 1.0
+    confirmed: bool = False
 
 
 def find_suspects(scores: Scores, question: Question, cases: Sequence[Case]) -> list[Suspect]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from skilleval.analysis.diagnoses import own_failures
 from skilleval.analysis.report import ArmSummary
+from skilleval.core.errors import Notice
+from skilleval.core.manifest import Parameters
 from skilleval.core.text import count, listing
 from skilleval.core.trials import Trial
 
@@ -20,41 +22,68 @@ def commonest_error(trials: Sequence[Trial]) -> str:
 
 
 def warnings(
-    arms: Mapping[str, ArmSummary], trials: Sequence[Trial], program: str | None
-) -> Iterator[str]:
+    arms: Mapping[str, ArmSummary], trials: Sequence[Trial], parameters: Parameters | None
+) -> Iterator[Notice]:
+    yield from _unscored(arms, trials)
+    for diagnosis in own_failures(arms):
+        yield Notice(diagnosis.kind, str(diagnosis))
+    for text in _failed_calls(arms, trials):
+        yield Notice("failed_tool_calls", text)
+    for note in sorted({note for trial in trials for note in trial.notes}):
+        hit = Counter(trial.arm for trial in trials if note in trial.notes)
+        counts = ", ".join(f"{name} {hit[name]}" for name in arms if hit[name])
+        yield Notice("agent_note", f"{note} Trials: {counts}.")
+    if parameters and parameters.program:
+        yield from _of_an_agent(parameters, trials)
+    else:
+        yield from _refused_controls(trials)
+    if any("tools" in trial.dropped for trial in trials):
+        text = "The model refused native tool calls, so they were made in plain text."
+        yield Notice("text_tool_calls", text)
+    for text in _drift(arms, trials):
+        yield Notice("model_drift", text)
+    for text in _placebo(arms):
+        yield Notice("placebo_length", text)
+
+
+def _unscored(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[Notice]:
     if unscored := [trial for trial in trials if trial.score is None]:
         counts = ", ".join(f"{name} {arm.unscored}" for name, arm in arms.items() if arm.unscored)
         cases = listing(sorted({trial.case for trial in unscored}), 4)
-        yield (
+        text = (
             f"{count(len(unscored), 'trial')} unscored ({counts}; in {cases}), "
             f"mostly: {commonest_error(unscored)}."
         )
+        yield Notice("unscored", text)
     if partly := [trial for trial in trials if trial.error and trial.score is not None]:
-        yield f"A metric of no weight failed in {count(len(partly), 'trial')}: {partly[0].error}."
-    yield from map(str, own_failures(arms))
-    yield from _failed_calls(arms, trials)
-    for note in sorted({note for trial in trials for note in trial.notes}):
-        hit = Counter(trial.arm for trial in trials if note in trial.notes)
-        yield f"{note} Trials: {', '.join(f'{name} {hit[name]}' for name in arms if hit[name])}."
-    if program:
-        yield (
-            f"This agent ({program}) fixes neither seed nor temperature: only the cache makes a "
-            "rerun the same."
-        )
-    if program == "command" and any(trial.cached for trial in trials):
-        yield (
+        text = f"A metric of no weight failed in {count(len(partly), 'trial')}: {partly[0].error}."
+        yield Notice("metric_failed", text)
+
+
+def _of_an_agent(parameters: Parameters, trials: Sequence[Trial]) -> Iterator[Notice]:
+    text = (
+        f"This agent ({parameters.program}) fixes neither seed nor temperature: only the cache "
+        "makes a rerun the same."
+    )
+    yield Notice("not_seeded", text)
+    if parameters.program == "command" and any(trial.cached for trial in trials):
+        text = (
             "Cached trials hold for the command's text and the programs that it names. If other "
             "code of the agent changed, --confirm reruns every arm."
         )
-    for control, text in () if program else _NOT_HELD.items():
-        if dropped := sum(control in trial.dropped for trial in trials):
-            answered = sum(bool(t.usage) and "context_overflow" not in t.flags for t in trials)
-            partial = f" That is so for {dropped} of {answered} trials; --confirm reruns all alike."
-            yield text + (partial if dropped < answered else "")
-    if any("tools" in trial.dropped for trial in trials):
-        yield "The model refused native tool calls, so they were made in plain text."
-    yield from _drift(arms, trials)
-    yield from _placebo(arms)
+        yield Notice("agent_may_have_changed", text)
+
+
+def _refused_controls(trials: Sequence[Trial]) -> Iterator[Notice]:
+    answered = sum(bool(t.usage) and "context_overflow" not in t.flags for t in trials)
+    for control, sentence in _NOT_HELD.items():
+        dropped = sum(control in trial.dropped for trial in trials)
+        if not dropped:
+            continue
+        text = sentence
+        if dropped < answered:
+            text += f" That is so for {dropped} of {answered} trials; --confirm reruns all alike."
+        yield Notice("control_refused", text)
 
 
 def _failed_calls(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[str]:

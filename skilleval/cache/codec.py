@@ -4,6 +4,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from skilleval.core.errors import Notice
+
 T = TypeVar("T")
 
 Unreadable = (msgspec.MsgspecError, UnicodeError, RecursionError)
@@ -17,6 +19,12 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"cannot store a {type(value).__name__}")
 
 
+def _from_plain(kind: type, value: Any) -> Any:
+    if kind is Notice and isinstance(value, str):
+        return Notice("", value)
+    raise TypeError(f"expected a {kind.__name__}")
+
+
 _ENCODER = msgspec.json.Encoder(enc_hook=_plain)
 
 
@@ -26,4 +34,4 @@ def encode(record: Any, *, pretty: bool = False) -> bytes:
 
 
 def decode(data: bytes | str, kind: type[T]) -> T:
-    return msgspec.json.decode(data, type=kind)
+    return msgspec.json.decode(data, type=kind, dec_hook=_from_plain)

@@ -1,1 +1,1 @@
-"""Flags in, a library call, errors to messages and exit codes."""
+"""The command line: it parses flags, calls `api`, and prints."""

@@ -1,42 +1,28 @@
 """The `skilleval` command. Commands import their work late, so that --help is quick."""
 
 import gc
+import pkgutil
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from skilleval.cli.ablate import ablate
-from skilleval.cli.analyze import analyze
-from skilleval.cli.cache import cache
-from skilleval.cli.check import check
-from skilleval.cli.compare import compare
-from skilleval.cli.demo import demo
-from skilleval.cli.evolve import evolve
-from skilleval.cli.extract import extract
-from skilleval.cli.gate import gate
-from skilleval.cli.init import init
-from skilleval.cli.matrix import matrix
-from skilleval.cli.options import command
+from skilleval.cli import commands
+from skilleval.cli.edge import CommandLine, Panel
 from skilleval.cli.output import allow_any_text, warned
-from skilleval.cli.plan import plan
-from skilleval.cli.report import report
-from skilleval.cli.review import review
-from skilleval.cli.schema import schema
-from skilleval.cli.setup import setup
-from skilleval.cli.show import show
-from skilleval.cli.trigger import trigger
 from skilleval.core.version import VERSION
 
-_GROUPS: dict[str, list[Callable[..., None]]] = {
-    "Measure and decide": [compare, ablate, gate, trigger, matrix],
-    "Write and improve skills": [extract, evolve],
-    "Read a run": [report, show, review, analyze],
-    "Set up": [demo, init, check, plan, cache, schema, setup],
-}
+
+def _every_command() -> list[CommandLine]:
+    """Return the command of each file in cli/commands, in the order of --help."""
+    found = []
+    for module in pkgutil.iter_modules(commands.__path__):
+        found.append(getattr(import_module(f"{commands.__name__}.{module.name}"), module.name))
+    panels = list(Panel)
+    return sorted(found, key=lambda each: (panels.index(each.panel), each.rank))
 
 
 def _print_version(wanted: bool) -> None:
@@ -53,8 +39,12 @@ def _root(
     """Does my skill help, where, and is it worth its cost? Start with `skilleval demo`."""
 
 
+def _not_wanted() -> None:
+    """Stand in for a command that is only listed."""
+
+
 def build_app(wanted: str | None = None) -> typer.Typer:
-    """With `wanted`, only that command gets its flags: all of them take a tenth of a second."""
+    """Build the program. With `wanted`, only that command gets its flags, which saves time."""
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -62,10 +52,10 @@ def build_app(wanted: str | None = None) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_root)
-    for panel, functions in _GROUPS.items():
-        for function in functions:
-            add = app.command(function.__name__, help=function.__doc__, rich_help_panel=panel)
-            add(command(function) if wanted in (None, function.__name__) else lambda: None)
+    for each in _every_command():
+        name = each.function.__name__
+        add = app.command(name, help=each.function.__doc__, rich_help_panel=each.panel.value)
+        add(each.callback() if wanted in (None, name) else _not_wanted)
     return app
 
 
@@ -82,6 +72,6 @@ def main() -> None:
     arguments = sys.argv[1:]
     # It is each command's flag, and people type it first too.
     if arguments[:1] == ["--debug"] and arguments[1:]:
-        arguments[:2] = arguments[1::-1]
+        arguments[:2] = [arguments[1], "--debug"]
     first = next((word for word in arguments if not word.startswith("-")), "")
     build_app(first)(arguments, prog_name="skilleval")

@@ -4,8 +4,7 @@ import codecs
 import io
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from skilleval.core.text import visible
@@ -41,7 +40,7 @@ def say(text: str) -> None:
 
 
 def warn(text: str) -> None:
-    """Once: a warning told before a run is in its report too."""
+    """Print a warning once, since one that was told before a run is in its report too."""
     if text not in warned:
         warned.add(text)
         say(f"Warning: {text}")
@@ -51,19 +50,18 @@ def out(text: str) -> None:
     print(visible(text))
 
 
-def print_json(record: Any) -> None:
-    from skilleval.cache.codec import encode
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        out(line)
 
+
+def print_json(result: Any) -> None:
     # As ASCII, so that no text in it acts on a terminal or depends on its encoding.
-    print(json.dumps(json.loads(encode(record)), indent=2))
+    print(json.dumps(result, indent=2))
 
 
-@contextmanager
-def stdout_guarded() -> Iterator[None]:
-    """Users' metrics and our libraries may print."""
-    with redirect_stdout(sys.stderr):
-        try:
-            yield
-        finally:
-            if cluster := sys.modules.get("skilleval.runs.cluster"):
-                cluster.disconnect()
+def print_document(pieces: Iterable[str]) -> None:
+    """Print a file's content, which is UTF-8 whatever the terminal is."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    sys.stdout.writelines(pieces)

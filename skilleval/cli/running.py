@@ -1,57 +1,69 @@
-"""What the commands that call a model have in common."""
+"""Call a command with progress shown, and print its result."""
 
-import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from skilleval.analysis.plan import Budgeting
-from skilleval.analysis.report import Report
-from skilleval.cli.options import INCOMPLETE, INTERRUPTED
-from skilleval.cli.output import console, out, print_json, stdout_guarded, warn
+from skilleval import api
+from skilleval.cli.edge import INCOMPLETE, INTERRUPTED
+from skilleval.cli.output import console, out, print_json, warn
 from skilleval.cli.progress import ProgressBar
-from skilleval.core.errors import InputError
-from skilleval.core.settings import Settings
-from skilleval.models.keys import redact
-from skilleval.models.stack import no_model_message
-from skilleval.render.page import page
-from skilleval.render.terminal import draw
-from skilleval.runs.lab import Lab
-from skilleval.studies.study import Interrupted
+from skilleval.core.errors import Interrupted
+from skilleval.core.observer import observing
+
+if TYPE_CHECKING:
+    from skilleval.render.blocks import Block
+
+Result = Mapping[str, Any]
 
 
-def open_lab(settings: Settings) -> Lab:
-    if not (settings.model or settings.agent):
-        typed = redact(shlex.join(["skilleval", *sys.argv[1:]]), settings.api_base)
-        raise InputError(no_model_message(f"{typed} ", settings.api_base))
-    return Lab(settings, ProgressBar())
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """Show progress on standard error, and send there whatever a user's metric prints."""
+    with observing(ProgressBar()), redirect_stdout(sys.stderr):
+        yield
 
 
-def print_report(report: Report, as_json: bool) -> None:
-    if as_json:
-        for warning in report.warnings:
-            warn(warning)
-        print_json(report)
-    else:
-        draw(page(report), console())
-
-
-def print_plan(plan: Callable[[], Budgeting], as_json: bool) -> None:
-    with stdout_guarded():
-        made = plan()
-    if as_json:
-        print_json(made)
-    else:
-        out(made.text)
-
-
-def run_study(study: Callable[[], Report], as_json: bool) -> None:
+def run_and_print(command: str, as_json: bool, call: Callable[[], Result]) -> None:
+    """Call a command that makes a report, print that with the command's page, and exit."""
     try:
-        with stdout_guarded():
-            report = study()
-        code = 0 if report.complete else INCOMPLETE
+        with showing_progress():
+            result = call()
+        code = 0 if result["complete"] else INCOMPLETE
     except Interrupted as interruption:
-        report, code = interruption.report, INTERRUPTED
-    print_report(report, as_json)
+        result = interruption.result
+        code = INTERRUPTED
+    print_result(command, result, as_json)
     raise typer.Exit(code)
+
+
+def print_estimate(as_json: bool, call: Callable[[], Result]) -> None:
+    """Call a command with --plan, and print its estimate."""
+    with showing_progress():
+        estimate = call()
+    if as_json:
+        print_json(estimate)
+    else:
+        out(estimate["text"])
+
+
+def print_result(command: str, result: Result, as_json: bool) -> None:
+    if not as_json:
+        print_page(command, result)
+        return
+    for warning in result["warnings"]:
+        warn(warning)
+    print_json(result)
+
+
+def print_page(command: str, result: Result) -> None:
+    print_blocks(api.pages(command).page(result, full=False).blocks)
+
+
+def print_blocks(blocks: Sequence["Block"]) -> None:
+    from skilleval.render.terminal import draw
+
+    draw(blocks, console())

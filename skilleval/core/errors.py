@@ -1,7 +1,8 @@
 """Errors that users can act on. The command line turns them into messages and exit codes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any, Literal, Self
 
 
 @dataclass(frozen=True)
@@ -12,10 +13,60 @@ class Problem:
     fix: str = ""
     path: str = ""
     line: int | None = None
+    # What sort of problem it is, such as "missing_files". Code reads this, and never the message.
+    kind: str = ""
 
     def __str__(self) -> str:
         place = f"{self.path}:{self.line}" if self.line else self.path
         return " ".join(part for part in (place and f"{place}:", self.message, self.fix) if part)
+
+
+class Notice(str):
+    """A warning. It is stored as its sentence, and code tells warnings apart by `kind`."""
+
+    kind: str
+
+    def __new__(cls, kind: str, text: str) -> Self:
+        notice = super().__new__(cls, text)
+        notice.kind = kind
+        return notice
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        return cls(problem.kind, str(problem))
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return self.kind, str(self)
+
+
+# Why a run gives no verdict.
+StopKind = Literal[
+    # The provider, an agent program or this machine failed.
+    "fault",
+    "budget",
+    "interrupted",
+    # The process died, or is still running.
+    "unfinished",
+    # With these, the same command would only stop again.
+    "not_cached",
+    "unscored",
+    "mixed_versions",
+    "truncated",
+    "unusable_replies",
+    "not_comparable",
+]
+
+# Why a trial, or one of its metrics, has no score.
+FailureKind = Literal[
+    # Every attempt at a call failed, and a rerun may mend that.
+    "gave_up",
+    # The provider refused this one request.
+    "refused",
+    # A model answered, and did not keep the format that it was asked for.
+    "malformed",
+    # A metric could not score the answer.
+    "metric",
+]
 
 
 class SkillevalError(Exception):
@@ -52,9 +103,23 @@ class CallFailed(SkillevalError):
         # When the call went out, by the monotonic clock.
         self.sent = 0.0
 
+    @property
+    def kind(self) -> FailureKind:
+        return "gave_up" if self.retry else "refused"
+
 
 class RunStopped(SkillevalError):
     """The run cannot go on. Finished work is kept and the report is incomplete."""
+
+    kind: StopKind = "fault"
+
+    def __init__(
+        self, message: str, kind: StopKind | None = None, stage: str | None = None
+    ) -> None:
+        super().__init__(message)
+        # The name of the stage that stopped, where a command has several.
+        self.stage = stage
+        self.kind = kind or self.kind
 
 
 class NoMoreCalls(RunStopped):
@@ -63,3 +128,13 @@ class NoMoreCalls(RunStopped):
 
 class NotCached(NoMoreCalls):
     """The cache has no reply to a request, and --offline makes no call."""
+
+    kind: StopKind = "not_cached"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C came, and the finished work is stored. `result` is the incomplete report."""
+
+    def __init__(self, result: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.result = result

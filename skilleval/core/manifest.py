@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from skilleval.core.errors import Notice, StopKind
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.trials import Arm, Replay
 
@@ -72,6 +73,9 @@ class Outcome:
     # By providers' prompt caches, in the calls that were made.
     cached_tokens: int = 0
     saved: float = 0.0
+    stop_kind: StopKind | None = None
+    # The stage in which it stopped, if that was not its own run.
+    stopped_in: str | None = None
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,7 @@ class Manifest:
     versions_tried: int = 1
     # Counts the runs of this version of the skill on fresh seeds; 0 for an ordinary run.
     confirmation: int = 0
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
     # By case: where its trials start, in a run that replays.
     replays: Mapping[str, Replay] = field(default_factory=dict)
     # None until the run ends, and for ever if it is killed.

@@ -1,5 +1,9 @@
 """How a run tells of its progress. This base is silent."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 
 class Observer:
     def say(self, message: str) -> None:
@@ -16,3 +20,24 @@ class Observer:
 
     def finish(self) -> None:
         """The batch is over, whether done or not."""
+
+    def command_line(self) -> str:
+        """Return what the user typed, if anything, so that advice can repeat it."""
+        return ""
+
+
+_current: ContextVar[Observer | None] = ContextVar("observer", default=None)
+
+
+@contextmanager
+def observing(observer: Observer) -> Iterator[None]:
+    """Send the progress of every command that runs within the block to this observer."""
+    token = _current.set(observer)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def current_observer() -> Observer:
+    return _current.get() or Observer()

@@ -1,10 +1,13 @@
-"""The four seams."""
+"""The seams. Each says all that the rest of the code relies on."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 from skilleval.core.calls import Reply, Request
 from skilleval.core.inputs import Case
-from skilleval.core.trials import Arm, Score, Task, Transcript
+from skilleval.core.manifest import Manifest
+from skilleval.core.trials import Arm, Score, Task, Transcript, Trial
 
 
 class Model(Protocol):
@@ -36,3 +39,25 @@ class Metric(Protocol):
         """The case alone decides. If the answer did, an arm could dodge a metric by failing."""
 
     async def score(self, case: Case, transcript: Transcript) -> Score: ...
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Every arm is to run on each of these cases, once for each of these repeats."""
+
+    cases: Sequence[Case]
+    repeats: range
+
+
+@dataclass(frozen=True)
+class Finished:
+    """No more trials are needed. The manifest says which cases were run, and why it ended there."""
+
+    manifest: Manifest
+
+
+class Scheduler(Protocol):
+    """Chooses a run's trials. The runner asks it again after each whole batch."""
+
+    def next_batch(self, manifest: Manifest, trials: Sequence[Trial]) -> Batch | Finished:
+        """Decide what to run next, given the run as it was planned and its trials so far."""

@@ -1,36 +1,239 @@
-"""The settings that every command that calls a model shares."""
+"""The settings that commands share. Flags, skilleval.toml and their checks all come from here."""
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import Any, get_args
 
 from skilleval.core.errors import InputError, Problem
-from skilleval.core.text import suggest
+from skilleval.core.plugins import AGENTS
+from skilleval.core.text import listing, suggest
 
 _ADDRESS = r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?]\S*)?"
-_CHOICES = {
-    "delivery": ("inject", "offer"),
-    "agent": (None, "claude-code", "codex", "command"),
-    "client": ("auto", "litellm"),
-    "harness": ("strict", "repair"),
-    "tool_protocol": ("auto", "text"),
+
+
+@dataclass(frozen=True)
+class Option:
+    """How a setting is offered as a flag and in skilleval.toml, and which values it takes."""
+
+    # Its heading in --help.
+    panel: str
+    help: str
+    within: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+    is_path: bool = False
+    # A repository from elsewhere must not grant itself this in a file.
+    flag_only: bool = False
+
+
+def _option(default: Any, panel: str, help: str, **rules: Any) -> Any:
+    return field(default=default, metadata={"option": Option(panel, help, **rules)})
+
+
+_MODEL = "Model"
+_AGENTS = "Real agents"
+_JUDGE = "Judge"
+_TOOLS = "Skills and tools"
+_EXPERIMENT = "Experiment"
+_SPEED = "Speed"
+_SPEND = "Spend and storage"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each field is the flag of the same name, but for the last two, which only Python can give."""
+
+    model: str | None = _option(
+        None, _MODEL, "The model to test: a litellm name, or `local` for the embedded model."
+    )
+    api_base: str | None = _option(None, _MODEL, "The address of an OpenAI-compatible server.")
+    api_key_env: str | None = _option(
+        None, _MODEL, "The variable that holds that server's key. The default is OPENAI_API_KEY."
+    )
+    temperature: float = _option(
+        0.7, _MODEL, "The sampling temperature, in every arm.", within=(0, 2)
+    )
+    max_tokens: int | None = _option(
+        None,
+        _MODEL,
+        "The longest answer. The default is the provider's limit, or 256 for `local`.",
+        within=(1, math.inf),
+    )
+    agent: str | None = _option(
+        None, _AGENTS, f"Run each trial in an agent: {listing(list(AGENTS.built_in), last='or')}."
+    )
+    agent_command: str | None = _option(
+        None, _AGENTS, "For --agent command: a program that reads the prompt and prints the answer."
+    )
+    agent_bypass: bool = _option(
+        False, _AGENTS, "Turn off the agent's own permissions and sandbox.", flag_only=True
+    )
+    judge_model: str | None = _option(
+        None, _JUDGE, "The model that grades assertions in prose. It may be claude-code or codex."
+    )
+    judge_api_base: str | None = _option(
+        None, _JUDGE, "The judge's server. The default is --api-base."
+    )
+    judge_api_key_env: str | None = _option(
+        None, _JUDGE, "The variable that holds the judge's key."
+    )
+    delivery: str = _option(
+        "inject",
+        _TOOLS,
+        "inject puts the skill in the prompt. offer lets the model load it.",
+        choices=("inject", "offer"),
+    )
+    harness: str = _option(
+        "strict",
+        _TOOLS,
+        "strict refuses a malformed tool call. repair tries to mend it.",
+        choices=("strict", "repair"),
+    )
+    tool_protocol: str = _option(
+        "auto",
+        _TOOLS,
+        "auto uses the model's own tool calls where it has them. text spells them out.",
+        choices=("auto", "text"),
+    )
+    max_steps: int | None = _option(
+        None, _TOOLS, "The most replies in one trial. The default is the suite's.", within=(1, 200)
+    )
+    sandbox: bool = _option(
+        True,
+        _TOOLS,
+        "--no-sandbox runs the code of skills and models with your own rights.",
+        flag_only=True,
+    )
+    allow_host: str | None = _option(
+        None,
+        _TOOLS,
+        "The hosts that a skill's http tool may call, separated by commas.",
+        flag_only=True,
+    )
+    skip_missing: bool = _option(
+        False, _EXPERIMENT, "Skip the cases whose files are missing or are not text."
+    )
+    repeats: int = _option(
+        3, _EXPERIMENT, "How often each case is run in each arm.", within=(1, 1000)
+    )
+    seed: int = _option(0, _EXPERIMENT, "The number from which every trial's seed is derived.")
+    margin: float = _option(
+        0.05,
+        _EXPERIMENT,
+        "The largest difference that does not matter. 0.05 is 5 points.",
+        within=(0, 0.5),
+    )
+    concurrency: int = _option(
+        8,
+        _SPEED,
+        "The most calls at once. Fewer are made while the provider limits the rate.",
+        within=(1, 1000),
+    )
+    max_rpm: int | None = _option(
+        None, _SPEED, "The most requests a minute, for each model.", within=(1, math.inf)
+    )
+    max_tpm: int | None = _option(
+        None, _SPEED, "The most tokens a minute, for each model.", within=(1, math.inf)
+    )
+    timeout: float | None = _option(
+        None,
+        _SPEED,
+        "The seconds to wait for a reply (60), or for an agent's whole trial (600).",
+        within=(0.1, 86400),
+    )
+    client: str = _option(
+        "auto",
+        _SPEED,
+        "auto calls --api-base directly. litellm calls it through that library.",
+        choices=("auto", "litellm"),
+    )
+    ray: str | None = _option(
+        None,
+        _SPEED,
+        "Run the trials on the Ray cluster at this address, or on `local`.",
+        flag_only=True,
+    )
+    max_cost: float | None = _option(
+        None, _SPEND, "Stop before this run spends more than so many dollars.", within=(0, math.inf)
+    )
+    input_price: float | None = _option(
+        None, _SPEND, "The dollars that a million input tokens cost.", within=(0, math.inf)
+    )
+    output_price: float | None = _option(
+        None, _SPEND, "The dollars that a million output tokens cost.", within=(0, math.inf)
+    )
+    offline: bool = _option(False, _SPEND, "Make no call, and answer from the cache alone.")
+    cache_dir: str | Path | None = _option(
+        None,
+        _SPEND,
+        "The folder in which calls are cached. The default is your user cache.",
+        is_path=True,
+    )
+    out: str | Path | None = _option(
+        None, _SPEND, "The folder for this run. The default is a new one in reports/.", is_path=True
+    )
+    # Your own classes, by the names that a suite gives as a metric's `type` or its `environment`.
+    metrics: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    environments: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        problems = []
+        for name, option in OPTIONS.items():
+            problems += _value_problems(name, option, getattr(self, name))
+        if (self.input_price is None) != (self.output_price is None):
+            problems.append(Problem("Give --input-price and --output-price together."))
+        problems += address_problems("--api-base", self.api_base)
+        problems += address_problems("--judge-api-base", self.judge_api_base)
+        problems += key_variable_problems("--api-key-env", self.api_key_env)
+        problems += key_variable_problems("--judge-api-key-env", self.judge_api_key_env)
+        if self.agent is not None and self.agent not in AGENTS:
+            fix = suggest(self.agent, AGENTS.names())
+            problems.append(Problem(f"--agent cannot be '{self.agent}'.", fix))
+        if (self.agent == "command") != bool((self.agent_command or "").strip()):
+            problems.append(Problem('Give --agent command and --agent-command "CMD" together.'))
+        if problems:
+            raise InputError(problems)
+
+
+# The settings that are flags, by their names.
+OPTIONS: dict[str, Option] = {
+    each.name: each.metadata["option"] for each in fields(Settings) if each.metadata
 }
-# Name to (lowest, highest).
-_RANGES = {
-    "repeats": (1, 1000),
-    "max_steps": (1, 200),
-    "temperature": (0, 2),
-    "max_tokens": (1, math.inf),
-    "concurrency": (1, 1000),
-    "max_rpm": (1, math.inf),
-    "max_tpm": (1, math.inf),
-    "timeout": (0.1, 86400),
-    "max_cost": (0, math.inf),
-    "input_price": (0, math.inf),
-    "output_price": (0, math.inf),
-    "margin": (0, 0.5),
-}
+
+
+def type_of(name: str) -> type:
+    """Return the type of a setting's value, as it is typed in a flag or a file."""
+    hint = Settings.__annotations__[name]
+    kind: type = get_args(hint)[0] if get_args(hint) else hint
+    return kind
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _value_problems(name: str, option: Option, value: Any) -> list[Problem]:
+    if option.choices and value not in option.choices:
+        return [Problem(f"{flag_of(name)} cannot be '{value}'.", suggest(value, option.choices))]
+    if option.within is None or value is None:
+        return []
+    low, high = option.within
+    if math.isfinite(value) and low <= value <= high:
+        return []
+    allowed = f"{low} or more" if high == math.inf else f"{low} to {high}"
+    if name == "margin":
+        allowed += " (0.05 is 5 points)"
+    return [Problem(f"{flag_of(name)} is {value}.", f"Give {allowed}.")]
+
+
+def address_problems(flag: str, address: str | None) -> list[Problem]:
+    if not address or re.fullmatch(_ADDRESS, address, re.IGNORECASE):
+        return []
+    message = f"{flag} is not an http or https address, or has a password in it."
+    fix = "Write it like http://localhost:8000/v1, and put a key in OPENAI_API_KEY."
+    return [Problem(message, fix)]
 
 
 def key_variable_problems(flag: str, variable: str | None) -> list[Problem]:
@@ -40,76 +243,3 @@ def key_variable_problems(flag: str, variable: str | None) -> list[Problem]:
     # The value is not repeated, since it may be the key itself.
     message = f"{flag} takes a variable's name, like VLLM_API_KEY."
     return [Problem(message, "Write it in capitals, with KEY or TOKEN in it.")]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """Each field is the flag of the same name."""
-
-    model: str | None = None
-    api_base: str | None = None
-    # The variable that holds the key for `api_base`.
-    api_key_env: str | None = None
-    agent: str | None = None
-    agent_command: str | None = None
-    agent_bypass: bool = False
-    judge_model: str | None = None
-    judge_api_base: str | None = None
-    judge_api_key_env: str | None = None
-    delivery: str = "inject"
-    harness: str = "strict"
-    tool_protocol: str = "auto"
-    max_steps: int | None = None
-    sandbox: bool = True
-    # Host names, by commas.
-    allow_host: str | None = None
-    skip_missing: bool = False
-    repeats: int = 3
-    temperature: float = 0.7
-    seed: int = 0
-    max_tokens: int | None = None
-    concurrency: int = 8
-    max_rpm: int | None = None
-    max_tpm: int | None = None
-    client: str = "auto"
-    ray: str | None = None
-    timeout: float | None = None
-    cache_dir: str | Path | None = None
-    out: str | Path | None = None
-    max_cost: float | None = None
-    input_price: float | None = None
-    output_price: float | None = None
-    offline: bool = False
-    margin: float = 0.05
-
-    def __post_init__(self) -> None:
-        problems = []
-        for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not (math.isfinite(value) and low <= value <= high):
-                allowed = f"{low} or more" if high == math.inf else f"{low} to {high}"
-                hint = " (0.05 is 5 points)" if name == "margin" else ""
-                flag = "--" + name.replace("_", "-")
-                problems.append(Problem(f"{flag} is {value}.", f"Give {allowed}{hint}."))
-        if (self.input_price is None) != (self.output_price is None):
-            problems.append(Problem("Give --input-price and --output-price together."))
-        for flag, address in (
-            ("--api-base", self.api_base),
-            ("--judge-api-base", self.judge_api_base),
-        ):
-            if address and not re.fullmatch(_ADDRESS, address, re.IGNORECASE):
-                message = f"{flag} is not an http or https address, or has a password in it."
-                fix = "Write it like http://localhost:8000/v1, and put a key in OPENAI_API_KEY."
-                problems.append(Problem(message, fix))
-        for name, choices in _CHOICES.items():
-            if (word := getattr(self, name)) not in choices:
-                flag = "--" + name.replace("_", "-")
-                problems.append(
-                    Problem(f"{flag} cannot be '{word}'.", suggest(word, filter(None, choices)))
-                )
-        problems += key_variable_problems("--api-key-env", self.api_key_env)
-        problems += key_variable_problems("--judge-api-key-env", self.judge_api_key_env)
-        if (self.agent == "command") != bool((self.agent_command or "").strip()):
-            problems.append(Problem('Give --agent command and --agent-command "CMD" together.'))
-        if problems:
-            raise InputError(problems)

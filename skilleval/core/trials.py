@@ -6,6 +6,7 @@ from typing import Any
 
 from skilleval.core.calls import Message, Reply, Usage
 from skilleval.core.contents import Changes, cut
+from skilleval.core.errors import FailureKind
 from skilleval.core.inputs import World
 
 # They fetch a skill's text. Unlike other tools they do nothing, so a judge is not shown them.
@@ -154,6 +155,8 @@ class Score:
     evidence: str = ""
     fields: Mapping[str, float] = field(default_factory=dict)
     grades: tuple[Grade, ...] = ()
+    # Set where the judge's call failed, which costs money that another metric's failure does not.
+    judge_failure: FailureKind | None = None
     # The judge that gave the grades, as its provider named it.
     judge_version: str | None = None
 
@@ -194,6 +197,8 @@ class Trial:
     offset: int | None = None
     # It was cut off, overflowed or left nothing to score, so its score may say nothing of the arm.
     blank: bool = False
+    # What sort of failure `error` tells of.
+    error_kind: FailureKind | None = None
     # The judge that graded it, as its provider named it.
     judge_version: str | None = None
 

@@ -17,8 +17,8 @@ from skilleval.core.errors import CallFailed, InputError
 from skilleval.core.trials import Task
 from skilleval.environments.bfcl_setup import CATEGORIES, RELEASE, folder, is_installed
 from skilleval.environments.built_in import BuiltIn
-from skilleval.environments.sandbox import Command
-from skilleval.environments.workbench import Workbench
+from skilleval.tools.runner import ToolRunner
+from skilleval.tools.sandbox import SandboxCommand
 
 _TASK = re.compile(rf"\s*multi_turn_({'|'.join(CATEGORIES)})_(1?\d?\d)\s*")
 # As in its own harness.
@@ -55,13 +55,13 @@ class Bfcl(BuiltIn):
         return bool(_TASK.fullmatch(reference))
 
     @staticmethod
-    async def prepare(workbench: Workbench) -> None:
+    async def prepare(tool_runner: ToolRunner) -> None:
         if not is_installed():
             raise InputError("BFCL is not installed. Run: skilleval setup bfcl")
-        await workbench.prepare(None)
+        await tool_runner.prepare(None)
 
     async def reset(self, task: Task, seed: int) -> str:
-        await self.prepare(self.workbench)
+        await self.prepare(self.tool_runner)
         self._entry = entry_of(task.input.strip())
         self._documents = _documents(tuple(self._entry["involved_classes"]))
         self._late: dict[str, list[str]] = self._entry.get("missed_function", {})
@@ -106,8 +106,8 @@ class Bfcl(BuiltIn):
 
     async def _run(self, truth: list[list[str]] | None) -> Any:
         stdin = json.dumps([str(folder()), self._entry, self._turns, truth])
-        command = Command(("python", "-c", _RUN), {}, stdin, readable=(str(folder()),))
-        ran = await self.workbench.sandbox.run(command)
+        command = SandboxCommand(("python", "-c", _RUN), {}, stdin, readable=(str(folder()),))
+        ran = await self.tool_runner.sandbox.run(command)
         if ran.stopped:
             raise TimeoutError(ran.stopped)
         if ran.code:

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from skilleval.environments.workbench import Workbench
+from skilleval.tools.runner import ToolRunner
 
 
 class BuiltIn:
@@ -13,14 +13,14 @@ class BuiltIn:
     # A case's input.
     EXAMPLE: ClassVar[str]
     # Set before `reset` is called.
-    workbench: Workbench
+    tool_runner: ToolRunner
 
     @staticmethod
     def knows(reference: str) -> bool:
         raise NotImplementedError
 
     @staticmethod
-    async def prepare(workbench: Workbench) -> None:
+    async def prepare(tool_runner: ToolRunner) -> None:
         """Raises InputError where something must be installed first."""
 
 

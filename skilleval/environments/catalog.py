@@ -20,8 +20,8 @@ from skilleval.environments.bfcl import Bfcl
 from skilleval.environments.built_in import BuiltIn
 from skilleval.environments.chests import Chests
 from skilleval.environments.science_world import ScienceWorld
-from skilleval.environments.workbench import Workbench
 from skilleval.inputs.findings import Findings
+from skilleval.tools.runner import ToolRunner
 
 BUILT_IN: Mapping[str, type[BuiltIn]] = {
     "chests": Chests,
@@ -36,14 +36,14 @@ class Kind:
     maker: Any
     options: Mapping[str, Any]
 
-    async def prepare(self, workbench: Workbench) -> None:
+    async def prepare(self, tool_runner: ToolRunner) -> None:
         if self.maker in BUILT_IN.values():
-            await self.maker.prepare(workbench)
+            await self.maker.prepare(tool_runner)
 
-    def make(self, workbench: Workbench) -> Environment:
+    def make(self, tool_runner: ToolRunner) -> Environment:
         world: Environment = self.maker(**self.options)
         if isinstance(world, BuiltIn):
-            world.workbench = workbench
+            world.tool_runner = tool_runner
         return world
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from skilleval.core.errors import InputError
 from skilleval.core.trials import Task
 from skilleval.environments.built_in import BuiltIn, first_line
-from skilleval.environments.workbench import Workbench
+from skilleval.tools.runner import ToolRunner
 
 _TASK = re.compile(r"\s*([a-z][a-z0-9-]+)[ :](\d+)\s*")
 
@@ -28,7 +28,7 @@ class ScienceWorld(BuiltIn):
         return bool(_TASK.fullmatch(reference))
 
     @staticmethod
-    async def prepare(workbench: Workbench) -> None:
+    async def prepare(tool_runner: ToolRunner) -> None:
         if find_spec("scienceworld") is None:
             raise InputError(
                 "This suite needs the `scienceworld` extra. Install skilleval again with it: "

@@ -20,7 +20,7 @@ from skilleval.core.text import encodable, shorten
 from skilleval.core.trials import Task
 from skilleval.core.values import digest
 from skilleval.environments.catalog import Kind, kind_of, version_of
-from skilleval.environments.workbench import Workbench
+from skilleval.tools.runner import ToolRunner
 
 # An observation, and whether the task is over.
 Seen = tuple[str, bool]
@@ -34,15 +34,17 @@ class Diverged(Exception):
 
 
 class Worlds:
-    def __init__(self, workbench: Workbench, store: Entries, timeout: float | None = None) -> None:
-        self._workbench, self._store = workbench, store
+    def __init__(
+        self, tool_runner: ToolRunner, store: Entries, timeout: float | None = None
+    ) -> None:
+        self._tool_runner, self._store = tool_runner, store
         self._timeout = timeout or _PATIENCE
         self._kinds: dict[str, Kind] = {}
         self._versions: dict[str, str] = {}
 
     async def prepare(self, world: World) -> None:
         """Refuses, before any spend, one that could not start."""
-        await self._kind(world).prepare(self._workbench)
+        await self._kind(world).prepare(self._tool_runner)
 
     def first_sight(self, task: Task, seed: int, owner: str) -> str | None:
         seen = self._store.get(_key(self._root(task, seed, owner), []), tuple[str, bool])
@@ -56,7 +58,7 @@ class Worlds:
         world = task.environment
         assert world is not None
         running = _Running(
-            lambda: self._kind(world).make(self._workbench), task, seed, self._timeout
+            lambda: self._kind(world).make(self._tool_runner), task, seed, self._timeout
         )
         try:
             yield Episode(running, self._store, self._root(task, seed, owner), live)

@@ -40,7 +40,7 @@ _TYPED: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 @dataclass
-class Assertions:
+class ParsedAssertions:
     items: list[dict[str, Any]] = field(default_factory=list)
     # What they say of the skill's firing, which stays out of the score, and in which words.
     should_trigger: bool | None = None
@@ -51,8 +51,8 @@ class Assertions:
     unused: list[str] = field(default_factory=list)
 
 
-def read_assertions(given: Any, skill: str = "") -> Assertions:
-    found = Assertions()
+def read_assertions(given: Any, skill: str = "") -> ParsedAssertions:
+    found = ParsedAssertions()
     for entry in given if isinstance(given, list) else [given]:
         _read_one(entry, skill, found)
     return found
@@ -67,7 +67,7 @@ def negated(entry: Any) -> dict[str, Any]:
     return item | {"type": f"not-{kind or 'behavior'}"}
 
 
-def _read_one(entry: Any, skill: str, found: Assertions) -> None:
+def _read_one(entry: Any, skill: str, found: ParsedAssertions) -> None:
     item = entry if isinstance(entry, dict) else {"text": entry}
     kind = _kind_of(item)
     is_negated = kind.startswith("not-")
@@ -136,7 +136,7 @@ def _is_bare(key: str, value: Any, kind: str) -> bool:
     return False
 
 
-def _note_firing(firing: Firing, text: str, is_negated: bool, found: Assertions) -> None:
+def _note_firing(firing: Firing, text: str, is_negated: bool, found: ParsedAssertions) -> None:
     if firing.fires is None:
         found.unchecked.append(shorten(text, 80))
         return

@@ -13,7 +13,7 @@ from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.text import closest, shorten
 from skilleval.core.values import as_text, digest
 from skilleval.inputs.assertions import KEYS as ASSERTION_KEYS
-from skilleval.inputs.assertions import Assertions, read_assertions
+from skilleval.inputs.assertions import ParsedAssertions, read_assertions
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.limits import MAX_BYTES
@@ -104,7 +104,7 @@ class CaseReader:
         metrics = None
         if "metrics" in data:
             metrics = self._metrics.read(tree["metrics"], findings, line)
-        checks = Assertions()
+        checks = ParsedAssertions()
         if "assertions" in data:
             checks = read_assertions(typed(tree["assertions"]), self._suite.name)
             spec = MetricSpec("assertions", "assertions", options={"items": checks.items})
@@ -138,7 +138,7 @@ class CaseReader:
             missing=tuple(name for name, text in files.items() if text is None),
         )
 
-    def _name_unused(self, tree: Any, checks: Assertions, line: int | None) -> None:
+    def _name_unused(self, tree: Any, checks: ParsedAssertions, line: int | None) -> None:
         for key in checks.unused:
             self._unused.add(key, "assertions", line, ASSERTION_KEYS)
         is_judged = any("check" not in item for item in checks.items)
@@ -166,7 +166,7 @@ class CaseReader:
         return None
 
 
-def _unchecked(tree: Any, checks: Assertions, should_trigger: bool | None) -> tuple[str, ...]:
+def _unchecked(tree: Any, checks: ParsedAssertions, should_trigger: bool | None) -> tuple[str, ...]:
     unchecked = list(checks.unchecked)
     if checks.should_trigger != should_trigger:
         # The case's own key overrules what its assertions say of loading the skill.

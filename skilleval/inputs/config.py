@@ -4,18 +4,16 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any
 
 from skilleval.core.schema import record
-from skilleval.core.settings import Settings
+from skilleval.core.settings import OPTIONS, Settings, type_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.text_file import read_text
 from skilleval.inputs.tree import Map
 from skilleval.inputs.validate import Checker
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
-_FLAGS_ONLY = {"sandbox", "allow_host", "agent_bypass", "ray"}
-_PATHS = ("cache_dir", "out")
 
 
 def load_defaults(start: Path) -> dict[str, Any]:
@@ -24,7 +22,7 @@ def load_defaults(start: Path) -> dict[str, Any]:
         for name in ("skilleval.toml", "pyproject.toml"):
             if (folder / name).is_file() and (found := _read(Findings(folder / name))) is not None:
                 return {
-                    key: folder / Path(value).expanduser() if key in _PATHS else value
+                    key: folder / Path(value).expanduser() if OPTIONS[key].is_path else value
                     for key, value in found.items()
                 }
         if (folder / ".git").exists():
@@ -62,15 +60,11 @@ def _read(findings: Findings) -> dict[str, Any] | None:
         tree[name] = value if isinstance(value, str | float | int) else [str(value)]
         if found := re.compile(rf"^[ \t]*{re.escape(key)}\b", re.MULTILINE).search(text, start):
             tree.lines[name] = text.count("\n", 0, found.start()) + 1
-    kinds = {
-        name: {"type": _TYPES[(get_args(hint) or [hint])[0]]}
-        for name, hint in get_type_hints(Settings).items()
-    }
+    kinds = {name: {"type": _TYPES[type_of(name)]} for name in OPTIONS}
     values = Checker(record(**kinds)).read(tree, "the settings", findings)
-    for name in values.keys() & _FLAGS_ONLY:
-        # A repository from elsewhere must not grant itself these.
-        findings.error(
-            tree.lines.get(name), f"`{name}` cannot stand in a file.", "Give it as a flag."
-        )
+    for name in values:
+        if OPTIONS[name].flag_only:
+            message = f"`{name}` cannot stand in a file."
+            findings.error(tree.lines.get(name), message, "Give it as a flag.")
     findings.raise_errors()
     return values

@@ -57,7 +57,12 @@ def warn_of_gaps(suite: Suite, findings: Findings) -> None:
         f"{case.id} ({', '.join(case.missing)})" for case in suite.cases if case.missing
     ]:
         message = f"Files of {count(len(missing), 'case')} are missing"
-        findings.warn(None, f"{message}: {listing(missing, 50)}.", "--skip-missing runs the rest.")
+        findings.warn(
+            None,
+            f"{message}: {listing(missing, 50)}.",
+            "--skip-missing runs the rest.",
+            kind="missing_files",
+        )
     if drafted := sum(case.drafted for case in suite.cases):
         message = f"Model-written and not yet reviewed: {drafted} of {len(suite.cases)} cases."
         findings.warn(None, message, "Read each, and remove its `drafted`.")

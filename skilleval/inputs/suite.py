@@ -52,7 +52,7 @@ def load_suite(
             findings.raise_errors()
             if not published.skipped:
                 fix = "`init --draft` writes some."
-                findings.warn(None, "It has no cases, so it cannot be run.", fix)
+                findings.warn(None, "It has no cases, so it cannot be run.", fix, kind="no_cases")
             unused.warn(findings)
             return suite
         if not rows and published.skipped:

@@ -56,14 +56,16 @@ class Budget:
         if self.spent is None:
             raise NoMoreCalls(
                 f"--max-cost cannot hold, because the cost is unknown for {self._unpriced}. Give "
-                "--input-price and --output-price (dollars for a million tokens), or leave it out."
+                "--input-price and --output-price (dollars for a million tokens), or leave it out.",
+                "budget",
             )
         dearest = max(self._dearest.values(), default=0.0)
         fits = self.spent + (self._in_flight + 1) * dearest <= self._limit + 1e-12
         if not self._in_flight and not (fits and self._limit):
             raise NoMoreCalls(
                 f"The next call could take the spend past --max-cost ${self._limit:g} "
-                f"(spent: ${self.spent:.4g}). Each run has a budget of its own."
+                f"(spent: ${self.spent:.4g}). Each run has a budget of its own.",
+                "budget",
             )
         # An arm's first call goes alone, since nothing tells yet what it costs.
         return fits and (arm in self._dearest or not self._in_flight)

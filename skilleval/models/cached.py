@@ -78,7 +78,8 @@ class Cached:
         if reply and self._is_truncated(key, request, reply):
             return NoMoreCalls(
                 "A cached reply cannot be used: its count of tokens shows that the server dropped "
-                f"part of the prompt. {RAISE_THE_WINDOW} Then leave --offline out."
+                f"part of the prompt. {RAISE_THE_WINDOW} Then leave --offline out.",
+                "truncated",
             )
         if refused := self._store.get(f"refused:{key}", str):
             return CallFailed(refused)

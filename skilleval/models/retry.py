@@ -11,8 +11,6 @@ from skilleval.core.errors import CallFailed, RunStopped
 from skilleval.core.protocols import Model
 
 ATTEMPTS = 10
-# Ends the message of a failure that a rerun may mend.
-GAVE_UP = "attempts)"
 _LONGEST_BACKOFF = 6.0
 # Longer than one call's attempts take, so that one bad case cannot look like an outage.
 _OUTAGE_SECONDS = 45.0
@@ -57,7 +55,7 @@ class Retrying:
                     raise
                 self._note(request, failure)
                 if attempt == ATTEMPTS or (failure.timed_out and time.monotonic() > deadline):
-                    raise CallFailed(f"{failure} (after {attempt} {GAVE_UP}", retry=True) from None
+                    raise CallFailed(f"{failure} (after {attempt} attempts)", retry=True) from None
                 if failure.timed_out:
                     # Else long answers alone would go unscored, and one arm may give more.
                     timeout = min(2 * timeout, 4 * self._timeout)

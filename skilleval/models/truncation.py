@@ -91,7 +91,7 @@ class TruncationGuard:
     async def _confirm(self, request: Request, reply: Reply) -> None:
         """Raise RunStopped unless the server shows that it reads this prompt whole."""
         if self._stop_message:
-            raise RunStopped(self._stop_message)
+            raise RunStopped(self._stop_message, "truncated")
         count = tokens_read(reply) or 0
         if await self._reads_whole(request, count):
             self._whole_sizes.append(_size_of(request))
@@ -104,7 +104,7 @@ class TruncationGuard:
             f"{round(estimate, -2):,}, and did not count text that was added as a test. Such "
             f"replies show nothing, and were not cached. {RAISE_THE_WINDOW}"
         )
-        raise RunStopped(self._stop_message)
+        raise RunStopped(self._stop_message, "truncated")
 
     async def _reads_whole(self, request: Request, count: int) -> bool:
         probe = _probe(request, _PADDING_TOKENS)

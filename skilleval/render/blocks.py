@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from skilleval.analysis.evolved import DiffLine
 from skilleval.analysis.report import Comparison
 from skilleval.render.figures import percent
 
@@ -18,6 +17,13 @@ TONES: dict[str, Tone] = {
     "equivalent": "plain",
     "inconclusive": "unsure",
 }
+
+
+@dataclass(frozen=True)
+class DiffLine:
+    sign: Literal["+", "-", " "]
+    text: str
+    edit: str | None = None
 
 
 @dataclass(frozen=True)

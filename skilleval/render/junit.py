@@ -1,56 +1,62 @@
-"""Reports as JUnit XML."""
+"""Write reports as JUnit XML."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from skilleval.analysis.report import Report
+from skilleval.analysis.report import Comparison, Report
 from skilleval.core.text import points, visible
 from skilleval.render.figures import span
 
-# A test's name; None, "failure", "error" or "skipped"; and why.
-Test = tuple[str, str | None, str]
+# None is a test that passed.
+State = Literal["failure", "error", "skipped"] | None
 
-_COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
-_BY_VERDICT = {
-    "worse": "failure",
-    "harmful": "failure",
-    "inconclusive": "skipped",
-    "undecided": "skipped",
-    "untested": "skipped",
-}
+_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+_STATES: Mapping[str, State] = {"worse": "failure", "inconclusive": "skipped"}
 
 
-def _tests(report: Report) -> Iterator[Test]:
+@dataclass(frozen=True)
+class TestCase:
+    name: str
+    state: State
+    reason: str
+
+
+@dataclass(frozen=True)
+class TestSuite:
+    report: Report
+    tests: Sequence[TestCase]
+
+
+def suite_of(report: Report) -> TestSuite:
+    """Make one test of each headline comparison. An incomplete run is one error."""
     if not report.complete:
-        yield "gate" if report.gate else "run", "error", report.stopped or ""
-    elif gate := report.gate:
-        state = "failure" if gate.blocks else "skipped" if gate.status == "inconclusive" else None
-        yield "gate", state, f"{gate.status}: {' '.join(gate.reasons)}"
-        for each in gate.suspects:
-            if each.confirmed:
-                why = "passed {}/{} before, and {}/{} now".format(*each.before, *each.after)
-                yield f"{each.case} {each.metric}", "failure", why
-    else:
-        # In an ablation, "worse without it" is good news.
-        sections = {section.arm: section.verdict for section in report.sections}
-        for row in report.headline:
-            verdict = sections.get(row.arm, row.verdict)
-            why = f"{verdict}: {points(row.delta)} points ({span(row)})"
-            yield f"{row.arm} against {row.baseline}", _BY_VERDICT.get(verdict), why
+        return TestSuite(report, [TestCase("run", "error", report.stopped or "")])
+    return TestSuite(report, [case_of(row) for row in report.headline])
 
 
-def junit(reports: Sequence[Report]) -> str:
+def case_of(row: Comparison, verdict: str = "", states: Mapping[str, State] = _STATES) -> TestCase:
+    """Make a test of a comparison. A command may give it a verdict and states of its own."""
+    verdict = verdict or row.verdict
+    reason = f"{verdict}: {points(row.delta)} points ({span(row)})"
+    return TestCase(f"{row.arm} against {row.baseline}", states.get(verdict), reason)
+
+
+def junit(suites: Sequence[TestSuite]) -> str:
     root = Element("testsuites", name="skilleval")
-    for report in reports:
+    for suite in suites:
+        report = suite.report
         name = visible((report.skill or report.suite).name)
-        suite = SubElement(root, "testsuite", name=name, time=f"{report.seconds:.3f}")
-        for test, state, why in _tests(report):
-            case = SubElement(suite, "testcase", classname=name, name=visible(test))
-            if state:
-                SubElement(case, state, message=visible(why))
-            SubElement(case, "system-out").text = visible("\n".join([why, *report.warnings]))
+        element = SubElement(root, "testsuite", name=name, time=f"{report.seconds:.3f}")
+        for test in suite.tests:
+            case = SubElement(element, "testcase", classname=name, name=visible(test.name))
+            if test.state:
+                SubElement(case, test.state, message=visible(test.reason))
+            output = "\n".join([test.reason, *report.warnings])
+            SubElement(case, "system-out").text = visible(output)
     for parent in (root, *root):
-        for count, tag in {"tests": "testcase", **_COUNTS}.items():
-            parent.set(count, str(len(parent.findall(f".//{tag}"))))
+        for attribute, tag in _COUNTS.items():
+            parent.set(attribute, str(len(parent.findall(f".//{tag}"))))
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'

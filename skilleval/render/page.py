@@ -1,23 +1,20 @@
-"""Lay out a report."""
+"""Lay out what the pages of all commands have in common."""
 
-import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from skilleval.analysis.report import Report
+from skilleval.core.errors import StopKind
 from skilleval.core.text import count
-from skilleval.render.ablation_page import ablation
 from skilleval.render.blocks import Answer, Block, Grid, Note, Title
-from skilleval.render.changes_page import changes
-from skilleval.render.compare_page import company, comparison, noise_floor, plain_pairs
-from skilleval.render.evolve_page import evolution
-from skilleval.render.extract_page import extraction
+from skilleval.render.comparison import comparison, plain_pairs
 from skilleval.render.figures import dollars, duration
-from skilleval.render.gate_page import gate
-from skilleval.render.matrix_page import matrix
+from skilleval.render.junit import TestSuite, suite_of
 from skilleval.render.pieces import tool_use
-from skilleval.render.trigger_page import triggering
 
+# After these, running the same command again can finish the run.
+_RESUMABLE: tuple[StopKind, ...] = ("fault", "budget", "interrupted", "unfinished")
 _ENDINGS = {
     "settled": "Stopped early, with the headline settled",
     "hopeless": "Stopped early, since the remaining cases would hardly settle the headline",
@@ -25,43 +22,50 @@ _ENDINGS = {
 }
 
 
-def page(report: Report, full: bool = False) -> list[Block]:
-    """`full` is for formats with room: it adds what a screen leaves out."""
-    told = {None if report.matrix else report.stopped, *map(str, report.diagnoses)}
-    return [
-        title(report),
-        *_body(report, full),
-        *(extraction(report.extract) if report.extract else ()),
-        *(tool_use(report) if report.headline and not report.trigger else ()),
-        *(Note(str(each), "Diagnosis:") for each in report.diagnoses),
-        *(Note(text, "Warning:") for text in report.warnings if text not in told),
-        *_looks(report),
-        *footer(report),
-    ]
+@dataclass(frozen=True)
+class Page:
+    """A command's result, laid out once for every format."""
+
+    blocks: Sequence[Block]
+    # For JUnit.
+    suites: Sequence[TestSuite] = ()
+    # For CSV, where the run has a table of its own in place of its trials.
+    table: str | None = None
 
 
-def _body(report: Report, full: bool) -> Iterator[Block]:
-    if report.gate and report.complete:
-        return gate(report, report.gate, full)
-    if report.matrix:
-        return matrix(report, report.matrix)
-    if report.trigger:
-        return triggering(report, report.trigger, full)
+def plain_page(report: Report, full: bool) -> Page:
+    """Lay out a report that holds only comparisons. `full` adds what a screen leaves out."""
+    return Page(framed(report, comparisons(report, full)), [suite_of(report)])
+
+
+def comparisons(report: Report, full: bool) -> Iterator[Block]:
+    """Yield the body of a page for a report's comparisons, or say why there are none."""
     if not report.headline:
-        return _incomplete(report)
-    if report.evolve:
-        return evolution(report, report.evolve, full)
-    if report.changes:
-        return changes(report, full)
-    if report.command == "company":
-        return company(report)
-    if report.command == "aa":
-        return noise_floor(report)
-    if len(report.sections) == len(report.headline):
-        return ablation(report, full)
-    if {arm for arm, _ in report.pairs} == {report.pairs[0][0]}:
-        return comparison(report, full)
-    return plain_pairs(report)
+        yield from no_verdict(report)
+    elif len({arm for arm, _ in report.pairs}) == 1:
+        yield from comparison(report, full)
+    else:
+        yield from plain_pairs(report)
+
+
+def framed(
+    report: Report,
+    body: Iterable[Block],
+    *,
+    heading: Title | None = None,
+    with_tools: bool = True,
+    body_explains_stop: bool = True,
+) -> list[Block]:
+    """Put the title above a page's body, and the diagnoses, warnings and costs below it."""
+    told = {str(diagnosis) for diagnosis in report.diagnoses}
+    if report.stopped and body_explains_stop:
+        told.add(report.stopped)
+    blocks = [heading or title(report), *body]
+    if with_tools and report.headline:
+        blocks += tool_use(report)
+    blocks += [Note(str(diagnosis), "Diagnosis:") for diagnosis in report.diagnoses]
+    blocks += [Note(warning, "Warning:") for warning in report.warnings if warning not in told]
+    return [*blocks, *_looks(report), *footer(report)]
 
 
 def _looks(report: Report) -> Iterator[Note]:
@@ -73,28 +77,31 @@ def _looks(report: Report) -> Iterator[Note]:
 
 
 def title(report: Report) -> Title:
-    if report.command == "matrix":
-        size = f", {count(report.cases, 'case')} x {count(report.repeats, 'repeat')}"
-        return Title("Matrix" + size * bool(report.matrix and report.controls))
     if report.skill and not report.cases:
         return Title(report.skill.name)
+    subject = report.suite.name
+    if report.suite.version:
+        subject += f" v{report.suite.version}"
+    if report.skill and report.skill.hash:
+        subject = f"{report.skill.name} on {subject}"
     size = count(report.cases, "case")
     if report.units != report.cases:
         size += f" ({report.units:,} with each group as one)"
-    suite = report.suite.name + (f" v{report.suite.version}" if report.suite.version else "")
-    parts = [f"{report.skill.name} on {suite}" if report.skill and report.skill.hash else suite]
-    parts += [report.controls.model] if report.controls else []
-    return Title(", ".join([*parts, f"{size} x {count(report.repeats, 'repeat')}"]))
+    parts = [subject]
+    if report.controls:
+        parts.append(report.controls.model)
+    parts.append(f"{size} x {count(report.repeats, 'repeat')}")
+    return Title(", ".join(parts))
 
 
-def _incomplete(report: Report) -> Iterator[Block]:
-    again = "Finished calls are cached: the same command goes on from here."
+def no_verdict(report: Report) -> Iterator[Block]:
     text = report.stopped or "No case was scored in both arms."
-    needs_a_fix = re.search("trials are unscored|protocol|--offline|The arms were", text)
-    ended_early = report.controls and not needs_a_fix
-    yield Answer("No verdict.", f"{text} {again}" if ended_early else text, "bad")
+    if report.controls and report.stop_kind in _RESUMABLE:
+        text += " Finished calls are cached: the same command goes on from here."
+    yield Answer("No verdict.", text, "bad")
     rows = [[name, str(arm.trials), str(arm.unscored)] for name, arm in report.arms.items()]
-    if rows and not text.startswith("In the stage"):
+    # Where a later stage stopped, these counts would look as if nothing were wrong.
+    if rows and report.stopped_in is None:
         yield Grid(["arm", "trials done", "unscored"], rows)
 
 

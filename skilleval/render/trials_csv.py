@@ -2,10 +2,9 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from skilleval.analysis.learned import Domain
 from skilleval.core.calls import Usage
 from skilleval.core.inputs import Suite
 from skilleval.core.text import visible
@@ -41,16 +40,6 @@ def trials_csv(
             *(" ".join(trial.flags), trial.error, evidence.transcript.answer if evidence else ""),
         ]
         yield as_csv([row])
-
-
-def cells_csv(domains: Mapping[str, Domain]) -> str:
-    """In the shape that `matrix --from` reads."""
-    rows = [
-        [name, cell.target, cell.extractor, cell.delta, *(cell.ci or (None, None)), cell.verdict]
-        for name, domain in domains.items()
-        for cell in domain.cells
-    ]
-    return as_csv([["domain", "target", "extractor", "delta", "low", "high", "verdict"], *rows])
 
 
 def as_csv(rows: Sequence[Sequence[Any]]) -> str:

@@ -19,7 +19,7 @@ from skilleval.core.manifest import Manifest
 from skilleval.core.text import shorten
 from skilleval.core.trials import Evidence, Trial
 from skilleval.core.version import VERSION
-from skilleval.runs.lab import Lab
+from skilleval.runs.context import RunContext
 from skilleval.runs.trial import Job
 from skilleval.runs.worker import Brief, Worker
 from skilleval.scoring.scorer import Scorer
@@ -74,12 +74,17 @@ def disconnect() -> None:
 
 
 class Cluster:
-    def __init__(self, lab: Lab, manifest: Manifest, scorer: Scorer) -> None:
-        self._lab, self._scorer, address = lab, scorer, lab.settings.ray or ""
-        self._ray, self._workers = _connect(address), _workers(address, lab.settings.concurrency)
+    def __init__(self, context: RunContext, manifest: Manifest, scorer: Scorer) -> None:
+        self._context, self._scorer, address = context, scorer, context.settings.ray or ""
+        self._ray, self._workers = (
+            _connect(address),
+            _workers(address, context.settings.concurrency),
+        )
         # Cases and arms travel with each trial.
         suite = replace(manifest.suite, cases=())
-        self._brief = Brief(secrets.token_hex(8), lab.settings, suite, *_files(manifest, scorer))
+        self._brief = Brief(
+            secrets.token_hex(8), context.settings, suite, *_files(manifest, scorer)
+        )
 
     async def run_trial(self, job: Job, slot: int) -> tuple[Trial, Evidence | None]:
         """A trial whose worker dies is begun again. Its calls so far are cached."""
@@ -119,13 +124,17 @@ class Cluster:
         return None if kind == "lost" else (rest[0], rest[1])
 
     async def _answer(self, kind: str, *given: Any) -> Any:
-        lab = self._lab
+        context = self._context
         try:
             if kind == "score":
-                return (await self._scorer.score(given[:1], given[1], given[2], lab))[given[0].name]
+                return (await self._scorer.score(given[:1], given[1], given[2], context))[
+                    given[0].name
+                ]
             if kind in ("model", "judge"):
-                return await (lab.model if kind == "model" else lab.judge()).complete(*given)
-            return lab.store.text(*given) if kind == "get" else lab.store.set_text(*given)
+                return await (context.model if kind == "model" else context.judge()).complete(
+                    *given
+                )
+            return context.store.text(*given) if kind == "get" else context.store.set_text(*given)
         except SkillevalError as error:
             return error
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
@@ -97,12 +97,12 @@ class RunFolder:
     def write_manifest(self, manifest: Manifest) -> None:
         write_whole(self.path / _MANIFEST, encode(manifest, pretty=True))
 
-    def write_report(self, report: Any) -> None:
+    def write_report(self, result: Mapping[str, Any]) -> None:
         try:
-            write_whole(self.path / _REPORT, encode(report, pretty=True))
+            write_whole(self.path / _REPORT, encode(result, pretty=True))
         except OSError:
             # A run that a full disk stopped must still get to say so.
-            if report.complete:
+            if result["complete"]:
                 raise
 
     def add_evidence(self, evidence: Evidence) -> tuple[str, int]:

@@ -6,7 +6,7 @@ of its own also works inside a notebook, which already runs one.
 
 import asyncio
 import threading
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from concurrent.futures import wait
 from functools import cache
 from typing import Any, TypeVar
@@ -41,3 +41,14 @@ def run_async(work: Coroutine[Any, Any, T]) -> T:
         ended.wait(5)
         raise
     return future.result()
+
+
+async def run_together(works: Sequence[Coroutine[Any, Any, T]]) -> list[T]:
+    """Run them all at once, and return their results in order. A failure cancels the rest."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(work) for work in works]
+    except BaseExceptionGroup as failures:
+        # Callers catch our own errors, and the first is the cause.
+        raise failures.exceptions[0] from None
+    return [task.result() for task in tasks]

@@ -1,4 +1,4 @@
-"""The one runner: it schedules a manifest's trials and stores them."""
+"""The one runner: it carries out the batches that a scheduler asks for, and stores the trials."""
 
 import asyncio
 from collections import Counter
@@ -6,109 +6,134 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skilleval.core.errors import NoMoreCalls, RunStopped
-from skilleval.core.inputs import Case
+from skilleval.core.errors import FailureKind, NoMoreCalls, RunStopped
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
+from skilleval.core.protocols import Batch, Scheduler
 from skilleval.core.trials import Evidence, Trial
-from skilleval.models.retry import GAVE_UP
+from skilleval.runs.context import RunContext
 from skilleval.runs.folder import RunFolder
-from skilleval.runs.lab import Lab
-from skilleval.runs.loop import run_async
-from skilleval.runs.trial import Job, jobs_of, run_trial
+from skilleval.runs.loop import run_async, run_together
+from skilleval.runs.trial import Job, jobs_of, run_trial, whole_grid
 from skilleval.scoring.copies import Copies
-from skilleval.scoring.judged import judge_failed
 from skilleval.scoring.scorer import Scorer
 from skilleval.stats.special import load_meanwhile
+
+
+def interruption() -> RunStopped:
+    return RunStopped("The run was interrupted.", "interrupted")
+
+
+def stopped_by(outcome: Outcome, stop: RunStopped | None) -> Outcome:
+    """Record in an outcome why its run ended early, if it did."""
+    if stop is None:
+        return outcome
+    return replace(
+        outcome,
+        stopped=str(stop),
+        stop_kind=stop.kind,
+        stopped_in=stop.stage,
+        interrupted=stop.kind == "interrupted",
+    )
 
 
 class Run:
     def __init__(
         self,
-        lab: Lab,
+        context: RunContext,
         manifest: Manifest,
         scorer: Scorer,
         out: str | Path | RunFolder | None,
         since: Outcome | None = None,
         lenient: bool = False,
     ) -> None:
-        """Whatever can fail for free fails here, before an earlier run at `out` is replaced.
+        """Get ready. Whatever can fail for free fails here, before a run at `out` is replaced.
 
-        A `lenient` run gives no verdict, so it goes on past calls that are refused for good.
+        Calls are counted from the tally `since`. A `lenient` run gives no verdict, so it goes on
+        past calls that are refused for good.
         """
-        self._lenient = lenient
         self.manifest = manifest
         self.trials: list[Trial] = []
-        self.stopped: str | None = None
-        self.interrupted = False
-        self._lab, self._scorer = lab, scorer
-        self._before = since or lab.tally()
+        # Why it ended early.
+        self.stop: RunStopped | None = None
+        self._context = context
+        self._scorer = scorer
+        self._lenient = lenient
+        self._before = since or context.tally()
         self._lost: Counter[str] = Counter()
         self._copies = Copies(manifest.skill, manifest.suite)
-        self._uncached = lab.ready_for(manifest, scorer)
+        self._uncached = context.ready_for(manifest, scorer)
         self._cluster = None
-        if lab.settings.ray:
+        if context.settings.ray:
             from skilleval.runs.cluster import Cluster
 
-            self._cluster = Cluster(lab, manifest, scorer)
-        for warning in manifest.warnings if self._uncached else ():
-            lab.observer.warn(warning)
-        doomed = lab.settings.offline and self._uncached and not manifest.suite.environment
-        if doomed and out is not None and out == lab.settings.out:
-            # It cannot finish, so it must not take the place of a run that did.
-            out = None if Path(str(out), "report.json").exists() else out
-        label = (manifest.skill or manifest.suite).name
-        self.folder = out if isinstance(out, RunFolder) else RunFolder.create(out, label)
+            self._cluster = Cluster(context, manifest, scorer)
+        if self._uncached:
+            for warning in manifest.warnings:
+                context.observer.warn(warning)
+        self.folder = out if isinstance(out, RunFolder) else self._new_folder(out)
         self.folder.write_manifest(manifest)
 
-    def execute(self, cases: Sequence[Case]) -> None:
-        """Run these of the manifest's cases. A stop or a Ctrl-C is recorded, not raised."""
-        jobs = jobs_of(self.manifest, cases)
-        whole = len(cases) == len(self.manifest.suite.cases)
-        if self._uncached and not self.trials:
+    def _new_folder(self, out: str | Path | None) -> RunFolder:
+        settings = self._context.settings
+        label = (self.manifest.skill or self.manifest.suite).name
+        cannot_finish = settings.offline and self._uncached and not self.manifest.suite.environment
+        if cannot_finish and out and out == settings.out and Path(out, "report.json").exists():
+            # It must not take the place of a run that did finish.
+            return RunFolder.create(None, label)
+        return RunFolder.create(out, label)
+
+    def execute(self, scheduler: Scheduler) -> None:
+        """Run batches until the scheduler is done. A stop or a Ctrl-C is recorded, not raised."""
+        if self._uncached:
             load_meanwhile()
         try:
-            self._lab.observer.start(len(jobs), self._uncached if whole else self._prepare(jobs))
-            run_async(self._work_through(jobs))
+            while self.stop is None:
+                step = scheduler.next_batch(self.manifest, self.trials)
+                if not isinstance(step, Batch):
+                    self.manifest = step.manifest
+                    return
+                self._run_batch(step)
         except RunStopped as stop:
-            self.stopped = str(stop)
+            self.stop = stop
         except KeyboardInterrupt:
-            self.stopped, self.interrupted = "The run was interrupted.", True
+            self.stop = interruption()
         finally:
             self.folder.close()
-            self._lab.observer.finish()
 
     def finish(self) -> Manifest:
-        outcome = replace(
-            self._lab.outcome_since(self._before),
-            stopped=self.stopped,
-            interrupted=self.interrupted,
-            model_versions=tuple(sorted({t.model_version for t in self.trials if t.model_version})),
-        )
-        self.manifest = replace(self.manifest, outcome=outcome)
+        """Store the manifest with the outcome so far, and return it."""
+        versions = {trial.model_version for trial in self.trials if trial.model_version}
+        outcome = self._context.outcome_since(self._before)
+        outcome = replace(outcome, model_versions=tuple(sorted(versions)))
+        self.manifest = replace(self.manifest, outcome=stopped_by(outcome, self.stop))
         try:
-            self.folder.add_keys(self._lab.store.take_used())
+            self.folder.add_keys(self._context.store.take_used())
             self.folder.write_manifest(self.manifest)
         except OSError as error:
-            stopped = self.stopped = self.stopped or self._unwritable(error)
-            self.manifest = replace(self.manifest, outcome=replace(outcome, stopped=stopped))
+            self.stop = self.stop or self._unwritable(error)
+            self.manifest = replace(self.manifest, outcome=stopped_by(outcome, self.stop))
         return self.manifest
 
-    def _unwritable(self, error: OSError) -> str:
+    def _unwritable(self, error: OSError) -> RunStopped:
         cause = f"{self.folder.path} cannot be written: {error.strerror}."
-        return f"{cause} Free some space, or name another --out."
+        return RunStopped(f"{cause} Free some space, or name another --out.")
 
-    def _prepare(self, jobs: Sequence[Job]) -> int:
-        return self._lab.model.prepare(self._lab.openings(jobs))
+    def _run_batch(self, batch: Batch) -> None:
+        context = self._context
+        jobs = jobs_of(self.manifest, batch)
+        uncached = self._uncached
+        if batch != whole_grid(self.manifest):
+            uncached = context.model.prepare(context.openings(jobs))
+        try:
+            context.observer.start(len(jobs), uncached)
+            run_async(self._work_through(jobs))
+        finally:
+            context.observer.finish()
 
     async def _work_through(self, jobs: Sequence[Job]) -> None:
-        queue, concurrency = iter(jobs), self._lab.settings.concurrency
-        workers = [asyncio.create_task(self._work(queue, n)) for n in range(concurrency)]
-        try:
-            await asyncio.gather(*workers)
-        finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.gather(*workers, return_exceptions=True)
+        queue = iter(jobs)
+        slots = range(self._context.settings.concurrency)
+        await run_together([self._work(queue, slot) for slot in slots])
 
     async def _work(self, queue: Iterator[Job], slot: int) -> None:
         for job in queue:
@@ -117,29 +142,34 @@ class Run:
             try:
                 trial, evidence = await self._carry_out(job, slot)
             except NoMoreCalls as stop:
-                self.stopped = str(stop)
+                self.stop = stop
                 continue
-            try:
-                if evidence:
-                    copied = self._copies.find(job.case, evidence.transcript.answer)
-                    stored, offset = self.folder.add_evidence(evidence)
-                    trial = replace(trial, transcript=stored, offset=offset, copied=copied)
-                self.folder.add_trials([trial])
-            except OSError as error:
-                raise RunStopped(self._unwritable(error)) from error
+            trial = self._store(job, trial, evidence)
             self.trials.append(trial)
-            self._lab.observer.advance(trial.cached, self._lab.budget.spent)
-            if cause := _why_lost(job, trial, evidence):
-                self._note_lost(trial, cause)
+            self._context.observer.advance(trial.cached, self._context.budget.spent)
+            if failure := _failed_call(job, trial, evidence):
+                self._note_lost(trial, *failure)
 
     async def _carry_out(self, job: Job, slot: int) -> tuple[Trial, Evidence | None]:
         if self._cluster:
             return await self._cluster.run_trial(job, slot)
-        return await run_trial(job, self._lab.agent, self._scorer, self._lab)
+        return await run_trial(job, self._context.agent, self._scorer, self._context)
 
-    def _note_lost(self, trial: Trial, cause: str) -> None:
-        """Stop once no verdict is possible: more calls would only cost."""
-        if self._lenient and GAVE_UP not in cause:
+    def _store(self, job: Job, trial: Trial, evidence: Evidence | None) -> Trial:
+        """Write a trial to the run folder, and return it with its transcript's place."""
+        try:
+            if evidence:
+                copied = self._copies.find(job.case, evidence.transcript.answer)
+                stored, offset = self.folder.add_evidence(evidence)
+                trial = replace(trial, transcript=stored, offset=offset, copied=copied)
+            self.folder.add_trials([trial])
+        except OSError as error:
+            raise self._unwritable(error) from error
+        return trial
+
+    def _note_lost(self, trial: Trial, kind: FailureKind | None, cause: str) -> None:
+        """Stop once no verdict is possible, since more calls would only cost money."""
+        if self._lenient and kind != "gave_up":
             return
         assert self.manifest.parameters is not None
         planned = len(self.manifest.suite.cases) * self.manifest.parameters.repeats
@@ -151,13 +181,15 @@ class Run:
             )
 
 
-def _why_lost(job: Job, trial: Trial, evidence: Evidence | None) -> str | None:
-    """Name the failed call that left the trial without a score, if there is one."""
+def _failed_call(
+    job: Job, trial: Trial, evidence: Evidence | None
+) -> tuple[FailureKind | None, str] | None:
+    """Return the kind and the cause of a failed call that left the trial without a score."""
     if evidence is None:
-        return str(trial.error)
+        return trial.error_kind, str(trial.error)
     for spec in job.metrics:
         score = evidence.scores.get(spec.name)
         # A metric of weight 0 takes no score away when it fails.
-        if spec.weight and score and judge_failed(score):
-            return f"metric '{spec.name}': {score.evidence}"
+        if spec.weight and score and score.judge_failure:
+            return score.judge_failure, f"metric '{spec.name}': {score.evidence}"
     return None

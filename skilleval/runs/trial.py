@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from skilleval.core.calls import Usage
-from skilleval.core.errors import CallFailed
+from skilleval.core.errors import CallFailed, FailureKind
 from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.manifest import Manifest
-from skilleval.core.protocols import Agent
+from skilleval.core.protocols import Agent, Batch
 from skilleval.core.text import shorten
 from skilleval.core.trials import Arm, Evidence, Replay, Score, Task, Transcript, Trial
 from skilleval.core.values import derive_seed, digest
@@ -47,12 +47,20 @@ class Job:
         return self.suite.metrics_of(self.case)
 
 
-def jobs_of(manifest: Manifest, cases: Sequence[Case]) -> list[Job]:
+def whole_grid(manifest: Manifest) -> Batch:
+    """Return every case of the manifest, with every repeat."""
+    assert manifest.parameters is not None
+    return Batch(manifest.suite.cases, range(manifest.parameters.repeats))
+
+
+def jobs_of(manifest: Manifest, batch: Batch) -> list[Job]:
     """Arms alternate, each leading in turn, so that drift at a provider hits all alike."""
     assert manifest.parameters is not None
-    arms, salt, jobs = manifest.arms, manifest.parameters.salt, []
-    for repeat in range(manifest.parameters.repeats):
-        for n, case in enumerate(cases):
+    arms = manifest.arms
+    salt = manifest.parameters.salt
+    jobs = []
+    for repeat in batch.repeats:
+        for n, case in enumerate(batch.cases):
             lead = (n + repeat) % len(arms)
             for arm in arms[lead:] + arms[:lead]:
                 seed = derive_seed(manifest.question.seed, case.id, repeat, salt + arm.salt)
@@ -65,14 +73,22 @@ def jobs_of(manifest: Manifest, cases: Sequence[Case]) -> list[Job]:
 async def run_trial(
     job: Job, agent: Agent, scorer: Scorer, services: Services
 ) -> tuple[Trial, Evidence | None]:
-    """There is no evidence where the provider failed."""
-    transcript, error = None, None
+    """Carry out a trial and score it. There is no evidence where the provider failed."""
+    transcript = None
+    error = None
+    error_kind: FailureKind | None = None
     try:
         transcript = await agent.run(job.task, job.arm, job.seed)
     except CallFailed as failure:
         error = str(failure)
-    scores = await scorer.score(metrics := job.metrics, job.case, transcript, services)
-    failed = [f"metric '{name}': {s.evidence}" for name, s in scores.items() if s.value is None]
+        error_kind = failure.kind
+    metrics = job.metrics
+    scores = await scorer.score(metrics, job.case, transcript, services)
+    unscored = [name for name, score in scores.items() if score.value is None]
+    if error is None and unscored:
+        first = scores[unscored[0]]
+        error = f"metric '{unscored[0]}': {first.evidence}"
+        error_kind = first.judge_failure or "metric"
     trial = Trial(
         case=job.case.id,
         arm=job.arm.name,
@@ -80,7 +96,8 @@ async def run_trial(
         score=weighted(metrics, scores),
         metrics={name: each.value for name, each in scores.items()},
         fields={name: each.fields for name, each in scores.items() if each.fields} or _NONE,
-        error=error or next(iter(failed), None),
+        error=error,
+        error_kind=error_kind,
         seed=job.seed,
         **(_facts(transcript, metrics, scores) if transcript else {}),
     )

@@ -19,10 +19,10 @@ from skilleval.core.inputs import Suite
 from skilleval.core.protocols import Model
 from skilleval.core.settings import Settings
 from skilleval.core.version import VERSION
-from skilleval.environments.workbench import workbench_for
 from skilleval.environments.worlds import Worlds
 from skilleval.runs.trial import Job, run_trial
 from skilleval.scoring.scorer import Scorer
+from skilleval.tools.runner import tool_runner_for
 
 Said = tuple[Any, ...]
 
@@ -66,7 +66,7 @@ class _Slot:
         self.brief, self._home = brief, home
         self.inbox, self.outbox = SimpleQueue[Any](), SimpleQueue[Said]()
         self._driver = _Forwarding(self._ask)
-        self.workbench = workbench_for(brief.settings, self._driver, [home])
+        self.tool_runner = tool_runner_for(brief.settings, self._driver, [home])
         threading.Thread(target=lambda: asyncio.run(self._serve()), daemon=True).start()
 
     def judge(self) -> Model:
@@ -80,8 +80,8 @@ class _Slot:
 
     async def _serve(self) -> None:
         settings, scorer = self.brief.settings, Scorer(self._home, partial(self._ask, "score"))
-        worlds = Worlds(self.workbench, self._driver, settings.timeout)
-        agent = agent_for(settings, self._driver, self.workbench, worlds)
+        worlds = Worlds(self.tool_runner, self._driver, settings.timeout)
+        agent = agent_for(settings, self._driver, self.tool_runner, worlds)
         while isinstance(job := self.inbox.get(), Job):
             if world := job.suite.environment:
                 # The driver's paths mean nothing here.

@@ -9,8 +9,8 @@ from skilleval.core.schema import TEXT, TEXTS, about, record
 from skilleval.core.text import listing
 from skilleval.core.trials import Score, Transcript
 from skilleval.core.values import digest
-from skilleval.environments.sandbox import Command
 from skilleval.scoring.rule import Rule, passed
+from skilleval.tools.sandbox import SandboxCommand
 
 _FENCE = re.compile(r"^ *```(\w*)[^\n]*\n(.*?)(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
 # The mark at the end shows that the tests ran: an exit code of 0 does not.
@@ -56,8 +56,8 @@ class CodeTests(Rule):
         code = "\n".join(defining or blocks[:1]) or transcript.answer
         tests = self.options.get("tests", case.expected)
         stdin = json.dumps([code, tests, mark := digest(code, tests)])
-        ran = await self.services.workbench.run(
-            Command(("python", "-c", _RUN_TESTS), case.files, stdin)
+        ran = await self.services.tool_runner.run(
+            SandboxCommand(("python", "-c", _RUN_TESTS), case.files, stdin)
         )
         return passed(mark in ran.out, ran.fault if ran.code else "it ended before the tests did")
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from skilleval.core.calls import Message, Reply, Request
 from skilleval.core.contents import Changes, excerpt, readable
-from skilleval.core.errors import CallFailed, NotCached
+from skilleval.core.errors import CallFailed, FailureKind, NotCached
 from skilleval.core.inputs import Case
 from skilleval.core.protocols import Model
 from skilleval.core.text import encodable, shorten
@@ -57,8 +57,12 @@ class Overflow(CallFailed):
     pass
 
 
-class Malformed(CallFailed):
+class MalformedReply(CallFailed):
     """The model answered, and did not keep the format."""
+
+    @property
+    def kind(self) -> FailureKind:
+        return "malformed"
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,7 @@ async def _ask_until_usable(
             unusable.add(reply.key)
             new_replies += 1
         ask += 1
-    raise Malformed(f"its reply was malformed {ASKS} times, last: '{shorten(last_text, 60)}'")
+    raise MalformedReply(f"its reply was malformed {ASKS} times, last: '{shorten(last_text, 60)}'")
 
 
 def _self_awarded(transcript: Transcript) -> list[Any]:

@@ -23,7 +23,6 @@ _CHECKS: Mapping[str, type[Rule]] = {
     "json_valid": JsonValid,
     "json_schema": JsonSchema,
 }
-_JUDGE_FAILED = "the judge failed: "
 PRESET = {
     "completion": {"weight": 50, "text": "It does all that the task asks, and correctly."},
     "format": {"weight": 20, "text": "It has the form that the task asks for, or a fitting one."},
@@ -40,9 +39,8 @@ def _score(grades: Sequence[Grade], weights: Sequence[float], grading: Grading) 
     return Score(value, grades=tuple(grades), judge_version=grading.judge_version)
 
 
-def judge_failed(score: Score) -> bool:
-    """Return whether the metric is unscored because its judge gave no grades."""
-    return score.value is None and score.evidence.startswith(_JUDGE_FAILED)
+def _ungraded(failure: CallFailed) -> Score:
+    return Score(None, f"the judge failed: {failure}", judge_failure=failure.kind)
 
 
 def _has_work(transcript: Transcript) -> bool:
@@ -53,7 +51,7 @@ def _evidence(grade: Mapping[str, Any]) -> str:
     return encodable(shorten(grade["evidence"], 400))
 
 
-class Assertions(Rule):
+class AssertionsMetric(Rule):
     """The weighted share that hold. Typed ones are checked here, and prose by the judge."""
 
     OPTIONS = record(["items"], items=about({"type": "array"}, "Sentences, or typed checks."))
@@ -78,7 +76,7 @@ class Assertions(Rule):
             try:
                 grading = await judge(self.services.judge(), ASSERTIONS, prose, case, transcript)
             except CallFailed as failure:
-                return Score(None, f"{_JUDGE_FAILED}{failure}")
+                return _ungraded(failure)
         judged = iter(grading.grades)
         grades = []
         for item, rule in pairs:
@@ -133,7 +131,7 @@ class Rubric(Rule):
         try:
             grading = await judge(self.services.judge(), RUBRIC, texts, case, transcript)
         except CallFailed as failure:
-            return Score(None, f"{_JUDGE_FAILED}{failure}")
+            return _ungraded(failure)
         grades = [
             Grade(text, grade["level"] / 4, _evidence(grade), judged=True)
             for text, grade in zip(texts, grading.grades, strict=True)

@@ -16,10 +16,10 @@ from skilleval.core.schema import BOOLEAN, TEXT, TEXTS, about, record
 from skilleval.core.text import listing, shorten
 from skilleval.core.trials import Score, Transcript
 from skilleval.core.values import as_text
-from skilleval.environments.sandbox import Command, Ran
 from skilleval.scoring.rule import Rule, passed
 from skilleval.scoring.spelling import nfc
 from skilleval.scoring.text import VERBATIM, Contains, Exact, Regex
+from skilleval.tools.sandbox import Ran, SandboxCommand
 
 # So that one suite can run in our loop and in real agents.
 _SAME_TOOL = {
@@ -165,7 +165,9 @@ class Verifier(Rule):
         stdin = "" if case.expected is None else as_text(case.expected)
         seconds = self.options.get("timeout", _VERIFIER_SECONDS)
         words = ("bash", "-c", self.options["command"])
-        ran = await self.services.workbench.run(Command(words, files, stdin, True, seconds=seconds))
+        ran = await self.services.tool_runner.run(
+            SandboxCommand(words, files, stdin, True, seconds=seconds)
+        )
         if ran.code and self._is_broken(ran, case, transcript, files):
             # Else every arm would fail alike, and seem equivalent.
             more = "; `timeout` allows more" * ("ran past" in ran.fault)

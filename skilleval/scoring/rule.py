@@ -12,13 +12,13 @@ from skilleval.core.text import encodable
 from skilleval.core.trials import Score, Transcript
 
 if TYPE_CHECKING:
-    from skilleval.environments.workbench import Workbench
+    from skilleval.tools.runner import ToolRunner
 
 
 class Services(Protocol):
     """What a run lends to its metrics."""
 
-    workbench: "Workbench"
+    tool_runner: "ToolRunner"
 
     def judge(self) -> Model: ...
 

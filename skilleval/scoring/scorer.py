@@ -12,7 +12,7 @@ from skilleval.core.values import digest
 from skilleval.scoring.behaviour import CodeTests, Routing
 from skilleval.scoring.custom import PythonFunction
 from skilleval.scoring.fields import Completeness, FieldAccuracy, Groundedness, check_field_names
-from skilleval.scoring.judged import Assertions, Rubric
+from skilleval.scoring.judged import AssertionsMetric, Rubric
 from skilleval.scoring.outcomes import File, Reward, ToolUsed, Verifier
 from skilleval.scoring.rule import Rule, Services
 from skilleval.scoring.structure import JsonSchema, JsonValid
@@ -30,7 +30,7 @@ TYPES: Mapping[str, type[Rule]] = {
     "groundedness": Groundedness,
     "abstention": Abstention,
     "python": PythonFunction,
-    "assertions": Assertions,
+    "assertions": AssertionsMetric,
     "rubric": Rubric,
     "code_tests": CodeTests,
     "file": File,

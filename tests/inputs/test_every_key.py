@@ -15,12 +15,12 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from skilleval.core.errors import InputError
+from skilleval.experiment.arms import loadable
 from skilleval.inputs.assertions import negated, read_assertions
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.skill import load_skill
 from skilleval.inputs.suite import load_suite
 from skilleval.scoring.scorer import Scorer
-from skilleval.studies.arms import loadable
 
 TEXT = st.sampled_from(["red fox", "blue jay", "green frog"])
 TEXTS = st.lists(TEXT, min_size=1, max_size=2, unique=True)

@@ -82,11 +82,15 @@ def test_a_function_keeps_its_parameters(name):
     signature = inspect.signature(getattr(skilleval, name))
     new = [described(parameter) for parameter in signature.parameters.values()]
 
-    assert [each for each in new if each in old] == old
-    old_positional = [each for each in old if each["kind"] == POSITIONAL]
-    assert new[: len(old_positional)] == old_positional
-    added = [each for each in new if each not in old]
-    assert [each for each in added if each["default"] is None] == []
+    by_name = {each["name"]: each for each in new}
+    for parameter in old:
+        now = by_name.pop(parameter["name"])
+        assert now["kind"] == parameter["kind"]
+        # One that was required may have become optional.
+        assert parameter["default"] in (None, now["default"])
+    old_positional = [each["name"] for each in old if each["kind"] == POSITIONAL]
+    assert [each["name"] for each in new[: len(old_positional)]] == old_positional
+    assert [name for name, added in by_name.items() if added["default"] is None] == []
 
 
 def test_settings_keep_their_fields_and_defaults():

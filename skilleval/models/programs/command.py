@@ -20,7 +20,7 @@ _NEEDS_A_SHELL = re.compile(r"[|&;<>$`*~\n]|^\s*\w+=")
 _NOT_FOUND = (126, 127)
 
 
-class Command(Program):
+class CustomCommand(Program):
     NAME = "command"
     INSTALL = "Check --agent-command."
 

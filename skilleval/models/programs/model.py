@@ -29,12 +29,14 @@ from skilleval.models.keys import keys_set, public_address, redact
 from skilleval.models.programs.base import Place, Program, Reading
 from skilleval.models.programs.claude_code import ClaudeCode
 from skilleval.models.programs.codex import Codex
-from skilleval.models.programs.command import Command
+from skilleval.models.programs.command import CustomCommand
 from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.programs.process import run_program
 from skilleval.models.text_tools import as_plain_text, with_calls
 
-PROGRAMS: dict[str, type[Program]] = {kind.NAME: kind for kind in (ClaudeCode, Codex, Command)}
+PROGRAMS: dict[str, type[Program]] = {
+    kind.NAME: kind for kind in (ClaudeCode, Codex, CustomCommand)
+}
 # Part of the cache key. Raise it with any change to the flags that we give a program.
 _FLAGS = 1
 _LONGEST_RESULT = 20_000
@@ -112,7 +114,9 @@ class ProgramModel:
             reading = await self._run(system, prompt, place, request.timeout or 0)
             latency = time.perf_counter() - started
             changes = changes_between(before, self._files(place))
-        overflowed = is_overflow(400, reading.error or "") and not isinstance(self.program, Command)
+        overflowed = is_overflow(400, reading.error or "") and not isinstance(
+            self.program, CustomCommand
+        )
         if reading.error and not overflowed:
             raise self._failure(reading.error)
         clean = _Cleaner(root, [system, prompt, *given.values()])

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import Any
 
-from skilleval.analysis.evolved import DiffLine
 from skilleval.analysis.report import Report
 from skilleval.cache.codec import encode
 from skilleval.core.manifest import Manifest
@@ -20,6 +19,7 @@ from skilleval.render.blocks import (
     Block,
     Bullets,
     Diff,
+    DiffLine,
     Fold,
     Forest,
     Grid,
@@ -31,7 +31,6 @@ from skilleval.render.blocks import (
 )
 from skilleval.render.figures import span
 from skilleval.render.html.plots import gain_against_cost, interval_plot, text
-from skilleval.render.page import page, title
 from skilleval.render.transcript import score_lines, steps_text
 
 # Bytes of transcripts. Half as much again goes to cases with their scores alone.
@@ -54,6 +53,7 @@ _BROWSER = """
 
 
 def html_page(
+    blocks: Sequence[Block],
     report: Report,
     manifest: Manifest,
     trials: Sequence[Trial],
@@ -62,7 +62,7 @@ def html_page(
     style, script = (
         files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "browser.js")
     )
-    blocks = page(report, full=True)
+    title = next(block.text for block in blocks if isinstance(block, Title))
     limit, body = axis_limit(blocks), []
     for block in blocks:
         body.append(_block(block, limit, report.margin))
@@ -78,7 +78,7 @@ def html_page(
         '<!doctype html>\n<!-- skilleval -->\n<html lang="en"><head><meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{text(title(report).text)}</title><style>{style}</style></head>\n"
+        f"<title>{text(title)}</title><style>{style}</style></head>\n"
         f"<body><main>{''.join(body)}<div{' hidden' * (not trials)}>{_BROWSER}</div></main>\n"
         f'<script id="data" type="application/json">{data}</script>\n'
         f"<script>{script}</script></body></html>\n"

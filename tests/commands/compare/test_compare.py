@@ -7,7 +7,7 @@ import pytest
 from rich.cells import cell_len
 from server import MARK, rates
 
-from skilleval.studies.controls import GENERIC
+from skilleval.experiment.controls import GENERIC
 
 
 def test_a_real_gain_is_reported_in_the_public_shape(project):

@@ -10,7 +10,7 @@ from scipy.stats import chi2
 from server import Fault, chance
 
 from skilleval.core.inputs import STRATA, Case
-from skilleval.studies.sample import split
+from skilleval.experiment.sampling import split
 
 WRITER = ("--extractor-model", "writer")
 

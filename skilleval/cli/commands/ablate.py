@@ -1,0 +1,63 @@
+"""The flags of `ablate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skilleval import api
+from skilleval.cli.edge import Panel, command
+from skilleval.cli.options import Confirm, Json, Sample, SkillPath, SuitePath
+from skilleval.cli.running import run_and_print
+from skilleval.inputs.flags import Flags
+
+
+@command(Panel.MEASURE, 2)
+def ablate(
+    flags: Flags,
+    skill: SkillPath,
+    suite: SuitePath = None,
+    sections: Annotated[
+        str | None, typer.Option(help="Only these, by commas. a+b drops two as a group.")
+    ] = None,
+    depth: Annotated[
+        int | None, typer.Option(help="For Markdown, the level of heading. Else 2.")
+    ] = None,
+    files: Annotated[bool, typer.Option("--files", help="Also drop each reference file.")] = False,
+    trim: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the skill less what can safely go.")
+    ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(help="Test each change since this git ref, path or run, alone."),
+    ] = None,
+    sample: Sample = None,
+    confirm: Confirm = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Run a suite that is too small for a conclusion.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Drop each section in turn: which are needed, harmful or removable?
+
+    With --against, it tests each of your changes alone instead.
+
+    Example: skilleval ablate skill.yaml suite.yaml --model local --trim short.yaml
+    """
+    run_and_print(
+        "ablate",
+        as_json,
+        lambda: api.ablate(
+            skill,
+            suite,
+            flags.settings(),
+            sections=sections,
+            depth=depth,
+            files=files,
+            trim=trim,
+            against=against,
+            sample=sample,
+            confirm=confirm,
+            yes=yes,
+        ),
+    )

@@ -1,0 +1,53 @@
+"""The flags of `check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skilleval import api
+from skilleval.cli.edge import FAILED, Panel, command
+from skilleval.cli.options import Json
+from skilleval.cli.output import print_json, print_lines
+from skilleval.cli.running import showing_progress
+from skilleval.inputs.flags import Flags
+
+
+@command(
+    Panel.SET_UP,
+    3,
+    listed=(
+        "judge_model",
+        "judge_api_base",
+        "judge_api_key_env",
+        "api_base",
+        "api_key_env",
+        "max_cost",
+        "cache_dir",
+    ),
+)
+def check(
+    flags: Flags,
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Skills, suites, or folders of them.")
+    ],
+    rubric: Annotated[
+        bool,
+        typer.Option("--rubric", help="Have --judge-model rate each skill. It is only a hint."),
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Validate skills and suites, with no model.
+
+    With --judge-model, it also quotes instructions that conflict with a suite's system prompt.
+
+    Example: skilleval check skill.yaml suite.yaml
+    """
+    with showing_progress():
+        result = api.check(*paths, settings=flags, rubric=rubric)
+    if as_json:
+        print_json(result)
+    else:
+        print_lines(api.pages("check").lines(result))
+    if any(file["errors"] for file in result["files"]):
+        raise typer.Exit(FAILED)

@@ -1,0 +1,58 @@
+"""The flags of `compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skilleval import api
+from skilleval.cli.edge import Panel, command
+from skilleval.cli.options import Arms, Confirm, Json, Sample, SkillPath, SuitePath
+from skilleval.cli.running import run_and_print
+from skilleval.inputs.flags import Flags
+
+
+@command(Panel.MEASURE, 1)
+def compare(
+    flags: Flags,
+    skill: SkillPath,
+    suite: SuitePath = None,
+    arms: Arms = "bare,generic,skill",
+    sample: Sample = None,
+    stop_early: Annotated[
+        bool,
+        typer.Option("--stop-early", help="Stop at a planned look, once the headline is settled."),
+    ] = False,
+    confirm: Confirm = False,
+    aa: Annotated[
+        bool, typer.Option("--aa", help="Run the baseline against itself, to show the noise floor.")
+    ] = False,
+    with_: Annotated[
+        Path | None,
+        typer.Option(
+            "--with",
+            metavar="PATH",
+            help="Test it beside another skill, or among a folder of them.",
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Does the skill help, where, and is it worth its cost?
+
+    Example: skilleval compare skill.yaml suite.yaml --model local
+    """
+    run_and_print(
+        "compare",
+        as_json,
+        lambda: api.compare(
+            skill,
+            suite,
+            flags.settings(),
+            arms=arms,
+            sample=sample,
+            stop_early=stop_early,
+            confirm=confirm,
+            aa=aa,
+            with_=with_,
+        ),
+    )

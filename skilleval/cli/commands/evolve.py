@@ -1,0 +1,66 @@
+"""The flags of `evolve`."""
+
+from typing import Annotated
+
+import typer
+
+from skilleval import api
+from skilleval.cli.edge import Panel, command
+from skilleval.cli.options import Json, PlanOnly, Sample, SkillPath, SuitePath
+from skilleval.cli.running import Result, print_estimate, run_and_print
+from skilleval.inputs.flags import Flags
+
+
+@command(Panel.IMPROVE, 2)
+def evolve(
+    flags: Flags,
+    skill: SkillPath,
+    suite: SuitePath = None,
+    editor_model: Annotated[
+        str | None, typer.Option(help="Writes the edits. A model, or claude-code or codex.")
+    ] = None,
+    editor_api_base: Annotated[
+        str | None, typer.Option(help="The editor's server. Else --api-base.")
+    ] = None,
+    editor_api_key_env: Annotated[
+        str | None, typer.Option(help="The variable with the editor's key.")
+    ] = None,
+    epochs: Annotated[int, typer.Option(help="The most rounds of edits.")] = 4,
+    max_chars: Annotated[
+        int | None, typer.Option(help="The longest skill, in characters. Else 2,000 more.")
+    ] = None,
+    no_replay: Annotated[
+        bool, typer.Option("--no-replay", help="Send every edit straight to validation.")
+    ] = False,
+    no_carry_over: Annotated[
+        bool, typer.Option("--no-carry-over", help="Keep no card or unconfirmed edit for later.")
+    ] = False,
+    plan: PlanOnly = False,
+    sample: Sample = None,
+    as_json: Json = False,
+) -> None:
+    """Improve a copy of a skill, only by edits that prove themselves.
+
+    Example: skilleval evolve skill.yaml suite.yaml --model local --editor-model claude-code
+    """
+
+    def call() -> Result:
+        return api.evolve(
+            skill,
+            suite,
+            flags.settings(),
+            editor_model=editor_model,
+            editor_api_base=editor_api_base,
+            editor_api_key_env=editor_api_key_env,
+            epochs=epochs,
+            max_chars=max_chars,
+            no_replay=no_replay,
+            no_carry_over=no_carry_over,
+            plan=plan,
+            sample=sample,
+        )
+
+    if plan:
+        print_estimate(as_json, call)
+    else:
+        run_and_print("evolve", as_json, call)

@@ -1,0 +1,96 @@
+"""The flags of `extract`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from skilleval import api
+from skilleval.cli.edge import Panel, command
+from skilleval.cli.options import (
+    Arms,
+    HeldOut,
+    Json,
+    MaxChars,
+    NoRubric,
+    PoolSize,
+    Rubric,
+    SuccessAt,
+    SuccessRatio,
+)
+from skilleval.cli.running import run_and_print
+from skilleval.inputs.flags import Flags
+
+
+@command(Panel.IMPROVE, 1)
+def extract(
+    flags: Flags,
+    source: Annotated[
+        Path, typer.Argument(metavar="SUITE|RUN", help="A suite to run bare, or a run folder.")
+    ],
+    extractor_model: Annotated[
+        str | None, typer.Option(help="Writes the skill. A model, or claude-code or codex.")
+    ] = None,
+    extractor_api_base: Annotated[
+        str | None, typer.Option(help="The extractor's server. Else --api-base.")
+    ] = None,
+    extractor_api_key_env: Annotated[
+        str | None, typer.Option(help="The variable with the extractor's key.")
+    ] = None,
+    to: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="A folder or a .yaml file. Else in the run folder."),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a skill that is there.")] = False,
+    case: Annotated[
+        str | None, typer.Option(metavar="ID", help="Learn from one attempt; test a second try.")
+    ] = None,
+    from_arm: Annotated[
+        str | None, typer.Option(help="The run's arm to learn from. Else its first.")
+    ] = None,
+    rubric: Rubric = None,
+    no_rubric: NoRubric = False,
+    success_ratio: SuccessRatio = None,
+    success_at: SuccessAt = 1.0,
+    pool_size: PoolSize = 50,
+    held_out: HeldOut = 0.5,
+    max_chars: MaxChars = 3000,
+    arms: Arms = "bare,generic,skill",
+    study: Annotated[
+        Literal["mix", "guidance", "format"] | None,
+        typer.Option(help="Compare five pool mixes, guided with unguided, or four formats."),
+    ] = None,
+    skill: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="For --study format: rewrite this skill.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write a skill from an agent's own trials, and test it on held-out cases.
+
+    Example: skilleval extract suite.yaml --model local --extractor-model claude-code --to learnt
+    """
+    run_and_print(
+        "extract",
+        as_json,
+        lambda: api.extract(
+            source,
+            flags.settings(),
+            extractor_model=extractor_model,
+            extractor_api_base=extractor_api_base,
+            extractor_api_key_env=extractor_api_key_env,
+            to=to,
+            force=force,
+            case=case,
+            from_arm=from_arm,
+            rubric=rubric or True,
+            no_rubric=no_rubric,
+            success_ratio=success_ratio,
+            success_at=success_at,
+            pool_size=pool_size,
+            held_out=held_out,
+            max_chars=max_chars,
+            arms=arms,
+            study=study,
+            skill=skill,
+        ),
+    )

@@ -1,0 +1,86 @@
+"""The flags of `gate`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from skilleval import api
+from skilleval.cli.edge import Panel, command
+from skilleval.cli.options import Confirm, Json
+from skilleval.cli.running import showing_progress
+from skilleval.core.errors import Interrupted
+from skilleval.inputs.flags import Flags
+
+
+@command(Panel.MEASURE, 3)
+def gate(
+    flags: Flags,
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="SKILL [SUITE]...", help="Skills and then their suite, or folders of each."
+        ),
+    ],
+    against: Annotated[str, typer.Option(help="A git ref, the old skill's path, or a run folder.")],
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 when inconclusive.")] = False,
+    limit: Annotated[
+        list[str] | None,
+        typer.Option(help="The most for a trial: tokens=800, cost=+20%, latency=2. Repeatable."),
+    ] = None,
+    floor: Annotated[
+        list[str] | None, typer.Option(help="The least for a metric: score=0.8. Repeatable.")
+    ] = None,
+    recheck: Annotated[
+        Literal["auto", "all", "critical"],
+        typer.Option(
+            help="Which cases can fail it alone. auto: all under 20 cases, else critical."
+        ),
+    ] = "auto",
+    pack: Annotated[
+        bool, typer.Option("--pack", help="Gate a folder of skills as one arm.")
+    ] = False,
+    trigger: Annotated[
+        bool, typer.Option(help="Test triggering when a name or description changes.")
+    ] = True,
+    accept_suite: Annotated[
+        bool,
+        typer.Option(
+            "--accept-suite", help="Use the change's own suite and settings, not the git ref's."
+        ),
+    ] = False,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write Markdown for a pull-request comment.")
+    ] = None,
+    confirm: Confirm = False,
+    as_json: Json = False,
+) -> None:
+    """Fail a change that makes a skill worse.
+
+    Example: skilleval gate skill.yaml suite.yaml --against origin/main --model local
+    """
+    from skilleval.cli.ci import publish_gate
+
+    try:
+        with showing_progress():
+            result = api.gate(
+                paths,
+                None,
+                flags,
+                against=against,
+                strict=strict,
+                limit=limit,
+                floor=floor,
+                recheck=recheck,
+                pack=pack,
+                trigger=trigger,
+                accept_suite=accept_suite,
+                junit=junit,
+                markdown=markdown,
+                confirm=confirm,
+            )
+    except Interrupted as interruption:
+        publish_gate(interruption.result, as_json)
+        raise
+    raise typer.Exit(publish_gate(result, as_json))

@@ -1,0 +1,87 @@
+"""The flags of `matrix`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from skilleval import api
+from skilleval.cli.edge import Panel, command
+from skilleval.cli.options import (
+    HeldOut,
+    Json,
+    MaxChars,
+    NoRubric,
+    PlanOnly,
+    PoolSize,
+    Rubric,
+    Sample,
+    SuccessAt,
+    SuccessRatio,
+)
+from skilleval.cli.running import Result, print_estimate, run_and_print
+from skilleval.inputs.flags import Flags
+
+
+@command(Panel.MEASURE, 5)
+def matrix(
+    flags: Flags,
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FILE | SKILL [SUITE]", help="A matrix file, or one skill."),
+    ] = None,
+    targets: Annotated[
+        str | None, typer.Option(help="With a skill: the models to try it on, by commas.")
+    ] = None,
+    from_: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="TABLE", help="Sum up domain,target,extractor,delta. No model."
+        ),
+    ] = None,
+    study: Annotated[
+        Literal["transfer", "judge", "rubric"] | None,
+        typer.Option(help="Give each skill to every target, test a judge, or find a rubric."),
+    ] = None,
+    extractor_api_key_env: Annotated[
+        str | None, typer.Option(help="The variable with the key for extractors that name none.")
+    ] = None,
+    plan: PlanOnly = False,
+    sample: Sample = None,
+    rubric: Rubric = None,
+    no_rubric: NoRubric = False,
+    success_ratio: SuccessRatio = None,
+    success_at: SuccessAt = 1.0,
+    pool_size: PoolSize = 50,
+    held_out: HeldOut = 0.5,
+    max_chars: MaxChars = 3000,
+    as_json: Json = False,
+) -> None:
+    """For which models does a skill work, and which model writes the best skills?
+
+    Example: skilleval matrix skill.yaml suite.yaml --targets local,local:135m
+    """
+
+    def call() -> Result:
+        return api.matrix(
+            paths,
+            flags.settings(),
+            targets=targets,
+            from_=from_,
+            study=study,
+            plan=plan,
+            sample=sample,
+            extractor_api_key_env=extractor_api_key_env,
+            rubric=rubric or True,
+            no_rubric=no_rubric,
+            success_ratio=success_ratio,
+            success_at=success_at,
+            pool_size=pool_size,
+            held_out=held_out,
+            max_chars=max_chars,
+        )
+
+    if plan and not from_:
+        print_estimate(as_json, call)
+    else:
+        run_and_print("matrix", as_json, call)

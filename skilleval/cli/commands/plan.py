@@ -1,0 +1,43 @@
+"""The flags of `plan`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skilleval import api
+from skilleval.cli.edge import Panel, command
+from skilleval.cli.options import Arms, Json, Sample, SkillPath, SuitePath
+from skilleval.cli.output import print_json
+from skilleval.cli.running import print_page, showing_progress
+from skilleval.inputs.flags import Flags
+
+
+@command(Panel.SET_UP, 4)
+def plan(
+    flags: Flags,
+    skill: SkillPath,
+    suite: SuitePath = None,
+    arms: Arms = "bare,generic,skill",
+    sample: Sample = None,
+    effect: Annotated[float, typer.Option(help="The gain to size the suite for.")] = 0.1,
+    from_: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="RUN", help="Take the variance from this run. Else the last."
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """What would `compare` cost, and what could it detect? No call, no key.
+
+    Example: skilleval plan skill.yaml suite.yaml --model anthropic/claude-haiku-4-5
+    """
+    with showing_progress():
+        result = api.plan(
+            skill, suite, flags.settings(), arms=arms, sample=sample, effect=effect, from_=from_
+        )
+    if as_json:
+        print_json(result)
+    else:
+        print_page("plan", result)

@@ -1,0 +1,40 @@
+"""The flags of `report`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from skilleval import api
+from skilleval.cli.edge import Panel, command
+from skilleval.cli.options import Json, RunPath
+from skilleval.cli.output import print_document, say
+from skilleval.cli.running import print_result
+from skilleval.core.errors import InputError
+
+
+@command(Panel.READ, 1)
+def report(
+    run: RunPath,
+    format: Annotated[
+        Literal["terminal", "markdown", "junit", "csv", "html", "benchmark"] | None,
+        typer.Option("--format", help="Else by the ending of --out, or terminal."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write it here, not to standard output.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show a saved run again, or write it as HTML, Markdown, JUnit, CSV or benchmark.json.
+
+    Example: skilleval report reports/first --out first.html
+    """
+    if out and as_json:
+        raise InputError("--json prints to standard output. Leave out --out.")
+    if out:
+        api.report(run, format=format, out=out)
+        say(f"Wrote {out}")
+    elif as_json or format in (None, "terminal"):
+        print_result("report", api.report(run), as_json)
+    else:
+        print_document(api.pages("report").exported(api.report(run), format))

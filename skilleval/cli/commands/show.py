@@ -1,0 +1,23 @@
+"""The flags of `show`."""
+
+from typing import Annotated
+
+import typer
+
+from skilleval import api
+from skilleval.cli.edge import Panel, command
+from skilleval.cli.options import RunPath
+from skilleval.cli.output import console
+
+
+@command(Panel.READ, 2)
+def show(
+    run: RunPath,
+    case: Annotated[str, typer.Argument(metavar="CASE", help="A case's id.")] = "",
+    repeat: Annotated[int | None, typer.Option(help="Only this repeat, from 1.")] = None,
+) -> None:
+    """Put the arms' prompts and raw outputs for one case side by side.
+
+    Example: skilleval show reports/first t1
+    """
+    api.pages("show").draw(api.show(run, case, repeat=repeat), console())

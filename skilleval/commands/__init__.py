@@ -1,0 +1,1 @@
+"""One folder for each command: how it runs, its result record and its page."""

@@ -1,0 +1,168 @@
+"""The same report, from trials that another harness made."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from skilleval.analysis.analyse import analyse, scores_of
+from skilleval.analysis.report import extended
+from skilleval.commands.ablate.result import AblateReport
+from skilleval.commands.ablate.verdicts import WITHOUT, section_results
+from skilleval.core.errors import InputError, Notice
+from skilleval.core.inputs import Suite
+from skilleval.core.json_types import AnalyzeResult
+from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
+from skilleval.core.options import by_commas
+from skilleval.core.settings import Settings
+from skilleval.core.text import count, listing, suggest
+from skilleval.core.trials import Arm, Trial
+from skilleval.core.version import VERSION
+from skilleval.experiment.arms import KNOWN_ARMS
+from skilleval.experiment.entry import entry, optional_path
+from skilleval.experiment.results import as_json
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.trials_table import TrialGroup, read_trials
+from skilleval.runs.claims import claim
+from skilleval.runs.folder import RunFolder, slug
+
+_SKILL_NAMES = ("skill", "with_skill", "with-skill")
+_BASELINE_NAMES = ("bare", "without_skill", "no_skill", "baseline", "control", "previous")
+
+Pairs = list[tuple[str, str]]
+
+
+@entry
+def analyze(
+    trials: str | Path,
+    settings: Settings | None = None,
+    *,
+    by: str | Sequence[str] | None = None,
+    baseline: str | None = None,
+) -> AnalyzeResult:
+    """Report on a table of trials. Of the settings, it uses `margin`, `seed` and `out`.
+
+    With `by`, the result has a report for each value of those columns, under `groups`.
+    """
+    settings = settings or Settings()
+    path = Path(trials)
+    columns = by_commas(by or None)
+    findings = Findings(path)
+    groups = read_trials(findings, columns)
+    arms = sorted({trial.arm for group in groups.values() for trial in group.trials}, key=_order)
+    pairs = _pairs(arms, baseline)
+    outs = _run_folders(sorted(groups), settings.out, are_groups=bool(columns))
+    results = {}
+    for name, out in outs.items():
+        manifest = _manifest(name or path.name, groups[name], pairs, settings, findings)
+        results[name] = _report_on(manifest, groups[name].trials, out)
+    return cast(AnalyzeResult, {"groups": results} if columns else results[""])
+
+
+def _run_folders(
+    names: Sequence[str], out: str | Path | None, are_groups: bool
+) -> dict[str, Path | None]:
+    if not out or not are_groups:
+        return dict.fromkeys(names, optional_path(out))
+    claim(Path(out))
+    folders: dict[str, Path | None] = {}
+    # Some file systems take names that differ only in letter case for one.
+    seen: Counter[str] = Counter()
+    for name in names:
+        label = slug(name)
+        seen[label.lower()] += 1
+        if seen[label.lower()] > 1:
+            label += f".{seen[label.lower()]}"
+        folders[name] = Path(out, label)
+    return folders
+
+
+def _report_on(manifest: Manifest, trials: Sequence[Trial], out: Path | None) -> Any:
+    folder = RunFolder.create(out, manifest.suite.name) if out else None
+    report = analyse(manifest, trials, str(folder.path) if folder else None)
+    # A table has only its arms' names to say that it holds an ablation.
+    sections = {
+        arm: arm.removeprefix(WITHOUT)
+        for arm, baseline in manifest.question.pairs
+        if arm.startswith(WITHOUT) and baseline == "skill"
+    }
+    if sections:
+        found = section_results(report, scores_of(manifest, trials), manifest, sections)
+        report = extended(report, AblateReport, sections=found)
+    result = as_json(report)
+    if folder:
+        folder.write_manifest(manifest)
+        folder.add_trials(trials)
+        folder.close()
+        folder.write_report(result)
+    return result
+
+
+def _order(arm: str) -> tuple[int, str]:
+    known = (*_BASELINE_NAMES, *KNOWN_ARMS)
+    return known.index(arm.lower()) if arm.lower() in known else len(known), arm
+
+
+def _pairs(arms: list[str], baseline: str | None) -> Pairs:
+    if len(arms) < 2:
+        raise InputError(f"The table has only the arm '{arms[0]}'. A comparison takes two.")
+    if baseline is not None and baseline not in arms:
+        raise InputError(f"--baseline: there is no arm '{baseline}'. {suggest(baseline, arms)}")
+    skill = next((arm for arm in arms if arm.lower() in _SKILL_NAMES), None)
+    if skill and baseline is None:
+        return [(a, skill) if a.startswith(WITHOUT) else (skill, a) for a in arms if a != skill]
+    baseline = baseline or next((arm for arm in arms if arm.lower() in _BASELINE_NAMES), None)
+    if baseline is None:
+        raise InputError(f"Which of {listing(arms)} is the baseline? Name it with --baseline.")
+    return [(arm, baseline) for arm in arms if arm != baseline]
+
+
+def _manifest(
+    name: str, group: TrialGroup, pairs: Pairs, settings: Settings, findings: Findings
+) -> Manifest:
+    repeats: dict[str, Counter[str]] = defaultdict(Counter)
+    for trial in group.trials:
+        repeats[trial.arm][trial.case] += 1
+    arms = sorted(repeats, key=_order)
+    shared = [(a, b) for a, b in pairs if repeats[a].keys() & repeats[b].keys()]
+    outcome = Outcome()
+    if not shared:
+        reason = f"No case was run in two arms that can be compared ({listing(arms)})."
+        outcome = Outcome(stopped=reason, stop_kind="not_comparable")
+    warnings = [Notice("table_layout", text) for text in group.warnings]
+    warnings += map(Notice.of, findings.warnings)
+    warnings += [Notice("uneven_trials", text) for text in _gaps(repeats, pairs)]
+    return Manifest(
+        format=RUN_FORMAT,
+        skilleval=VERSION,
+        started=time.time(),
+        question=Question("analyze", tuple(shared), settings.margin, settings.seed),
+        skill=None,
+        suite=Suite(name, "", tuple(group.cases.values())),
+        arms=tuple(Arm(arm, "") for arm in arms),
+        parameters=None,
+        warnings=tuple(warnings),
+        outcome=outcome,
+    )
+
+
+def _gaps(repeats: dict[str, Counter[str]], pairs: Pairs) -> Iterator[str]:
+    for pair in pairs:
+        for has, lacks in (pair, pair[::-1]):
+            if cases := sorted(repeats[has].keys() - repeats[lacks].keys()):
+                yield (
+                    f"Unpaired: {count(len(cases), 'case')} in {has} and not in {lacks} "
+                    f"({listing(cases, 10)}). They are left out of that comparison, and its "
+                    "verdict must hold with them at their worst."
+                )
+    counts = Counter(number for cases in repeats.values() for number in cases.values())
+    usual = max(counts, key=lambda number: (counts[number], number))
+    odd = [
+        f"{c} in {arm} has {n}" for arm in repeats for c, n in repeats[arm].items() if n != usual
+    ]
+    if odd:
+        yield (
+            f"Uneven repeats: most have {usual}, but {listing(odd, 10)}. Each case still counts "
+            "once, by the mean of its repeats."
+        )

@@ -1,0 +1,117 @@
+"""Validate skills and suites, with no model unless a judge is asked for."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from skilleval.commands.check.result import Checked, CheckedFile
+from skilleval.core.errors import InputError
+from skilleval.core.inputs import Skill, Suite
+from skilleval.core.json_types import CheckResult
+from skilleval.core.settings import Settings
+from skilleval.experiment.entry import entry
+from skilleval.inputs.discover import Kind, distinct, evals_of, files_in, kind_of
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.flags import Flags
+from skilleval.inputs.lint import warn_of_leaks, warn_of_strata
+from skilleval.inputs.matrix import load_layout
+from skilleval.inputs.skill import load_skill
+from skilleval.inputs.skill_lint import lint_skill
+from skilleval.inputs.suite import load_suite
+from skilleval.scoring.scorer import Scorer
+
+if TYPE_CHECKING:
+    from skilleval.commands.check.judge import Judge
+
+
+@dataclass(frozen=True)
+class _File:
+    findings: Findings
+    kind: Kind
+    # None for a matrix, and for a file with errors.
+    loaded: Skill | Suite | None
+
+
+@entry
+def check(
+    *paths: str | Path, settings: Settings | Flags | None = None, rubric: bool = False
+) -> CheckResult:
+    """Validate skills and suites. What is wrong in a file is returned, not raised.
+
+    With a `judge_model` in the settings, it also looks for instructions that conflict with a
+    suite's system prompt. With `rubric`, that model rates each skill.
+    """
+    judge = _judge(settings or Settings(), rubric)
+    own = settings if isinstance(settings, Settings) else Settings()
+    files = [
+        _read(path, own) for path in distinct(f for each in paths for f in files_in(Path(each)))
+    ]
+    skills = [file.loaded for file in files if isinstance(file.loaded, Skill)]
+    for file in files:
+        if isinstance(file.loaded, Suite):
+            _check_with_skills(file.loaded, skills, file.findings, judge)
+    checked = Checked(tuple(_result(file, judge) for file in files))
+    # The shared encoder would import the analysis, and `check` must start quickly.
+    return cast(CheckResult, json.loads(json.dumps(asdict(checked))))
+
+
+def _judge(settings: Settings | Flags, rubric: bool) -> "Judge | None":
+    """A judge in skilleval.toml alone must not make every check a paid one."""
+    if isinstance(settings, Flags):
+        is_named = bool(settings.given.get("judge_model"))
+    else:
+        is_named = bool(settings.judge_model)
+    if not (is_named or rubric):
+        return None
+    from skilleval.commands.check.judge import Judge
+
+    whole = settings.settings() if isinstance(settings, Flags) else settings
+    return Judge(whole, finds_conflicts=is_named, rates=rubric)
+
+
+def _read(path: Path, settings: Settings) -> _File:
+    findings = Findings(path)
+    kind = kind_of(path) or ("suite" if "suite" in path.name else "skill")
+    loaded: Skill | Suite | None = None
+    with suppress(InputError):
+        if kind == "skill":
+            loaded = load_skill(findings)
+            lint_skill(loaded, findings)
+        elif kind == "matrix":
+            load_layout(findings)
+        else:
+            loaded = load_suite(findings, Scorer(path.parent), may_be_empty=True)
+            if loaded.environment:
+                from skilleval.environments.catalog import check_world
+
+                check_world(loaded, findings)
+    return _File(findings, kind, loaded)
+
+
+def _check_with_skills(
+    suite: Suite, skills: Sequence[Skill], findings: Findings, judge: "Judge | None"
+) -> None:
+    """Hold a suite against the skills whose evals it is, or else against every skill."""
+    warn_of_strata(suite, findings)
+    own = [skill for skill in skills if evals_of(Path(skill.path)) == findings.path]
+    for skill in own or skills:
+        warn_of_leaks(skill, suite, findings)
+        if judge and suite.system:
+            for text in judge.conflicts(skill, suite):
+                findings.warn(None, text, kind="conflict")
+
+
+def _result(file: _File, judge: "Judge | None") -> CheckedFile:
+    findings = file.findings
+    return CheckedFile(
+        path=str(findings.path),
+        kind=file.kind,
+        errors=tuple(map(str, findings.failure().problems)),
+        warnings=tuple(map(str, findings.warnings)),
+        cases=len(file.loaded.cases) if isinstance(file.loaded, Suite) else None,
+        rubric_hint=judge.rate(file.loaded) if judge and isinstance(file.loaded, Skill) else (),
+        warning_kinds=tuple(problem.kind for problem in findings.warnings),
+    )

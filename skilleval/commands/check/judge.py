@@ -1,0 +1,34 @@
+"""What `check` asks of a judge."""
+
+from dataclasses import replace
+
+from skilleval.commands.check.conflicts import conflicts
+from skilleval.commands.check.rating import rate
+from skilleval.commands.check.result import Rating
+from skilleval.core.errors import InputError
+from skilleval.core.inputs import Skill, Suite
+from skilleval.core.settings import Settings
+from skilleval.experiment.author import Author
+from skilleval.experiment.entry import open_context
+
+
+class Judge:
+    def __init__(self, settings: Settings, finds_conflicts: bool, rates: bool) -> None:
+        name = settings.judge_model or settings.model
+        if not name:
+            raise InputError(
+                "--rubric takes a model to read the skill. Name it with --judge-model."
+            )
+        self._context = open_context(replace(settings, model=name, agent=None, agent_command=None))
+        self._finds_conflicts = finds_conflicts
+        self._rater = None
+        if rates:
+            self._rater = Author(
+                self._context, name, settings.judge_api_base, "judge", settings.judge_api_key_env
+            )
+
+    def conflicts(self, skill: Skill, suite: Suite) -> list[str]:
+        return conflicts(self._context, skill, suite) if self._finds_conflicts else []
+
+    def rate(self, skill: Skill) -> tuple[Rating, ...]:
+        return rate(self._rater, skill) if self._rater else ()

@@ -1,0 +1,108 @@
+"""Does the skill beat each baseline?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from skilleval.analysis.report import Report
+from skilleval.commands.compare.coexistence import coexistence_arms
+from skilleval.core.errors import InputError, Notice
+from skilleval.core.json_types import ReportJson
+from skilleval.core.manifest import Manifest
+from skilleval.core.settings import Settings
+from skilleval.core.text import count
+from skilleval.experiment.arms import DEFAULT_ARMS, arm_names, build_arms
+from skilleval.experiment.costs import variance_of
+from skilleval.experiment.design import design, history_of
+from skilleval.experiment.entry import entry, open_context
+from skilleval.experiment.results import as_json
+from skilleval.experiment.schedulers import EarlyStopping, FixedGrid
+from skilleval.experiment.stages import Experiment
+from skilleval.experiment.subject import Subject, load_subject
+from skilleval.runs.context import RunContext
+from skilleval.stats.looks import FEWEST_LOOKS
+from skilleval.stats.sizes import fewest_for_significance
+
+
+@entry
+def compare(
+    skill: str | Path,
+    suite: str | Path | None,
+    settings: Settings,
+    *,
+    arms: str | Sequence[str] = DEFAULT_ARMS,
+    sample: int | None = None,
+    stop_early: bool = False,
+    confirm: bool = False,
+    aa: bool = False,
+    with_: str | Path | None = None,
+    others: str | Path | None = None,
+) -> ReportJson:
+    """Compare a skill with its baselines. An incomplete run returns too, with `complete` false.
+
+    `with_` is the flag --with, and `others` is another name for it.
+    """
+    subject = load_subject(skill, suite, settings).sampled(sample, settings.seed)
+    context = open_context(settings)
+    names = arm_names(arms)
+    if neighbours := with_ or others:
+        if aa:
+            raise InputError("--aa and --with ask different questions. Give one of them.")
+        if names != DEFAULT_ARMS:
+            raise InputError("--with has arms of its own. Leave out --arms.")
+        built, pairs = coexistence_arms(subject, Path(neighbours), settings)
+        manifest = design(context, subject, "company", built, pairs, confirm)
+    elif aa:
+        manifest = _against_itself(context, subject, names, confirm)
+    else:
+        manifest = against_baselines(context, subject, names, confirm)
+    return cast(ReportJson, as_json(run_comparison(context, subject, manifest, stop_early)))
+
+
+def against_baselines(
+    context: RunContext, subject: Subject, names: Sequence[str], confirm: bool = False
+) -> Manifest:
+    """Design the run that compares the skill with each of the other arms."""
+    arms = build_arms(names, subject.skill, subject.suite, context.settings)
+    pairs = [("skill", name) for name in names if name != "skill"]
+    return _warned_of_size(design(context, subject, "compare", arms, pairs, confirm))
+
+
+def _against_itself(
+    context: RunContext, subject: Subject, names: Sequence[str], confirm: bool
+) -> Manifest:
+    """Design the run that compares the first baseline with itself, on other seeds."""
+    baseline = build_arms(names, subject.skill, subject.suite, context.settings)[0]
+    again = replace(baseline, name=f"{baseline.name}-again", salt="again")
+    return design(context, subject, "aa", (baseline, again), [(again.name, baseline.name)], confirm)
+
+
+def run_comparison(
+    context: RunContext, subject: Subject, manifest: Manifest, stop_early: bool = False
+) -> Report:
+    if stop_early and subject.suite.units < FEWEST_LOOKS:
+        raise InputError(f"--stop-early needs at least {FEWEST_LOOKS} cases. Leave it out.")
+    scheduler = EarlyStopping() if stop_early else FixedGrid()
+    experiment = Experiment(context, subject, context.settings.out)
+
+    def work() -> Report:
+        run = experiment.run(manifest, scheduler)
+        # `plan` uses the variance. A few cases would put a rough one in place of a better one.
+        if run.report.units >= 10 and (noise := variance_of(run.report, run.manifest, run.trials)):
+            history_of(context, subject).record_noise(noise)
+        return run.report
+
+    return experiment.conduct(work)
+
+
+def _warned_of_size(manifest: Manifest) -> Manifest:
+    question, units = manifest.question, manifest.suite.units
+    fewest = fewest_for_significance(question.alpha / len(question.pairs))
+    if units >= fewest:
+        return manifest
+    warning = (
+        f"The suite is too small ever to reach significance: it has {count(units, 'case')}, and a "
+        f"verdict takes {fewest} at the very least. `skilleval plan` tells how many you need."
+    )
+    return replace(manifest, warnings=(*manifest.warnings, Notice("too_few_cases", warning)))

@@ -1,0 +1,45 @@
+"""Improve a copy of a skill, only by edits that prove themselves."""
+
+from pathlib import Path
+from typing import cast
+
+from skilleval.commands.evolve.run import EvolveOptions, Evolving
+from skilleval.core.json_types import EvolveResult
+from skilleval.core.settings import Settings
+from skilleval.experiment.entry import entry, open_context
+from skilleval.experiment.results import as_json
+from skilleval.experiment.subject import load_subject
+
+
+@entry
+def evolve(
+    skill: str | Path,
+    suite: str | Path | None,
+    settings: Settings,
+    *,
+    editor_model: str | None,
+    editor_api_base: str | None = None,
+    editor_api_key_env: str | None = None,
+    epochs: int = 4,
+    max_chars: int | None = None,
+    no_replay: bool = False,
+    no_carry_over: bool = False,
+    plan: bool = False,
+    sample: int | None = None,
+) -> EvolveResult:
+    """Improve a skill by edits that prove themselves. The result's path is under `evolve`.
+
+    With `plan`, it makes no call, and returns an estimate of the cost.
+    """
+    subject = load_subject(skill, suite, settings).sampled(sample, settings.seed)
+    options = EvolveOptions(
+        editor_model=editor_model,
+        editor_api_base=editor_api_base,
+        editor_api_key_env=editor_api_key_env,
+        epochs=epochs,
+        max_chars=max_chars,
+        replay=not no_replay,
+        carry_over=not no_carry_over,
+    )
+    evolving = Evolving(open_context(settings), subject, options)
+    return cast(EvolveResult, as_json(evolving.plan() if plan else evolving.run()))

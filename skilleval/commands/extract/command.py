@@ -1,0 +1,62 @@
+"""Write a skill from an agent's own trials, and test it on held-out cases."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast
+
+from skilleval.commands.extract.run import ExtractOptions, Study, extract_skill
+from skilleval.commands.extract.source import read_source
+from skilleval.core.json_types import ExtractResult
+from skilleval.core.settings import Settings
+from skilleval.experiment.arms import DEFAULT_ARMS
+from skilleval.experiment.entry import entry, open_context, optional_path
+from skilleval.experiment.results import as_json
+
+
+@entry
+def extract(
+    source: str | Path,
+    settings: Settings,
+    *,
+    extractor_model: str | None,
+    extractor_api_base: str | None = None,
+    extractor_api_key_env: str | None = None,
+    to: str | Path | None = None,
+    force: bool = False,
+    rubric: str | Path | bool = True,
+    no_rubric: bool = False,
+    success_ratio: float | None = None,
+    success_at: float = 1.0,
+    pool_size: int = 50,
+    held_out: float = 0.5,
+    max_chars: int = 3000,
+    case: str | None = None,
+    from_arm: str | None = None,
+    arms: str | Sequence[str] = DEFAULT_ARMS,
+    study: Study | None = None,
+    skill: str | Path | None = None,
+) -> ExtractResult:
+    """Write a skill from a suite's or a run's trials, and test it on held-out cases.
+
+    `rubric` is the path of your own, True for ours, or False for none.
+    """
+    options = ExtractOptions(
+        extractor_model=extractor_model,
+        extractor_api_base=extractor_api_base,
+        extractor_api_key_env=extractor_api_key_env,
+        to=optional_path(to),
+        force=force,
+        rubric=None if isinstance(rubric, bool) else optional_path(rubric),
+        guided=bool(rubric) and not no_rubric,
+        success_ratio=success_ratio,
+        success_at=success_at,
+        pool_size=pool_size,
+        held_out=held_out,
+        max_chars=max_chars,
+        case=case,
+        arms=arms,
+        study=study,
+        skill=optional_path(skill),
+    )
+    read = read_source(Path(source), settings, from_arm)
+    return cast(ExtractResult, as_json(extract_skill(open_context(read.settings), read, options)))

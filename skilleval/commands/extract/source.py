@@ -1,0 +1,58 @@
+"""What `extract` learns from: a run folder, or a suite that is yet to be run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skilleval.core.errors import InputError, Problem
+from skilleval.core.manifest import Parameters
+from skilleval.core.settings import Settings
+from skilleval.core.text import suggest
+from skilleval.core.trials import Trial
+from skilleval.experiment.subject import Subject, load_subject, no_skill
+from skilleval.runs.folder import RunFolder
+from skilleval.scoring.scorer import Scorer
+
+
+@dataclass(frozen=True)
+class Source:
+    subject: Subject
+    # With the run's own model, where none was named.
+    settings: Settings
+    folder: RunFolder | None = None
+    trials: Sequence[Trial] = ()
+
+
+def read_source(path: Path, settings: Settings, arm: str | None = None) -> Source:
+    if not path.is_dir() and path.name not in RunFolder.FILES:
+        return Source(load_subject(None, path, settings), settings)
+    folder = RunFolder.open(path)
+    saved = folder.manifest()
+    if saved.parameters is None or not saved.arms or saved.question.command == "trigger":
+        fix = "Name a run of `compare`, or a suite."
+        raise InputError(Problem("This run has no trajectories to learn from.", fix, str(path)))
+    names = [each.name for each in saved.arms]
+    if (arm := arm or names[0]) not in names:
+        raise InputError(f"This run has no arm '{arm}'. {suggest(arm, names)}")
+    scorer, suite = Scorer(Path(saved.suite.path).parent), saved.suite
+    scorer.metrics_in(suite)
+    secret = frozenset(
+        Path(name).resolve() for name in (suite.path, str(path), *saved.metric_files)
+    )
+    subject = Subject(no_skill(suite), suite, scorer, (), secret=secret)
+    trials = [trial for trial in folder.trials() if trial.arm == arm]
+    return Source(subject, _as_before(settings, saved.parameters), folder, trials)
+
+
+def _as_before(settings: Settings, before: Parameters) -> Settings:
+    settings = replace(settings, judge_model=settings.judge_model or before.judge)
+    if settings.model or settings.agent:
+        return settings
+    # A run may come from anyone, and a key must not go to an address that it names.
+    if before.program or (before.endpoint and not settings.api_base):
+        where = f" at {before.endpoint}" if before.endpoint else ""
+        raise InputError(
+            f"This run used {before.model}{where}. Name the model to test the skill on, with "
+            "--model and --api-base, or --agent."
+        )
+    return replace(settings, model=before.model)

@@ -1,0 +1,192 @@
+"""Pass, fail or inconclusive."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from skilleval.analysis.diagnoses import blank_pairs_text
+from skilleval.analysis.report import STRATUM_DROP, Comparison, Report, ToolSummary
+from skilleval.analysis.scores import Scores
+from skilleval.analysis.suspects import Suspect
+from skilleval.commands.gate.limits import Finding, Floor, Limit
+from skilleval.commands.gate.result import Gate
+from skilleval.core.inputs import Case
+from skilleval.core.manifest import Question
+from skilleval.core.text import count, listing, points
+from skilleval.stats.power import Variance, cases_to_rule_out, harmless_pass_chance, smallest_effect
+from skilleval.stats.signflip import TINY
+
+
+@dataclass(frozen=True)
+class GateRules:
+    against: str
+    strict: bool = False
+    # What changed reaches the model only if it loads the skill or calls its tool.
+    must_fire: bool = False
+    limits: tuple[Limit, ...] = ()
+    floors: tuple[Floor, ...] = ()
+    # What the run cannot test. Each blocks a pass.
+    untested: tuple[str, ...] = ()
+    # Files of the skill that changed, as skill/path. One that no trial read blocks a pass.
+    changed_files: tuple[str, ...] = ()
+    # From other stages.
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """The cases that were searched for suspects, and what came of those."""
+
+    cases: Sequence[Case]
+    suspects: Sequence[Suspect] = ()
+    fresh: Scores | None = None
+
+
+def decide(
+    report: Report, scores: Scores, question: Question, rules: GateRules, recheck: Recheck
+) -> Gate:
+    gate = Gate("inconclusive", rules.against, (), strict=rules.strict)
+    main = report.headline[0]
+    findings: list[Finding] = [
+        _overall(main, question.margin),
+        *_strata(report, scores),
+        *_regressions(recheck),
+        *_critical(scores, recheck.fresh, question),
+        *(each.check(report.arms[main.arm], report.arms[main.baseline]) for each in rules.limits),
+        *(each.check(scores, main.arm) for each in rules.floors),
+    ]
+    findings += [("blocks", text) for text in rules.untested]
+    findings += rules.findings
+    findings += [("blocks", text) for text in _without_evidence(report, rules)]
+    fails, blocks, held = (
+        tuple(text for state, text in findings if state == wanted)
+        for wanted in ("fails", "blocks", "held")
+    )
+    gate = replace(gate, held=held, suspects=tuple(recheck.suspects), rechecked=len(recheck.cases))
+    if fails:
+        return replace(gate, status="fail", reasons=fails)
+    if not blocks:
+        return replace(gate, status="pass", reasons=held[:1], held=held[1:])
+    return replace(gate, reasons=blocks)
+
+
+def _without_evidence(report: Report, rules: GateRules) -> Iterator[str]:
+    """Yield each reason why these trials could not have shown a drop."""
+    main = report.headline[0]
+    if main.arm_score == main.baseline_score == 0:
+        yield "Both versions score 0 on every case, so no drop could show."
+    elif main.arm_score <= main.baseline_score <= report.margin:
+        yield f"The old version scores only {main.baseline_score:.0%}, so no drop could show."
+    arms = [arm.tools for arm in report.arms.values() if arm.tools]
+    read = {path for tools in arms for path, trials in tools.files_read.items() if trials}
+    if unread := [path for path in rules.changed_files if path not in read]:
+        yield f"No trial read what changed in {listing(unread)}."
+    if arms and all(tools.broken for tools in arms):
+        yield "The skill's files or tools never worked in these trials, so it was not tested whole."
+    elif rules.must_fire and not any(map(_was_used, arms)):
+        yield "No trial loaded the skill or called its tool."
+
+
+def _was_used(tools: ToolSummary) -> bool:
+    every_call_failed = tools.calls > 0 and tools.failures == tools.calls
+    return tools.fired > 0 and not every_call_failed
+
+
+def _change(row: Comparison) -> str:
+    return f"{points(row.delta)} points, {points(row.ci[0])} to {points(row.ci[1])}"
+
+
+def _overall(row: Comparison, margin: float) -> Finding:
+    drop = f"A drop of over {points(margin, sign=False)} points"
+    if row.verdict == "worse":
+        return "fails", f"It is significantly worse overall ({_change(row)})."
+    if row.ci_filled[0] > -margin:
+        return "held", f"{drop} is ruled out ({_change(row)})."
+    if row.blank_pairs:
+        return "blocks", f"{drop} is not ruled out. {blank_pairs_text(row)}"
+    if row.ci[0] > -margin:
+        return "blocks", f"{drop} is not ruled out, given the unscored trials."
+    return "blocks", f"{drop} is not ruled out ({_change(row)})."
+
+
+def _strata(report: Report, scores: Scores) -> Iterator[Finding]:
+    rows = {row.stratum: row for row in report.comparisons if row.stratum != "all"}
+    fine = []
+    for stratum in scores.strata if len(scores.strata) > 1 else ():
+        cases = [case for case in scores.cases if case.stratum == stratum]
+        worst = scores.paired(*report.pairs[0], "score", cases, fill=0.0).differences.mean()
+        row = rows.get(stratum)
+        if row and row.verdict == "worse":
+            yield "fails", f"It is significantly worse on {stratum} cases ({_change(row)})."
+        elif row and row.delta < -STRATUM_DROP - TINY:
+            size = points(row.delta, sign=False)
+            yield (
+                "blocks",
+                f"The {stratum} stratum dropped by {size} points ({count(row.cases, 'case')}).",
+            )
+        elif worst < -STRATUM_DROP - TINY:
+            yield (
+                "blocks",
+                f"Unscored or cut-off trials could hide a drop on {stratum} cases.",
+            )
+        else:
+            fine.append(stratum)
+    if fine:
+        drop = points(STRATUM_DROP, sign=False)
+        yield "held", f"No significant drop, and none over {drop} points, on {listing(fine)} cases."
+
+
+def _regressions(recheck: Recheck) -> Iterator[Finding]:
+    confirmed = [suspect for suspect in recheck.suspects if suspect.confirmed]
+    if confirmed:
+        names = list(dict.fromkeys(s.case + " (critical)" * s.critical for s in confirmed))
+        yield "fails", f"A regression is confirmed on fresh seeds in {listing(names, 10)}."
+    elif recheck.cases:
+        kind = "critical case" if all(case.critical for case in recheck.cases) else "case"
+        text = f"No check of {count(len(recheck.cases), kind)} went from passing to failing"
+        if recheck.suspects:
+            suspects = count(len(recheck.suspects), "suspect")
+            text = f"Fresh seeds confirmed no regression among {suspects}"
+        yield "held", f"{text}."
+
+
+def _critical(scores: Scores, fresh: Scores | None, question: Question) -> Iterator[Finding]:
+    unscored = [
+        case.id
+        for case in scores.cases
+        if case.critical
+        and any(
+            None in run.of(arm, metric).get(case.id, {}).values()
+            for run in filter(None, (scores, fresh))
+            for arm in question.pairs[0]
+            for metric in ("score", *run.metrics)
+        )
+    ]
+    if unchecked := [case.id for case in scores.cases if case.critical and case.unchecked]:
+        yield "blocks", f"A critical case has a check that cannot be run: {listing(unchecked, 10)}."
+    if unscored:
+        yield "blocks", f"A critical case has unscored trials: {listing(unscored, 10)}."
+    blank = {case for case, _ in scores.blank_pairs(*question.pairs[0])}
+    if cut_off := [case.id for case in scores.cases if case.critical and case.id in blank]:
+        names = listing(cut_off, 10)
+        yield "blocks", f"Neither version gave a whole answer to a critical case: {names}."
+
+
+def with_power(gate: Gate, scores: Scores, question: Question, repeats: int) -> Gate:
+    """What this suite can tell, taking the run's differences as the noise of a harmless edit."""
+    pair, margin, alpha = question.pairs[0], question.margin, question.alpha
+    differences = scores.paired(*pair).differences
+    strata = [
+        scores.paired(*pair, "score", [c for c in scores.cases if c.stratum == name]).differences
+        for name in scores.strata
+    ]
+    variance = float((differences**2).mean())
+    noise = Variance(float(differences.var()), 0.0)
+    drop = STRATUM_DROP if len(strata) > 1 else 1.0
+    return replace(
+        gate,
+        detectable_drop=smallest_effect(len(differences), repeats, noise, alpha),
+        harmless_pass_chance=harmless_pass_chance(
+            [each for each in strata if len(each)], margin, drop, alpha, question.seed
+        ),
+        cases_needed=cases_to_rule_out(variance, margin, alpha),
+    )

@@ -1,0 +1,76 @@
+"""What `gate` decides."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from skilleval.analysis.report import Report
+from skilleval.analysis.suspects import Suspect
+from skilleval.core.errors import Notice
+
+GateStatus = Literal["pass", "fail", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Proposed:
+    """Both versions, on the cases that a change added to its suite or edited there."""
+
+    # "fail" fails the gate, and "not run" keeps it from passing. "no drop" earns nothing.
+    status: Literal["fail", "no drop", "not run"]
+    cases: int
+    reasons: tuple[str, ...] = ()
+    before: float | None = None
+    after: float | None = None
+    run: str | None = None
+
+
+@dataclass(frozen=True)
+class Gate:
+    status: GateStatus
+    against: str
+    # Why it has that status.
+    reasons: tuple[str, ...]
+    # What was checked, and held.
+    held: tuple[str, ...] = ()
+    suspects: tuple[Suspect, ...] = ()
+    # The number of cases that were searched for suspects.
+    rechecked: int = 0
+    unchanged: bool = False
+    strict: bool = False
+    # For an inconclusive gate. The drop is the one that is caught 80% of the time.
+    detectable_drop: float | None = None
+    harmless_pass_chance: float | None = None
+    cases_needed: int | None = None
+    # The skill changed, and no trial could be run on it.
+    untested: bool = False
+    # What the change did to the suite. Unless it was `accepted`, the old suite decided.
+    suite_changes: tuple[str, ...] = ()
+    accepted: bool = False
+    proposed: Proposed | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.status == "fail" or (self.strict and self.status == "inconclusive")
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateReport(Report):
+    gate: Gate
+
+
+@dataclass(frozen=True)
+class Overall:
+    status: GateStatus
+
+
+@dataclass(frozen=True)
+class Gates:
+    """The result for several skills, or for a folder of them."""
+
+    format: int
+    complete: bool
+    gate: Overall
+    skills: tuple[GateReport, ...]
+    warnings: tuple[Notice, ...]
+
+
+SHAPES = (GateReport, Gates)

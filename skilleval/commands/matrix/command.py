@@ -1,0 +1,63 @@
+"""For which models does a skill work, and which model writes the best skills?"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast
+
+from skilleval.commands.extract.run import ExtractOptions
+from skilleval.commands.matrix.deltas import from_table
+from skilleval.commands.matrix.run import MatrixRun, MatrixStudy, layout_of
+from skilleval.core.errors import InputError
+from skilleval.core.json_types import MatrixResult
+from skilleval.core.options import by_commas
+from skilleval.core.settings import Settings
+from skilleval.experiment.entry import as_paths, entry, optional_path
+from skilleval.experiment.results import as_json
+from skilleval.inputs.table_file import TABLE_SUFFIXES
+
+
+@entry
+def matrix(
+    file: str | Path | Sequence[str | Path] | None = None,
+    settings: Settings | None = None,
+    *,
+    suite: str | Path | None = None,
+    targets: str | Sequence[str] | None = None,
+    from_: str | Path | None = None,
+    study: MatrixStudy | None = None,
+    plan: bool = False,
+    sample: int | None = None,
+    extractor_api_key_env: str | None = None,
+    rubric: str | Path | bool = True,
+    no_rubric: bool = False,
+    success_ratio: float | None = None,
+    success_at: float = 1.0,
+    pool_size: int = 50,
+    held_out: float = 0.5,
+    max_chars: int = 3000,
+) -> MatrixResult:
+    """Run a matrix file; or try the skill `file` on `targets`; or sum up a table of deltas.
+
+    The table is `from_`, or a `file` that ends in .csv, .tsv or .jsonl. With `plan`, it makes no
+    call, and returns an estimate of the cost.
+    """
+    settings = settings or Settings()
+    paths = as_paths(file, suite)
+    if from_ is None and len(paths) == 1 and paths[0].suffix.lower() in TABLE_SUFFIXES:
+        from_ = paths.pop()
+    if from_:
+        if paths or targets or study:
+            raise InputError("--from takes a table alone. Leave out the rest.")
+        return cast(MatrixResult, as_json(from_table(Path(from_), settings)))
+    options = ExtractOptions(
+        extractor_api_key_env=extractor_api_key_env,
+        rubric=None if isinstance(rubric, bool) else optional_path(rubric),
+        guided=bool(rubric) and not no_rubric,
+        success_ratio=success_ratio,
+        success_at=success_at,
+        pool_size=pool_size,
+        held_out=held_out,
+        max_chars=max_chars,
+    )
+    run = MatrixRun(layout_of(paths, by_commas(targets)), settings, options, study, sample)
+    return cast(MatrixResult, as_json(run.plan() if plan else run.run()))

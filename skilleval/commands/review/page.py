@@ -1,0 +1,34 @@
+"""Say how far a person and the judge agree."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from skilleval.commands.review.grading import Agreement
+from skilleval.core.text import count
+from skilleval.experiment.results import from_json
+
+# A kappa from here up counts as good agreement.
+_GOOD = 0.6
+
+
+def lines(result: Mapping[str, Any]) -> Iterator[str]:
+    found = from_json(result, Agreement)
+    if found.agreement is not None:
+        yield f"You and the judge agree on {found.agreement:.0%} of {count(found.graded, 'item')}."
+        yield f"It passed {found.judge_too_lenient} that you failed."
+        yield f"It failed {found.judge_too_strict} that you passed."
+        yield _kappa(found)
+    if found.ungraded:
+        yield f"{count(found.ungraded, 'item')} to grade: fill in {found.sheet}, and rerun."
+
+
+def _kappa(found: Agreement) -> str:
+    if found.kappa is None or found.kappa_ci is None:
+        return "Kappa is undefined, since every grade is the same."
+    low, high = found.kappa_ci
+    reading = "not settled; grade more"
+    if low >= _GOOD:
+        reading = "good"
+    elif high < _GOOD:
+        reading = "poor"
+    return f"Kappa is {found.kappa:.2f} (95% interval {low:.2f} to {high:.2f}): {reading}."

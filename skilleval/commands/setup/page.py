@@ -1,0 +1,13 @@
+"""Say what `setup` did."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+
+def lines(result: Mapping[str, Any]) -> Iterator[str]:
+    suite = result["suite"]
+    yield f"BFCL is installed in {result['folder']}."
+    if result["written"]:
+        yield f"Wrote {suite}. Try: skilleval compare SKILL {suite} --model MODEL --sample 10"
+    else:
+        yield f"{suite} exists, and was left as it is."

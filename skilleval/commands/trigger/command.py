@@ -1,0 +1,84 @@
+"""Does the model load the skill when it should, and only then?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from skilleval.commands.trigger.rates import analyse_triggering
+from skilleval.commands.trigger.routing import routed, with_strangers_named
+from skilleval.core.errors import InputError
+from skilleval.core.json_types import TriggerResult
+from skilleval.core.options import as_list
+from skilleval.core.settings import Settings
+from skilleval.core.trials import Arm
+from skilleval.experiment.arms import delivering, loadable
+from skilleval.experiment.design import design
+from skilleval.experiment.entry import entry, open_context
+from skilleval.experiment.results import as_json
+from skilleval.experiment.stages import Experiment
+from skilleval.experiment.subject import Subject, load_subject
+
+
+@entry
+def trigger(
+    skill: str | Path,
+    suite: str | Path | None,
+    settings: Settings,
+    *,
+    description: str | Sequence[str] | None = None,
+    name: str | Sequence[str] | None = None,
+    top_k: Sequence[int] = (),
+    sample: int | None = None,
+    confirm: bool = False,
+    descriptions: Sequence[str] = (),
+    names: Sequence[str] = (),
+) -> TriggerResult:
+    """Measure when the model loads the skill. The rates are under `trigger`.
+
+    `descriptions` and `names` are other names for `description` and `name`.
+    """
+    subject = load_subject(skill, suite, settings, scored=False).sampled(sample, settings.seed)
+    context = open_context(settings)
+    if settings.agent == "command":
+        raise InputError(
+            "With --agent command, skilleval cannot see when a skill is loaded. Use --agent "
+            "claude-code or codex."
+        )
+    subject = with_strangers_named(routed(subject))
+    other_descriptions = [*as_list(description), *descriptions]
+    other_names = [*as_list(name), *names]
+    arms = _arms(subject, settings, other_descriptions, other_names, top_k)
+    pairs = [(arm.name, "skill") for arm in arms[1:]]
+    manifest = design(context, subject, "trigger", arms, pairs, confirm)
+    experiment = Experiment(context, subject, settings.out)
+    report = experiment.conduct(
+        lambda: experiment.run(manifest, analyser=analyse_triggering).report
+    )
+    return cast(TriggerResult, as_json(report))
+
+
+def _arms(
+    subject: Subject,
+    settings: Settings,
+    descriptions: Sequence[str],
+    names: Sequence[str],
+    top_k: Sequence[int],
+) -> list[Arm]:
+    """Offer the skill as it is, with each other description or name, and in each shorter list."""
+    settings = replace(settings, delivery="offer")
+    suite = subject.suite
+    skills = [loadable(skill) for skill in subject.skill.each]
+    if (descriptions or names) and len(skills) > 1:
+        raise InputError("--description and --name vary one skill. Name that skill, not a folder.")
+    if any(not 0 < most < len(skills) for most in top_k):
+        raise InputError(f"--top-k must be from 1 to one less than the {len(skills)} skills given.")
+    arms = [delivering("skill", skills, suite, settings)]
+    for n, text in enumerate(descriptions, 1):
+        variant = replace(skills[0], description=text)
+        arms.append(delivering(f"description:{n}", [variant], suite, settings))
+    for name in dict.fromkeys(names):
+        arms.append(delivering(f"name:{name}", [replace(skills[0], name=name)], suite, settings))
+    for most in sorted(set(top_k)):
+        arms.append(delivering(f"top-{most}", skills, suite, settings, most))
+    return arms

@@ -1,0 +1,554 @@
+"""The types of the dictionaries that commands return, for editors and type checkers.
+
+`make docs` writes this file from the SHAPES of each commands/NAME/result.py. Do not edit it.
+"""
+
+from typing import Literal, NotRequired, TypedDict
+
+
+class PinnedJson(TypedDict):
+    name: str
+    hash: str
+    version: str | None
+
+
+class ControlsJson(TypedDict):
+    model: str
+    temperature: float
+    seed: int
+    not_held: list[str]
+
+
+class CallsJson(TypedDict):
+    made: int
+    cached: int
+    retries: int
+    judge: int
+
+
+class SpreadJson(TypedDict):
+    scores: list[float]
+    half_range: float
+
+
+class ToolSummaryJson(TypedDict):
+    calls: int
+    failures: int
+    repaired: int
+    loops: int
+    false_claims: int
+    fired: float
+    files_read: dict[str, int]
+    broken: bool
+
+
+class ArmSummaryJson(TypedDict):
+    score: float | None
+    metrics: dict[str, float | None]
+    trials: int
+    unscored: int
+    fields: dict[str, dict[str, float]]
+    flags: dict[str, int]
+    input_tokens: float | None
+    output_tokens: float | None
+    cost: float | None
+    latency: float | None
+    context_share: float | None
+    cached: int
+    age: float | None
+    model_versions: list[str]
+    spread: SpreadJson | None
+    all_pass: float | None
+    tools: ToolSummaryJson | None
+
+
+class ComparisonJson(TypedDict):
+    arm: str
+    baseline: str
+    metric: str
+    stratum: str
+    cases: int
+    delta: float
+    ci: list[float]
+    p: float
+    p_adjusted: float
+    verdict: Literal["better", "worse", "equivalent", "inconclusive"]
+    arm_score: float
+    baseline_score: float
+    p_these_cases: float
+    these_cases: Literal["better", "worse", "equivalent", "inconclusive"]
+    ci_filled: list[float]
+    cases_needed: int | None
+    held_back_by: Literal["correction", "unscored"] | None
+    blank_pairs: int
+
+
+class NoiseJson(TypedDict):
+    arm: str
+    baseline: str
+    between_cases: float
+    within_cases: float
+    rule_of_thumb: bool
+
+
+class MoveJson(TypedDict):
+    case: str
+    stratum: str
+    baseline_score: float
+    arm_score: float
+
+
+class CaseCheckJson(TypedDict):
+    case: str
+    metric: str
+    status: Literal["broken", "fixed", "mixed", "always fails", "always passes"]
+    passes: dict[str, list[int]]
+
+
+class DiagnosisJson(TypedDict):
+    kind: str
+    evidence: str
+    next: str
+
+
+class LooksJson(TypedDict):
+    planned: list[int]
+    taken: int
+    level: float
+    ended: Literal["settled", "hopeless", "last look"] | None
+
+
+class PromptCacheJson(TypedDict):
+    tokens: int
+    saved: float
+
+
+class ReportJson(TypedDict):
+    format: int
+    command: str
+    complete: bool
+    stopped: str | None
+    warnings: list[str]
+    run: str | None
+    skill: PinnedJson | None
+    suite: PinnedJson
+    controls: ControlsJson | None
+    cases: int
+    units: int
+    repeats: int
+    margin: float
+    calls: CallsJson
+    spent: float | None
+    seconds: float
+    versions_tried: int
+    confirmation: int
+    pairs: list[list[str]]
+    arms: dict[str, ArmSummaryJson]
+    comparisons: list[ComparisonJson]
+    noise: list[NoiseJson]
+    moved: list[MoveJson]
+    checks: list[CaseCheckJson]
+    diagnoses: list[DiagnosisJson]
+    looks: LooksJson | None
+    slices: list[ComparisonJson]
+    prompt_cache: PromptCacheJson | None
+    stop_kind: (
+        Literal[
+            "fault",
+            "budget",
+            "interrupted",
+            "unfinished",
+            "not_cached",
+            "unscored",
+            "mixed_versions",
+            "truncated",
+            "unusable_replies",
+            "not_comparable",
+        ]
+        | None
+    )
+    stopped_in: str | None
+    warning_kinds: list[str]
+
+
+class SectionResultJson(TypedDict):
+    name: str
+    arm: str
+    tokens: int
+    verdict: Literal["needed", "harmful", "removable", "undecided", "untested"]
+    matters_for: list[str]
+
+
+class TrimJson(TypedDict):
+    removed: list[str]
+    kept: list[str]
+    holds: bool
+    reason: str
+    file: str | None
+    tokens_saved: int | None
+    delta: float | None
+    ci: list[float] | None
+
+
+class ChangeResultJson(TypedDict):
+    name: str
+    arm: str
+    verdict: Literal["hurts", "helps", "harmless", "undecided", "untested"]
+    these_cases_only: bool
+    harms: list[str]
+
+
+class AblateResult(ReportJson):
+    sections: list[SectionResultJson]
+    trim: TrimJson | None
+    changes: list[ChangeResultJson]
+
+
+class AblateReportJson(ReportJson):
+    sections: list[SectionResultJson]
+    trim: TrimJson | None
+    changes: list[ChangeResultJson]
+
+
+class AnalyzeResult(ReportJson):
+    sections: list[SectionResultJson]
+    trim: TrimJson | None
+    changes: list[ChangeResultJson]
+    groups: NotRequired[dict[str, AblateReportJson]]
+
+
+class RatingJson(TypedDict):
+    dimension: str
+    level: int
+    quote: str
+
+
+class CheckedFileJson(TypedDict):
+    path: str
+    kind: Literal["skill", "suite", "matrix"]
+    errors: list[str]
+    warnings: list[str]
+    cases: int | None
+    rubric_hint: list[RatingJson]
+    warning_kinds: list[str]
+
+
+class CheckResult(TypedDict):
+    files: list[CheckedFileJson]
+
+
+class EditJson(TypedDict):
+    op: Literal["append", "insert", "replace", "delete"]
+    section: str
+    old: str
+    text: str
+
+
+class RangeJson(TypedDict):
+    case: str
+    epoch: int
+    first: int
+    last: int
+    steps: str
+
+
+class CardJson(TypedDict):
+    id: str
+    pattern: str
+    proposal: str
+    ranges: list[RangeJson]
+
+
+class ReplayedJson(TypedDict):
+    case: str
+    first: int
+    control: str
+    edited: str
+    control_score: float | None
+    edited_score: float | None
+    whole: str | None
+    same: bool
+
+
+class ReplayCheckJson(TypedDict):
+    epoch: int
+    edit: EditJson
+    verdict: Literal["accept", "reflect", "reject"]
+    reason: str
+    replays: list[ReplayedJson]
+
+
+class EditHistoryJson(TypedDict):
+    id: str
+    epoch: int
+    edit: EditJson
+    cards: list[CardJson]
+    checks: list[ReplayCheckJson]
+    fate: Literal["promoted", "too few cases to tell", "rejected", "corrected", "dropped"]
+    reason: str
+    provisional_in: int | None
+    promoted_in: int | None
+
+
+class ValidationJson(TypedDict):
+    epoch: int
+    edits: list[str]
+    outcome: Literal["promoted", "too few cases to tell", "rejected"]
+    delta: float
+    ci: list[float]
+    p: float
+    harms: list[str]
+
+
+class SavingsJson(TypedDict):
+    played: int
+    saved: int
+    replays: int
+    whole: int
+    diverged: int
+
+
+class DiffLineJson(TypedDict):
+    sign: Literal["+", "-", " "]
+    text: str
+    edit: str | None
+
+
+class EvolutionJson(TypedDict):
+    promoted: int
+    test_cases: list[str]
+    training_cases: list[str]
+    validation_cases: list[str]
+    editor: str
+    epochs: int
+    power: float
+    no_change: str | None
+    edits: list[EditHistoryJson]
+    validations: list[ValidationJson]
+    steps: SavingsJson
+    reflections: int
+    repaired: int
+    provisional: int
+    promoted_later: dict[str, int]
+    diff: list[DiffLineJson]
+    skill: str
+    diff_file: str
+    unconfirmed: str | None
+    harms: list[str]
+
+
+class EvolveResult(ReportJson):
+    evolve: EvolutionJson | None
+    text: NotRequired[str]
+    trials: NotRequired[int]
+    cached: NotRequired[int]
+    other_calls: NotRequired[int]
+    cost: NotRequired[float | None]
+    power: NotRequired[float | None]
+
+
+class ExtractedJson(TypedDict):
+    arm: str
+    path: str
+    trace: str | None
+    characters: int
+    successes: int
+    failures: int
+    patterns: int
+
+
+class FriedmanJson(TypedDict):
+    arms: list[str]
+    statistic: float
+    p: float
+
+
+class ExtractionJson(TypedDict):
+    extractor: str
+    skills: list[ExtractedJson]
+    pool_cases: list[str]
+    test_cases: list[str]
+    second_try: bool
+    friedman: FriedmanJson | None
+
+
+class ExtractResult(ReportJson):
+    extract: ExtractionJson | None
+
+
+class SuspectJson(TypedDict):
+    case: str
+    metric: str
+    critical: bool
+    bar: float
+    before: list[int]
+    after: list[int]
+    p_adjusted: float
+    confirmed: bool
+
+
+class ProposedJson(TypedDict):
+    status: Literal["fail", "no drop", "not run"]
+    cases: int
+    reasons: list[str]
+    before: float | None
+    after: float | None
+    run: str | None
+
+
+class GateJson(TypedDict):
+    status: Literal["pass", "fail", "inconclusive"]
+    against: str
+    reasons: list[str]
+    held: list[str]
+    suspects: list[SuspectJson]
+    rechecked: int
+    unchanged: bool
+    strict: bool
+    detectable_drop: float | None
+    harmless_pass_chance: float | None
+    cases_needed: int | None
+    untested: bool
+    suite_changes: list[str]
+    accepted: bool
+    proposed: ProposedJson | None
+
+
+class OverallJson(TypedDict):
+    status: Literal["pass", "fail", "inconclusive"]
+
+
+class GateReportJson(ReportJson):
+    gate: GateJson
+
+
+class GateResult(ReportJson):
+    gate: GateJson
+    skills: NotRequired[list[GateReportJson]]
+
+
+class CellJson(TypedDict):
+    target: str
+    extractor: str
+    delta: float
+    ci: list[float] | None
+    p_adjusted: float | None
+    verdict: str | None
+    these_cases: str | None
+    cases_needed: int | None
+    skill: str | None
+    run: str | None
+
+
+class DomainJson(TypedDict):
+    cells: list[CellJson]
+    ee: dict[str, float]
+    te: dict[str, float]
+    ee_ci: dict[str, list[float]]
+    te_ci: dict[str, list[float]]
+    best: str | None
+    best_helps: bool
+    level_with: list[str]
+
+
+class ShareJson(TypedDict):
+    label: str
+    pairs: int
+    share: float | None
+    ci: list[float] | None
+    beats_chance: bool
+
+
+class MatrixJson(TypedDict):
+    extractors: list[str]
+    cells: int
+    worse: list[str]
+    judge: list[ShareJson]
+    dimensions: list[ShareJson]
+    rubric: str | None
+
+
+class MatrixResult(ReportJson):
+    domains: dict[str, DomainJson]
+    negative_transfer: float | None
+    matrix: MatrixJson | None
+    text: NotRequired[str]
+    trials: NotRequired[int]
+    cached: NotRequired[int]
+    other_calls: NotRequired[int]
+    cost: NotRequired[float | None]
+    power: NotRequired[float | None]
+
+
+class SpendJson(TypedDict):
+    total: int
+    cached: int
+    to_make: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    basis: str
+
+
+class VarianceJson(TypedDict):
+    between: float
+    within: float
+
+
+class PlanResult(TypedDict):
+    format: int
+    warnings: list[str]
+    model: str
+    arms: list[str]
+    cases: int
+    units: int
+    repeats: int
+    margin: float
+    calls: SpendJson
+    variance: VarianceJson
+    variance_from: str
+    detectable_effect: float | None
+    with_twice_the_cases: float | None
+    with_twice_the_repeats: float | None
+    effect: float
+    cases_needed: int | None
+    cases_to_rule_out_a_drop: int | None
+    warning_kinds: list[str]
+
+
+class MisroutedJson(TypedDict):
+    case: str
+    query: str
+    should_trigger: bool
+    loaded: list[str]
+    share: float
+
+
+class TriggerJson(TypedDict):
+    recall: float | None
+    precision: float | None
+    false_trigger_rate: float | None
+    recall_ci: list[float] | None
+    precision_ci: list[float] | None
+    false_trigger_rate_ci: list[float] | None
+    wrong: list[MisroutedJson]
+    confusion: dict[str, dict[str, int]]
+
+
+class TriggerResult(ReportJson):
+    trigger: TriggerJson | None
+    triggers: dict[str, TriggerJson]
+
+
+class SavedResult(ReportJson):
+    sections: NotRequired[list[SectionResultJson]]
+    trim: NotRequired[TrimJson | None]
+    changes: NotRequired[list[ChangeResultJson]]
+    evolve: NotRequired[EvolutionJson | None]
+    extract: NotRequired[ExtractionJson | None]
+    gate: NotRequired[GateJson]
+    domains: NotRequired[dict[str, DomainJson]]
+    negative_transfer: NotRequired[float | None]
+    matrix: NotRequired[MatrixJson | None]
+    trigger: NotRequired[TriggerJson | None]
+    triggers: NotRequired[dict[str, TriggerJson]]

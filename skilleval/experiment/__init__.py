@@ -1,0 +1,1 @@
+"""What commands share: the subject, arms, sampling, stages, schedulers and writing models."""

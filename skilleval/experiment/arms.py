@@ -1,0 +1,122 @@
+"""The arms. They differ in one slot, with the tools that go with it, and in nothing else."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from skilleval.agents.offer import listing_of, one_of_each_group
+from skilleval.core.errors import InputError
+from skilleval.core.inputs import Skill, Suite
+from skilleval.core.settings import Settings
+from skilleval.core.text import suggest
+from skilleval.core.trials import Arm, Loadable
+from skilleval.experiment.controls import DECOYS, GENERIC, placebo_text
+from skilleval.inputs.rewrite import less
+
+DEFAULT_ARMS = ("bare", "generic", "skill")
+KNOWN_ARMS = ("bare", "generic", "placebo", "decoy", "inline", "strict", "repair", "skill")
+_LETTERS = dict(zip("abc", DEFAULT_ARMS, strict=True))
+
+
+def skill_text(skill: Skill) -> str:
+    head = "\n\n".join(filter(None, [f"# {skill.name}", skill.description]))
+    return "\n\n".join([head, *(section.text for section in skill.sections)])
+
+
+def loadable(skill: Skill) -> Loadable:
+    files = f"\n\nIts files, which read_skill_file can read: {', '.join(skill.files)}"
+    return Loadable(
+        id=skill.name,
+        name=skill.name,
+        description=skill.description,
+        body=skill_text(skill) + files * bool(skill.files) if skill.sections else "",
+        files=skill.files,
+        executor=skill.executor,
+        examples=skill.examples,
+        priority=skill.priority,
+        group=skill.group,
+        instructions="\n\n".join(section.text for section in skill.sections),
+        settings=skill.settings,
+        assets=skill.assets,
+    )
+
+
+def arm_with(name: str, slot: str, suite: Suite) -> Arm:
+    return Arm(name, "\n\n".join(filter(None, [suite.system, slot])))
+
+
+def delivering(
+    name: str,
+    skills: Sequence[Loadable],
+    suite: Suite,
+    settings: Settings,
+    top_k: int | None = None,
+) -> Arm:
+    if settings.agent:
+        # A real agent finds skills on disk, and lists them itself.
+        slot, settings = "", replace(settings, delivery="offer")
+    elif settings.delivery == "offer":
+        slot = "" if top_k else listing_of(skills)
+    else:
+        skills = one_of_each_group(sorted(skills, key=lambda skill: -skill.priority))
+        slot = "\n\n".join(skill.body for skill in skills if skill.body)
+        # What is wholly in the prompt needs no tool.
+        skills = [skill for skill in skills if skill.files or skill.executor]
+    arm = replace(arm_with(name, slot, suite), skills=tuple(skills), top_k=top_k)
+    return replace(arm, delivery=settings.delivery, harness=settings.harness)
+
+
+def skill_arm(
+    name: str, skill: Skill, suite: Suite, settings: Settings, without: Collection[str] = ()
+) -> Arm:
+    skills = [loadable(less(each, without)) for each in skill.each]
+    # A skill with every section dropped still has its name and description.
+    whole = [
+        replace(one, body=skill_text(less(each, without)))
+        if each.sections and not one.body
+        else one
+        for one, each in zip(skills, skill.each, strict=True)
+    ]
+    return delivering(name, whole, suite, settings)
+
+
+def build_arms(
+    names: Sequence[str], skill: Skill, suite: Suite, settings: Settings
+) -> tuple[Arm, ...]:
+    if settings.harness in names:
+        other = "strict" if settings.harness == "repair" else "repair"
+        raise InputError(
+            f"The skill arm has the {settings.harness} harness already. Use the arm {other}."
+        )
+    if "inline" in names:
+        settings = replace(settings, delivery="offer")
+    texts = [skill_text(each) for each in skill.each]
+    files = [f"## {path}\n\n{text}" for each in skill.each for path, text in each.files.items()]
+
+    def build(name: str) -> Arm:
+        if name == "decoy":
+            return delivering(name, DECOYS, suite, settings)
+        if name in ("skill", "strict", "repair"):
+            harness = settings.harness if name == "skill" else name
+            return skill_arm(name, skill, suite, replace(settings, harness=harness))
+        slots = {
+            "bare": "",
+            "generic": (suite.generic or GENERIC).strip(),
+            "placebo": placebo_text("\n\n".join(texts)),
+            "inline": "\n\n".join(texts + files),
+        }
+        return arm_with(name, slots[name], suite)
+
+    return tuple(map(build, names))
+
+
+def arm_names(given: str | Sequence[str]) -> tuple[str, ...]:
+    """In a fixed order, with letters spelled out."""
+    words = [
+        word.strip().lower() for word in (given.split(",") if isinstance(given, str) else given)
+    ]
+    names = {_LETTERS.get(word, word) for word in words if word}
+    for name in sorted(names - set(KNOWN_ARMS)):
+        raise InputError(f"--arms: there is no arm '{name}'. {suggest(name, KNOWN_ARMS)}")
+    if "skill" not in names or len(names) < 2:
+        raise InputError("--arms needs `skill` and a baseline, as in --arms bare,skill.")
+    return tuple(name for name in KNOWN_ARMS if name in names)

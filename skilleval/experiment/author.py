@@ -1,0 +1,77 @@
+"""A model that writes or rates skills, and what it is shown of a trial."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from skilleval.core.errors import CallFailed
+from skilleval.core.text import encodable
+from skilleval.models.local.catalog import CHECKPOINTS
+from skilleval.runs.context import RunContext
+from skilleval.runs.loop import run_async, run_together
+from skilleval.scoring.judge import MalformedReply, Overflow, ask_for
+
+T = TypeVar("T")
+
+
+class Author:
+    def __init__(
+        self,
+        context: RunContext,
+        model: str,
+        api_base: str | None,
+        role: str,
+        api_key_env: str | None = None,
+        **more: Any,
+    ) -> None:
+        self.name = model
+        self.role = role
+        self._model = context.helper(role, model, api_base, api_key_env, **more)
+        self._settings = context.settings
+        embedded = model in CHECKPOINTS
+        # The characters of trials that one request may hold.
+        self.room = 6_000 if embedded else 40_000
+        self._max_tokens = 768 if embedded else None
+
+    def get_ready(self) -> None:
+        self._model.get_ready()
+
+    def prices(self) -> tuple[float, float] | None:
+        return self._model.prices()
+
+    async def ask(
+        self, instructions: str, data: Any, key: str, read: Callable[[Any], T], **request: Any
+    ) -> T:
+        """Raises Malformed where it never keeps the format, or this request is refused for good."""
+        usual = {"seed": self._settings.seed, "max_tokens": self._max_tokens, "arm": self.role}
+        try:
+            return await ask_for(self._model, instructions, data, key, read, **usual | request)
+        except CallFailed as failure:
+            if failure.retry or isinstance(failure, MalformedReply | Overflow):
+                raise
+            raise MalformedReply(f"its provider refused the request ({failure})") from None
+
+    def each(self, work: Callable[[Any], Awaitable[T]], items: Iterable[Any]) -> list[T]:
+        """In the items' order, however they finish."""
+        slots = asyncio.Semaphore(self._settings.concurrency)
+
+        async def one(item: Any) -> T:
+            async with slots:
+                return await work(item)
+
+        return run_async(run_together([one(item) for item in items]))
+
+    async def fitted(self, ask: Callable[[int], Awaitable[T]]) -> T:
+        """With less room each time, while the model's context overflows."""
+        for room in (self.room, self.room // 3):
+            with suppress(Overflow):
+                return await ask(room)
+        return await ask(self.room // 9)
+
+
+def text_in(value: Any) -> str:
+    """For readers of replies: raises unless it is some text."""
+    if not isinstance(value, str) or not any(map(str.isalnum, value)):
+        raise ValueError(value)
+    return encodable(value.strip()).replace("\0", "").replace("\r\n", "\n")

@@ -1,0 +1,308 @@
+"""One skill's change, read and checked against its older version. Nothing is spent here."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from skilleval.core.errors import InputError, Notice
+from skilleval.core.inputs import Skill
+from skilleval.core.settings import Settings
+from skilleval.core.text import listing, shorten
+from skilleval.experiment.arms import skill_text
+from skilleval.experiment.previous import (
+    Previous,
+    former_suite,
+    previous_at_path,
+    previous_at_ref,
+    with_predecessors,
+)
+from skilleval.experiment.subject import NothingToScore, Subject, load_subject
+from skilleval.experiment.yardstick import SuiteChanges, runs_code, suite_changes
+from skilleval.inputs.discover import near_cwd
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.pack import load_pack
+from skilleval.inputs.pairing import Namesakes, Pair
+from skilleval.inputs.skill import load_skill
+from skilleval.inputs.skill_files import withholding
+from skilleval.inputs.snapshot import Snapshot
+
+_PATH_UPWARD = re.compile(r"(?<![\w./])(?:\.\./)+[\w./-]{0,200}\w")
+
+
+@dataclass(frozen=True)
+class Change:
+    skill: Skill
+    previous: Previous
+    # The new skill, on the suite that decides its gate. None where it is unchanged or has none.
+    subject: Subject | None = None
+    # Whether that suite is the one at the ref.
+    is_held: bool = False
+    # The new skill on the suite as the change has it, where the ref's is held.
+    current: Subject | None = None
+    suite_changes: SuiteChanges = field(default_factory=SuiteChanges)
+    # Each is a reason why the gate cannot pass.
+    untested: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
+
+    @property
+    def is_unchanged(self) -> bool:
+        return not self.untested and is_unchanged(self.skill, self.previous.skill)
+
+
+def changed_files(skill: Skill, old: Skill | None) -> list[str]:
+    """Return them as skill/path. A skill that joins or leaves a pack is tested as a whole."""
+    if old is None:
+        return []
+    changed = []
+    for each, before in with_predecessors(skill, old):
+        if before is None:
+            continue
+        differing = each.file_hashes.items() ^ before.file_hashes.items()
+        names = {name for name, _ in differing}
+        changed += [f"{each.name}/{name}" for name in sorted(names)]
+    return changed
+
+
+def is_unchanged(skill: Skill, old: Skill | None) -> bool:
+    """An edit to comments or layout alone leaves the model's prompt as it was."""
+    if old is None or changed_files(skill, old):
+        return False
+    before = [(skill_text(each), each.executor) for each in old.each]
+    after = [(skill_text(each), each.executor) for each in skill.each]
+    return before == after and offered_as(old) == offered_as(skill)
+
+
+def change_since_path(subject: Subject, against: Path, settings: Settings) -> Change:
+    """Both versions run on the suite as it is, since a path or a run has no older one."""
+    previous = previous_at_path(against, subject, settings)
+    if old := previous.skill:
+        # By where the new version lies, since the old one may be a copy with a copy of the suite.
+        in_its_place = withholding(replace(old, path=subject.skill.path), subject.secret)
+        previous = replace(previous, skill=replace(in_its_place, path=old.path))
+    if is_unchanged(subject.skill, previous.skill):
+        return Change(subject.skill, previous)
+    return Change(subject.skill, previous, subject)
+
+
+@dataclass(frozen=True)
+class ChangeReader:
+    """Reads changes since a git ref."""
+
+    snapshot: Snapshot
+    settings: Settings
+    # The suites that the gate's folders held at the ref.
+    old_suites: Namesakes
+    # A maintainer has accepted the suite as the change has it.
+    accept_suite: bool = False
+    # Among many skills, one with no suite is named, and the others are still gated.
+    is_one_of_many: bool = False
+
+    def read(self, pair: Pair) -> Change:
+        change = self._read(pair)
+        if edited := self._edited_beyond(change.previous.skill):
+            reason = (
+                f"The skill points to {listing(edited)}, which changed. The model is given only "
+                "the files in the skill's folder, so that is untested: link to them from there."
+            )
+            return replace(change, untested=(*change.untested, reason))
+        return change
+
+    def _edited_beyond(self, old: Skill | None) -> list[str]:
+        """Name the edited files that the skill points to, and that lie in no skill's folder."""
+        edited = set()
+        for each in old.each if old else ():
+            words = "\n".join([each.source, *each.files.values()])
+            for relative in set(_PATH_UPWARD.findall(words)):
+                file = (Path(each.path).parent / relative).resolve()
+                if self.snapshot.holds(file) and not _lies_in_a_skill(file):
+                    edited.add(self.snapshot.current(file))
+        return [str(near_cwd(file)) for file in sorted(edited) if self.snapshot.differs(file)]
+
+    def _read(self, pair: Pair) -> Change:
+        is_pack = pair.skill.is_dir()
+        # Among many, an unchanged skill's suite is not read: it may need files or be empty.
+        current = None if self.is_one_of_many else self._current(pair)
+        skill = (load_pack if is_pack else load_skill)(Findings(pair.skill))
+        previous = previous_at_ref(self.snapshot, skill)
+        if is_unchanged(skill, previous.skill):
+            return self._unchanged(pair, skill, previous, current)
+        current = current or self._current(pair)
+        held, why_not_held = self._held(pair, skill, previous.skill, current)
+        skill, previous = self._without_suites(skill, previous, held, current)
+        if is_unchanged(skill, previous.skill):
+            return self._unchanged(pair, skill, previous, current)
+        change = Change(skill, previous)
+        current = current and replace(current, skill=skill)
+        held = held and replace(held, skill=skill)
+        if current and self.accept_suite:
+            return self._accepted(change, held, current)
+        if held:
+            return self._on_held_suite(change, held, current)
+        if current:
+            return replace(change, subject=current, untested=(why_not_held,))
+        if not self.is_one_of_many:
+            load_subject(pair.skill, pair.suite, self.settings)  # Raises, with the cause.
+        return replace(change, untested=(_no_suite(pair),))
+
+    def _current(self, pair: Pair) -> Subject | None:
+        """Load the skill with the work tree's suite, unless that has nothing to run."""
+        if pair.suite is None and not pair.skill.is_dir():
+            return None
+        try:
+            return load_subject(pair.skill, pair.suite, self.settings)
+        except NothingToScore:
+            return None
+
+    def _held(
+        self, pair: Pair, skill: Skill, old: Skill | None, current: Subject | None
+    ) -> tuple[Subject | None, str]:
+        """Load the suite that stood at the ref; or say why there is none to earn a pass on."""
+        ref = self.snapshot.ref
+        advice = (
+            "The change's own suite can fail the gate, but cannot earn a pass until a maintainer "
+            "gives --accept-suite."
+        )
+        # A case whose files only the change brings is one of the change's.
+        settings = replace(self.settings, skip_missing=True)
+        try:
+            if skill.members and pair.suite is None and old:
+                return load_subject(Path(old.path), None, settings), ""
+            if path := self._old_suite(pair, old, current):
+                return load_subject(pair.skill, path, settings), ""
+        except InputError as error:
+            cause = shorten(self.snapshot.named(str(error)), 200)
+            return None, f"The suite at {ref} cannot be run: {cause} {advice}"
+        return None, f"The suite is new since {ref}. {advice}"
+
+    def _old_suite(self, pair: Pair, old: Skill | None, current: Subject | None) -> Path | None:
+        """Find the suite that the old skill had, whichever one the change pairs it with."""
+        old_path = Path(old.path) if old else self.snapshot.old(pair.skill)
+        namesake = self.old_suites.suite_of(old_path)
+        if pair.suite is None or (namesake and not pair.is_named):
+            return namesake
+        if self.snapshot.old(pair.suite).is_file():
+            return self.snapshot.old(pair.suite)
+        name = current.suite.name if current else None
+        return former_suite(self.snapshot, pair.suite, name) or namesake
+
+    def _without_suites(
+        self, skill: Skill, previous: Previous, held: Subject | None, current: Subject | None
+    ) -> tuple[Skill, Previous]:
+        """Take the files of either suite out of both versions.
+
+        A file that was the old skill's stays, or a change could hide it by calling it a suite's.
+        """
+        old_files = held.secret if held else frozenset()
+        hidden = {self.snapshot.current(path) for path in old_files}
+        old = previous.skill and withholding(previous.skill, old_files)
+        for path in current.secret if current else ():
+            if old is None or not _has_file(old, self.snapshot.old(path).resolve()):
+                hidden.add(path)
+        return withholding(skill, hidden), replace(previous, skill=old)
+
+    def _unchanged(
+        self, pair: Pair, skill: Skill, previous: Previous, current: Subject | None
+    ) -> Change:
+        """Warn of an edit to the suite alone, which a later change could lean on."""
+        old = Path(previous.skill.path) if previous.skill else pair.skill
+        files = set(current.secret if current else ())
+        if suite := pair.suite or self.old_suites.suite_of(old):
+            files.add(self.snapshot.current(suite.absolute()))
+        edited = {str(near_cwd(file)) for file in files if self.snapshot.differs(file)}
+        if not edited:
+            return Change(skill, previous)
+        warning = (
+            f"This change edits {listing(sorted(edited))} and not its skill, so nothing was run. "
+            "Read that edit: once it is merged, later changes are held to it."
+        )
+        return Change(skill, previous, warnings=(Notice("suite_edited", warning),))
+
+    def _accepted(self, change: Change, held: Subject | None, current: Subject) -> Change:
+        described: tuple[str, ...] = ("brought a new suite",)
+        if held:
+            described = suite_changes(held, current, self.snapshot).described
+        return replace(change, subject=current, suite_changes=SuiteChanges(described))
+
+    def _on_held_suite(self, change: Change, held: Subject, current: Subject | None) -> Change:
+        edits = SuiteChanges(("left the skill with no case that can be run",))
+        if current:
+            edits = suite_changes(held, current, self.snapshot)
+        untested = [*self._reads_the_change(held), *_members_without_cases(change, held)]
+        if current and not edits.described and not runs_code(held):
+            subject = current  # They are the same, and its messages name the user's own files.
+        else:
+            subject = self._in_the_user_s_terms(held, current)
+        return replace(
+            change,
+            subject=subject,
+            is_held=True,
+            current=current,
+            suite_changes=edits,
+            untested=tuple(untested),
+        )
+
+    def _reads_the_change(self, held: Subject) -> list[str]:
+        """An absolute path in the old suite leads out of the copy, to the change's own files."""
+        files = [path for path in sorted(held.secret) if not self.snapshot.holds(path)]
+        if moved := [str(near_cwd(path)) for path in files if self.snapshot.differs(path)]:
+            return [
+                f"The old suite names {listing(moved)} by a full path, and this change edits it."
+            ]
+        return []
+
+    def _in_the_user_s_terms(self, held: Subject, current: Subject | None) -> Subject:
+        """The copy is gone after the run, so reports name the work tree's paths or the ref's."""
+        path = near_cwd(self.snapshot.current(Path(held.suite.path).absolute()))
+        secret = {*held.secret, *map(self.snapshot.current, held.secret)}
+        if current:
+            secret |= current.secret
+        return replace(
+            held,
+            suite=replace(held.suite, path=str(path)),
+            warnings=tuple(Notice(w.kind, self.snapshot.named(w)) for w in held.warnings),
+            secret=frozenset(secret),
+        )
+
+
+def _lies_in_a_skill(file: Path) -> bool:
+    return any((folder / "SKILL.md").is_file() for folder in file.parents)
+
+
+def _has_file(skill: Skill, file: Path) -> bool:
+    """Tell whether the model is offered this file. One that looks like a suite never is."""
+    return any(
+        (Path(each.path).parent / name).resolve() == file
+        for each in skill.each
+        for name in (*each.files, *each.assets)
+    )
+
+
+def _no_suite(pair: Pair) -> str:
+    if pair.suite:
+        return f"The skill changed, and is untested: {pair.suite} has no case that can be run."
+    return (
+        "The skill changed, and is untested: it has no suite. Give it evals/evals.json "
+        "(`skilleval init --draft` writes cases), or name a suite after it."
+    )
+
+
+def _members_without_cases(change: Change, held: Subject) -> list[str]:
+    """On its skills' own evals, a pack is tested only where a changed skill has some."""
+    old = change.previous.skill
+    if old is None or not Path(held.suite.path).is_dir():
+        return []
+    owners = {case.id.partition("/")[0] for case in held.suite.cases}
+    before = {each.name: each for each in old.members}
+    names = [
+        each.name
+        for each in change.skill.members
+        if each.name not in owners and not is_unchanged(each, before.get(each.name))
+    ]
+    return (
+        [f"These skills changed, and had no evals to test them: {listing(names)}."] if names else []
+    )
+
+
+def offered_as(skill: Skill) -> list[object]:
+    """All that decides whether it is loaded."""
+    return [(s.name, s.description, s.examples, s.priority, s.group) for s in skill.each]

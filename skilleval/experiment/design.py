@@ -1,0 +1,92 @@
+"""Write down a run before it starts: its subject, its arms and its question."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from skilleval.core.errors import Notice
+from skilleval.core.inputs import Case
+from skilleval.core.manifest import RUN_FORMAT, Manifest, Parameters, Question
+from skilleval.core.trials import Arm
+from skilleval.core.version import VERSION
+from skilleval.experiment.subject import Subject
+from skilleval.runs.context import RunContext
+from skilleval.runs.history import History
+
+
+def history_of(context: RunContext, subject: Subject) -> History:
+    return History(context.store, subject.skill, subject.suite, context.model.name)
+
+
+def design(
+    context: RunContext,
+    subject: Subject,
+    command: str,
+    arms: Sequence[Arm],
+    pairs: Sequence[tuple[str, str]],
+    confirm: bool = False,
+) -> Manifest:
+    settings, history = context.settings, history_of(context, subject)
+    context.hide(subject.secret, subject.skill)
+    # Offline, no seed is fresh, so the last confirmation is replayed.
+    confirmation = max(1, history.confirmations() + (not settings.offline)) if confirm else 0
+    judged = any(metric.needs_judge for metric in subject.scorer.metrics_in(subject.suite))
+    warnings = list(subject.warnings)
+    if text := history.suite_warning():
+        warnings.append(Notice("suite_changed", text))
+    if (
+        judged
+        and (judge := context.judge_stack)
+        and judge.name.split("/")[-1] == context.model.name.split("/")[-1]
+    ):
+        text = "The judge is the model under test, and may favour its own habits. Name another."
+        warnings.append(Notice("judge_is_the_model", text))
+    return Manifest(
+        format=RUN_FORMAT,
+        skilleval=VERSION,
+        started=time.time(),
+        question=Question(command, tuple(pairs), settings.margin, settings.seed),
+        skill=subject.skill,
+        suite=subject.suite,
+        arms=tuple(arms),
+        parameters=Parameters(
+            model=context.model.name,
+            endpoint=context.model.endpoint,
+            temperature=settings.temperature,
+            max_tokens=settings.max_tokens,
+            repeats=settings.repeats,
+            salt=f"confirm:{subject.skill.hash}:{confirmation}" if confirm else "",
+            judge=settings.judge_model if judged else None,
+            max_steps=settings.max_steps,
+            tool_protocol=settings.tool_protocol,
+            program=context.model.program,
+        ),
+        metric_files=subject.scorer.file_hashes(),
+        versions_tried=len(history.versions_tried()),
+        confirmation=confirmation,
+        warnings=tuple(warnings),
+    )
+
+
+def on_fresh_seeds(manifest: Manifest, salt: str, repeats: int | None = None) -> Manifest:
+    old = manifest.parameters
+    assert old is not None
+    new = replace(old, salt=old.salt + salt, repeats=repeats or old.repeats)
+    return replace(manifest, parameters=new)
+
+
+def design_stage(
+    context: RunContext,
+    subject: Subject,
+    command: str,
+    arms: Sequence[Arm],
+    pairs: Sequence[tuple[str, str]] = (),
+    *,
+    cases: Sequence[Case] | None = None,
+    salt: str = "",
+    repeats: int | None = None,
+) -> Manifest:
+    """Design a run on some of the cases. A `salt` gives it seeds of its own."""
+    manifest = on_fresh_seeds(design(context, subject, command, arms, pairs), salt, repeats)
+    suite = subject.suite if cases is None else replace(subject.suite, cases=tuple(cases))
+    return replace(manifest, suite=suite, warnings=(), versions_tried=1)

@@ -1,0 +1,59 @@
+"""What every command's function does on its way in and out."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
+
+from skilleval.core.errors import InputError
+from skilleval.core.observer import current_observer
+from skilleval.core.settings import Settings
+from skilleval.runs.claims import holding_claims
+
+if TYPE_CHECKING:
+    from skilleval.runs.context import RunContext
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def entry(function: Callable[P, T]) -> Callable[P, T]:
+    """Mark a command's function. It holds its run folders while it runs, and then leaves Ray."""
+
+    @wraps(function)
+    def run(*arguments: P.args, **keywords: P.kwargs) -> T:
+        try:
+            with holding_claims():
+                return function(*arguments, **keywords)
+        finally:
+            if cluster := sys.modules.get("skilleval.runs.cluster"):
+                cluster.disconnect()
+
+    return run
+
+
+def open_context(settings: Settings) -> "RunContext":
+    """Set up the models and the cache, or say which flags would name a model."""
+    from skilleval.models.keys import redact
+    from skilleval.models.stack import no_model_message
+    from skilleval.runs.context import RunContext
+
+    observer = current_observer()
+    if not (settings.model or settings.agent):
+        typed = redact(observer.command_line(), settings.api_base)
+        raise InputError(no_model_message(f"{typed} " if typed else "", settings.api_base))
+    return RunContext(settings, observer)
+
+
+def optional_path(path: str | Path | None) -> Path | None:
+    return Path(path) if path else None
+
+
+def as_paths(
+    first: str | Path | Sequence[str | Path] | None, last: str | Path | None
+) -> list[Path]:
+    """Return a command's paths in order, where the first argument may be one path or several."""
+    given = [first] if first is None or isinstance(first, str | os.PathLike) else list(first)
+    return [Path(path) for path in (*given, last) if path]

@@ -1,0 +1,182 @@
+"""The version that a change is compared with: at a git ref, at a path, or in a saved run."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skilleval.core.errors import InputError, Notice, Problem
+from skilleval.core.inputs import Skill
+from skilleval.core.settings import Settings
+from skilleval.core.text import listing, shorten
+from skilleval.experiment.subject import Subject, load_subject
+from skilleval.inputs.discover import is_pack, kind_of, skill_file
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.git import names_a_ref
+from skilleval.inputs.pack import load_pack
+from skilleval.inputs.skill import load_skill
+from skilleval.inputs.snapshot import Snapshot
+from skilleval.models.programs.model import program_in
+from skilleval.runs.folder import RunFolder
+
+
+@dataclass(frozen=True)
+class Previous:
+    # None where the skill is new.
+    skill: Skill | None
+    warnings: tuple[Notice, ...] = ()
+    # Each is a reason why a comparison with it cannot earn a pass.
+    untested: tuple[str, ...] = ()
+
+
+def is_a_ref(against: str | Path, near: Path) -> bool:
+    """Tell whether --against names a git ref. A change could add a file of a ref's name."""
+    if isinstance(against, Path):
+        return not against.exists()
+    return not Path(against).exists() or names_a_ref(against, near)
+
+
+def previous_at_path(path: Path, subject: Subject, settings: Settings) -> Previous:
+    """Read the old version from a run folder, a skill, or a folder of skills."""
+    if (path / "manifest.json").is_file() or (path.is_file() and path.name in RunFolder.FILES):
+        return _from_run(RunFolder.open(path), subject, settings)
+    if subject.skill.members and is_pack(path):
+        return Previous(load_pack(Findings(path)))
+    return Previous(load_skill(Findings(path)))
+
+
+def _from_run(folder: RunFolder, subject: Subject, settings: Settings) -> Previous:
+    saved = folder.manifest()
+    where = str(folder.path)
+    if saved.skill is None or saved.parameters is None:
+        raise InputError(Problem("This run holds no skill.", "Name a run of `compare`.", where))
+    if saved.suite.hash != subject.suite.hash:
+        message = (
+            f"This run used another suite ('{saved.suite.name}' v{saved.suite.version}, whose "
+            f"content differs from that of {subject.suite.path})."
+        )
+        fix = (
+            "Run `compare` on the old skill with this suite, and name that run; or give the "
+            "old skill's path or a git ref to --against."
+        )
+        raise InputError(Problem(message, fix, where))
+    model_then = saved.parameters.model
+    model_now = ":".join(filter(None, [settings.agent, settings.model]))
+    if model_now and model_now != model_then:
+        message = f"This run used another model ({model_then}, not {model_now})."
+        flag = "it the agent" if settings.agent or program_in(model_then) else "--model"
+        fix = f"Give {flag} {model_then}, or give --against a skill's path or a git ref."
+        raise InputError(Problem(message, fix, where))
+    return Previous(saved.skill)
+
+
+def previous_at_ref(snapshot: Snapshot, skill: Skill) -> Previous:
+    """Read the skill as the ref has it. One that was moved is followed."""
+    bare = "so it is gated against bare"
+    try:
+        old = _old_pack(snapshot, skill) if skill.members else _old_skill(snapshot, skill)
+    except InputError as error:
+        cause = shorten(snapshot.named(str(error)), 200)
+        reason = f"The skill does not load at {snapshot.ref}, {bare}: {cause}"
+        return Previous(None, untested=(reason,))
+    if old:
+        return Previous(_with_ignored_files(old, skill))
+    warning = Notice("new_skill", f"The skill is new since {snapshot.ref}, {bare}.")
+    # It may be one of these under a new name, and beating bare is a lower bar.
+    gone = [f"{path.parent.name}/{path.name}" for path in snapshot.gone if _is_skill(path)]
+    if not gone:
+        return Previous(None, (warning,))
+    reason = f"It may replace {listing(gone)}, which is gone. Gate it against that too."
+    return Previous(None, (warning,), (reason,))
+
+
+def _with_ignored_files(old: Skill, new: Skill) -> Skill:
+    """Give the old version the files that both have, and that git ignores.
+
+    In the copy those are links out of the skill, which the model is not offered.
+    """
+    if old.members:
+        successors = {each.path: skill for skill, each in with_predecessors(new, old) if each}
+        members = [_with_ignored_files(e, successors.get(e.path, e)) for e in old.members]
+        return replace(old, members=tuple(members))
+    files = {}
+    assets = {}
+    for name, content in old.file_hashes.items():
+        is_offered = name in old.files or name in old.assets
+        source = new if not is_offered and new.file_hashes.get(name) == content else old
+        if name in source.files:
+            files[name] = source.files[name]
+        elif name in source.assets:
+            assets[name] = source.assets[name]
+    return replace(old, files=files, assets=assets)
+
+
+def with_predecessors(new: Skill, old: Skill) -> list[tuple[Skill, Skill | None]]:
+    """Pair each skill of the new version with the one that it was.
+
+    In a pack, skills with new names take the places of those that are gone, in order.
+    """
+    if not new.members:
+        return [(new, old)]
+    by_name = {each.name: each for each in old.each}
+    names = {each.name for each in new.members}
+    gone = iter([each for each in old.each if each.name not in names])
+    return [(each, by_name.get(each.name) or next(gone, None)) for each in new.members]
+
+
+def _old_pack(snapshot: Snapshot, pack: Skill) -> Skill | None:
+    """A pack that was moved is found by where its skills were."""
+    folder = snapshot.old(Path(pack.path))
+    if folder.resolve() == Path(pack.path).resolve():
+        return None  # git ignores it, so it has no older version.
+    if not folder.is_dir():
+        members = filter(None, (_old_skill(snapshot, each) for each in pack.members))
+        homes = [_folder_above(Path(each.path)) for each in members]
+        if not homes:
+            return None
+        folder = Path(os.path.commonpath(homes))
+    return load_pack(Findings(folder))
+
+
+def _folder_above(skill: Path) -> Path:
+    return skill.parent.parent if skill.name == "SKILL.md" else skill.parent
+
+
+def _old_skill(snapshot: Snapshot, skill: Skill) -> Skill | None:
+    def is_the_same(old: Path) -> bool:
+        return _is_skill(old) and load_skill(Findings(old)).name == skill.name
+
+    path = _former_path(snapshot, Path(skill.path), is_the_same)
+    return load_skill(Findings(path)) if path else None
+
+
+def former_suite(snapshot: Snapshot, path: Path, name: str | None) -> Path | None:
+    """Return the file at the ref that became this suite, whose name is given if it has one."""
+
+    def is_the_same(old: Path) -> bool:
+        if name is None or kind_of(old) != "suite":
+            return False
+        return load_subject(None, old, Settings(skip_missing=True)).suite.name == name
+
+    return _former_path(snapshot, path, is_the_same)
+
+
+def _former_path(
+    snapshot: Snapshot, path: Path, is_the_same: Callable[[Path], bool]
+) -> Path | None:
+    """A file that was moved is not new. Otherwise moving a skill would dodge its gate."""
+    if snapshot.holds(snapshot.old(path)):
+        return snapshot.old(path)
+    # Names come before git's guess, which goes by likeness and may pair two short files wrongly.
+    for old in snapshot.gone:
+        with suppress(InputError):
+            if old.suffix == path.suffix and is_the_same(old):
+                return old
+    return snapshot.renamed_from(path)
+
+
+def _is_skill(path: Path) -> bool:
+    if path.suffix in (".yaml", ".yml"):
+        return kind_of(path) == "skill"
+    return skill_file(path).name == "SKILL.md" and skill_file(path).is_file()

@@ -1,0 +1,150 @@
+"""The skill and suite under study, read and checked together."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skilleval.core.contents import MOST_BYTES, is_binary, unpack
+from skilleval.core.errors import InputError, Notice, Problem
+from skilleval.core.inputs import Case, Skill, Suite
+from skilleval.core.settings import Settings
+from skilleval.core.text import count, listing
+from skilleval.core.values import digest
+from skilleval.environments.catalog import check_world
+from skilleval.experiment.sampling import sample
+from skilleval.inputs.discover import evals_of, is_pack
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.lint import warn_of_leaks
+from skilleval.inputs.pack import load_pack
+from skilleval.inputs.skill import load_skill
+from skilleval.inputs.skill_files import withholding
+from skilleval.inputs.suite import load_suite
+from skilleval.scoring.scorer import Scorer
+
+
+class NothingToScore(InputError):
+    """The suite is sound, but it has no case that can be run and scored."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    skill: Skill
+    suite: Suite
+    scorer: Scorer
+    warnings: tuple[Notice, ...]
+    # Cases that say only whether the skill should fire.
+    queries: tuple[Case, ...] = ()
+    # The files that the suite and its metrics stand in.
+    secret: frozenset[Path] = frozenset()
+
+    def with_warning(self, kind: str, text: str) -> "Subject":
+        return replace(self, warnings=(*self.warnings, Notice(kind, text)))
+
+    def sampled(self, cases: int | None, seed: int) -> "Subject":
+        if cases is not None and cases < 1:
+            raise InputError(f"--sample is {cases}. Give 1 or more.")
+        return self if cases is None else replace(self, suite=sample(self.suite, cases, seed))
+
+
+def load_subject(
+    skill_at: str | Path | None,
+    suite_at: str | Path | None,
+    settings: Settings,
+    scored: bool = True,
+) -> Subject:
+    """With `scored`, the suite holds only the cases that a metric can score."""
+    skill_path = Path(skill_at) if skill_at else None
+    suite_path = Path(suite_at) if suite_at else None
+    if skill_path and not suite_path:
+        suite_path = evals_of(skill_path)
+    of_skill = Findings(skill_path or Path())
+    of_suite = Findings(suite_path or skill_path or Path())
+    scorer = Scorer(of_suite.path.parent)
+    # Both are read before either's errors are raised.
+    with suppress(InputError):
+        if skill_path:
+            skill = (load_pack if is_pack(skill_path) else load_skill)(of_skill)
+    with suppress(InputError):
+        if suite_path:
+            suite = load_suite(of_suite, scorer, may_be_empty=True, scored=scored)
+            check_world(suite, of_suite)
+        elif not of_skill.errors:
+            suite = _evals_of_pack(skill, of_suite, scorer)
+    if errors := (*of_skill.failure().problems, *of_suite.failure().problems):
+        raise InputError(errors)
+    if not suite.cases:
+        # The warnings say which cases were left out, and why.
+        reasons = [problem for problem in of_suite.warnings if problem.kind != "no_cases"]
+        empty = Problem(
+            "The suite is empty: it has no cases that can be run.", "Add some.", suite.path
+        )
+        raise NothingToScore([empty, *reasons])
+    if files := scorer.file_hashes():
+        # A metric's code or schema is as much the suite as its cases are.
+        suite = replace(suite, hash=digest(suite.hash, sorted(files.values())))
+    secret = frozenset(path.resolve() for path in (*of_suite.opened, *map(Path, files)))
+    skill = withholding(skill, secret) if skill_path else no_skill(suite)
+    for each in skill.each:
+        warn_of_leaks(each, suite, of_suite)
+    warnings = list(map(Notice.of, of_skill.warnings + of_suite.warnings))
+    for case in suite.cases if suite.workspace or settings.agent else ():
+        if sum(len(unpack(text)) for text in case.files.values()) > MOST_BYTES:
+            message = (
+                f"The files of case '{case.id}' are over a workspace's {MOST_BYTES // 10**6} MB."
+            )
+            raise InputError(Problem(message, "Make them smaller.", suite.path))
+    if not (suite.workspace or settings.agent):
+        suite = replace(suite, cases=tuple(map(_without_binary_files, suite.cases)))
+    if (missing := [case for case in suite.cases if case.missing]) and not settings.skip_missing:
+        fix = "Add it, or give --skip-missing. A binary file takes `workspace: true`, or --agent."
+        texts = [f"Case '{c.id}' needs {listing(c.missing)}, missing or not text." for c in missing]
+        raise InputError(Problem(text, fix, suite.path) for text in texts)
+    if missing:
+        ids = listing([f"{case.id} ({', '.join(case.missing)})" for case in missing], 50)
+        warnings = [warning for warning in warnings if warning.kind != "missing_files"]
+        text = f"Skipped {count(len(missing), 'case')} whose files are missing or not text: {ids}."
+        warnings.append(Notice("skipped_cases", text))
+    cases = [case for case in suite.cases if not case.missing]
+    queries = tuple(case for case in cases if scored and not suite.metrics_of(case))
+    if queries:
+        ids = listing([case.id for case in queries], 20)
+        text = f"Skipped {count(len(queries), 'case')} with no check that can be run: {ids}."
+        warnings.append(Notice("skipped_cases", text))
+    if not (cases := [case for case in cases if not scored or suite.metrics_of(case)]):
+        fix = "Add assertions; or for queries with `should_trigger`, use `skilleval trigger`."
+        raise NothingToScore(Problem("No case is left that can be scored.", fix, suite.path))
+    return Subject(
+        skill, replace(suite, cases=tuple(cases)), scorer, tuple(warnings), queries, secret
+    )
+
+
+def no_skill(suite: Suite) -> Skill:
+    """Stands in where a suite is run before there is a skill."""
+    return Skill(suite.name, "", (), "sections", "", "", "")
+
+
+def _without_binary_files(case: Case) -> Case:
+    """A prompt cannot hold one."""
+    binary = [name for name, text in case.files.items() if is_binary(text)]
+    return replace(case, missing=(*case.missing, *binary)) if binary else case
+
+
+def _evals_of_pack(skill: Skill, findings: Findings, scorer: Scorer) -> Suite:
+    """Join the evals of a pack's skills, and mark each case with the skill that it is about."""
+    files = {each.name: file for each in skill.members if (file := evals_of(Path(each.path)))}
+    if not files:
+        fix = "Name a SUITE, or draft one with `skilleval init --draft`."
+        raise findings.fatal(None, "No suite is named, and there is no evals/evals.json.", fix)
+    suites = {name: load_suite(findings.about(file), scorer) for name, file in files.items()}
+    if without := [each.name for each in skill.members if each.name not in files]:
+        findings.warn(
+            None,
+            f"No case is about these skills, which have no evals: {listing(without)}.",
+            kind="skills_without_evals",
+        )
+    cases = tuple(
+        replace(case, id=f"{name}/{case.id}", expected_skill=case.expected_skill or name)
+        for name, suite in suites.items()
+        for case in suite.cases
+    )
+    return Suite(skill.name, "", cases, path=skill.path, hash=digest(cases))

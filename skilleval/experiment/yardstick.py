@@ -1,0 +1,83 @@
+"""Hold a gate to the suite that stood before the change, and say what the change did to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skilleval.core.inputs import Case, Suite
+from skilleval.core.text import count, listing
+from skilleval.core.values import digest
+from skilleval.experiment.subject import Subject
+from skilleval.inputs.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class SuiteChanges:
+    # Each ends the sentence "This change ...".
+    described: tuple[str, ...] = ()
+    # The new suite with only what was added or edited. None where there is nothing to run.
+    proposed: Subject | None = None
+
+
+def suite_changes(old: Subject, new: Subject, snapshot: Snapshot) -> SuiteChanges:
+    """Compare a suite at the ref with the same suite in the work tree."""
+    before = {case.id: _definition(case, old.suite) for case in (*old.suite.cases, *old.queries)}
+    after = {case.id: _definition(case, new.suite) for case in (*new.suite.cases, *new.queries)}
+    added = [name for name in after if name not in before]
+    removed = [name for name in before if name not in after]
+    edited = [name for name in after if name in before and after[name] != before[name]]
+    described = [
+        f"{verb} {count(len(names), 'case')} ({listing(names)})"
+        for verb, names in (("added", added), ("removed", removed), ("edited", edited))
+        if names
+    ]
+    shared = _shared_parts_edited(old, new, snapshot)
+    if shared:
+        return SuiteChanges((*described, f"edited {listing(shared)}"), new)
+    return SuiteChanges(tuple(described), _with_only(new, [*added, *edited]))
+
+
+def _definition(case: Case, suite: Suite) -> str:
+    """Return a hash of all that decides a case's trials and scores, but for the suite's metrics."""
+    own = () if case.metrics is None else suite.metrics_of(case)
+    return digest(replace(case, metrics=None, extra={}), case.metrics is None, own)
+
+
+def _shared_parts_edited(old: Subject, new: Subject, snapshot: Snapshot) -> list[str]:
+    """Name the edited parts of a suite that may bear on any of its cases."""
+    edited = []
+    before = {spec.name: digest(spec) for spec in old.suite.metrics}
+    after = {spec.name: digest(spec) for spec in new.suite.metrics}
+    if names := [name for name in {**before, **after} if before.get(name) != after.get(name)]:
+        edited.append(f"the suite's metrics ({listing(names)})")
+    for key in ("system", "workspace", "max_steps"):
+        if getattr(old.suite, key) != getattr(new.suite, key):
+            edited.append(f"the suite's `{key}`")
+    if _environment(old.suite) != _environment(new.suite):
+        edited.append("the suite's `environment`")
+    files = [Path(name) for name in new.scorer.file_hashes()]
+    return edited + [str(path) for path in files if snapshot.differs(path)]
+
+
+def _environment(suite: Suite) -> object:
+    world = suite.environment
+    return world and (world.name, world.options, world.source)
+
+
+def _with_only(subject: Subject, names: Sequence[str]) -> Subject | None:
+    wanted = set(names)
+    cases = tuple(case for case in subject.suite.cases if case.id in wanted)
+    queries = tuple(case for case in subject.queries if case.id in wanted)
+    if not cases and not queries:
+        return None
+    # Queries of triggering are tested only beside cases that are scored.
+    suite = replace(subject.suite, cases=cases or subject.suite.cases)
+    return replace(subject, suite=suite, queries=queries)
+
+
+def runs_code(subject: Subject) -> bool:
+    """Tell whether the suite has Python of its own, which runs in our process."""
+    suite = subject.suite
+    if suite.environment and ":" in suite.environment.name:
+        return True
+    return any(spec.type == "python" for case in suite.cases for spec in suite.metrics_of(case))

@@ -1,0 +1,20 @@
+"""The shared flags as they were typed. This module is light, so that --help starts quickly."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from skilleval.core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Holds only the flags that were typed, so that skilleval.toml can fill in the rest."""
+
+    given: Mapping[str, Any]
+
+    def settings(self) -> Settings:
+        from skilleval.inputs.config import load_defaults, settings_from
+
+        return settings_from(load_defaults(Path.cwd()), self.given)

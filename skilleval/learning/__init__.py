@@ -1,1 +1,0 @@
-"""Whatever has a model write or rate skills and cases."""

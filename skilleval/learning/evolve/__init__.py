@@ -1,1 +1,0 @@
-"""Improve a skill only by edits that prove themselves, after EviSkill."""

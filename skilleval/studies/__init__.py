@@ -1,1 +1,0 @@
-"""The arms and the question of each command."""

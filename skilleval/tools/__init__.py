@@ -1,0 +1,1 @@
+"""What an agent can call: the sandbox, the workspace, and a skill's files and executors."""
