@@ -19,6 +19,8 @@ from skilleval.core.text import shorten
 SECONDS = 10
 MEMORY = 1 << 30
 OUTPUT = 100_000
+# Cached results hold these words, so they cannot change.
+_TIME_LIMIT_REACHED = "it ran past the limit of "
 _SCRATCH = str(64 << 20)
 _SYSTEM = ("/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 _USR = ("bin", "lib", "lib64", "share", "local/bin", "local/lib")
@@ -66,6 +68,14 @@ class Ran:
     # The limit that ended it, in words.
     stopped: str | None = None
     changes: Changes = field(default_factory=dict)
+
+    @property
+    def timed_out(self) -> bool:
+        """Tell whether the time limit ended the command.
+
+        The cache stores only `stopped`, so this is read from there, and is no field of its own.
+        """
+        return self.stopped is not None and self.stopped.startswith(_TIME_LIMIT_REACHED)
 
     @property
     def fault(self) -> str:
@@ -216,7 +226,7 @@ async def _finish(process: asyncio.subprocess.Process, stdin: str, seconds: int)
             )
             await process.wait()
     except TimeoutError:
-        stopped = f"it ran past the limit of {seconds} s"
+        stopped = f"{_TIME_LIMIT_REACHED}{seconds} s"
     finally:
         kill()
     out, err = (kept.decode(errors="replace") for kept in streams)
