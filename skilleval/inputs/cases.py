@@ -41,7 +41,7 @@ def read_case_table(findings: Findings) -> list[Row]:
         if near and near not in columns:
             findings.error(None, f"Unknown column '{name}'.", f"Did you mean '{near}'?")
         else:
-            findings.warn(None, f"The column '{shorten(name)}' is not used.")
+            findings.warn(None, f"The column '{shorten(name)}' is not used.", kind="unused_column")
     seen: Counter[str] = Counter()
     cases = [_known_cells(row) for row in rows]
     for row in cases:

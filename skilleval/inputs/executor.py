@@ -19,7 +19,7 @@ def read_executor(executor: dict[str, Any], findings: Findings, line: int | None
     other_key = "function" if executor["type"] == "http" else "url"
     if other_key in executor:
         message = f"`{other_key}` is not used by an executor of type {executor['type']}."
-        findings.warn(line, message, "Remove it, or change the type.")
+        findings.warn(line, message, "Remove it, or change the type.", kind="unused_executor_key")
     if executor["type"] == "http":
         address = urlsplit(executor["url"].replace("[", "").replace("]", ""))
         if address.scheme not in ("http", "https") or not address.netloc or "@" in address.netloc:

@@ -17,7 +17,7 @@ class Findings:
     def error(self, line: int | None, message: str, fix: str = "") -> None:
         self.errors.append(Problem(message, fix, str(self.path), line))
 
-    def warn(self, line: int | None, message: str, fix: str = "", *, kind: str = "") -> None:
+    def warn(self, line: int | None, message: str, fix: str = "", *, kind: str) -> None:
         self.warnings.append(Problem(message, fix, str(self.path), line, kind))
 
     def fatal(self, line: int | None, message: str, fix: str = "") -> InputError:

@@ -22,7 +22,9 @@ def read_front_matter(source: str, findings: Findings) -> tuple[dict[str, Any], 
     if not (found := _HEAD.match(source)):
         if _UNCLOSED.match(source):
             message = "The front matter has no end, so it was read as instructions."
-            findings.warn(1, message, "Close it with a line of `---`.")
+            findings.warn(
+                1, message, "Close it with a line of `---`.", kind="unclosed_front_matter"
+            )
         return {}, ""
     # The blank lines keep the line numbers those of the file.
     text = "\n" * source.count("\n", 0, max(found.start(1), 0)) + (found[1] or "")
@@ -45,7 +47,9 @@ def _key_by_key(text: str, findings: Findings) -> Map:
     above = text[: first.start()] if first else text
     if stray := _COMMENT_LINE.sub("", above).strip():
         message = f"'{shorten(stray, 30)}' in the front matter has no key, and is left out."
-        findings.warn(1, message, "Give it a key, or move it below the second `---`.")
+        findings.warn(
+            1, message, "Give it a key, or move it below the second `---`.", kind="text_without_key"
+        )
     for entry in _ENTRY.finditer(text):
         key = entry[1]
         line = text.count("\n", 0, entry.start()) + 1
@@ -54,7 +58,12 @@ def _key_by_key(text: str, findings: Findings) -> Map:
         alone = _parsed("\n" * (line - 1) + entry[0], findings)
         if alone is None:
             message = f"`{key}` is not valid YAML, and was read as plain text."
-            findings.warn(line, message, "Put it in quotes: not every agent is as lenient.")
+            findings.warn(
+                line,
+                message,
+                "Put it in quotes: not every agent is as lenient.",
+                kind="invalid_front_matter_value",
+            )
             keys[key] = " ".join(entry[2].split())
         else:
             keys.update(alone)
@@ -71,18 +80,27 @@ def _keep_as_typed(keys: Map, key: str, written: str, findings: Findings) -> Non
     if isinstance(value, list | dict):
         kind = "a list" if isinstance(value, list) else "a mapping"
         message = f"`{key}` is {kind} in YAML, and was read as the text that you typed."
-        findings.warn(line, message, "Put it in quotes: agents may refuse it.")
+        findings.warn(
+            line,
+            message,
+            "Put it in quotes: agents may refuse it.",
+            kind="structured_front_matter_value",
+        )
         keys[key] = typed
     elif key == "description" and is_unquoted and re.match(r" ?#[^\s#]", typed[len(value) :]):
         # This replaces the YAML reader's warning, which says that the rest is left out.
         own_lines = range(line or 0, keys.ends.get(key, line or 0) + 1)
         findings.warnings[:] = [each for each in findings.warnings if each.line not in own_lines]
         message = f"YAML ends `{key}` at its '#', but it was read as the text that you typed."
-        findings.warn(line, message, "Put it in quotes: agents may drop the rest.")
+        findings.warn(
+            line, message, "Put it in quotes: agents may drop the rest.", kind="comment_kept"
+        )
         keys[key] = typed
     elif key == "description" and is_unquoted and typed.startswith(f"{value} #"):
         message = f"'{shorten(typed[len(value) :], 30)}' is read as a comment, and is left out."
-        findings.warn(line, message, "If it is text, put the whole value in quotes.")
+        findings.warn(
+            line, message, "If it is text, put the whole value in quotes.", kind="comment_dropped"
+        )
 
 
 def _parsed(text: str, findings: Findings) -> Map | None:

@@ -32,6 +32,7 @@ def warn_of_strata(suite: Suite, findings: Findings) -> None:
             None,
             f"The strata ({', '.join(STRATA)}) stand at {shares}%, far from about 50/30/10/10.",
             "Add cases of the rarer kinds: that is where skills do harm.",
+            kind="uneven_strata",
         )
 
 
@@ -46,13 +47,14 @@ def warn_of_repeats(cases: Sequence[tuple[Case, int | None]], findings: Findings
             repeats[0][1][1],
             f"Cases repeat the same input: {listing(sets, 4)}.",
             "Duplicates overstate the evidence. Remove them, or give them one `group`.",
+            kind="repeated_inputs",
         )
 
 
 def warn_of_gaps(suite: Suite, findings: Findings) -> None:
     if unchecked := [f"{case.id} ({text})" for case in suite.cases for text in case.unchecked]:
         message = f"{count(len(unchecked), 'check')} cannot be run, and will not count as passed"
-        findings.warn(None, f"{message}: {listing(unchecked)}.")
+        findings.warn(None, f"{message}: {listing(unchecked)}.", kind="unchecked")
     if missing := [
         f"{case.id} ({', '.join(case.missing)})" for case in suite.cases if case.missing
     ]:
@@ -65,7 +67,7 @@ def warn_of_gaps(suite: Suite, findings: Findings) -> None:
         )
     if drafted := sum(case.drafted for case in suite.cases):
         message = f"Model-written and not yet reviewed: {drafted} of {len(suite.cases)} cases."
-        findings.warn(None, message, "Read each, and remove its `drafted`.")
+        findings.warn(None, message, "Read each, and remove its `drafted`.", kind="drafted_cases")
 
 
 def warn_of_leaks(skill: Skill, suite: Suite, findings: Findings) -> None:
@@ -84,4 +86,5 @@ def warn_of_leaks(skill: Skill, suite: Suite, findings: Findings) -> None:
             f"The input of {count(len(leaked), 'case')} stands in the examples of skill "
             f"'{skill.name}': {listing(leaked)}.",
             "The skill arm can copy the answer. Change the case or the example.",
+            kind="leaked_inputs",
         )

@@ -124,7 +124,7 @@ def read_deltas(findings: Findings) -> dict[tuple[str, str, str], float]:
         findings.error(None, f"There is no column '{name}'.", suggest(name, rows[0]))
     findings.raise_errors()
     for name in dict.fromkeys(name for row in rows for name in row if name not in _COLUMNS):
-        findings.warn(None, f"The column '{shorten(name)}' is not used.")
+        findings.warn(None, f"The column '{shorten(name)}' is not used.", kind="unused_column")
     deltas, lines = {}, dict[tuple[str, str, str], int | None]()
     for row in rows:
         cells = ["" if row.get(name) is None else as_text(row[name]) for name in _COLUMNS]
@@ -134,11 +134,13 @@ def read_deltas(findings: Findings) -> dict[tuple[str, str, str], float]:
                 row.line, "This row lacks a domain, a target or an extractor.", "Fill it in."
             )
         elif {target.lower(), extractor.lower()} & {"mean", "average", "total", "ee", "te"}:
-            findings.warn(row.line, "This row looks like a summary, and is left out.")
+            findings.warn(
+                row.line, "This row looks like a summary, and is left out.", kind="summary_row"
+            )
         elif lines.setdefault(key := (domain, target, extractor), row.line) != row.line:
             findings.error(row.line, f"This cell is on line {lines[key]} too.", "Remove one.")
         elif not text:
-            findings.warn(row.line, "This row has no delta, and is left out.")
+            findings.warn(row.line, "This row has no delta, and is left out.", kind="no_delta")
         elif abs(delta := _points(text)) <= 100:
             deltas[key] = delta
         else:
@@ -147,7 +149,12 @@ def read_deltas(findings: Findings) -> dict[tuple[str, str, str], float]:
     if not deltas and not findings.errors:
         findings.error(None, "No row has a delta.", "Fill them in.")
     if deltas and max(map(abs, deltas.values())) < 1:
-        findings.warn(None, "Every delta is under 1, and is read as points.", "0.05 is not 5%.")
+        findings.warn(
+            None,
+            "Every delta is under 1, and is read as points.",
+            "0.05 is not 5%.",
+            kind="small_deltas",
+        )
     findings.raise_errors()
     return deltas
 

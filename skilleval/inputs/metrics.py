@@ -79,7 +79,12 @@ def _assertion_items(
         findings.error(line, f"Metric '{name}' has a check that cannot be run: {text}.")
     for text in read.firing:
         message = f"Metric '{name}' leaves out a check on loading the skill: {text}"
-        findings.warn(line, message, "Give the cases `should_trigger`, and run `trigger`.")
+        findings.warn(
+            line,
+            message,
+            "Give the cases `should_trigger`, and run `trigger`.",
+            kind="trigger_check_in_metric",
+        )
     unused = UnusedKeys()
     for key in read.unused:
         unused.add(key, f"the items of metric '{name}'", line, KEYS)

@@ -123,7 +123,7 @@ class PublishedReader:
         if self.skipped:
             total = count(sum(map(len, self.skipped.values())), "case")
             message = f"Skipped {total} that cannot be run as written: {self.why_skipped()}."
-            self._findings.warn(None, message)
+            self._findings.warn(None, message, kind="skipped_cases")
         return rows
 
     def why_skipped(self) -> str:
@@ -236,7 +236,12 @@ class PublishedReader:
                 f"No `expected_skill` is this skill, '{self.names[0]}': cases that expect "
                 f"{listing(list(others), last='or')} count as ones that must not load it."
             )
-            self._findings.warn(None, message, "If the skill was renamed, rename it here too.")
+            self._findings.warn(
+                None,
+                message,
+                "If the skill was renamed, rename it here too.",
+                kind="other_expected_skill",
+            )
 
 
 def _lines(entries: list[Any], text: str) -> list[int]:

@@ -95,12 +95,16 @@ def _from_markdown(source: str, findings: Findings) -> tuple[dict[str, Any], tup
     if isinstance(keys.get("examples"), list):
         data["examples"] = [as_text(example) for example in keys["examples"]]
     elif not is_empty(keys.get("examples")):
-        findings.warn(line_of(keys, "examples"), "`examples` is not used, since it is not a list.")
+        findings.warn(
+            line_of(keys, "examples"),
+            "`examples` is not used, since it is not a list.",
+            kind="unused_examples",
+        )
     if isinstance(priority := typed(keys.get("priority")), int | float):
         data["priority"] = float(priority)
     elif not is_empty(priority):
         message = "`priority` is not used, since it is not a number."
-        findings.warn(line_of(keys, "priority"), message)
+        findings.warn(line_of(keys, "priority"), message, kind="unused_priority")
     _name_keys_for_agents(keys, findings)
     data["settings"] = {key: typed(keys[key]) for key in keys if key not in _DESCRIPTIVE}
     return data, split_sections(source[len(head) :], head.count("\n"))
@@ -116,4 +120,4 @@ def _name_keys_for_agents(keys: dict[str, Any], findings: Findings) -> None:
     for key in others:
         if meant := meant_key(key, _KNOWN):
             questions.append(f"Did you mean '{meant}' for '{key}'?")
-    findings.warn(line_of(keys, others[0]), message, " ".join(questions))
+    findings.warn(line_of(keys, others[0]), message, " ".join(questions), kind="agent_only_keys")

@@ -81,7 +81,9 @@ def with_files(skill: Skill, findings: Findings) -> Skill:
     withheld[_ANSWERS] = [name for name in withheld[_ANSWERS] if name in words]
     for reason, names in withheld.items():
         if names:
-            findings.warn(None, f"The model is not given {reason}: {listing(names)}.")
+            findings.warn(
+                None, f"The model is not given {reason}: {listing(names)}.", kind="withheld_files"
+            )
     content = digest(skill.hash, hashes) if hashes else skill.hash
     return replace(skill, file_hashes=hashes, files=texts, assets=assets, hash=content)
 

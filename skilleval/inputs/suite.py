@@ -188,4 +188,6 @@ def _check_scoring(
     for name, places in skipped.items() if not findings.errors else ():
         ids = listing([case for case, _ in places], 4)
         message = f"Metric '{name}' skips {count(len(places), 'case')} with no `expected`: {ids}."
-        findings.warn(places[0][1], message, "Add it, or limit the metric with `strata`.")
+        findings.warn(
+            places[0][1], message, "Add it, or limit the metric with `strata`.", kind="no_expected"
+        )

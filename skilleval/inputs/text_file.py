@@ -64,7 +64,9 @@ def _warn_of_guess(text: str, encoding: str, findings: Findings) -> None:
     for number, line in enumerate(text.split("\n"), 1):
         if not line.isascii():
             message = f"The file is not UTF-8, so it was read as {encoding}: '{shorten(line)}'."
-            findings.warn(number, message, f"If that looks wrong: {_SAVE_AS}")
+            findings.warn(
+                number, message, f"If that looks wrong: {_SAVE_AS}", kind="guessed_encoding"
+            )
             return
 
 

@@ -57,7 +57,12 @@ def read_trials(findings: Findings, by: Sequence[str] = ()) -> dict[str, TrialGr
     for name in columns:
         near = closest(name, _OPTIONAL, 0.75)
         if near and near not in columns and name not in by:
-            findings.warn(None, f"The column '{name}' is not used.", f"Did you mean '{near}'?")
+            findings.warn(
+                None,
+                f"The column '{name}' is not used.",
+                f"Did you mean '{near}'?",
+                kind="unused_column",
+            )
     if any("," in _cell(row, "score") for row in rows):
         _to_decimal_points(rows)
     groups: dict[str, list[Map]] = defaultdict(list)

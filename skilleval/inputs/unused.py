@@ -79,4 +79,4 @@ class UnusedKeys:
             places.append(f"{listing(names, 50)} of {place}")
         questions = [f"Did you mean '{meant}' for '{key}'?" for key, meant in self._meant.items()]
         message = f"These keys are not used: {'; '.join(places)}."
-        findings.warn(self._line, message, " ".join(questions))
+        findings.warn(self._line, message, " ".join(questions), kind="unused_keys")

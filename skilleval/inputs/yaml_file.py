@@ -95,7 +95,12 @@ class _Builder:
         """YAML ends unquoted text at ` #`, and between braces at a comma, without a word."""
         if re.match(r" +#[^\s#]", after):
             message = f"'{shorten(after, 30)}' is read as a comment, and is left out."
-            self._findings.warn(line, message, "If it is text, put the whole value in quotes.")
+            self._findings.warn(
+                line,
+                message,
+                "If it is text, put the whole value in quotes.",
+                kind="comment_dropped",
+            )
         parent = self._open[-1] if self._open else None
         is_key = parent and isinstance(parent.value, Map) and parent.key is None
         if is_key and re.match(r"\s*[,}]", after):
