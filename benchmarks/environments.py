@@ -12,11 +12,11 @@ from pathlib import Path
 import yaml
 
 from skilleval.cache.store import Store
-from skilleval.core.inputs import World
+from skilleval.core.inputs import EnvironmentSpec
 from skilleval.core.trials import Task
 from skilleval.environments.bfcl import gold_of
 from skilleval.environments.bfcl_setup import suite_text
-from skilleval.environments.worlds import Worlds
+from skilleval.environments.runner import EnvironmentRunner
 from skilleval.tools.runner import ToolRunner
 from skilleval.tools.sandbox import Sandbox
 
@@ -38,7 +38,7 @@ def science_gold(reference):
 
 
 async def reward(worlds, name, reference, actions):
-    task = Task(reference, reference, {}, environment=World(name))
+    task = Task(reference, reference, {}, environment=EnvironmentSpec(name))
     async with worlds.episode(task, 0, "", live=True) as episode:
         await episode.look()
         for action in actions:
@@ -55,7 +55,7 @@ async def main(name):
     references = [case["input"] for case in yaml.safe_load(text)["cases"]]
     with tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder))
-        worlds = Worlds(ToolRunner(Sandbox(True, []), store, [], False), store)
+        worlds = EnvironmentRunner(ToolRunner(Sandbox(True, []), store, [], False), store)
         full = none = 0
         for reference in references:
             best = await reward(worlds, name, reference, gold(reference))

@@ -17,7 +17,7 @@ from scienceworld import ScienceWorldEnv
 
 import skilleval
 from skilleval.agents.loop import DIVERGED
-from skilleval.core.inputs import World
+from skilleval.core.inputs import EnvironmentSpec
 from skilleval.core.observer import Observer
 from skilleval.core.trials import Arm, Replay, Task
 from skilleval.runs.context import RunContext
@@ -97,8 +97,11 @@ def evolve(server, folder, settings):
 def diverge(server, settings):
     paths, context = gold_paths([f"{name} 0" for name in LONG]), RunContext(settings, Observer())
     server.script = agent(paths)
-    fresh, reused = World("scienceworld"), World("r.py:Reused", {}, "r.py", REUSED)
-    closed = World("scienceworld", {"simplifications": CLOSED})
+    fresh, reused = (
+        EnvironmentSpec("scienceworld"),
+        EnvironmentSpec("r.py:Reused", {}, "r.py", REUSED),
+    )
+    closed = EnvironmentSpec("scienceworld", {"simplifications": CLOSED})
     worlds = {"fresh": (fresh, fresh), "reused": (reused, reused), "altered": (fresh, closed)}
     for label, (world, later) in worlds.items():
         diverged = saved = steps = 0

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from skilleval.agents.first_message import input_with_file_names, input_with_file_texts
 from skilleval.agents.harness import call_in_prose
 from skilleval.agents.offer import listing_of, skills_for
 from skilleval.agents.toolbox import Toolbox, tools_of
@@ -14,7 +15,7 @@ from skilleval.core.settings import Settings
 from skilleval.core.trials import LOADING_TOOLS, Arm, Step, Task, Transcript
 from skilleval.core.values import digest
 from skilleval.environments.catalog import steps_for
-from skilleval.environments.worlds import Diverged, Episode, Worlds
+from skilleval.environments.runner import Diverged, EnvironmentRunner, Episode
 from skilleval.tools.runner import ToolRunner
 
 _CALLS_A_STEP = 16
@@ -28,14 +29,20 @@ _RESTARTED = "The environment did not repeat its cached observations, so the tri
 
 class LoopAgent:
     def __init__(
-        self, model: Model, tool_runner: ToolRunner, worlds: Worlds, settings: Settings
+        self,
+        model: Model,
+        tool_runner: ToolRunner,
+        environments: EnvironmentRunner,
+        settings: Settings,
     ) -> None:
-        self._model, self._tool_runner, self._worlds = model, tool_runner, worlds
+        self._model, self._tool_runner, self._environments = model, tool_runner, environments
         self._settings = settings
 
     def opening(self, task: Task, arm: Arm, seed: int) -> Request:
         seen = (
-            self._worlds.first_sight(task, *_origin(task, arm, seed)) if task.environment else None
+            self._environments.first_sight(task, *_origin(task, arm, seed))
+            if task.environment
+            else None
         )
         return self._request(task, arm, seed, seen or _asked(task))
 
@@ -45,13 +52,14 @@ class LoopAgent:
         except Diverged:
             if task.replay:
                 whole = await self.run(replace(task, replay=None), arm, seed)
-                return replace(whole, notes=(DIVERGED,))
-            return replace(await self._play(task, arm, seed, live=True), notes=(_RESTARTED,))
+                return replace(whole, notes=(DIVERGED,), divergence="replay")
+            live = await self._play(task, arm, seed, live=True)
+            return replace(live, notes=(_RESTARTED,), divergence="cache")
 
     async def _play(self, task: Task, arm: Arm, seed: int, live: bool) -> Transcript:
         if task.environment is None:
             return await self._loop(task, arm, seed, None)
-        async with self._worlds.episode(task, *_origin(task, arm, seed), live) as episode:
+        async with self._environments.episode(task, *_origin(task, arm, seed), live) as episode:
             return await self._loop(task, arm, seed, episode)
 
     def _request(self, task: Task, arm: Arm, seed: int, text: str) -> Request:
@@ -131,10 +139,7 @@ def _read(
 
 
 def _asked(task: Task) -> str:
-    if task.workspace and task.files:
-        return f"{task.input}\n\nFiles in your working folder: {', '.join(task.files)}"
-    files = [f'<file name="{name}">\n{text}\n</file>' for name, text in task.files.items()]
-    return "\n\n".join([task.input, *files])
+    return input_with_file_names(task) if task.workspace else input_with_file_texts(task)
 
 
 def _action_in(said: str) -> str:

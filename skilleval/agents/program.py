@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import yaml
 
+from skilleval.agents.first_message import input_with_file_names
 from skilleval.agents.offer import skills_for
 from skilleval.core.calls import Action, Message, Reply, Request, ToolCall, Trace, Usage
 from skilleval.core.protocols import Model
@@ -33,8 +34,7 @@ class ProgramAgent:
         for skill in skills_for(task, arm):
             own = {"SKILL.md": self._skill_md(skill), **skill.files, **skill.assets}
             files |= {f"{self._folder(skill)}/{path}": text for path, text in own.items()}
-        listed = f"\n\nFiles in your working folder: {', '.join(task.files)}" * bool(task.files)
-        user = Message("user", task.input + listed)
+        user = Message("user", input_with_file_names(task))
         messages = (Message("system", arm.prompt), user) if arm.prompt else (user,)
         # No temperature is sent, so none belongs in the cache key.
         return Request(messages, 0.0, seed, workspace=files, case=task.id, arm=arm.name)

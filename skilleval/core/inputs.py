@@ -100,7 +100,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class World:
+class EnvironmentSpec:
     """The environment that a suite names."""
 
     # A built-in name, `file.py:Class` or `package.module:Class`.
@@ -124,7 +124,7 @@ class Suite:
     hash: str = ""
     # Whether trials get a folder, with shell and file tools.
     workspace: bool = False
-    environment: World | None = None
+    environment: EnvironmentSpec | None = None
     max_steps: int | None = None
     # For published evals, the names of the skill that `should_trigger` speaks of.
     written_for: tuple[str, ...] = ()

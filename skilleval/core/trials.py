@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from skilleval.core.calls import Message, Reply, Usage
 from skilleval.core.contents import Changes, cut
 from skilleval.core.errors import FailureKind
-from skilleval.core.inputs import World
+from skilleval.core.inputs import EnvironmentSpec
 
 # They fetch a skill's text. Unlike other tools they do nothing, so a judge is not shown them.
 LOADING_TOOLS = ("view_skill", "read_skill_file")
@@ -58,7 +58,7 @@ class Task:
     files: Mapping[str, str]
     # As the suite says.
     workspace: bool = False
-    environment: World | None = None
+    environment: EnvironmentSpec | None = None
     max_steps: int | None = None
     replay: "Replay | None" = None
 
@@ -120,6 +120,9 @@ class Transcript:
     ending: str = ""
     # For the report's warnings.
     notes: tuple[str, ...] = ()
+    # Set if the trial began anew, because the same actions did not lead to the observations of
+    # the trial that it replays, or to those in the cache.
+    divergence: Literal["replay", "cache"] | None = None
 
     @property
     def actions(self) -> list[dict[str, str]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError
-from skilleval.core.inputs import Suite, World
+from skilleval.core.inputs import EnvironmentSpec, Suite
 from skilleval.core.neighbours import look_in
 from skilleval.core.protocols import Environment
 from skilleval.core.text import suggest
@@ -47,7 +47,7 @@ class Kind:
         return world
 
 
-def kind_of(world: World) -> Kind:
+def kind_of(world: EnvironmentSpec) -> Kind:
     """Runs the user's code."""
     if world.name in BUILT_IN:
         return Kind(BUILT_IN[world.name], world.options)
@@ -68,7 +68,7 @@ def kind_of(world: World) -> Kind:
     return Kind(maker, world.options)
 
 
-def version_of(world: World) -> str:
+def version_of(world: EnvironmentSpec) -> str:
     """For the cache key. Of users' code, only the named file or module is in it."""
     if world.name in BUILT_IN:
         return f"{world.name} {BUILT_IN[world.name].VERSION}"
@@ -86,7 +86,7 @@ def version_of(world: World) -> str:
     return digest(world.name, hashlib.sha256(code).hexdigest())
 
 
-def check_world(suite: Suite, findings: Findings) -> None:
+def check_environment(suite: Suite, findings: Findings) -> None:
     """Its name, its options and the cases' task references. It runs none of the user's code."""
     if (world := suite.environment) is None or ":" in world.name:
         return
@@ -104,23 +104,23 @@ def check_world(suite: Suite, findings: Findings) -> None:
     findings.raise_errors()
 
 
-def steps_for(world: World) -> int:
+def steps_for(world: EnvironmentSpec) -> int:
     return BUILT_IN[world.name].STEPS if world.name in BUILT_IN else USUAL_STEPS
 
 
-def _check_options(maker: Any, world: World) -> None:
+def _check_options(maker: Any, world: EnvironmentSpec) -> None:
     try:
         inspect.signature(maker).bind(**world.options)
     except TypeError as error:
         raise InputError(f"The options do not fit the environment {world.name}: {error}.") from None
 
 
-def _look_beside(world: World) -> None:
+def _look_beside(world: EnvironmentSpec) -> None:
     look_in(Path.cwd().resolve())
     look_in(Path(world.path).resolve().parent)
 
 
-def _from_source(world: World) -> Any:
+def _from_source(world: EnvironmentSpec) -> Any:
     name = f"skilleval_world_{digest(world.source)[:8]}"
     module = sys.modules[name] = type(sys)(name)
     module.__file__ = world.path

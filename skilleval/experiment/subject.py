@@ -10,7 +10,7 @@ from skilleval.core.inputs import Case, Skill, Suite
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.core.values import digest
-from skilleval.environments.catalog import check_world
+from skilleval.environments.catalog import check_environment
 from skilleval.experiment.sampling import sample
 from skilleval.inputs.discover import evals_of, is_pack
 from skilleval.inputs.findings import Findings
@@ -67,7 +67,7 @@ def load_subject(
     with suppress(InputError):
         if suite_path:
             suite = load_suite(of_suite, scorer, may_be_empty=True, scored=scored)
-            check_world(suite, of_suite)
+            check_environment(suite, of_suite)
         elif not of_skill.errors:
             suite = _evals_of_pack(skill, of_suite, scorer)
     if errors := (*of_skill.failure().problems, *of_suite.failure().problems):

@@ -9,6 +9,7 @@ from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.text import count, listing
 from skilleval.core.values import as_text, digest
 from skilleval.inputs.cases import CaseReader, read_case_table
+from skilleval.inputs.environment import read_environment
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.limits import ENOUGH_ERRORS, MAX_CASES
@@ -21,7 +22,6 @@ from skilleval.inputs.text_file import read_text
 from skilleval.inputs.tree import Map, line_of
 from skilleval.inputs.unused import UnusedKeys
 from skilleval.inputs.validate import Checker, is_blank
-from skilleval.inputs.world import read_world
 from skilleval.inputs.yaml_file import parse_yaml
 
 _SCHEMA = suite_schema({"type": "object"}, {})
@@ -62,7 +62,7 @@ def load_suite(
         metrics = reader.read(tree["metrics"], findings, 1) if "metrics" in data else ()
         world = None
         if "environment" in data:
-            world = read_world(tree["environment"], findings, line_of(tree, "environment"))
+            world = read_environment(tree["environment"], findings, line_of(tree, "environment"))
             metrics = metrics if "metrics" in data else (MetricSpec("reward", "reward"),)
         suite = Suite(
             name=data.get("name", "").strip(),

@@ -16,7 +16,7 @@ from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest, Outcome
 from skilleval.core.observer import Observer
 from skilleval.core.settings import Settings
-from skilleval.environments.worlds import Worlds
+from skilleval.environments.runner import EnvironmentRunner
 from skilleval.models.budget import Budget
 from skilleval.models.key_notices import TESTED, KeyNotices, Role
 from skilleval.models.programs.model import program_in
@@ -48,15 +48,15 @@ class RunContext:
                 "judge", settings.judge_model, settings.judge_api_base, settings.judge_api_key_env
             )
         self.tool_runner = tool_runner_for(settings, self.store, [Path(), self.store.folder])
-        self.worlds = Worlds(self.tool_runner, self.store, settings.timeout)
-        self.agent = agent_for(settings, self.model, self.tool_runner, self.worlds)
+        self.environments = EnvironmentRunner(self.tool_runner, self.store, settings.timeout)
+        self.agent = agent_for(settings, self.model, self.tool_runner, self.environments)
 
     def on(self, settings: Settings, role: Role = TESTED) -> "RunContext":
         """With another model under test, and all else shared."""
         other = copy.copy(self)
         other.settings = settings
         other.model = self._stack(settings, role)
-        other.agent = agent_for(settings, other.model, self.tool_runner, self.worlds)
+        other.agent = agent_for(settings, other.model, self.tool_runner, self.environments)
         return other
 
     def helper(
@@ -182,7 +182,7 @@ class RunContext:
         if our_tools or any(metric.needs_sandbox for metric in metrics):
             run_async(self.tool_runner.prepare(None))
         if suite.environment and not self.settings.offline:
-            run_async(self.worlds.prepare(suite.environment))
+            run_async(self.environments.prepare(suite.environment))
         for skill in skills:
             if skill.executor:
                 run_async(self.tool_runner.prepare(skill.executor))

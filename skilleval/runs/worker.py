@@ -19,7 +19,7 @@ from skilleval.core.inputs import Suite
 from skilleval.core.protocols import Model
 from skilleval.core.settings import Settings
 from skilleval.core.version import VERSION
-from skilleval.environments.worlds import Worlds
+from skilleval.environments.runner import EnvironmentRunner
 from skilleval.runs.trial import Job, run_trial
 from skilleval.scoring.scorer import Scorer
 from skilleval.tools.runner import tool_runner_for
@@ -80,8 +80,8 @@ class _Slot:
 
     async def _serve(self) -> None:
         settings, scorer = self.brief.settings, Scorer(self._home, partial(self._ask, "score"))
-        worlds = Worlds(self.tool_runner, self._driver, settings.timeout)
-        agent = agent_for(settings, self._driver, self.tool_runner, worlds)
+        environments = EnvironmentRunner(self.tool_runner, self._driver, settings.timeout)
+        agent = agent_for(settings, self._driver, self.tool_runner, environments)
         while isinstance(job := self.inbox.get(), Job):
             if world := job.suite.environment:
                 # The driver's paths mean nothing here.

@@ -85,9 +85,9 @@ def _read(path: Path, settings: Settings) -> _File:
         else:
             loaded = load_suite(findings, Scorer(path.parent), may_be_empty=True)
             if loaded.environment:
-                from skilleval.environments.catalog import check_world
+                from skilleval.environments.catalog import check_environment
 
-                check_world(loaded, findings)
+                check_environment(loaded, findings)
     return _File(findings, kind, loaded)
 
 

@@ -76,9 +76,11 @@ class Replayer:
             evidence = stage.folder.evidence(trial)
             assert evidence is not None
             transcript = evidence.transcript
-            why = (
-                _NO_PREFIX if self._context.settings.agent else DIVERGED * (DIVERGED in trial.notes)
-            )
+            why = ""
+            if self._context.settings.agent:
+                why = _NO_PREFIX
+            elif transcript.divergence == "replay":
+                why = DIVERGED
             whole = whole or why or None
             start = 1 if why else place.first
             texts.append(steps_text(transcript, start, len(transcript.steps), 10**9))
@@ -102,7 +104,7 @@ class Replayer:
             saved=so_far.saved + (start - 1) + max(0, left),
             replays=so_far.replays + 1,
             whole=so_far.whole + bool(why),
-            diverged=so_far.diverged + (why == DIVERGED),
+            diverged=so_far.diverged + (transcript.divergence == "replay"),
         )
 
 

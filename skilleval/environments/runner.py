@@ -14,7 +14,7 @@ from typing import Any
 
 from skilleval.cache.store import Entries
 from skilleval.core.errors import CallFailed, SkillevalError
-from skilleval.core.inputs import World
+from skilleval.core.inputs import EnvironmentSpec
 from skilleval.core.protocols import Environment
 from skilleval.core.text import encodable, shorten
 from skilleval.core.trials import Task
@@ -33,7 +33,7 @@ class Diverged(Exception):
     """The same actions led to other observations than before."""
 
 
-class Worlds:
+class EnvironmentRunner:
     def __init__(
         self, tool_runner: ToolRunner, store: Entries, timeout: float | None = None
     ) -> None:
@@ -42,7 +42,7 @@ class Worlds:
         self._kinds: dict[str, Kind] = {}
         self._versions: dict[str, str] = {}
 
-    async def prepare(self, world: World) -> None:
+    async def prepare(self, world: EnvironmentSpec) -> None:
         """Refuses, before any spend, one that could not start."""
         await self._kind(world).prepare(self._tool_runner)
 
@@ -65,7 +65,7 @@ class Worlds:
         finally:
             await running.close()
 
-    def _kind(self, world: World) -> Kind:
+    def _kind(self, world: EnvironmentSpec) -> Kind:
         if (key := digest(world)) not in self._kinds:
             self._kinds[key] = kind_of(world)
         return self._kinds[key]
