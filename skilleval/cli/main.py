@@ -65,7 +65,8 @@ def main() -> None:
     # A cancelled job must end its agents and keep its work, as Ctrl-C does.
     for name in ("SIGTERM", "SIGHUP"):
         with suppress(AttributeError, ValueError):
-            if signal.getsignal(number := getattr(signal, name)) == signal.SIG_DFL:
+            number = getattr(signal, name)
+            if signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, signal.default_int_handler)
     allow_any_text()
     warned.clear()

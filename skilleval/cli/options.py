@@ -12,7 +12,8 @@ SkillPath = Annotated[
 SuitePath = Annotated[
     Path | None,
     typer.Argument(
-        metavar="[SUITE]", help="A suite or a table. Else the skill's evals/evals.json."
+        metavar="[SUITE]",
+        help="A suite, or a table of cases. The default is the skill's own evals.",
     ),
 ]
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
@@ -20,21 +21,34 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, an
 Arms = Annotated[
     str,
     typer.Option(
-        help="Any of bare (a), generic (b), skill (c), placebo, decoy, inline, strict and repair."
+        help="The setups to compare, separated by commas: bare (a), generic (b), skill "
+        "(c), placebo, decoy, inline, strict or repair."
     ),
 ]
-Sample = Annotated[int | None, typer.Option(metavar="N", help="Only N cases, drawn by stratum.")]
+Sample = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", help="Run only N cases, drawn so that each kind of case keeps its share."
+    ),
+]
 PlanOnly = Annotated[bool, typer.Option("--plan", help="Show the plan and its cost, and stop.")]
 Confirm = Annotated[bool, typer.Option("--confirm", help="Rerun every arm on fresh seeds.")]
 
 Rubric = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Guide the extractor by this text, not ours.")
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Guide the extractor by the text in this file, in place of ours."
+    ),
 ]
 NoRubric = Annotated[bool, typer.Option("--no-rubric", help="Give the extractor no guidance.")]
 SuccessRatio = Annotated[
-    float | None, typer.Option(help="The pool's share of successes. Else as they come.")
+    float | None,
+    typer.Option(
+        help="The share of successes among the trials to learn from. By default they are "
+        "taken as they come."
+    ),
 ]
 SuccessAt = Annotated[float, typer.Option(help="The least score that counts as a success.")]
-PoolSize = Annotated[int, typer.Option(help="The most trajectories to learn from.")]
+PoolSize = Annotated[int, typer.Option(help="The most trials to learn from.")]
 HeldOut = Annotated[float, typer.Option(help="The share of cases kept for the test.")]
 MaxChars = Annotated[int, typer.Option(help="The longest skill, in characters.")]

@@ -1,4 +1,4 @@
-"""The arms. They differ in one slot, with the tools that go with it, and in nothing else."""
+"""Build the arms. They differ in one slot of the prompt and its tools, and in nothing else."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 from skilleval.agents.offer import listing_of, one_of_each_group
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
+from skilleval.core.options import by_commas
 from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
 from skilleval.core.trials import Arm, Loadable
@@ -23,12 +24,15 @@ def skill_text(skill: Skill) -> str:
 
 
 def loadable(skill: Skill) -> Loadable:
-    files = f"\n\nIts files, which read_skill_file can read: {', '.join(skill.files)}"
+    """Return a skill in the form in which an agent can reach it. A pure tool has no body."""
+    body = skill_text(skill) if skill.sections else ""
+    if body and skill.files:
+        body += f"\n\nIts files, which read_skill_file can read: {', '.join(skill.files)}"
     return Loadable(
         id=skill.name,
         name=skill.name,
         description=skill.description,
-        body=skill_text(skill) + files * bool(skill.files) if skill.sections else "",
+        body=body,
         files=skill.files,
         executor=skill.executor,
         examples=skill.examples,
@@ -41,6 +45,7 @@ def loadable(skill: Skill) -> Loadable:
 
 
 def arm_with(name: str, slot: str, suite: Suite) -> Arm:
+    """Make an arm whose system prompt is the suite's, followed by `slot`."""
     return Arm(name, "\n\n".join(filter(None, [suite.system, slot])))
 
 
@@ -51,9 +56,11 @@ def delivering(
     settings: Settings,
     top_k: int | None = None,
 ) -> Arm:
+    """Make an arm that has these skills: in its prompt, on offer, or on a real agent's disk."""
     if settings.agent:
         # A real agent finds skills on disk, and lists them itself.
-        slot, settings = "", replace(settings, delivery="offer")
+        slot = ""
+        settings = replace(settings, delivery="offer")
     elif settings.delivery == "offer":
         slot = "" if top_k else listing_of(skills)
     else:
@@ -68,15 +75,16 @@ def delivering(
 def skill_arm(
     name: str, skill: Skill, suite: Suite, settings: Settings, without: Collection[str] = ()
 ) -> Arm:
-    skills = [loadable(less(each, without)) for each in skill.each]
-    # A skill with every section dropped still has its name and description.
-    whole = [
-        replace(one, body=skill_text(less(each, without)))
-        if each.sections and not one.body
-        else one
-        for one, each in zip(skills, skill.each, strict=True)
-    ]
-    return delivering(name, whole, suite, settings)
+    """Make the arm of a skill or a pack, less the sections and files in `without`."""
+    skills = []
+    for each in skill.each:
+        reduced = less(each, without)
+        offered = loadable(reduced)
+        if each.sections and not offered.body:
+            # A skill with every section dropped still has its name and description.
+            offered = replace(offered, body=skill_text(reduced))
+        skills.append(offered)
+    return delivering(name, skills, suite, settings)
 
 
 def build_arms(
@@ -110,12 +118,11 @@ def build_arms(
 
 
 def arm_names(given: str | Sequence[str]) -> tuple[str, ...]:
-    """In a fixed order, with letters spelled out."""
-    words = [
-        word.strip().lower() for word in (given.split(",") if isinstance(given, str) else given)
-    ]
+    """Check the arms that --arms names, and return them in a fixed order."""
+    words = [word.strip().lower() for word in by_commas(given)]
     names = {_LETTERS.get(word, word) for word in words if word}
-    for name in sorted(names - set(KNOWN_ARMS)):
+    if unknown := sorted(names - set(KNOWN_ARMS)):
+        name = unknown[0]
         raise InputError(f"--arms: there is no arm '{name}'. {suggest(name, KNOWN_ARMS)}")
     if "skill" not in names or len(names) < 2:
         raise InputError("--arms needs `skill` and a baseline, as in --arms bare,skill.")

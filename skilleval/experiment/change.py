@@ -109,8 +109,10 @@ class ChangeReader:
 
     def _edited_beyond(self, old: Skill | None) -> list[str]:
         """Name the edited files that the skill points to, and that lie in no skill's folder."""
+        if old is None:
+            return []
         edited = set()
-        for each in old.each if old else ():
+        for each in old.each:
             words = "\n".join([each.source, *each.files.values()])
             for relative in set(_PATH_UPWARD.findall(words)):
                 file = (Path(each.path).parent / relative).resolve()
@@ -122,7 +124,8 @@ class ChangeReader:
         is_pack = pair.skill.is_dir()
         # Among many, an unchanged skill's suite is not read: it may need files or be empty.
         current = None if self.is_one_of_many else self._current(pair)
-        skill = (load_pack if is_pack else load_skill)(Findings(pair.skill))
+        load = load_pack if is_pack else load_skill
+        skill = load(Findings(pair.skill))
         previous = previous_at_ref(self.snapshot, skill)
         if is_unchanged(skill, previous.skill):
             return self._unchanged(pair, skill, previous, current)
@@ -195,7 +198,8 @@ class ChangeReader:
         old_files = held.secret if held else frozenset()
         hidden = {self.snapshot.current(path) for path in old_files}
         old = previous.skill and withholding(previous.skill, old_files)
-        for path in current.secret if current else ():
+        new_files = current.secret if current else frozenset()
+        for path in new_files:
             if old is None or not _has_file(old, self.snapshot.old(path).resolve()):
                 hidden.add(path)
         return withholding(skill, hidden), replace(previous, skill=old)
@@ -287,7 +291,7 @@ def _no_suite(pair: Pair) -> str:
 
 
 def _members_without_cases(change: Change, held: Subject) -> list[str]:
-    """On its skills' own evals, a pack is tested only where a changed skill has some."""
+    """Name the changed skills of a pack that have no cases among its skills' own evals."""
     old = change.previous.skill
     if old is None or not Path(held.suite.path).is_dir():
         return []
@@ -304,5 +308,5 @@ def _members_without_cases(change: Change, held: Subject) -> list[str]:
 
 
 def offered_as(skill: Skill) -> list[object]:
-    """All that decides whether it is loaded."""
+    """Return all that decides whether a skill is loaded."""
     return [(s.name, s.description, s.examples, s.priority, s.group) for s in skill.each]

@@ -54,8 +54,9 @@ DECOYS = tuple(
 
 
 def placebo_text(skill: str) -> str:
-    """As long as the skill in UTF-8 bytes, which track tokens better than characters do."""
-    length, text = len(skill.encode()), ""
+    """Return neutral text as long as the skill in UTF-8 bytes, which track tokens well."""
+    length = len(skill.encode())
+    text = ""
     for sentence in cycle(_NEUTRAL):
         if len(text) > length:
             break

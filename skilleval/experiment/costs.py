@@ -16,7 +16,9 @@ from skilleval.stats.power import Variance
 # Stands in where no model is named: nothing is cached for it, and it has no price.
 NO_MODEL = "(no model named)"
 ASSUMED_NOISE = Variance(between=0.03, within=0.35)
+# The tokens of an answer, and those that frame each message.
 _ASSUMED_ANSWER = 200
+_FRAMING = 4
 # Tokens in and out, for a call to an extractor or an editor.
 _ASSUMED_AUTHORING = (2500, 400)
 
@@ -35,7 +37,7 @@ class Spend:
 
 @dataclass(frozen=True)
 class CostEstimate:
-    """The plan of a command of many stages. Its figures are estimates."""
+    """What a command of many stages is expected to need."""
 
     format: int
     text: str
@@ -49,35 +51,53 @@ class CostEstimate:
 
 
 def estimate_spend(context: RunContext, manifest: Manifest) -> Spend:
-    to_make, guessed, counted, answers = list[int](), 0, 0, list[int]()
+    """Estimate the first call of each trial. Cached calls show how far off a rough count is."""
     jobs = jobs_of(manifest, whole_grid(manifest))
+    sizes_to_make = []
+    answer_sizes = []
+    # The input tokens of the cached calls: by our rough count, and by the provider's.
+    guessed = 0
+    counted = 0
     for request in context.openings(jobs):
-        # Each message has a few tokens of framing.
-        size = sum(rough_tokens(message.content) + 4 for message in request.messages)
-        if (reply := context.model.cache.peek(request)) is None:
-            to_make.append(size)
+        size = sum(rough_tokens(message.content) + _FRAMING for message in request.messages)
+        reply = context.model.cache.peek(request)
+        if reply is None:
+            sizes_to_make.append(size)
         elif reply.usage.input_tokens and reply.usage.output_tokens is not None:
-            guessed, counted = guessed + size, counted + reply.usage.input_tokens
-            answers.append(reply.usage.output_tokens)
-    answer = (
-        fmean(answers) if answers else min(_ASSUMED_ANSWER, context.settings.max_tokens or 10**9)
-    )
-    given = round(sum(to_make) * (counted / guessed if guessed else 1))
-    taken = round(answer * len(to_make))
-    prices = (
-        (context.model.prices() if context.model.name != NO_MODEL else None) if to_make else (0, 0)
-    )
+            guessed += size
+            counted += reply.usage.input_tokens
+            answer_sizes.append(reply.usage.output_tokens)
+    if answer_sizes:
+        answer = fmean(answer_sizes)
+        basis = "from the token counts of cached calls"
+    else:
+        answer = min(_ASSUMED_ANSWER, context.settings.max_tokens or _ASSUMED_ANSWER)
+        basis = f"assuming 4 bytes a token, and {answer:.0f} tokens an answer"
+    correction = counted / guessed if guessed else 1
+    input_tokens = round(sum(sizes_to_make) * correction)
+    output_tokens = round(answer * len(sizes_to_make))
+    cost = None
+    if not sizes_to_make:
+        cost = 0.0
+    elif context.model.name != NO_MODEL:
+        cost = _cost(input_tokens, output_tokens, context.model.prices())
     return Spend(
         total=len(jobs),
-        cached=len(jobs) - len(to_make),
-        to_make=len(to_make),
-        input_tokens=given,
-        output_tokens=taken,
-        cost=(given * prices[0] + taken * prices[1]) / 1e6 if prices else None,
-        basis="from the token counts of cached calls"
-        if answers
-        else f"assuming 4 bytes a token, and {answer:.0f} tokens an answer",
+        cached=len(jobs) - len(sizes_to_make),
+        to_make=len(sizes_to_make),
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cost=cost,
+        basis=basis,
     )
+
+
+def _cost(
+    input_tokens: int, output_tokens: int, prices: tuple[float, float] | None
+) -> float | None:
+    if prices is None:
+        return None
+    return (input_tokens * prices[0] + output_tokens * prices[1]) / 1e6
 
 
 def makes_more_calls(context: RunContext, manifest: Manifest) -> bool:
@@ -93,37 +113,48 @@ class CostEstimator:
     """Adds up the stages of a command."""
 
     def __init__(self) -> None:
-        self._trials = self._cached = self._calls = 0
+        self._trials = 0
+        self._cached = 0
+        self._calls = 0
         self._costs: list[float | None] = []
-        self._more = False
+        self._has_more_calls = False
 
     def add_run(self, context: RunContext, manifest: Manifest, times: int = 1) -> None:
         spend = estimate_spend(context, manifest)
         self._trials += times * spend.total
         self._cached += spend.cached
         self._costs.append(spend.cost and times * spend.cost)
-        self._more |= makes_more_calls(context, manifest)
+        self._has_more_calls |= makes_more_calls(context, manifest)
 
     def add_calls(self, calls: int, prices: tuple[float, float] | None) -> None:
         self._calls += calls
-        given, taken = _ASSUMED_AUTHORING
-        self._costs.append(
-            calls * (given * prices[0] + taken * prices[1]) / 1e6 if prices else None
-        )
+        input_tokens, output_tokens = _ASSUMED_AUTHORING
+        self._costs.append(_cost(calls * input_tokens, calls * output_tokens, prices))
 
     def told(self, what: str, about: bool = False) -> CostEstimate:
+        """Return the total, with a sentence on it. With `about`, the trials are an upper guess."""
         cost = None if None in self._costs else sum(filter(None, self._costs))
-        text = f"Plan: {what}. " + "If every epoch is busy, about " * about
-        text += count(self._trials, "trial")
-        text += f" ({self._cached:,} cached)" * (not about)
-        text += f" and about {self._calls:,} other calls" * bool(self._calls)
-        price = f"for about ${max(cost, 0.01):,.2f}" if cost else "for free"
-        text += f", {'at an unknown price' if cost is None else price}."
-        text += " Later steps and any judge come on top." * self._more
+        amount = count(self._trials, "trial")
+        if about:
+            amount = f"If every epoch is busy, about {amount}"
+        else:
+            amount += f" ({self._cached:,} cached)"
+        if self._calls:
+            amount += f" and about {self._calls:,} other calls"
+        text = f"Plan: {what}. {amount}, {_price_text(cost)}."
+        if self._has_more_calls:
+            text += " Later steps and any judge come on top."
         return CostEstimate(REPORT_FORMAT, text, self._trials, self._cached, self._calls, cost)
 
 
+def _price_text(cost: float | None) -> str:
+    if cost is None:
+        return "at an unknown price"
+    return f"for about ${max(cost, 0.01):,.2f}" if cost else "for free"
+
+
 def variance_of(report: Report, manifest: Manifest, trials: Sequence[Trial]) -> Variance | None:
+    """Return the variance of the first comparison's differences, if the run can tell it."""
     if not report.headline or report.headline[0].cases < 2:
         return None
     if report.noise:

@@ -26,19 +26,20 @@ def design(
     pairs: Sequence[tuple[str, str]],
     confirm: bool = False,
 ) -> Manifest:
-    settings, history = context.settings, history_of(context, subject)
+    """Write the manifest of a run. With `confirm`, it gets seeds that were never used."""
+    settings = context.settings
+    history = history_of(context, subject)
     context.hide(subject.secret, subject.skill)
-    # Offline, no seed is fresh, so the last confirmation is replayed.
-    confirmation = max(1, history.confirmations() + (not settings.offline)) if confirm else 0
+    confirmation = 0
+    if confirm:
+        # Offline, no seed is fresh, so the last confirmation is replayed.
+        done = history.confirmations()
+        confirmation = max(1, done) if settings.offline else done + 1
     judged = any(metric.needs_judge for metric in subject.scorer.metrics_in(subject.suite))
     warnings = list(subject.warnings)
     if text := history.suite_warning():
         warnings.append(Notice("suite_changed", text))
-    if (
-        judged
-        and (judge := context.judge_stack)
-        and judge.name.split("/")[-1] == context.model.name.split("/")[-1]
-    ):
+    if judged and _judge_is_the_model(context):
         text = "The judge is the model under test, and may favour its own habits. Name another."
         warnings.append(Notice("judge_is_the_model", text))
     return Manifest(
@@ -68,7 +69,14 @@ def design(
     )
 
 
+def _judge_is_the_model(context: RunContext) -> bool:
+    """Compare the two names without their providers, since one model may be served by several."""
+    judge = context.judge_stack
+    return judge is not None and judge.name.split("/")[-1] == context.model.name.split("/")[-1]
+
+
 def on_fresh_seeds(manifest: Manifest, salt: str, repeats: int | None = None) -> Manifest:
+    """Return the same run with `salt` mixed into its seeds."""
     old = manifest.parameters
     assert old is not None
     new = replace(old, salt=old.salt + salt, repeats=repeats or old.repeats)

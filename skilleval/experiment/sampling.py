@@ -9,7 +9,7 @@ from skilleval.core.values import digest
 
 
 def stratified_order(cases: Sequence[Case], seed: int) -> list[list[Case]]:
-    """Units: a group stays whole."""
+    """Return the cases in that order, as units: the cases of one group stay together."""
     units: dict[str, list[Case]] = defaultdict(list)
     for case in cases:
         units[case.unit].append(case)
@@ -17,12 +17,12 @@ def stratified_order(cases: Sequence[Case], seed: int) -> list[list[Case]]:
     # By hash, so that a new case leaves the others' order, and their cached trials, as they are.
     for name in sorted(units, key=lambda name: digest(seed, name)):
         strata[min(units[name], key=lambda case: case.id).stratum].append(name)
-    places = [
-        # Each stratum's first unit leads, so that a small sample misses none.
-        ((rank + 0.5) / len(names) if rank else -len(names), digest(seed, name), name)
-        for names in strata.values()
-        for rank, name in enumerate(names)
-    ]
+    places = []
+    for names in strata.values():
+        for rank, name in enumerate(names):
+            # Each stratum's first unit leads, so that a small sample misses no stratum.
+            place = (rank + 0.5) / len(names) if rank else -len(names)
+            places.append((place, digest(seed, name), name))
     return [units[name] for *_, name in sorted(places)]
 
 
@@ -32,7 +32,7 @@ def sample(suite: Suite, units: int, seed: int) -> Suite:
 
 
 def regrouped(cases: Sequence[Case]) -> list[Case]:
-    """With the copies of a case in one group."""
+    """Put the copies of a case in one group."""
     leader = {case.unit: case.unit for case in cases}
 
     def lead(unit: str) -> str:
@@ -48,9 +48,10 @@ def regrouped(cases: Sequence[Case]) -> list[Case]:
 
 
 def split(cases: Sequence[Case], shares: Sequence[float], seed: int) -> list[list[Case]]:
-    """Parts that each have the strata's shares. Groups, and copies of a case, stay together."""
+    """Split the cases into parts that each have the strata's shares. Groups stay together."""
     units = stratified_order(regrouped(cases), seed)
-    part_of, sizes = dict[str, int](), [0] * len(shares)
+    part_of: dict[str, int] = {}
+    sizes = [0 for _ in shares]
     # Dealt one stratum after another, each unit to the part that lags most.
     for n, unit in enumerate(sorted(units, key=lambda unit: min(c.stratum for c in unit)), 1):
         part = max(range(len(shares)), key=lambda k: shares[k] * n - sizes[k])

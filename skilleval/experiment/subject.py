@@ -32,9 +32,9 @@ class Subject:
     suite: Suite
     scorer: Scorer
     warnings: tuple[Notice, ...]
-    # Cases that say only whether the skill should fire.
+    # Cases that say only whether the skill should be loaded.
     queries: tuple[Case, ...] = ()
-    # The files that the suite and its metrics stand in.
+    # The files that hold the suite and its metrics. The model under test must not see them.
     secret: frozenset[Path] = frozenset()
 
     def with_warning(self, kind: str, text: str) -> "Subject":
@@ -52,7 +52,10 @@ def load_subject(
     settings: Settings,
     scored: bool = True,
 ) -> Subject:
-    """With `scored`, the suite holds only the cases that a metric can score."""
+    """Read a skill and its suite. With no suite named, the skill's own evals are used.
+
+    With `scored`, the suite keeps only the cases that a metric can score.
+    """
     skill_path = Path(skill_at) if skill_at else None
     suite_path = Path(suite_at) if suite_at else None
     if skill_path and not suite_path:
@@ -63,7 +66,7 @@ def load_subject(
     # Both are read before either's errors are raised.
     with suppress(InputError):
         if skill_path:
-            skill = (load_pack if is_pack(skill_path) else load_skill)(of_skill)
+            skill = load_pack(of_skill) if is_pack(skill_path) else load_skill(of_skill)
     with suppress(InputError):
         if suite_path:
             suite = load_suite(of_suite, scorer, may_be_empty=True, scored=scored)
@@ -86,45 +89,68 @@ def load_subject(
     skill = withholding(skill, secret) if skill_path else no_skill(suite)
     for each in skill.each:
         warn_of_leaks(each, suite, of_suite)
-    warnings = list(map(Notice.of, of_skill.warnings + of_suite.warnings))
-    for case in suite.cases if suite.workspace or settings.agent else ():
-        if sum(len(unpack(text)) for text in case.files.values()) > MOST_BYTES:
-            message = (
-                f"The files of case '{case.id}' are over a workspace's {MOST_BYTES // 10**6} MB."
-            )
-            raise InputError(Problem(message, "Make them smaller.", suite.path))
-    if not (suite.workspace or settings.agent):
-        suite = replace(suite, cases=tuple(map(_without_binary_files, suite.cases)))
-    if (missing := [case for case in suite.cases if case.missing]) and not settings.skip_missing:
-        fix = "Add it, or give --skip-missing. A binary file takes `workspace: true`, or --agent."
-        texts = [f"Case '{c.id}' needs {listing(c.missing)}, missing or not text." for c in missing]
-        raise InputError(Problem(text, fix, suite.path) for text in texts)
-    if missing:
-        ids = listing([f"{case.id} ({', '.join(case.missing)})" for case in missing], 50)
-        warnings = [warning for warning in warnings if warning.kind != "missing_files"]
-        text = f"Skipped {count(len(missing), 'case')} whose files are missing or not text: {ids}."
-        warnings.append(Notice("skipped_cases", text))
-    cases = [case for case in suite.cases if not case.missing]
-    queries = tuple(case for case in cases if scored and not suite.metrics_of(case))
-    if queries:
-        ids = listing([case.id for case in queries], 20)
-        text = f"Skipped {count(len(queries), 'case')} with no check that can be run: {ids}."
-        warnings.append(Notice("skipped_cases", text))
-    if not (cases := [case for case in cases if not scored or suite.metrics_of(case)]):
+    warnings = tuple(map(Notice.of, of_skill.warnings + of_suite.warnings))
+    subject = _with_usable_files(Subject(skill, suite, scorer, warnings, secret=secret), settings)
+    if scored:
+        subject = _with_queries_apart(subject)
+    if not subject.suite.cases:
         fix = "Add assertions; or for queries with `should_trigger`, use `skilleval trigger`."
         raise NothingToScore(Problem("No case is left that can be scored.", fix, suite.path))
-    return Subject(
-        skill, replace(suite, cases=tuple(cases)), scorer, tuple(warnings), queries, secret
+    return subject
+
+
+def _with_usable_files(subject: Subject, settings: Settings) -> Subject:
+    """Refuse the cases whose files the model cannot be given, or with --skip-missing, skip them."""
+    suite = subject.suite
+    if suite.workspace or settings.agent:
+        _check_workspace_sizes(suite)
+    else:
+        suite = replace(suite, cases=tuple(map(_without_binary_files, suite.cases)))
+    missing = [case for case in suite.cases if case.missing]
+    if not missing:
+        return subject
+    if not settings.skip_missing:
+        fix = "Add it, or give --skip-missing. A binary file needs `workspace: true`, or --agent."
+        texts = [f"Case '{c.id}' needs {listing(c.missing)}, missing or not text." for c in missing]
+        raise InputError(Problem(text, fix, suite.path) for text in texts)
+    subject = replace(
+        subject,
+        suite=replace(suite, cases=tuple(case for case in suite.cases if not case.missing)),
+        warnings=tuple(each for each in subject.warnings if each.kind != "missing_files"),
     )
+    ids = listing([f"{case.id} ({', '.join(case.missing)})" for case in missing], 50)
+    text = f"Skipped {count(len(missing), 'case')} whose files are missing or not text: {ids}."
+    return subject.with_warning("skipped_cases", text)
+
+
+def _check_workspace_sizes(suite: Suite) -> None:
+    for case in suite.cases:
+        if sum(len(unpack(text)) for text in case.files.values()) > MOST_BYTES:
+            limit = f"{MOST_BYTES // 10**6} MB"
+            message = f"The files of case '{case.id}' are over a workspace's {limit}."
+            raise InputError(Problem(message, "Make them smaller.", suite.path))
+
+
+def _with_queries_apart(subject: Subject) -> Subject:
+    """Move the cases that no metric can score to `queries`, and name them."""
+    suite = subject.suite
+    queries = tuple(case for case in suite.cases if not suite.metrics_of(case))
+    if not queries:
+        return subject
+    cases = tuple(case for case in suite.cases if suite.metrics_of(case))
+    subject = replace(subject, suite=replace(suite, cases=cases), queries=queries)
+    ids = listing([case.id for case in queries], 20)
+    text = f"Skipped {count(len(queries), 'case')} with no check that can be run: {ids}."
+    return subject.with_warning("skipped_cases", text)
 
 
 def no_skill(suite: Suite) -> Skill:
-    """Stands in where a suite is run before there is a skill."""
+    """Return a stand-in, for a suite that is run before there is a skill."""
     return Skill(suite.name, "", (), "sections", "", "", "")
 
 
 def _without_binary_files(case: Case) -> Case:
-    """A prompt cannot hold one."""
+    """Count a case's binary files as missing, since a prompt cannot hold one."""
     binary = [name for name, text in case.files.items() if is_binary(text)]
     return replace(case, missing=(*case.missing, *binary)) if binary else case
 

@@ -21,8 +21,12 @@ from skilleval.runs.claims import claim
 
 T = TypeVar("T")
 
-_MANIFEST, _TRIALS, _REPORT = "manifest.json", "trials.jsonl", "report.json"
-_TRANSCRIPTS, _STAGES, _KEYS = "transcripts", "stages", "cache-keys.txt"
+_MANIFEST = "manifest.json"
+_TRIALS = "trials.jsonl"
+_REPORT = "report.json"
+_TRANSCRIPTS = "transcripts"
+_STAGES = "stages"
+_KEYS = "cache-keys.txt"
 _PACK = f"{_TRANSCRIPTS}/all.jsonl"
 _DAMAGED = "Run the command again: the cache restores it at no cost."
 
@@ -43,7 +47,7 @@ class RunFolder:
 
     @classmethod
     def create(cls, out: str | Path | None, label: str) -> Self:
-        """An empty run at `out`, in place of any earlier one; or a new folder in reports/."""
+        """Start an empty run at `out`, in place of any earlier one, or else in reports/."""
         if out is not None:
             if Path(out).suffix in (".html", ".md", ".xml", ".csv") and not Path(out).is_dir():
                 fix = "`skilleval report RUN --out FILE` writes such a file."
@@ -91,7 +95,7 @@ class RunFolder:
             shutil.rmtree(self.path / name, ignore_errors=True)
 
     def stage(self, name: str) -> Path:
-        """Where a later stage of the same command keeps its own run."""
+        """Return the folder in which a stage of the same command keeps its own run."""
         return self.path / _STAGES / name
 
     def write_manifest(self, manifest: Manifest) -> None:
@@ -106,7 +110,7 @@ class RunFolder:
                 raise
 
     def add_evidence(self, evidence: Evidence) -> tuple[str, int]:
-        """Its hash, and where it starts. A file for each would take longer than the trial."""
+        """Append a transcript, and return its hash and offset. A file for each would be slow."""
         data = encode(evidence)
         return hashlib.sha256(data).hexdigest(), self._append(_PACK, data + b"\n")
 
@@ -117,7 +121,8 @@ class RunFolder:
         if name not in self._open:
             (self.path / name).parent.mkdir(exist_ok=True)
             self._open[name] = (self.path / name).open("ab")
-        start = (file := self._open[name]).tell()
+        file = self._open[name]
+        start = file.tell()
         file.write(data)
         file.flush()
         return start
@@ -138,7 +143,7 @@ class RunFolder:
         return folders
 
     def cache_keys(self) -> list[str]:
-        """Of every cache entry that the command used: the judge's, the tools' and so on."""
+        """Return the key of every cache entry that the command used, the judge's included."""
         found = dict[str, None]()
         for folder in self._with_stages():
             if (listed := folder.path / _KEYS).is_file():
@@ -147,19 +152,13 @@ class RunFolder:
         return list(found)
 
     def replies(self) -> Iterator[tuple[str, str]]:
-        """The tested model's, as the cache had them."""
+        """Yield the tested model's replies with their keys, as the cache had them."""
         for folder in self._with_stages():
-            # There, a step may hold a mended call in place of the model's own.
+            # In these arms, a step may hold a mended call in place of the model's own.
             mended = {arm.name for arm in folder.manifest().arms if arm.harness == "repair"}
             for trial in folder.trials():
-                evidence = None if trial.arm in mended else folder.evidence(trial)
-                for reply in (step.reply for step in evidence.transcript.steps) if evidence else ():
-                    if reply.key.startswith("reply:"):
-                        calls = tuple(
-                            ToolCall("call", c.name, c.arguments) for c in reply.tool_calls
-                        )
-                        stored = replace(reply, key="", cached=False, tool_calls=calls)
-                        yield reply.key, encode(stored).decode()
+                if trial.arm not in mended and (evidence := folder.evidence(trial)):
+                    yield from _as_cached(evidence)
 
     def manifest(self) -> Manifest:
         if (stamp := self._read(_MANIFEST, _Stamp)).format > RUN_FORMAT:
@@ -186,13 +185,15 @@ class RunFolder:
 
     def evidence(self, trial: Trial) -> Evidence | None:
         # The name comes from a file, and must not lead out of the folder.
-        if not re.fullmatch("[0-9a-f]{64}", name := trial.transcript or ""):
+        name = trial.transcript or ""
+        if not re.fullmatch("[0-9a-f]{64}", name):
             return None
         if trial.offset is None:
             return self._read(f"{_TRANSCRIPTS}/{name[:2]}/{name}.json", Evidence)
         with suppress(OSError, OverflowError, *Unreadable), (self.path / _PACK).open("rb") as file:
             file.seek(trial.offset)
-            if hashlib.sha256(data := file.readline().rstrip()).hexdigest() == name:
+            data = file.readline().rstrip()
+            if hashlib.sha256(data).hexdigest() == name:
                 return decode(data, Evidence)
         raise InputError(
             Problem("This file is missing or damaged.", _DAMAGED, str(self.path / _PACK))
@@ -206,6 +207,15 @@ class RunFolder:
             raise InputError(Problem(message, _DAMAGED, str(self.path / name))) from None
 
 
+def _as_cached(evidence: Evidence) -> Iterator[tuple[str, str]]:
+    for step in evidence.transcript.steps:
+        reply = step.reply
+        if reply.key.startswith("reply:"):
+            calls = tuple(ToolCall("call", call.name, call.arguments) for call in reply.tool_calls)
+            stored = replace(reply, key="", cached=False, tool_calls=calls)
+            yield reply.key, encode(stored).decode()
+
+
 def slug(label: str) -> str:
-    """A name that any file system takes."""
+    """Return a name that any file system accepts."""
     return re.sub(r"[^\w-]+", "-", label)[:40].strip("-") or "run"

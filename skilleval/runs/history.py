@@ -8,7 +8,9 @@ from skilleval.stats.power import Variance
 
 class History:
     def __init__(self, store: Store, skill: Skill, suite: Suite, model: str) -> None:
-        self._store, self._skill, self._suite = store, skill, suite
+        self._store = store
+        self._skill = skill
+        self._suite = suite
         self._first = "suite:" + digest(suite.name, suite.version)
         self._tried = "tried:" + digest(suite.name, suite.version, model)
         self._noise = "noise:" + digest(suite.name, model)
@@ -23,23 +25,23 @@ class History:
         )
 
     def versions_tried(self) -> list[str]:
-        """The skills that met this suite's cached baselines, this one included."""
+        """Return the hashes of the skills that met this suite's cached baselines, with this one."""
         earlier = self._store.get(self._tried, list[str]) or []
         return list(dict.fromkeys([*earlier, self._skill.hash]))
 
     def confirmations(self) -> int:
-        """Finished ones only, so that an interrupted one resumes on the same seeds."""
+        """Count the finished runs with --confirm. An interrupted one resumes on its seeds."""
         return self._store.get(self._confirmed, int) or 0
 
     def noise(self) -> Variance | None:
-        """As the last comparison of this suite on this model found it."""
+        """Return the variance that the last comparison of this suite and model found."""
         return self._store.get(self._noise, Variance)
 
     def record_noise(self, noise: Variance) -> None:
         self._store.set(self._noise, noise)
 
     def record(self, confirmation: int) -> None:
-        """Call it once a run has given a verdict."""
+        """Remember a run that has given a verdict."""
         if self._store.get(self._first, str) is None:
             self._store.set(self._first, self._suite.hash)
         self._store.set(self._tried, self.versions_tried())

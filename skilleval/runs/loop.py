@@ -22,7 +22,7 @@ def _loop() -> asyncio.AbstractEventLoop:
 
 
 def run_async(work: Coroutine[Any, Any, T]) -> T:
-    """On Ctrl-C, the work is cancelled and has ended before KeyboardInterrupt goes on."""
+    """Run a coroutine to its end. After a Ctrl-C it is cancelled, and waited for."""
     ended = threading.Event()
 
     async def watched() -> T:

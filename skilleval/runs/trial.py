@@ -31,7 +31,8 @@ class Job:
 
     @property
     def task(self) -> Task:
-        case, suite = self.case, self.suite
+        case = self.case
+        suite = self.suite
         return Task(
             case.id,
             case.input,
@@ -54,7 +55,7 @@ def whole_grid(manifest: Manifest) -> Batch:
 
 
 def jobs_of(manifest: Manifest, batch: Batch) -> list[Job]:
-    """Arms alternate, each leading in turn, so that drift at a provider hits all alike."""
+    """List a batch's trials. Each arm leads in turn, so that a provider's drift hits all alike."""
     assert manifest.parameters is not None
     arms = manifest.arms
     salt = manifest.parameters.salt

@@ -18,14 +18,22 @@ def ablate(
     skill: SkillPath,
     suite: SuitePath = None,
     sections: Annotated[
-        str | None, typer.Option(help="Only these, by commas. a+b drops two as a group.")
+        str | None,
+        typer.Option(help="Test only these sections, separated by commas. a+b drops two together."),
     ] = None,
     depth: Annotated[
-        int | None, typer.Option(help="For Markdown, the level of heading. Else 2.")
+        int | None,
+        typer.Option(
+            help="The level of the Markdown headings that start a section. The default is 2."
+        ),
     ] = None,
     files: Annotated[bool, typer.Option("--files", help="Also drop each reference file.")] = False,
     trim: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the skill less what can safely go.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Write a copy of the skill without the sections that can safely go.",
+        ),
     ] = None,
     against: Annotated[
         str | None,

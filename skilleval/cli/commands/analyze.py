@@ -17,19 +17,29 @@ from skilleval.inputs.flags import Flags
 def analyze(
     trials: Annotated[
         Path,
-        typer.Argument(metavar="TRIALS", help="CSV, TSV or JSON Lines with case, arm and score."),
+        typer.Argument(
+            metavar="TRIALS",
+            help="A CSV, TSV or JSON Lines file with the columns case, arm and score.",
+        ),
     ],
     by: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN", help="One report for each value. Several by commas."),
+        typer.Option(
+            metavar="COLUMN",
+            help="Make one report for each value of this column. Separate several columns by "
+            "commas.",
+        ),
     ] = None,
     baseline: Annotated[
         str | None, typer.Option(help="The arm to compare the others with, if none is `skill`.")
     ] = None,
     margin: Annotated[
-        float | None, typer.Option(help="A difference too small to matter. Default: 0.05.")
+        float | None,
+        typer.Option(help="The largest difference that does not matter. Default: 0.05."),
     ] = None,
-    seed: Annotated[int | None, typer.Option(help="For Monte Carlo tests. Default: 0.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="The seed of the tests that draw random samples. Default: 0.")
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="Also write a run folder, for `report`.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -37,12 +47,11 @@ def analyze(
 
     Example: skilleval analyze trials.csv --by model
     """
-    typed = {
-        name: value for name, value in (("margin", margin), ("seed", seed)) if value is not None
-    }
     # Only this command's own --out writes a run folder, and never that of skilleval.toml.
-    settings = Flags({**typed, "out": out}).settings()
-    result = api.analyze(trials, settings, by=by, baseline=baseline)
+    settings = Flags({"out": None}).settings()
+    result = api.analyze(
+        trials, settings, by=by, baseline=baseline, margin=margin, seed=seed, out=out
+    )
     if not by:
         print_result("analyze", result, as_json)
     elif as_json:

@@ -22,21 +22,27 @@ def cache(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[PATH]...", help="export RUN FILE; import FILE, or a RUN's replies."
+            metavar="[PATH]...",
+            help="For export, a run and a file. For import, such a file or a run.",
         ),
     ] = None,
     older_than: Annotated[
-        float | None, typer.Option(metavar="DAYS", help="Prune what is this old. 0 is all.")
+        float | None,
+        typer.Option(
+            metavar="DAYS",
+            help="Prune the entries that are at least so many days old. 0 prunes all.",
+        ),
     ] = None,
     keep: Annotated[
         list[Path] | None,
-        typer.Option(metavar="RUN", help="Prune nothing of this run. Repeatable."),
+        typer.Option(metavar="RUN", help="Keep the entries of this run when pruning. Repeatable."),
     ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Let imported entries replace those that differ.")
     ] = False,
     cache_dir: Annotated[
-        Path | None, typer.Option(help="Where calls are cached. Else your user cache.")
+        Path | None,
+        typer.Option(help="The folder in which calls are cached. The default is your user cache."),
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -21,11 +21,19 @@ def compare(
     sample: Sample = None,
     stop_early: Annotated[
         bool,
-        typer.Option("--stop-early", help="Stop at a planned look, once the headline is settled."),
+        typer.Option(
+            "--stop-early",
+            help="Run the cases in a few batches, and stop once the result is clear.",
+        ),
     ] = False,
     confirm: Confirm = False,
     aa: Annotated[
-        bool, typer.Option("--aa", help="Run the baseline against itself, to show the noise floor.")
+        bool,
+        typer.Option(
+            "--aa",
+            help="Run the baseline against itself, to show how large a difference chance alone"
+            " makes.",
+        ),
     ] = False,
     with_: Annotated[
         Path | None,

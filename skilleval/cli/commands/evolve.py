@@ -17,23 +17,35 @@ def evolve(
     skill: SkillPath,
     suite: SuitePath = None,
     editor_model: Annotated[
-        str | None, typer.Option(help="Writes the edits. A model, or claude-code or codex.")
+        str | None,
+        typer.Option(help="The model that writes the edits. It may be claude-code or codex."),
     ] = None,
     editor_api_base: Annotated[
-        str | None, typer.Option(help="The editor's server. Else --api-base.")
+        str | None, typer.Option(help="The editor's server. The default is --api-base.")
     ] = None,
     editor_api_key_env: Annotated[
         str | None, typer.Option(help="The variable with the editor's key.")
     ] = None,
     epochs: Annotated[int, typer.Option(help="The most rounds of edits.")] = 4,
     max_chars: Annotated[
-        int | None, typer.Option(help="The longest skill, in characters. Else 2,000 more.")
+        int | None,
+        typer.Option(
+            help="The longest skill, in characters. The default is 2,000 more than it has now."
+        ),
     ] = None,
     no_replay: Annotated[
-        bool, typer.Option("--no-replay", help="Send every edit straight to validation.")
+        bool,
+        typer.Option(
+            "--no-replay",
+            help="Validate each edit without first replaying the failures that it should mend.",
+        ),
     ] = False,
     no_carry_over: Annotated[
-        bool, typer.Option("--no-carry-over", help="Keep no card or unconfirmed edit for later.")
+        bool,
+        typer.Option(
+            "--no-carry-over",
+            help="Carry no note on a failure, and no unconfirmed edit, into the next epoch.",
+        ),
     ] = False,
     plan: PlanOnly = False,
     sample: Sample = None,

@@ -26,27 +26,39 @@ from skilleval.inputs.flags import Flags
 def extract(
     flags: Flags,
     source: Annotated[
-        Path, typer.Argument(metavar="SUITE|RUN", help="A suite to run bare, or a run folder.")
+        Path,
+        typer.Argument(
+            metavar="SUITE|RUN", help="A suite to run with no skill, or a run folder to learn from."
+        ),
     ],
     extractor_model: Annotated[
-        str | None, typer.Option(help="Writes the skill. A model, or claude-code or codex.")
+        str | None,
+        typer.Option(help="The model that writes the skill. It may be claude-code or codex."),
     ] = None,
     extractor_api_base: Annotated[
-        str | None, typer.Option(help="The extractor's server. Else --api-base.")
+        str | None, typer.Option(help="The extractor's server. The default is --api-base.")
     ] = None,
     extractor_api_key_env: Annotated[
         str | None, typer.Option(help="The variable with the extractor's key.")
     ] = None,
     to: Annotated[
         Path | None,
-        typer.Option(metavar="PATH", help="A folder or a .yaml file. Else in the run folder."),
+        typer.Option(
+            metavar="PATH",
+            help="Write the skill to this folder or .yaml file. By default it goes in the run "
+            "folder.",
+        ),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a skill that is there.")] = False,
     case: Annotated[
-        str | None, typer.Option(metavar="ID", help="Learn from one attempt; test a second try.")
+        str | None,
+        typer.Option(
+            metavar="ID",
+            help="Learn from one attempt at this case, and test the skill on a second try at it.",
+        ),
     ] = None,
     from_arm: Annotated[
-        str | None, typer.Option(help="The run's arm to learn from. Else its first.")
+        str | None, typer.Option(help="The run's arm to learn from. The default is its first.")
     ] = None,
     rubric: Rubric = None,
     no_rubric: NoRubric = False,
@@ -58,7 +70,10 @@ def extract(
     arms: Arms = "bare,generic,skill",
     study: Annotated[
         Literal["mix", "guidance", "format"] | None,
-        typer.Option(help="Compare five pool mixes, guided with unguided, or four formats."),
+        typer.Option(
+            help="Compare five shares of successes (mix), extraction with and without a rubric"
+            " (guidance), or four layouts of one skill (format)."
+        ),
     ] = None,
     skill: Annotated[
         Path | None, typer.Option(metavar="PATH", help="For --study format: rewrite this skill.")

@@ -23,22 +23,32 @@ def gate(
         ),
     ],
     against: Annotated[str, typer.Option(help="A git ref, the old skill's path, or a run folder.")],
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 when inconclusive.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 when the gate is inconclusive.")
+    ] = False,
     limit: Annotated[
         list[str] | None,
-        typer.Option(help="The most for a trial: tokens=800, cost=+20%, latency=2. Repeatable."),
+        typer.Option(
+            help="Fail if a trial needs more than this on average: tokens=800, cost=+20% or "
+            "latency=2. Repeatable."
+        ),
     ] = None,
     floor: Annotated[
-        list[str] | None, typer.Option(help="The least for a metric: score=0.8. Repeatable.")
+        list[str] | None,
+        typer.Option(help="Fail if a metric is under this, as in score=0.8. Repeatable."),
     ] = None,
     recheck: Annotated[
         Literal["auto", "all", "critical"],
         typer.Option(
-            help="Which cases can fail it alone. auto: all under 20 cases, else critical."
+            help="The cases in which one confirmed regression fails the gate. auto means all "
+            "in a suite of under 20, and otherwise the critical ones."
         ),
     ] = "auto",
     pack: Annotated[
-        bool, typer.Option("--pack", help="Gate a folder of skills as one arm.")
+        bool,
+        typer.Option(
+            "--pack", help="Gate a folder of skills as a whole, with all of them in one prompt."
+        ),
     ] = False,
     trigger: Annotated[
         bool, typer.Option(help="Test triggering when a name or description changes.")

@@ -28,7 +28,7 @@ from skilleval.inputs.flags import Flags
 )
 def init(
     flags: Flags,
-    folder: Annotated[Path, typer.Argument(help="Where to write.")] = Path(),
+    folder: Annotated[Path, typer.Argument(help="The folder to write to.")] = Path(),
     draft: Annotated[
         Path | None,
         typer.Option(metavar="SKILL", help="Have --model draft a suite for this skill."),

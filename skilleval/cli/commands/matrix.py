@@ -31,12 +31,15 @@ def matrix(
         typer.Argument(metavar="FILE | SKILL [SUITE]", help="A matrix file, or one skill."),
     ] = None,
     targets: Annotated[
-        str | None, typer.Option(help="With a skill: the models to try it on, by commas.")
+        str | None, typer.Option(help="The models to try the skill on, separated by commas.")
     ] = None,
     from_: Annotated[
         Path | None,
         typer.Option(
-            "--from", metavar="TABLE", help="Sum up domain,target,extractor,delta. No model."
+            "--from",
+            metavar="TABLE",
+            help="Sum up a table with the columns domain, target, extractor and delta. It "
+            "calls no model.",
         ),
     ] = None,
     study: Annotated[

@@ -20,16 +20,21 @@ def plan(
     suite: SuitePath = None,
     arms: Arms = "bare,generic,skill",
     sample: Sample = None,
-    effect: Annotated[float, typer.Option(help="The gain to size the suite for.")] = 0.1,
+    effect: Annotated[
+        float,
+        typer.Option(help="The gain that the suite should be able to detect. 0.1 is 10 points."),
+    ] = 0.1,
     from_: Annotated[
         Path | None,
         typer.Option(
-            "--from", metavar="RUN", help="Take the variance from this run. Else the last."
+            "--from",
+            metavar="RUN",
+            help="Estimate the noise from this run. The default is your last run of the suite.",
         ),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """What would `compare` cost, and what could it detect? No call, no key.
+    """What would `compare` cost, and what could it detect? It needs no call and no key.
 
     Example: skilleval plan skill.yaml suite.yaml --model anthropic/claude-haiku-4-5
     """

@@ -18,7 +18,10 @@ def report(
     run: RunPath,
     format: Annotated[
         Literal["terminal", "markdown", "junit", "csv", "html", "benchmark"] | None,
-        typer.Option("--format", help="Else by the ending of --out, or terminal."),
+        typer.Option(
+            "--format",
+            help="The format to write. By default it follows the ending of --out, or is terminal.",
+        ),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write it here, not to standard output.")

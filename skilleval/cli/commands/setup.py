@@ -12,7 +12,7 @@ from skilleval.cli.output import print_lines
 
 @command(Panel.SET_UP, 7)
 def setup(
-    benchmark: Annotated[Literal["bfcl"], typer.Argument(help="Which one.")],
+    benchmark: Annotated[Literal["bfcl"], typer.Argument(help="The benchmark to install.")],
     out: Annotated[
         Path, typer.Option("--out", metavar="FILE", help="Where to write its suite.")
     ] = Path("bfcl.yaml"),

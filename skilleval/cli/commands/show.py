@@ -14,7 +14,9 @@ from skilleval.cli.output import console
 def show(
     run: RunPath,
     case: Annotated[str, typer.Argument(metavar="CASE", help="A case's id.")] = "",
-    repeat: Annotated[int | None, typer.Option(help="Only this repeat, from 1.")] = None,
+    repeat: Annotated[
+        int | None, typer.Option(help="Show only this repeat, counted from 1.")
+    ] = None,
 ) -> None:
     """Put the arms' prompts and raw outputs for one case side by side.
 

@@ -17,14 +17,17 @@ def trigger(
     skill: SkillPath,
     suite: SuitePath = None,
     description: Annotated[
-        list[str] | None, typer.Option(help="Another description, as an arm. Repeatable.")
+        list[str] | None,
+        typer.Option(help="Also test the skill with this description. Repeatable."),
     ] = None,
     name: Annotated[
-        list[str] | None, typer.Option(help="Another name, as an arm. Repeatable.")
+        list[str] | None, typer.Option(help="Also test the skill under this name. Repeatable.")
     ] = None,
     top_k: Annotated[
         list[int] | None,
-        typer.Option(help="An arm that lists only the K best matches. Repeatable."),
+        typer.Option(
+            help="Also test offering only the K skills that best match each case. Repeatable."
+        ),
     ] = None,
     sample: Sample = None,
     confirm: Confirm = False,

@@ -12,7 +12,9 @@ Parts = dict[str, tuple[str, ...]]
 
 
 def _with_children(skill: Skill, index: int) -> tuple[str, ...]:
-    head, end = skill.sections[index], index + 1
+    """Return the names of a section and of those under its heading."""
+    head = skill.sections[index]
+    end = index + 1
     while end < len(skill.sections) and 0 < head.level < skill.sections[end].level:
         end += 1
     return tuple(section.name for section in skill.sections[index:end])

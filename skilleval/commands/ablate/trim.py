@@ -31,8 +31,9 @@ def _file_at(target: Path, skill: Skill) -> Path:
 
 
 def check_target(target: Path, skill: Skill) -> None:
-    """Before any spend. Only an earlier trim of the same skill may be replaced."""
-    file, original = _file_at(target, skill), Path(skill.path).resolve()
+    """Check the target before any spend. Only an earlier trim of the same skill may be replaced."""
+    file = _file_at(target, skill)
+    original = Path(skill.path).resolve()
     fix = "Name a new file for --trim."
     if skill.layout != "markdown" and target.suffix.lower() == ".md":
         raise InputError(Problem("The skill is YAML, and is written as YAML.", fix, str(target)))

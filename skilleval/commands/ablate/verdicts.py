@@ -36,17 +36,19 @@ _VERDICTS: dict[str, SectionVerdict] = {
 
 
 def tokens_saved(report: Report, arms: Sequence[Arm], name: str) -> int:
-    """By the arm `name`, beside the whole skill."""
-    full, less = report.arms["skill"].input_tokens, report.arms[name].input_tokens
+    """Return the input tokens that the arm `name` saves beside the whole skill."""
+    full = report.arms["skill"].input_tokens
+    less = report.arms[name].input_tokens
     if full is None or less is None or full == less:
         prompts = {arm.name: rough_tokens(arm.prompt) for arm in arms}
-        full, less = prompts["skill"], prompts[name]
+        return prompts["skill"] - prompts[name]
     return round(full - less)
 
 
 def _could_show_a_drop(report: Report, manifest: Manifest, name: str) -> bool:
     """Tell whether the trials could have shown that what the arm `name` lacks is needed."""
-    arms, tools = {arm.name: arm for arm in manifest.arms}, report.arms["skill"].tools
+    arms = {arm.name: arm for arm in manifest.arms}
+    tools = report.arms["skill"].tools
     if (report.arms["skill"].score or 0) <= report.margin:
         return False  # From so low a score, no drop could show.
     if tools and tools.broken:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -40,12 +41,17 @@ def analyze(
     *,
     by: str | Sequence[str] | None = None,
     baseline: str | None = None,
+    margin: float | None = None,
+    seed: int | None = None,
+    out: str | Path | None = None,
 ) -> AnalyzeResult:
-    """Report on a table of trials. Of the settings, it uses `margin`, `seed` and `out`.
+    """Report on a table of trials. `margin`, `seed` and `out` win over those of the settings.
 
     With `by`, the result has a report for each value of those columns, under `groups`.
     """
-    settings = settings or Settings()
+    own: dict[str, Any] = {"margin": margin, "seed": seed, "out": out}
+    given = {name: value for name, value in own.items() if value is not None}
+    settings = replace(settings or Settings(), **given)
     path = Path(trials)
     columns = by_commas(by or None)
     findings = Findings(path)

@@ -18,7 +18,8 @@ def coexistence_arms(
     subject: Subject, others: Path, settings: Settings
 ) -> tuple[list[Arm], list[tuple[str, str]]]:
     ours = [loadable(skill) for skill in subject.skill.each]
-    found = (load_pack if is_pack(others) else load_skill)(Findings(others))
+    load = load_pack if is_pack(others) else load_skill
+    found = load(Findings(others))
     theirs = [loadable(s) for s in found.each if s.name not in {skill.id for skill in ours}]
     if not theirs:
         raise InputError(f"--with {others} holds no other skill.")
@@ -32,6 +33,7 @@ def coexistence_arms(
         arms = [arm("skill", ours), arm("other", theirs), arm("together", ours + theirs)]
         return arms, [("together", "skill"), ("together", "other")]
     theirs.sort(key=lambda skill: digest(settings.seed, skill.id))
+    # The crowd doubles from one arm to the next: 2, 4, 8 and so on, up to all of them.
     sizes = sorted({min(2**n - 1, len(theirs)) for n in range(1, len(theirs).bit_length() + 1)})
     crowds = [arm(f"among:{size + len(ours)}", ours + theirs[:size]) for size in sizes]
     return [arm("skill", ours), *crowds], [(crowd.name, "skill") for crowd in crowds]

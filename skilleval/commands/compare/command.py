@@ -97,7 +97,8 @@ def run_comparison(
 
 
 def _warned_of_size(manifest: Manifest) -> Manifest:
-    question, units = manifest.question, manifest.suite.units
+    question = manifest.question
+    units = manifest.suite.units
     fewest = fewest_for_significance(question.alpha / len(question.pairs))
     if units >= fewest:
         return manifest

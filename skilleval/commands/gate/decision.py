@@ -1,4 +1,4 @@
-"""Pass, fail or inconclusive."""
+"""Decide whether a gate passes, fails or is inconclusive."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -57,10 +57,9 @@ def decide(
     findings += [("blocks", text) for text in rules.untested]
     findings += rules.findings
     findings += [("blocks", text) for text in _without_evidence(report, rules)]
-    fails, blocks, held = (
-        tuple(text for state, text in findings if state == wanted)
-        for wanted in ("fails", "blocks", "held")
-    )
+    fails = tuple(text for state, text in findings if state == "fails")
+    blocks = tuple(text for state, text in findings if state == "blocks")
+    held = tuple(text for state, text in findings if state == "held")
     gate = replace(gate, held=held, suspects=tuple(recheck.suspects), rechecked=len(recheck.cases))
     if fails:
         return replace(gate, status="fail", reasons=fails)
@@ -109,9 +108,11 @@ def _overall(row: Comparison, margin: float) -> Finding:
 
 
 def _strata(report: Report, scores: Scores) -> Iterator[Finding]:
+    if len(scores.strata) < 2:
+        return
     rows = {row.stratum: row for row in report.comparisons if row.stratum != "all"}
     fine = []
-    for stratum in scores.strata if len(scores.strata) > 1 else ():
+    for stratum in scores.strata:
         cases = [case for case in scores.cases if case.stratum == stratum]
         worst = scores.paired(*report.pairs[0], "score", cases, fill=0.0).differences.mean()
         row = rows.get(stratum)
@@ -138,7 +139,8 @@ def _strata(report: Report, scores: Scores) -> Iterator[Finding]:
 def _regressions(recheck: Recheck) -> Iterator[Finding]:
     confirmed = [suspect for suspect in recheck.suspects if suspect.confirmed]
     if confirmed:
-        names = list(dict.fromkeys(s.case + " (critical)" * s.critical for s in confirmed))
+        labels = [f"{s.case} (critical)" if s.critical else s.case for s in confirmed]
+        names = list(dict.fromkeys(labels))
         yield "fails", f"A regression is confirmed on fresh seeds in {listing(names, 10)}."
     elif recheck.cases:
         kind = "critical case" if all(case.critical for case in recheck.cases) else "case"
@@ -150,16 +152,11 @@ def _regressions(recheck: Recheck) -> Iterator[Finding]:
 
 
 def _critical(scores: Scores, fresh: Scores | None, question: Question) -> Iterator[Finding]:
+    """Block a pass where a critical case could not be judged in full."""
+    runs = [scores, fresh] if fresh else [scores]
+    critical = [case.id for case in scores.cases if case.critical]
     unscored = [
-        case.id
-        for case in scores.cases
-        if case.critical
-        and any(
-            None in run.of(arm, metric).get(case.id, {}).values()
-            for run in filter(None, (scores, fresh))
-            for arm in question.pairs[0]
-            for metric in ("score", *run.metrics)
-        )
+        name for name in critical if any(_has_unscored(run, name, question) for run in runs)
     ]
     if unchecked := [case.id for case in scores.cases if case.critical and case.unchecked]:
         yield "blocks", f"A critical case has a check that cannot be run: {listing(unchecked, 10)}."
@@ -171,9 +168,19 @@ def _critical(scores: Scores, fresh: Scores | None, question: Question) -> Itera
         yield "blocks", f"Neither version gave a whole answer to a critical case: {names}."
 
 
+def _has_unscored(scores: Scores, case: str, question: Question) -> bool:
+    for arm in question.pairs[0]:
+        for metric in ("score", *scores.metrics):
+            if None in scores.of(arm, metric).get(case, {}).values():
+                return True
+    return False
+
+
 def with_power(gate: Gate, scores: Scores, question: Question, repeats: int) -> Gate:
-    """What this suite can tell, taking the run's differences as the noise of a harmless edit."""
-    pair, margin, alpha = question.pairs[0], question.margin, question.alpha
+    """Add what this suite can tell, with the run's differences as a harmless edit's noise."""
+    pair = question.pairs[0]
+    margin = question.margin
+    alpha = question.alpha
     differences = scores.paired(*pair).differences
     strata = [
         scores.paired(*pair, "score", [c for c in scores.cases if c.stratum == name]).differences

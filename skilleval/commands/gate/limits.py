@@ -26,7 +26,8 @@ class Limit:
     relative: bool
 
     def check(self, arm: ArmSummary, baseline: ArmSummary) -> Finding:
-        now, before = getattr(arm, self.measure), getattr(baseline, self.measure)
+        now = getattr(arm, self.measure)
+        before = getattr(baseline, self.measure)
         if now is None or (self.relative and before is None):
             return "blocks", f"The limit on {self.measure} cannot be checked: it is unknown."
         most = before * (1 + self.value) if self.relative else self.value
@@ -43,7 +44,8 @@ class Floor:
     value: float
 
     def check(self, scores: Scores, arm: str) -> Finding:
-        seen, worst = scores.mean(arm, self.metric), scores.mean(arm, self.metric, fill=0.0)
+        seen = scores.mean(arm, self.metric)
+        worst = scores.mean(arm, self.metric, fill=0.0)
         floor = f"its floor of {100 * self.value:g}%"
         if seen is not None and seen < self.value - TINY:
             return "fails", f"'{self.metric}' is {seen:.1%}, under {floor}."

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from skilleval.analysis.report import Report
+from skilleval.analysis.suspects import Suspect
 from skilleval.commands.gate.result import Gate, GateReport, Gates, Proposed
 from skilleval.core.text import count, listing, points
 from skilleval.experiment.results import from_json
@@ -127,9 +128,10 @@ def _tests(report: GateReport) -> Iterator[TestCase]:
 
 
 def _decision(report: Report, decision: Gate, full: bool) -> Iterator[Block]:
-    strict = ", which --strict fails" * (decision.blocks and decision.status != "fail")
-    heading = f"{decision.status.upper()} against {decision.against}{strict}."
-    yield Answer(heading, " ".join(decision.reasons), _TONES[decision.status])
+    heading = f"{decision.status.upper()} against {decision.against}"
+    if decision.blocks and decision.status != "fail":
+        heading += ", which --strict fails"
+    yield Answer(f"{heading}.", " ".join(decision.reasons), _TONES[decision.status])
     if not report.headline:
         return
     if decision.suite_changes:
@@ -192,11 +194,14 @@ def _proposed(proposed: Proposed) -> Iterator[Note]:
 
 
 def _suspects(decision: Gate) -> Iterator[Block]:
-    yield Answer("Suspects:", "These passed and now fail. Their passes on fresh seeds:")
+    yield Answer(
+        "Suspects:",
+        "These checks passed before and fail now. On fresh seeds, they passed this often:",
+    )
     suspects = sorted(decision.suspects, key=lambda suspect: suspect.p_adjusted)
     rows = [
         [
-            f"{each.case} {each.metric}" + f" (at {each.bar:.0%})" * (each.bar < 1),
+            _label(each),
             "{}/{}".format(*each.before),
             "{}/{}".format(*each.after),
             f"{'confirmed' if each.confirmed else 'not confirmed'}, {chance(each.p_adjusted)}",
@@ -206,6 +211,11 @@ def _suspects(decision: Gate) -> Iterator[Block]:
     yield Grid(["check", "before", "now", "regression"], rows)
     if len(suspects) > len(rows):
         yield Note(f"{len(suspects) - len(rows)} more are in the JSON.")
+
+
+def _label(suspect: Suspect) -> str:
+    label = f"{suspect.case} {suspect.metric}"
+    return f"{label} (at {suspect.bar:.0%})" if suspect.bar < 1 else label
 
 
 def _power(report: Report, decision: Gate, passes: float) -> Iterator[str]:

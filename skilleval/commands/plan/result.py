@@ -38,7 +38,9 @@ def with_power(
     manifest: Manifest, spend: Spend, effect: float, noise: Variance, source: str
 ) -> Plan:
     assert manifest.parameters is not None
-    question, units, repeats = manifest.question, manifest.suite.units, manifest.parameters.repeats
+    question = manifest.question
+    units = manifest.suite.units
+    repeats = manifest.parameters.repeats
     threshold = question.alpha / len(question.pairs)
     return Plan(
         format=REPORT_FORMAT,
