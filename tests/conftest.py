@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import zipfile
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -136,6 +137,18 @@ def sandboxed():
     name = "sandbox-exec" if sys.platform == "darwin" else "bwrap"
     if not shutil.which(name) and not os.environ.get("SKILLEVAL_REQUIRE_TOOLS"):
         pytest.skip("the sandbox needs bubblewrap: apt install bubblewrap")
+
+
+@pytest.fixture(scope="session")
+def plugins(tmp_path_factory):
+    """Install tests/plugins/package apart. Use it as `project.spawn(..., PYTHONPATH=plugins)`."""
+    folder = tmp_path_factory.mktemp("plugins")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+    subprocess.run(build, cwd=ROOT / "tests/plugins/package", check=True, capture_output=True)
+    (wheel,) = folder.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder / "site")
+    return os.pathsep.join([str(folder / "site"), str(ROOT)])
 
 
 def finish(process):

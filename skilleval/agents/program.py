@@ -10,11 +10,11 @@ import yaml
 from skilleval.agents.first_message import input_with_file_names
 from skilleval.agents.offer import skills_for
 from skilleval.core.calls import Action, Message, Reply, Request, ToolCall, Trace, Usage
+from skilleval.core.plugins import AGENTS
 from skilleval.core.protocols import Model
 from skilleval.core.reasoning import without_reasoning
 from skilleval.core.settings import Settings
 from skilleval.core.trials import Arm, Loadable, Step, Task, ToolUse, Transcript
-from skilleval.models.programs.model import PROGRAMS
 
 # With these a skill would grant itself more than the trial's permissions.
 _GRANTS = ("allowed-tools", "hooks")
@@ -26,7 +26,8 @@ _FREE = Usage(0, 0, 0.0, 0.0, 0.0)
 class ProgramAgent:
     def __init__(self, model: Model, settings: Settings) -> None:
         self._model, self._settings = model, settings
-        kind = PROGRAMS[settings.agent or ""]
+        kind = AGENTS.load(settings.agent or "")
+        self._reports = kind.CAPABILITIES.reports_tool_calls
         self._home, self._mention = kind.SKILLS, kind.MENTION
 
     def opening(self, task: Task, arm: Arm, seed: int) -> Request:
@@ -57,7 +58,7 @@ class ProgramAgent:
             (flag,) if flag else () if answer else ("empty",),
             files=trace.changes,
             # A command tells nothing of what it did.
-            use=None if self._settings.agent == "command" else self._use(trace, skills, task),
+            use=None if not self._reports else self._use(trace, skills, task),
             notes=trace.notes,
         )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from skilleval.analysis.diagnoses import own_failures
 from skilleval.analysis.report import ArmSummary
 from skilleval.core.errors import Notice
-from skilleval.core.manifest import Parameters
+from skilleval.core.manifest import Parameters, capabilities_in
 from skilleval.core.text import count, listing
 from skilleval.core.trials import Trial
 
@@ -33,7 +33,7 @@ def warnings(
         hit = Counter(trial.arm for trial in trials if note in trial.notes)
         counts = ", ".join(f"{name} {hit[name]}" for name in arms if hit[name])
         yield Notice("agent_note", f"{note} Trials: {counts}.")
-    if parameters and parameters.program:
+    if parameters and not capabilities_in(parameters).is_seeded:
         yield from _of_an_agent(parameters, trials)
     else:
         yield from _refused_controls(trials)
@@ -66,7 +66,7 @@ def _of_an_agent(parameters: Parameters, trials: Sequence[Trial]) -> Iterator[No
         "makes a rerun the same."
     )
     yield Notice("not_seeded", text)
-    if parameters.program == "command" and any(trial.cached for trial in trials):
+    if not capabilities_in(parameters).has_exact_version and any(trial.cached for trial in trials):
         text = (
             "Cached trials hold for the command's text and the programs that it names. If other "
             "code of the agent changed, --confirm reruns every arm."

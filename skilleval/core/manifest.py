@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from skilleval.core.capabilities import OWN_LOOP, Capabilities, capabilities_of
 from skilleval.core.errors import Notice, StopKind
 from skilleval.core.inputs import Skill, Suite
+from skilleval.core.plugins import AGENTS
 from skilleval.core.trials import Arm, Replay
 
 RUN_FORMAT = 1
@@ -54,6 +56,8 @@ class Parameters:
     tool_protocol: str | None = None
     # The program that answered, where one did.
     program: str | None = None
+    # None in a run from before they were stored. Read them through `capabilities_in`.
+    capabilities: Capabilities | None = None
 
 
 @dataclass(frozen=True)
@@ -100,3 +104,14 @@ class Manifest:
     replays: Mapping[str, Replay] = field(default_factory=dict)
     # None until the run ends, and for ever if it is killed.
     outcome: Outcome | None = None
+
+
+def capabilities_in(parameters: Parameters | None) -> Capabilities:
+    """Return what a run's agent could do. An older run tells that by its program alone."""
+    if parameters is None:
+        return OWN_LOOP
+    if parameters.capabilities:
+        return parameters.capabilities
+    if parameters.program in AGENTS.built_in:
+        return capabilities_of(parameters.program)
+    return OWN_LOOP

@@ -48,11 +48,21 @@ class Registry:
         return {entry.name: entry for entry in entry_points(group=self.group)}
 
 
+# The agent that runs --agent-command.
+COMMAND_AGENT = "command"
 AGENTS = Registry(
     "skilleval.agents",
     {
         "claude-code": "skilleval.models.programs.claude_code:ClaudeCode",
         "codex": "skilleval.models.programs.codex:Codex",
-        "command": "skilleval.models.programs.command:CustomCommand",
+        COMMAND_AGENT: "skilleval.models.programs.command:CustomCommand",
     },
 )
+# These can also stand where a model is asked for, and then answer with their tools turned off.
+AGENTS_AS_MODELS = tuple(name for name in AGENTS.built_in if name != COMMAND_AGENT)
+
+
+def program_in(model: str | None) -> str | None:
+    """Return the agent program that a model's name stands for, as in `codex` or `codex:NAME`."""
+    name = (model or "").partition(":")[0]
+    return name if name in AGENTS_AS_MODELS else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from skilleval.core.errors import InputError, Problem
-from skilleval.core.plugins import AGENTS
+from skilleval.core.plugins import AGENTS, COMMAND_AGENT
 from skilleval.core.text import listing, suggest
 
 _ADDRESS = r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?]\S*)?"
@@ -191,7 +191,7 @@ class Settings:
         if self.agent is not None and self.agent not in AGENTS:
             fix = suggest(self.agent, AGENTS.names())
             problems.append(Problem(f"--agent cannot be '{self.agent}'.", fix))
-        if (self.agent == "command") != bool((self.agent_command or "").strip()):
+        if (self.agent == COMMAND_AGENT) != bool((self.agent_command or "").strip()):
             problems.append(Problem('Give --agent command and --agent-command "CMD" together.'))
         if problems:
             raise InputError(problems)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from skilleval.agents.offer import listing_of, one_of_each_group
+from skilleval.core.capabilities import capabilities_of
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.options import by_commas
@@ -57,7 +58,7 @@ def delivering(
     top_k: int | None = None,
 ) -> Arm:
     """Make an arm that has these skills: in its prompt, on offer, or on a real agent's disk."""
-    if settings.agent:
+    if capabilities_of(settings.agent).has_own_workspace:
         # A real agent finds skills on disk, and lists them itself.
         slot = ""
         settings = replace(settings, delivery="offer")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from skilleval.core.errors import CallFailed
+from skilleval.core.model_spec import ModelSpec
 from skilleval.core.text import encodable
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.runs.context import RunContext
@@ -16,20 +17,12 @@ T = TypeVar("T")
 
 
 class Author:
-    def __init__(
-        self,
-        context: RunContext,
-        model: str,
-        api_base: str | None,
-        role: str,
-        api_key_env: str | None = None,
-        **more: Any,
-    ) -> None:
-        self.name = model
-        self.role = role
-        self._model = context.helper(role, model, api_base, api_key_env, **more)
+    def __init__(self, context: RunContext, spec: ModelSpec) -> None:
+        self.name = spec.name
+        self.role = spec.role
+        self._model = context.helper(spec)
         self._settings = context.settings
-        embedded = model in CHECKPOINTS
+        embedded = spec.model in CHECKPOINTS
         # The characters of trials that one request may hold.
         self.room = 6_000 if embedded else 40_000
         self._max_tokens = 768 if embedded else None

@@ -103,7 +103,7 @@ def _cost(
 def makes_more_calls(context: RunContext, manifest: Manifest) -> bool:
     """Tell whether a trial may need calls beyond its first: later steps, or a judge's."""
     suite = manifest.suite
-    if suite.workspace or suite.environment or context.settings.agent:
+    if suite.workspace or suite.environment or context.capabilities.has_own_workspace:
         return True
     is_judged = manifest.parameters is not None and manifest.parameters.judge is not None
     return is_judged or any(arm.skills for arm in manifest.arms)

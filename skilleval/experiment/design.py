@@ -61,6 +61,7 @@ def design(
             max_steps=settings.max_steps,
             tool_protocol=settings.tool_protocol,
             program=context.model.program,
+            capabilities=context.capabilities,
         ),
         metric_files=subject.scorer.file_hashes(),
         versions_tried=len(history.versions_tried()),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from skilleval.core.errors import InputError
+from skilleval.core.model_spec import ModelSpec, tested_spec
 from skilleval.core.observer import current_observer
 from skilleval.core.settings import Settings
 from skilleval.runs.claims import holding_claims
@@ -34,17 +35,21 @@ def entry(function: Callable[P, T]) -> Callable[P, T]:
     return run
 
 
-def open_context(settings: Settings) -> "RunContext":
-    """Set up the models and the cache, or say which flags would name a model."""
+def open_context(settings: Settings, tested: ModelSpec | None = None) -> "RunContext":
+    """Set up the models and the cache, or say which flags would name a model.
+
+    `tested` stands in for the model that the settings name.
+    """
     from skilleval.models.keys import redact
     from skilleval.models.stack import no_model_message
     from skilleval.runs.context import RunContext
 
     observer = current_observer()
-    if not (settings.model or settings.agent):
+    tested = tested or tested_spec(settings)
+    if not tested.name:
         typed = redact(observer.command_line(), settings.api_base)
         raise InputError(no_model_message(f"{typed} " if typed else "", settings.api_base))
-    return RunContext(settings, observer)
+    return RunContext(settings, observer, tested)
 
 
 def optional_path(path: str | Path | None) -> Path | None:

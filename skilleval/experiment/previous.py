@@ -8,6 +8,8 @@ from pathlib import Path
 
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.inputs import Skill
+from skilleval.core.model_spec import tested_spec
+from skilleval.core.plugins import program_in
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing, shorten
 from skilleval.experiment.subject import Subject, load_subject
@@ -17,7 +19,6 @@ from skilleval.inputs.git import names_a_ref
 from skilleval.inputs.pack import load_pack
 from skilleval.inputs.skill import load_skill
 from skilleval.inputs.snapshot import Snapshot
-from skilleval.models.programs.model import program_in
 from skilleval.runs.folder import RunFolder
 
 
@@ -62,7 +63,7 @@ def _from_run(folder: RunFolder, subject: Subject, settings: Settings) -> Previo
         )
         raise InputError(Problem(message, fix, where))
     model_then = saved.parameters.model
-    model_now = ":".join(filter(None, [settings.agent, settings.model]))
+    model_now = tested_spec(settings).name
     if model_now and model_now != model_then:
         message = f"This run used another model ({model_then}, not {model_now})."
         flag = "it the agent" if settings.agent or program_in(model_then) else "--model"

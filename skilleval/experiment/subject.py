@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from skilleval.core.capabilities import capabilities_of
 from skilleval.core.contents import MOST_BYTES, is_binary, unpack
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.inputs import Case, Skill, Suite
@@ -102,7 +103,7 @@ def load_subject(
 def _with_usable_files(subject: Subject, settings: Settings) -> Subject:
     """Refuse the cases whose files the model cannot be given, or with --skip-missing, skip them."""
     suite = subject.suite
-    if suite.workspace or settings.agent:
+    if suite.workspace or capabilities_of(settings.agent).has_own_workspace:
         _check_workspace_sizes(suite)
     else:
         suite = replace(suite, cases=tuple(map(_without_binary_files, suite.cases)))

@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.errors import InputError
 from skilleval.core.schema import TEXT, TEXTS, Schema, about, record
 from skilleval.core.text import shorten, suggest
 from skilleval.core.values import as_text
 from skilleval.inputs.findings import Findings
+from skilleval.inputs.matrix_models import MatrixModel, entry_in_file, target_in_file
 from skilleval.inputs.schemas import DRAFT, FORMAT
 from skilleval.inputs.table_file import read_table
 from skilleval.inputs.text_file import read_text
@@ -20,10 +22,10 @@ from skilleval.inputs.validate import Checker
 from skilleval.inputs.yaml_file import parse_yaml
 
 _PRICE = {"type": "number", "minimum": 0}
-_REACH: dict[str, Schema] = {"name": TEXT, "model": TEXT, "api_base": TEXT, "api_key_env": TEXT}
-_REACH |= {"input_price": _PRICE, "output_price": _PRICE}
-_TARGET = record(**_REACH, agent={"type": "string", "enum": ["claude-code", "codex", "command"]})
-_EXTRACTOR = record(["model"], **_REACH)
+_MODEL: dict[str, Schema] = {"name": TEXT, "model": TEXT, "api_base": TEXT, "api_key_env": TEXT}
+_MODEL |= {"input_price": _PRICE, "output_price": _PRICE}
+_TARGET = record(**_MODEL, agent=about(TEXT, "The agent that runs the trials, as in --agent."))
+_EXTRACTOR = record(["model"], **_MODEL)
 _DOMAIN = record(["suite"], suite=TEXT, skills=TEXTS)
 _COLUMNS = ("domain", "target", "extractor", "delta")
 
@@ -50,24 +52,11 @@ MATRIX = {
 
 
 @dataclass(frozen=True)
-class Reach:
-    name: str
-    # Fields of Settings.
-    settings: dict[str, Any]
-
-
-@dataclass(frozen=True)
 class Layout:
     # Name to the suite and the given skills. With no name, the suite's own is used.
     domains: dict[str, tuple[Path | None, list[Path]]]
-    targets: list[Reach]
-    extractors: list[Reach] = field(default_factory=list)
-
-
-def reach(given: dict[str, Any]) -> Reach:
-    settings = {key: value for key, value in given.items() if key != "name"}
-    usual = ":".join(filter(None, [given.get("agent"), given.get("model")]))
-    return Reach(given.get("name") or usual, settings)
+    targets: list[MatrixModel]
+    extractors: list[MatrixModel] = field(default_factory=list)
 
 
 def load_layout(findings: Findings) -> Layout:
@@ -94,10 +83,24 @@ def load_layout(findings: Findings) -> Layout:
         )
         for name, each in entries.items()
     }
-    targets, extractors = (
-        [reach(part(key, n, schema, "model")) for n in range(len(data.get(key, ())))]
-        for key, schema in (("targets", _TARGET), ("extractors", _EXTRACTOR))
-    )
+
+    def models_in(key: str, schema: Schema, role: str) -> list[MatrixModel]:
+        found = []
+        for n in range(len(data.get(key, ()))):
+            entry = part(key, n, schema, "model")
+            try:
+                if role == "target" and isinstance(tree[key][n], str):
+                    found.append(target_in_file(entry["model"]))
+                else:
+                    found.append(entry_in_file(entry, role))
+            except InputError as error:
+                line = line_of(tree, key, n) or line_of(tree, key)
+                for problem in error.problems:
+                    findings.error(line, problem.message, problem.fix)
+        return found
+
+    targets = models_in("targets", _TARGET, "target")
+    extractors = models_in("extractors", _EXTRACTOR, "extractor")
     for key, models in (("targets", targets), ("extractors", extractors)):
         for name, times in Counter(each.name for each in models).items():
             if times > 1 or not name:

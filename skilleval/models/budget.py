@@ -6,10 +6,8 @@ from dataclasses import replace
 
 from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import NoMoreCalls
+from skilleval.core.model_spec import Prices
 from skilleval.core.protocols import Model
-
-# Dollars for a million input tokens, and for a million output tokens.
-Prices = tuple[float, float]
 
 
 def priced(reply: Reply, prices: Prices | None) -> Reply:

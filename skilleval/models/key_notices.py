@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from skilleval.core.calls import Reply, Request
+from skilleval.core.model_spec import ModelSpec
 from skilleval.core.protocols import Model
 from skilleval.core.text import listing
 
@@ -22,17 +23,6 @@ _PROVIDER_DOMAINS = {
     "OPENAI": "openai.com",
     "OPENROUTER": "openrouter.ai",
 }
-
-
-@dataclass(frozen=True)
-class Role:
-    """What a model is used for, and the option that chooses its key."""
-
-    name: str
-    key_option: str
-
-
-TESTED = Role("model", "--api-key-env")
 
 
 @dataclass(frozen=True)
@@ -64,18 +54,18 @@ class KeyNotices:
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self._say = say
-        self._waiting: dict[KeyRoute, list[Role]] = {}
+        self._waiting: dict[KeyRoute, list[ModelSpec]] = {}
         self._told: set[KeyRoute] = set()
 
-    def expect(self, routes: Iterable[KeyRoute], role: Role) -> None:
+    def expect(self, routes: Iterable[KeyRoute], spec: ModelSpec) -> None:
         for route in routes:
             if route not in self._told:
-                self._waiting.setdefault(route, []).append(role)
+                self._waiting.setdefault(route, []).append(spec)
 
     def tell(self) -> None:
-        for route, roles in self._waiting.items():
-            names = listing(list(dict.fromkeys(f"the {role.name}" for role in roles)))
-            options = listing(list(dict.fromkeys(role.key_option for role in roles)))
+        for route, specs in self._waiting.items():
+            names = listing(list(dict.fromkeys(f"the {spec.role}" for spec in specs)))
+            options = listing(list(dict.fromkeys(spec.key_option for spec in specs)))
             self._say(
                 f"The key in {route.variable} is sent to {route.host}, for {names}. "
                 f"To send another key, name its variable with {options}."
@@ -88,18 +78,22 @@ class Announced:
     """A model that makes no call until every key that is known to be needed has been told."""
 
     def __init__(
-        self, model: Model, routes: Callable[[], list[KeyRoute]], role: Role, notices: KeyNotices
+        self,
+        model: Model,
+        routes: Callable[[], list[KeyRoute]],
+        spec: ModelSpec,
+        notices: KeyNotices,
     ) -> None:
         self._model = model
         self._routes = routes
-        self._role = role
+        self._spec = spec
         self._notices = notices
         self._expected = False
 
     def expect_calls(self) -> None:
         """Have this model's key told before the next call of any model."""
         if not self._expected:
-            self._notices.expect(self._routes(), self._role)
+            self._notices.expect(self._routes(), self._spec)
             self._expected = True
 
     async def complete(self, request: Request) -> Reply:

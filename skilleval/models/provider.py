@@ -6,6 +6,7 @@ import time
 
 from skilleval.cache.store import Store
 from skilleval.core.calls import Reply, Request, Usage
+from skilleval.core.model_spec import ModelSpec
 from skilleval.core.settings import Settings
 from skilleval.core.text import encodable, shorten
 from skilleval.models.any_provider import LitellmClient, litellm
@@ -26,9 +27,10 @@ def _address_from_environment(model: str) -> str | None:
 
 
 class ProviderModel:
-    def __init__(self, name: str, settings: Settings, store: Store) -> None:
-        self.identity, self._settings, self._store = name, settings, store
-        self._address = settings.api_base or _address_from_environment(name)
+    def __init__(self, spec: ModelSpec, settings: Settings, store: Store) -> None:
+        self.identity, self._settings, self._store = spec.name, settings, store
+        self._spec = spec
+        self._address = spec.api_base or _address_from_environment(spec.name)
         self.endpoint = public_address(self._address) if self._address else None
         self._client: Client | None = None
         self._dropped: set[str] = set()
@@ -47,12 +49,12 @@ class ProviderModel:
         if self._address:
             return foreign_routes([client.key_sent], self._address)
         # A judge takes over the variable that --api-key-env names, even at another provider.
-        if self._settings.api_key_env and client.provider.upper() not in client.key_sent:
+        if self._spec.api_key_env and client.provider.upper() not in client.key_sent:
             return [KeyRoute(client.key_sent, f"the provider {client.provider}")]
         return []
 
     def _connect(self) -> Client:
-        name, base, key = self.identity, self._settings.api_base, self._settings.api_key_env
+        name, base, key = self.identity, self._spec.api_base, self._spec.api_key_env
         if self._client is None and base and self._goes_direct():
             from skilleval.models.direct import DirectClient
 

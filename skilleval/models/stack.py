@@ -1,21 +1,25 @@
-"""A named model inside its wrappers: cache, truncation guard, budget, retry, throttle."""
+"""A named model inside its wrappers: cache, truncation guard, budget, retry and throttle."""
 
 import shutil
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Protocol
 
 from skilleval.cache.store import Store
 from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import InputError
+from skilleval.core.model_spec import ModelSpec, Prices
+from skilleval.core.plugins import AGENTS, AGENTS_AS_MODELS, program_in
 from skilleval.core.protocols import Model
 from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
-from skilleval.models.budget import Budget, Budgeted, Prices, priced
+from skilleval.models.budget import Budget, Budgeted, priced
 from skilleval.models.cached import Cached, request_key
-from skilleval.models.key_notices import Announced, KeyNotices, KeyRoute, Role
+from skilleval.models.key_notices import Announced, KeyNotices, KeyRoute
 from skilleval.models.keys import models_with_keys
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.models.local.model import LocalModel
-from skilleval.models.programs.model import PROGRAMS, ProgramModel, program_in
+from skilleval.models.programs.model import ProgramModel
 from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.provider import ProviderModel
 from skilleval.models.retry import Retrying
@@ -23,112 +27,151 @@ from skilleval.models.text_tools import as_plain_text
 from skilleval.models.throttle import Throttle, Throttled
 from skilleval.models.truncation import TruncationGuard, may_truncate
 
+_SECONDS_FOR_A_REPLY = 60
+_SECONDS_FOR_A_TRIAL = 600
+
 
 def no_model_message(command: str = "", api_base: str | None = None) -> str:
-    """Which flags would work here, after `command`."""
+    """Say which flags would name a model on this machine. Each line starts with `command`."""
     if api_base:
         return f"No model is named. Give the name that your server uses: {command}--model NAME"
     lines = ["No model is named. With what is set on this machine, these would work:"]
     for variable, model in models_with_keys().items():
         lines.append(f"  {command}--model {model}    # uses {variable}")
-    for name, kind in PROGRAMS.items():
-        if kind.EXECUTABLE and shutil.which(kind.EXECUTABLE):
+    for name in AGENTS_AS_MODELS:
+        if shutil.which(AGENTS.load(name).EXECUTABLE):
             lines.append(f"  {command}--agent {name}    # uses its login")
     lines.append(f"  {command}--model local    # small, on this machine, no key")
     lines.append("For a server of your own: --model NAME --api-base http://localhost:8000/v1")
     return "\n".join(lines)
 
 
+class Backend(Model, Protocol):
+    """What really answers: a provider, the embedded model or an agent."""
+
+    @property
+    def identity(self) -> str:
+        """Return what stands for this model in cache keys."""
+
+    @property
+    def endpoint(self) -> str | None:
+        """Return its server's address, without any secret."""
+
+    def prices(self) -> Prices | None:
+        """Return its list prices, where they are known. This needs no key."""
+
+    def prepare(self, requests: list[Request]) -> None:
+        """Refuse now whatever would fail every call, such as a missing key."""
+
+    def key_routes(self) -> list[KeyRoute]:
+        """Return where its keys go, unless that is their own provider."""
+
+
+@dataclass(frozen=True)
+class ModelResources:
+    """What all the models of one command share."""
+
+    settings: Settings
+    store: Store
+    budget: Budget
+    say: Callable[[str], None]
+    off_limits: OffLimits
+    key_notices: KeyNotices
+    # There is one for each model's name and address, whatever its roles.
+    throttles: dict[tuple[str, str | None], Throttle] = field(default_factory=dict)
+
+
+def _backend(spec: ModelSpec, resources: ModelResources) -> Backend:
+    name = spec.name
+    if spec.agent or program_in(name):
+        return ProgramModel(spec, resources.settings, resources.store, resources.off_limits)
+    if not name:
+        raise InputError(no_model_message())
+    if name in CHECKPOINTS:
+        return LocalModel(CHECKPOINTS[name], resources.say)
+    if name.startswith("local:"):
+        raise InputError(f"There is no embedded model '{name}'. {suggest(name, CHECKPOINTS)}")
+    return ProviderModel(spec, resources.settings, resources.store)
+
+
 class ModelStack:
-    def __init__(
-        self,
-        settings: Settings,
-        store: Store,
-        budget: Budget,
-        say: Callable[[str], None],
-        off_limits: OffLimits,
-        throttles: dict[tuple[str, str | None], Throttle],
-        key_notices: KeyNotices,
-        role: Role,
-        judging: bool = False,
-    ) -> None:
-        name, self.program = settings.model or "", settings.agent or program_in(settings.model)
-        self._source: LocalModel | ProviderModel | ProgramModel
-        if self.program:
-            self._source = ProgramModel(settings, store, off_limits)
-            name = self._source.name
-        elif not name:
-            raise InputError(no_model_message())
-        elif name in CHECKPOINTS:
-            self._source = LocalModel(CHECKPOINTS[name], say)
-        elif name.startswith("local:"):
-            raise InputError(f"There is no embedded model '{name}'. {suggest(name, CHECKPOINTS)}")
-        else:
-            self._source = ProviderModel(name, settings, store)
-        self.name, self.endpoint = name, self._source.endpoint
+    def __init__(self, spec: ModelSpec, resources: ModelResources, is_tested: bool) -> None:
+        settings = resources.settings
+        self._spec = spec
+        self._is_tested = is_tested
         self._offline = settings.offline
-        prices = None
-        if settings.input_price is not None and settings.output_price is not None:
-            prices = (settings.input_price, settings.output_price)
-        self._prices = prices
-        throttle = throttles.setdefault((name, self.endpoint), Throttle(settings))
-        self._announced = Announced(self._source, self._key_routes, role, key_notices)
-        self.retry = Retrying(
-            Throttled(self._announced, throttle), settings.timeout or (600 if self.program else 60)
+        self._backend = _backend(spec, resources)
+        self.name = spec.name
+        self.endpoint = self._backend.endpoint
+        # The agent that answers, whether it has its own tools or stands in for a model.
+        self.program = spec.agent or program_in(spec.model)
+
+        is_provider = isinstance(self._backend, ProviderModel)
+        self._spells_out_tools = not (is_provider and settings.tool_protocol == "auto")
+        could_truncate = is_provider and may_truncate(self.name, self.endpoint)
+
+        self._announced = Announced(
+            self._backend, self._backend.key_routes, spec, resources.key_notices
         )
-        self._judging = judging
-        free = prices == (0, 0) or (name in CHECKPOINTS and (judging or not prices))
-        self.paid = Budgeted(self.retry, None if free else budget, self._price)
-        native = settings.tool_protocol == "auto" and isinstance(self._source, ProviderModel)
-        self._text_tools = not native
-        watched = isinstance(self._source, ProviderModel) and may_truncate(name, self.endpoint)
+        throttle = resources.throttles.setdefault((self.name, self.endpoint), Throttle(settings))
+        usual_timeout = _SECONDS_FOR_A_TRIAL if self.program else _SECONDS_FOR_A_REPLY
+        self.retry = Retrying(
+            Throttled(self._announced, throttle), settings.timeout or usual_timeout
+        )
+        budget = None if self._is_free() else resources.budget
+        self.paid = Budgeted(self.retry, budget, self._price)
         caller: Model | None = self.paid
         if settings.offline:
             caller = None
-        elif watched:
-            caller = TruncationGuard(self.paid, name, role.name)
-        self.cache = Cached(caller, store, self._key, self._price, watched)
+        elif could_truncate:
+            caller = TruncationGuard(self.paid, self.name, spec.role)
+        self.cache = Cached(caller, resources.store, self._key, self._price, could_truncate)
+
+    def _is_free(self) -> bool:
+        if self._spec.prices == (0, 0):
+            return True
+        has_stated_prices = self._is_tested and self._spec.prices is not None
+        return self.name in CHECKPOINTS and not has_stated_prices
 
     def _key(self, request: Request) -> str:
         # The text protocol's wording shapes the reply, so it must be in the key.
-        sent = as_plain_text(request) if self._text_tools else request
-        return request_key(self._source.identity, self.endpoint, sent)
-
-    def _key_routes(self) -> list[KeyRoute]:
-        if isinstance(self._source, LocalModel):
-            return []
-        return self._source.key_routes()
+        sent = as_plain_text(request) if self._spells_out_tools else request
+        return request_key(self._backend.identity, self.endpoint, sent)
 
     def _price(self, reply: Reply) -> Reply:
-        """Stated prices are the tested model's. They hold for a judge only if it has none."""
-        return (
-            reply if self._judging and reply.usage.cost is not None else priced(reply, self._prices)
-        )
-
-    def get_ready(self) -> None:
-        """For calls that cannot be known in advance."""
-        if not self._offline:
-            self._source.prepare([])
-            self._announced.expect_calls()
+        """Apply the stated prices. Another role's model takes them only if it has none."""
+        if not self._is_tested and reply.usage.cost is not None:
+            return reply
+        return priced(reply, self._spec.prices)
 
     def prices(self) -> Prices | None:
-        """None where unknown. It needs no key."""
-        if self._judging:
-            return self._source.prices() or self._prices
-        return self._prices or self._source.prices()
+        """Return the prices, or None where they are unknown. This needs no key."""
+        if self._is_tested:
+            return self._spec.prices or self._backend.prices()
+        return self._backend.prices() or self._spec.prices
+
+    def get_ready(self) -> None:
+        """Get ready for calls that cannot be known in advance."""
+        self._prepare_backend([])
 
     def prepare(self, requests: Iterable[Request]) -> int:
-        """Get ready for those that are not cached (keys, downloads), and count them."""
-        misses, distinct = 0, {}
+        """Get ready for the requests that are not cached (keys, downloads), and count them."""
+        misses = 0
+        distinct = {}
         for request in requests:
             if self.cache.peek(request) is None:
                 misses += 1
                 # Only an embedded model looks at them, for their length.
-                distinct[request.messages if self.name in CHECKPOINTS else ()] = request
-        if misses and not self._offline:
-            self._source.prepare(list(distinct.values()))
-            self._announced.expect_calls()
+                if self.name in CHECKPOINTS:
+                    distinct[request.messages] = request
+        if misses:
+            self._prepare_backend(list(distinct.values()))
         return misses
+
+    def _prepare_backend(self, requests: list[Request]) -> None:
+        if not self._offline:
+            self._backend.prepare(requests)
+            self._announced.expect_calls()
 
     async def complete(self, request: Request) -> Reply:
         reply = await self.cache.complete(request)

@@ -5,24 +5,24 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from skilleval.agents.choice import agent_for
 from skilleval.agents.toolbox import scripts_of
 from skilleval.cache.store import open_store
 from skilleval.core.calls import Request
+from skilleval.core.capabilities import capabilities_of
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest, Outcome
+from skilleval.core.model_spec import ModelSpec, judge_spec, tested_spec
 from skilleval.core.observer import Observer
+from skilleval.core.plugins import program_in
 from skilleval.core.settings import Settings
 from skilleval.environments.runner import EnvironmentRunner
 from skilleval.models.budget import Budget
-from skilleval.models.key_notices import TESTED, KeyNotices, Role
-from skilleval.models.programs.model import program_in
+from skilleval.models.key_notices import KeyNotices
 from skilleval.models.programs.off_limits import OffLimits
-from skilleval.models.stack import ModelStack
-from skilleval.models.throttle import Throttle
+from skilleval.models.stack import ModelResources, ModelStack
 from skilleval.runs.loop import run_async
 from skilleval.runs.trial import Job, jobs_of, whole_grid
 from skilleval.scoring.scorer import Scorer
@@ -30,80 +30,61 @@ from skilleval.tools.runner import tool_runner_for
 
 
 class RunContext:
-    def __init__(self, settings: Settings, observer: Observer) -> None:
-        self.settings = settings
+    def __init__(
+        self, settings: Settings, observer: Observer, tested: ModelSpec | None = None
+    ) -> None:
+        """Set up the models and the tools. `tested` stands in for the model that is named."""
         self.observer = observer
         self.store = open_store(settings.cache_dir)
         self.budget = Budget(settings.max_cost)
         self._off_limits = OffLimits(self.store.folder)
         # Every model of the command, for its tally.
         self._stacks: list[ModelStack] = []
-        self._throttles: dict[tuple[str, str | None], Throttle] = {}
-        self._helpers: dict[tuple[Settings, Role], ModelStack] = {}
-        self._key_notices = KeyNotices(observer.say)
-        self.model = self._stack(settings, TESTED)
-        self.judge_stack = None
-        if settings.judge_model:
-            self.judge_stack = self.helper(
-                "judge", settings.judge_model, settings.judge_api_base, settings.judge_api_key_env
-            )
-        self.tool_runner = tool_runner_for(settings, self.store, [Path(), self.store.folder])
-        self.environments = EnvironmentRunner(self.tool_runner, self.store, settings.timeout)
-        self.agent = agent_for(settings, self.model, self.tool_runner, self.environments)
-
-    def on(self, settings: Settings, role: Role = TESTED) -> "RunContext":
-        """With another model under test, and all else shared."""
-        other = copy.copy(self)
-        other.settings = settings
-        other.model = self._stack(settings, role)
-        other.agent = agent_for(settings, other.model, self.tool_runner, self.environments)
-        return other
-
-    def helper(
-        self,
-        role: str,
-        model: str,
-        api_base: str | None,
-        api_key_env: str | None,
-        key_option: str | None = None,
-        **more: Any,
-    ) -> ModelStack:
-        """Return a model that is not under test, such as the judge.
-
-        Without a server of its own, it takes the tested model's server, and by default its key.
-        `key_option` is how the user chooses its key, if not by the role's flag. `more` are other
-        settings of its own.
-        """
-        # An address that serves one kind of client is of no use to another.
-        if api_base is None and program_in(model) == self.model.program:
-            api_base = self.settings.api_base
-            api_key_env = api_key_env or self.settings.api_key_env
-        own = replace(
-            self.settings,
-            model=model,
-            api_base=api_base,
-            api_key_env=api_key_env,
-            agent=None,
-            agent_command=None,
-            **more,
-        )
-        use = Role(role, key_option or f"--{role}-api-key-env")
-        if (own, use) not in self._helpers:
-            self._helpers[own, use] = self._stack(own, use, judging=True)
-        return self._helpers[own, use]
-
-    def _stack(self, settings: Settings, role: Role, judging: bool = False) -> ModelStack:
-        stack = ModelStack(
+        self._helpers: dict[ModelSpec, ModelStack] = {}
+        self._resources = ModelResources(
             settings,
             self.store,
             self.budget,
-            self.observer.say,
+            observer.say,
             self._off_limits,
-            self._throttles,
-            self._key_notices,
-            role,
-            judging,
+            KeyNotices(observer.say),
         )
+        self._put_under_test(tested or tested_spec(settings))
+        self.judge_stack = self.helper(judge_spec(settings)) if settings.judge_model else None
+        self.tool_runner = tool_runner_for(settings, self.store, [Path(), self.store.folder])
+        self.environments = EnvironmentRunner(self.tool_runner, self.store, settings.timeout)
+        self.agent = agent_for(self.settings, self.model, self.tool_runner, self.environments)
+
+    def _put_under_test(self, spec: ModelSpec) -> None:
+        self.settings = spec.under_test(self._resources.settings)
+        self.model = self._stack(spec, is_tested=True)
+        self.capabilities = capabilities_of(spec.agent)
+        if self.model.program:
+            # A program takes no seed, even where it only stands in for a model.
+            self.capabilities = replace(self.capabilities, is_seeded=False)
+
+    def on(self, spec: ModelSpec) -> "RunContext":
+        """Return a context with another model under test, and all else shared."""
+        other = copy.copy(self)
+        other._put_under_test(spec)
+        other.agent = agent_for(other.settings, other.model, self.tool_runner, self.environments)
+        return other
+
+    def helper(self, spec: ModelSpec) -> ModelStack:
+        """Return a model that is not under test, such as the judge.
+
+        Without a server of its own, it takes the tested model's server, and by default its key.
+        """
+        # An address that serves one kind of client is of no use to another.
+        if spec.api_base is None and program_in(spec.model) == self.model.program:
+            spec = spec.at_default_server(self.settings)
+        spec = spec.with_default_prices(self.settings)
+        if spec not in self._helpers:
+            self._helpers[spec] = self._stack(spec, is_tested=False)
+        return self._helpers[spec]
+
+    def _stack(self, spec: ModelSpec, is_tested: bool) -> ModelStack:
+        stack = ModelStack(spec, self._resources, is_tested)
         self._stacks.append(stack)
         return stack
 

@@ -13,7 +13,7 @@ from skilleval.commands.ablate.result import (
     SectionVerdict,
 )
 from skilleval.core.inputs import Skill
-from skilleval.core.manifest import Manifest
+from skilleval.core.manifest import Manifest, capabilities_in
 from skilleval.core.text import rough_tokens
 from skilleval.core.trials import Arm
 
@@ -55,7 +55,7 @@ def _could_show_a_drop(report: Report, manifest: Manifest, name: str) -> bool:
         return False
     if tools is None:
         # A command does not tell. Only a section that matters shows that it reads the skill.
-        silent = manifest.parameters and manifest.parameters.program == "command"
+        silent = not capabilities_in(manifest.parameters).reports_tool_calls
         return not silent or any(row.verdict in ("better", "worse") for row in report.headline)
     kept = {f"{skill.id}/{path}" for skill in arms[name].skills for path in skill.files}
     read = all(trials for path, trials in tools.files_read.items() if path not in kept)

@@ -7,6 +7,7 @@ from skilleval.commands.check.rating import rate
 from skilleval.commands.check.result import Rating
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
+from skilleval.core.model_spec import judge_spec, tested_spec
 from skilleval.core.settings import Settings
 from skilleval.experiment.author import Author
 from skilleval.experiment.entry import open_context
@@ -19,13 +20,13 @@ class Judge:
             raise InputError(
                 "--rubric takes a model to read the skill. Name it with --judge-model."
             )
-        self._context = open_context(replace(settings, model=name, agent=None, agent_command=None))
+        self._context = open_context(
+            settings, replace(tested_spec(settings), model=name, agent=None)
+        )
         self._finds_conflicts = finds_conflicts
         self._rater = None
         if rates:
-            self._rater = Author(
-                self._context, name, settings.judge_api_base, "judge", settings.judge_api_key_env
-            )
+            self._rater = Author(self._context, replace(judge_spec(settings), model=name))
 
     def conflicts(self, skill: Skill, suite: Suite) -> list[str]:
         return conflicts(self._context, skill, suite) if self._finds_conflicts else []

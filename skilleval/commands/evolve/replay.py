@@ -42,7 +42,7 @@ class Replayer:
         replays = {
             place.case: _replay(place, attempt)
             for place, attempt in zip(ranges, attempts, strict=True)
-            if not self._context.settings.agent
+            if self._context.capabilities.can_replay
         }
         stage = self._stage(name, before, after, [each.case for each in attempts], replays)
         lost = {trial.case for trial in stage.trials if trial.transcript is None}
@@ -77,7 +77,7 @@ class Replayer:
             assert evidence is not None
             transcript = evidence.transcript
             why = ""
-            if self._context.settings.agent:
+            if not self._context.capabilities.can_replay:
                 why = _NO_PREFIX
             elif transcript.divergence == "replay":
                 why = DIVERGED

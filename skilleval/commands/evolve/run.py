@@ -17,6 +17,7 @@ from skilleval.commands.evolve.result import Evolution, EvolveReport
 from skilleval.core.errors import CallFailed, InputError, Notice, Problem, RunStopped
 from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest
+from skilleval.core.model_spec import role_spec
 from skilleval.core.options import check_range
 from skilleval.core.settings import key_variable_problems
 from skilleval.core.text import count
@@ -76,13 +77,10 @@ class Evolving:
         if not options.editor_model:
             raise InputError("Name the model that writes the edits: --editor-model MODEL.")
         self._context, self._subject, self._options = context, subject, options
-        self._author = Author(
-            context,
-            options.editor_model,
-            options.editor_api_base,
-            "editor",
-            options.editor_api_key_env,
+        editor = role_spec(
+            "editor", options.editor_model, options.editor_api_base, options.editor_api_key_env
         )
+        self._author = Author(context, editor)
         # Only one side of each test promotes, and all epochs together may err by alpha.
         level = min(_ALPHA, 2 * _ALPHA / options.epochs)
         self._rules = EpochRules(training, validation, level, options.replay, options.carry_over)

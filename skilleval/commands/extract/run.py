@@ -15,6 +15,7 @@ from skilleval.commands.extract.source import Source
 from skilleval.commands.extract.written import Target
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Case, Skill
+from skilleval.core.model_spec import role_spec
 from skilleval.core.options import check_choice
 from skilleval.core.settings import key_variable_problems
 from skilleval.core.text import count, suggest
@@ -102,13 +103,13 @@ class _Extraction:
             raise InputError("Name the model that writes the skill: --extractor-model MODEL.")
         self._context, self._source, self._options = context, source, options
         self._subject, self._recipe = source.subject, options.recipe()
-        self._author = Author(
-            context,
+        extractor = role_spec(
+            "extractor",
             options.extractor_model,
             options.extractor_api_base,
-            "extractor",
             options.extractor_api_key_env,
         )
+        self._author = Author(context, extractor)
         self._given = load_skill(Findings(options.skill)) if options.skill else None
         self._arms = arm_names(options.arms)
         cases, self._done = self._subject.suite.cases, list[Extracted]()

@@ -13,6 +13,7 @@ from skilleval.commands.gate.decision import GateRules, Recheck, decide, with_po
 from skilleval.commands.gate.limits import Finding, Floor, parse_limits
 from skilleval.commands.gate.result import Gate, GateReport
 from skilleval.commands.gate.triggering import check_triggering
+from skilleval.core.capabilities import capabilities_of
 from skilleval.core.errors import Notice
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
@@ -56,12 +57,13 @@ def rules_for(
     old = change.previous.skill or change.skill
     executors_before = [each.executor for each in old.each if each.executor]
     executors_after = [each.executor for each in change.skill.each if each.executor]
-    is_offered = settings.delivery == "offer" or bool(settings.agent)
+    capabilities = capabilities_of(settings.agent)
+    is_offered = settings.delivery == "offer" or capabilities.has_own_workspace
     must_fire = is_offered or executors_before != executors_after
     return GateRules(
         against=str(options.against),
         strict=options.strict,
-        must_fire=must_fire and settings.agent != "command",
+        must_fire=must_fire and capabilities.reports_tool_calls,
         changed_files=tuple(changed_files(change.skill, change.previous.skill)),
         limits=parse_limits(options.limits),
         floors=tuple(floors),

@@ -12,6 +12,7 @@ from skilleval.commands.matrix.result import MatrixReport, Share
 from skilleval.core.errors import CallFailed, InputError, Notice, RunStopped
 from skilleval.core.files import write_whole
 from skilleval.core.inputs import Skill
+from skilleval.core.model_spec import judge_spec
 from skilleval.core.settings import Settings
 from skilleval.core.values import derive_seed, digest
 from skilleval.experiment.arms import skill_text
@@ -121,9 +122,7 @@ def with_discovery(
 
 
 def _judge(context: RunContext) -> Author:
-    settings = context.settings
-    model = settings.judge_model or ""
-    return Author(context, model, settings.judge_api_base, "judge", settings.judge_api_key_env)
+    return Author(context, judge_spec(context.settings))
 
 
 def _texts(value: Any) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from skilleval.analysis.report import Pinned, Report, with_stop
 from skilleval.commands.extract.distil import Distilled, NoSkill, distil
@@ -17,6 +17,7 @@ from skilleval.commands.matrix.pairwise import calls_for, check_pairs, with_disc
 from skilleval.core.errors import InputError, RunStopped
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.manifest import Manifest
+from skilleval.core.model_spec import tested_spec
 from skilleval.core.options import check_choice
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
@@ -33,15 +34,13 @@ from skilleval.experiment.stages import Experiment
 from skilleval.experiment.subject import Subject, load_subject
 from skilleval.inputs.discover import kind_of
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.matrix import Layout, Reach, load_layout, reach
-from skilleval.models.key_notices import TESTED, Role
-from skilleval.models.programs.model import program_in
+from skilleval.inputs.matrix import Layout, load_layout
+from skilleval.inputs.matrix_models import extractor_spec, target_in_flag, target_spec
 from skilleval.runs.context import RunContext
 from skilleval.runs.folder import slug
 from skilleval.stats.sizes import fewest_for_significance
 
 MatrixStudy = Literal["transfer", "judge", "rubric"]
-_KEY_IN_FILE = "`api_key_env` in the matrix file"
 
 
 @dataclass(frozen=True)
@@ -64,26 +63,8 @@ def layout_of(paths: Sequence[Path], targets: Sequence[str]) -> Layout:
         raise InputError("Name the models to try this skill on: --targets MODEL,MODEL.")
     if not names:
         return load_layout(Findings(paths[0]))
-    models = [{"agent" if n in ("claude-code", "codex") else "model": n} for n in names]
-    return Layout({"": (paths[1] if paths[1:] else None, [paths[0]])}, list(map(reach, models)))
-
-
-def _reached(settings: Settings, target: Reach) -> Settings:
-    own: dict[str, Any] = {"model": None, "agent": None, "agent_command": None, **target.settings}
-    if own["agent"] and "api_base" not in own:
-        own["api_base"] = None
-    if "api_base" in own:
-        own.setdefault("api_key_env", None)
-    if own["agent"] == "command":
-        own["agent_command"] = settings.agent_command
-    return replace(settings, **own)
-
-
-def _role_of(target: Reach) -> Role:
-    """The flag --api-key-env does not reach a target that names its own server or key."""
-    if target.settings.keys() & {"agent", "api_base", "api_key_env"}:
-        return Role(f"target {target.name}", _KEY_IN_FILE)
-    return Role(f"target {target.name}", TESTED.key_option)
+    models = [target_in_flag(name) for name in names]
+    return Layout({"": (paths[1] if paths[1:] else None, [paths[0]])}, models)
 
 
 class MatrixRun:
@@ -98,16 +79,22 @@ class MatrixRun:
         """Read and check everything, and spend nothing."""
         check_choice("--study", study, get_args(MatrixStudy))
         self._options, self._study, self._recipe = options, study, options.recipe()
-        reached = {each.name: _reached(settings, each) for each in layout.targets}
-        self._context = open_context(
-            replace(settings, model=settings.model or "(none)", agent=None, agent_command=None)
-        )
+        # The command's own context tests no model. Each target has a context that shares it.
+        unused = replace(tested_spec(settings), model=settings.model or "(none)", agent=None)
+        self._context = open_context(settings, unused)
         self._contexts = {
-            target.name: self._context.on(reached[target.name], _role_of(target))
+            target.name: self._context.on(target_spec(target, settings))
             for target in layout.targets
         }
-        self._authors = {each.name: self._author(**each.settings) for each in layout.extractors}
-        strictest = min(reached.values(), key=lambda each: bool(each.agent))
+        self._target_notices = [target.notice for target in layout.targets if target.notice]
+        self._authors = {
+            each.name: Author(self._context, extractor_spec(each, options.extractor_api_key_env))
+            for each in layout.extractors
+        }
+        # Cases must suit a target that has no workspace of its own, if there is one.
+        strictest = min(
+            self._contexts.values(), key=lambda each: each.capabilities.has_own_workspace
+        ).settings
         self._domains = [
             self._domain(name, suite, skills, strictest, sample)
             for name, (suite, skills) in layout.domains.items()
@@ -119,17 +106,6 @@ class MatrixRun:
         if study in ("judge", "rubric"):
             sizes = [len(domain.given) + len(self._authors) for domain in self._domains]
             check_pairs(study, settings, sizes, len(self._contexts) if self._authors else 1)
-
-    def _author(
-        self, model: str, api_base: str | None = None, api_key_env: str | None = None, **more: Any
-    ) -> Author:
-        key_option = _KEY_IN_FILE if api_key_env else None
-        # An agent program at its usual address keeps its own login.
-        if not api_key_env and (api_base or not program_in(model)):
-            api_key_env = self._options.extractor_api_key_env
-        return Author(
-            self._context, model, api_base, "extractor", api_key_env, key_option=key_option, **more
-        )
 
     def _domain(
         self,
@@ -211,6 +187,8 @@ class MatrixRun:
         out = self._context.settings.out
         experiment = Experiment(self._context, self._domains[0].subject, out)
         experiment.reserve("matrix")
+        for notice in self._target_notices:
+            experiment.warn(notice.kind, notice)
         for domain in self._domains:
             for warning in domain.subject.warnings:
                 experiment.warn(warning.kind, warning)

@@ -10,7 +10,9 @@ from skilleval.commands.trigger.routing import routed, with_strangers_named
 from skilleval.core.errors import InputError
 from skilleval.core.json_types import TriggerResult
 from skilleval.core.options import as_list
+from skilleval.core.plugins import AGENTS_AS_MODELS
 from skilleval.core.settings import Settings
+from skilleval.core.text import listing
 from skilleval.core.trials import Arm
 from skilleval.experiment.arms import delivering, loadable
 from skilleval.experiment.design import design
@@ -40,10 +42,10 @@ def trigger(
     """
     subject = load_subject(skill, suite, settings, scored=False).sampled(sample, settings.seed)
     context = open_context(settings)
-    if settings.agent == "command":
+    if not context.capabilities.reports_tool_calls:
         raise InputError(
-            "With --agent command, skilleval cannot see when a skill is loaded. Use --agent "
-            "claude-code or codex."
+            f"With --agent {context.model.program}, skilleval cannot see when a skill is loaded. "
+            f"Use --agent {listing(AGENTS_AS_MODELS, last='or')}."
         )
     subject = with_strangers_named(routed(subject))
     other_descriptions = [*as_list(description), *descriptions]

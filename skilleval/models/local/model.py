@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from skilleval.core.calls import Reply, Request, Usage
 from skilleval.core.errors import InputError
 from skilleval.core.text import shorten
+from skilleval.models.key_notices import KeyRoute
 from skilleval.models.local.catalog import CONTEXT, DEFAULT_MAX_TOKENS, RUNTIME, Checkpoint
 from skilleval.models.text_tools import as_plain_text, with_calls
 
@@ -30,6 +31,9 @@ class LocalModel:
 
     def prices(self) -> tuple[float, float]:
         return 0.0, 0.0
+
+    def key_routes(self) -> list[KeyRoute]:
+        return []
 
     def prepare(self, requests: list[Request]) -> None:
         runtime = self._load()

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from skilleval.core.calls import Action, Usage
+from skilleval.core.capabilities import Capabilities
 from skilleval.core.errors import InputError
+from skilleval.core.model_spec import ModelSpec
 from skilleval.core.settings import Settings
 from skilleval.models.keys import first_set, is_secret, key_in
 from skilleval.models.programs.process import Ended
@@ -54,7 +56,7 @@ class Reading:
 
 
 class Program:
-    NAME: ClassVar[str]
+    CAPABILITIES: ClassVar[Capabilities] = Capabilities()
     # Where it looks for skills, in its working folder.
     SKILLS: ClassVar[str] = ".agents/skills"
     # How the secrets that it needs begin. It gets no others.
@@ -69,9 +71,10 @@ class Program:
     INSTALL: ClassVar[str] = ""
     LOG_IN: ClassVar[str] = "Log in to it"
 
-    def __init__(self, model: str | None, settings: Settings) -> None:
+    def __init__(self, model: str | None, spec: ModelSpec, settings: Settings) -> None:
         self.model, self.settings = model, settings
-        self.address = settings.api_base
+        self.spec = spec
+        self.address = spec.api_base
 
     def locate(self, name: str = "") -> str:
         if (path := shutil.which(name := name or self.EXECUTABLE)) is None:
@@ -106,7 +109,7 @@ class Program:
 
     def keys_sent(self) -> list[str]:
         """Return the variables of the user's whose keys the program sends to its server."""
-        chosen = self.settings.api_key_env
+        chosen = self.spec.api_key_env
         if chosen and self.KEY_VARIABLES:
             key_in(chosen, needed=True)
             return [chosen]
@@ -114,7 +117,7 @@ class Program:
 
     def with_chosen_key(self, environment: dict[str, str]) -> dict[str, str]:
         """Put the key that the user chose, if any, in the place of the program's usual ones."""
-        if not (chosen := self.settings.api_key_env):
+        if not (chosen := self.spec.api_key_env):
             return environment
         kept = {name: text for name, text in environment.items() if name not in self.KEY_VARIABLES}
         return kept | {self.KEY_VARIABLES[0]: key_in(chosen, needed=True)}

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from skilleval.core.calls import Action, Usage
+from skilleval.core.model_spec import ModelSpec
 from skilleval.core.settings import Settings
 from skilleval.models.programs.base import (
     Launch,
@@ -36,7 +37,6 @@ _INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_token
 
 
 class ClaudeCode(Program):
-    NAME = "claude-code"
     SKILLS = ".claude/skills"
     KEYS = ("ANTHROPIC_", "CLAUDE_", "AWS_", "GOOGLE_", "AZURE_", "MAX_")
     KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
@@ -53,9 +53,9 @@ class ClaudeCode(Program):
     INSTALL = "Install it: npm install -g @anthropic-ai/claude-code"
     LOG_IN = "Run `claude` and /login, or set CLAUDE_CODE_OAUTH_TOKEN or ANTHROPIC_API_KEY"
 
-    def __init__(self, model: str | None, settings: Settings) -> None:
-        super().__init__(model and model.removeprefix("anthropic/"), settings)
-        self.address = settings.api_base or os.environ.get("ANTHROPIC_BASE_URL")
+    def __init__(self, model: str | None, spec: ModelSpec, settings: Settings) -> None:
+        super().__init__(model and model.removeprefix("anthropic/"), spec, settings)
+        self.address = spec.api_base or os.environ.get("ANTHROPIC_BASE_URL")
 
     def options(self) -> list[object]:
         return [item for item in sorted(os.environ.items()) if _STEERING.fullmatch(item[0])]
@@ -65,8 +65,8 @@ class ClaudeCode(Program):
         # Set where skilleval itself is run from Claude Code.
         for name in ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT"):
             environment.pop(name, None)
-        if self.settings.api_base:
-            environment["ANTHROPIC_BASE_URL"] = re.sub(r"(/v1)?/?$", "", self.settings.api_base)
+        if self.spec.api_base:
+            environment["ANTHROPIC_BASE_URL"] = re.sub(r"(/v1)?/?$", "", self.spec.api_base)
         off = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_AUTO_MEMORY")
         return environment | dict.fromkeys(off, "1")
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from skilleval.cache.store import default_folder
 from skilleval.core.calls import Action, Usage
+from skilleval.core.model_spec import ModelSpec
 from skilleval.core.settings import Settings
 from skilleval.models.programs.base import (
     Launch,
@@ -35,7 +36,6 @@ _NO_ACTIONS = ("agent_message", "reasoning", "todo_list", "error")
 
 
 class Codex(Program):
-    NAME = "codex"
     KEYS = ("CODEX_", "OPENAI_")
     KEY_VARIABLES = ("CODEX_API_KEY", "OPENAI_API_KEY")
     EXECUTABLE = "codex"
@@ -43,9 +43,9 @@ class Codex(Program):
     INSTALL = "Install it: npm install -g @openai/codex"
     LOG_IN = "Run `codex login`, keeping the login in auth.json, or set CODEX_API_KEY"
 
-    def __init__(self, model: str | None, settings: Settings) -> None:
-        super().__init__(model and model.removeprefix("openai/"), settings)
-        self.address = settings.api_base or os.environ.get("OPENAI_BASE_URL")
+    def __init__(self, model: str | None, spec: ModelSpec, settings: Settings) -> None:
+        super().__init__(model and model.removeprefix("openai/"), spec, settings)
+        self.address = spec.api_base or os.environ.get("OPENAI_BASE_URL")
 
     def keys_sent(self) -> list[str]:
         """Codex is given only the first key that is set."""

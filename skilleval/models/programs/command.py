@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from skilleval.core.capabilities import Capabilities
 from skilleval.core.errors import InputError
 from skilleval.core.values import digest
 from skilleval.models.keys import redact
@@ -21,7 +22,7 @@ _NOT_FOUND = (126, 127)
 
 
 class CustomCommand(Program):
-    NAME = "command"
+    CAPABILITIES = Capabilities(reports_tool_calls=False, has_exact_version=False)
     INSTALL = "Check --agent-command."
 
     @property

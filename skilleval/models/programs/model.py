@@ -20,6 +20,8 @@ from skilleval.core.contents import (
     write_files,
 )
 from skilleval.core.errors import CallFailed, InputError, NoMoreCalls, RunStopped
+from skilleval.core.model_spec import ModelSpec
+from skilleval.core.plugins import AGENTS
 from skilleval.core.settings import Settings
 from skilleval.core.text import encodable, shorten
 from skilleval.core.values import digest
@@ -27,16 +29,11 @@ from skilleval.models.failures import CONTROLS, is_overflow
 from skilleval.models.key_notices import KeyRoute, foreign_routes
 from skilleval.models.keys import keys_set, public_address, redact
 from skilleval.models.programs.base import Place, Program, Reading
-from skilleval.models.programs.claude_code import ClaudeCode
-from skilleval.models.programs.codex import Codex
 from skilleval.models.programs.command import CustomCommand
 from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.programs.process import run_program
 from skilleval.models.text_tools import as_plain_text, with_calls
 
-PROGRAMS: dict[str, type[Program]] = {
-    kind.NAME: kind for kind in (ClaudeCode, Codex, CustomCommand)
-}
 # Part of the cache key. Raise it with any change to the flags that we give a program.
 _FLAGS = 1
 _LONGEST_RESULT = 20_000
@@ -53,19 +50,14 @@ _LIMITED = re.compile(
 )
 
 
-def program_in(model: str | None) -> str | None:
-    """`claude-code` and `codex:NAME` name a program where a model is asked for."""
-    name = (model or "").partition(":")[0]
-    return name if name in (ClaudeCode.NAME, Codex.NAME) else None
-
-
 class ProgramModel:
-    def __init__(self, settings: Settings, store: Store, off_limits: OffLimits) -> None:
-        name, model = settings.agent, settings.model
-        if name is None:
-            name, _, model = (model or "").partition(":")
-        self.program = PROGRAMS[name](model or None, settings)
-        self.name = f"{name}:{model}" if model else name
+    def __init__(
+        self, spec: ModelSpec, settings: Settings, store: Store, off_limits: OffLimits
+    ) -> None:
+        self.name = spec.name
+        agent, _, model = spec.name.partition(":")
+        self.program: Program = AGENTS.load(agent)(model or None, spec, settings)
+        self._has_tools = spec.agent is not None
         self.endpoint = self.program.address and public_address(self.program.address)
         self._settings, self._store, self._off_limits = settings, store, off_limits
         self._limit_reached: str | None = None
@@ -82,7 +74,7 @@ class ProgramModel:
     @cached_property
     def identity(self) -> str:
         settings = self._settings
-        acting = (settings.agent_bypass, settings.max_steps) if settings.agent else None
+        acting = (settings.agent_bypass, settings.max_steps) if self._has_tools else None
         return digest(self.name, self.version, self.program.options(), acting, _FLAGS)
 
     def prices(self) -> None:

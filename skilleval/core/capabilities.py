@@ -1,0 +1,45 @@
+"""What an agent can do. Code asks this, and never tests an agent's name."""
+
+from dataclasses import dataclass
+
+from skilleval.core.plugins import AGENTS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    """The defaults are those of an agent program such as Claude Code."""
+
+    # It tells which tools it called, and so which skills it loaded.
+    reports_tool_calls: bool = True
+    # It can be given skilleval's tools, such as a skill's executor.
+    takes_tools: bool = False
+    # It can be answered turn by turn, as an environment does.
+    holds_conversation: bool = False
+    # It is sent the trial's seed and temperature.
+    is_seeded: bool = False
+    # It works in a folder of its own, where it finds the case's files and the skills.
+    has_own_workspace: bool = True
+    # It can start in the middle of a recorded trial.
+    can_replay: bool = False
+    # Its version changes whenever its code does, so cached trials are never stale.
+    has_exact_version: bool = True
+
+
+# Those of skilleval's own loop, which runs the trials unless an agent is named.
+OWN_LOOP = Capabilities(
+    takes_tools=True,
+    holds_conversation=True,
+    is_seeded=True,
+    has_own_workspace=False,
+    can_replay=True,
+)
+
+
+def capabilities_of(agent: str | None) -> Capabilities:
+    """Return what the agent that --agent names can do."""
+    if agent is None:
+        return OWN_LOOP
+    if agent in AGENTS.built_in:
+        built_in: Capabilities = AGENTS.load(agent).CAPABILITIES
+        return built_in
+    return Capabilities()

@@ -1,0 +1,116 @@
+"""Which model plays a role, how it is reached, and which options the user chose it with."""
+
+from dataclasses import dataclass, replace
+
+from skilleval.core.errors import InputError, Problem
+from skilleval.core.plugins import COMMAND_AGENT
+from skilleval.core.settings import Settings, address_problems, key_variable_problems
+
+# Dollars for a million input tokens, and for a million output tokens.
+Prices = tuple[float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSpec:
+    """One model in one role, such as the tested model, the judge or a target of a matrix."""
+
+    model: str | None
+    # The agent that carries out the trials. Only a tested model can have one.
+    agent: str | None = None
+    api_base: str | None = None
+    api_key_env: str | None = None
+    input_price: float | None = None
+    output_price: float | None = None
+    # Messages call it "the judge", "the editor", and so on.
+    role: str = "model"
+    # Messages name these options as the ones to change.
+    model_option: str = "--model"
+    address_option: str = "--api-base"
+    key_option: str = "--api-key-env"
+
+    def __post_init__(self) -> None:
+        problems = address_problems(self.address_option, self.api_base)
+        problems += key_variable_problems(self.key_option, self.api_key_env)
+        if problems:
+            raise InputError(problems)
+
+    @property
+    def name(self) -> str:
+        """Return the name in reports: `model`, `agent` or `agent:model`."""
+        return ":".join(part for part in (self.agent, self.model) if part)
+
+    @property
+    def prices(self) -> Prices | None:
+        """Return the prices that the user stated, if any."""
+        if self.input_price is None or self.output_price is None:
+            return None
+        return self.input_price, self.output_price
+
+    def with_default_prices(self, settings: Settings) -> "ModelSpec":
+        """Take each price that this model does not state from the flags."""
+        spec = self
+        if spec.input_price is None:
+            spec = replace(spec, input_price=settings.input_price)
+        if spec.output_price is None:
+            spec = replace(spec, output_price=settings.output_price)
+        if (spec.input_price is None) != (spec.output_price is None):
+            message = f"The {self.role} has only one of its two prices."
+            raise InputError(Problem(message, "Give `input_price` and `output_price` together."))
+        return spec
+
+    def at_default_server(self, settings: Settings) -> "ModelSpec":
+        """Use the server of --api-base, and that server's key unless this model names its own."""
+        if not settings.api_base:
+            return replace(self, api_key_env=self.api_key_env or settings.api_key_env)
+        return replace(
+            self,
+            api_base=settings.api_base,
+            api_key_env=self.api_key_env or settings.api_key_env,
+            address_option=ModelSpec.address_option,
+        )
+
+    def under_test(self, settings: Settings) -> Settings:
+        """Return the settings of a run in which this is the tested model."""
+        return replace(
+            settings,
+            model=self.model,
+            agent=self.agent,
+            agent_command=settings.agent_command if self.agent == COMMAND_AGENT else None,
+            api_base=self.api_base,
+            api_key_env=self.api_key_env,
+            input_price=self.input_price,
+            output_price=self.output_price,
+        )
+
+
+def tested_spec(settings: Settings) -> ModelSpec:
+    """Return the model that --model and --agent name."""
+    return ModelSpec(
+        model=settings.model,
+        agent=settings.agent,
+        api_base=settings.api_base,
+        api_key_env=settings.api_key_env,
+        input_price=settings.input_price,
+        output_price=settings.output_price,
+    )
+
+
+def role_spec(
+    role: str, model: str | None, api_base: str | None, api_key_env: str | None
+) -> ModelSpec:
+    """Return the model that --ROLE-model, --ROLE-api-base and --ROLE-api-key-env name."""
+    return ModelSpec(
+        model=model,
+        api_base=api_base,
+        api_key_env=api_key_env,
+        role=role,
+        model_option=f"--{role}-model",
+        address_option=f"--{role}-api-base",
+        key_option=f"--{role}-api-key-env",
+    )
+
+
+def judge_spec(settings: Settings) -> ModelSpec:
+    return role_spec(
+        "judge", settings.judge_model, settings.judge_api_base, settings.judge_api_key_env
+    )

@@ -1,0 +1,1 @@
+"""Extensions of skilleval, written as a user would write them."""
