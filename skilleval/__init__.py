@@ -3,6 +3,7 @@
 The names in `__all__` are the whole public interface. Every submodule is internal.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from skilleval.core.errors import InputError, SkillevalError
@@ -24,10 +25,15 @@ if TYPE_CHECKING:
         report,
         trigger,
     )
+    from skilleval.core.trials import Grade, Score
+    from skilleval.scoring.metric import Metric
 
 __version__ = VERSION
 __all__ = [
+    "Grade",
     "InputError",
+    "Metric",
+    "Score",
     "Settings",
     "SkillevalError",
     "ablate",
@@ -44,8 +50,17 @@ __all__ = [
     "trigger",
 ]
 
+# These classes are imported on first use, so that the command line starts quickly.
+_MODULES_OF_CLASSES = {
+    "Grade": "skilleval.core.trials",
+    "Metric": "skilleval.scoring.metric",
+    "Score": "skilleval.core.trials",
+}
+
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES_OF_CLASSES:
+        return getattr(import_module(_MODULES_OF_CLASSES[name]), name)
     if name in __all__:
         from skilleval import api
 

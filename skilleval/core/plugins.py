@@ -66,3 +66,7 @@ def program_in(model: str | None) -> str | None:
     """Return the agent program that a model's name stands for, as in `codex` or `codex:NAME`."""
     name = (model or "").partition(":")[0]
     return name if name in AGENTS_AS_MODELS else None
+
+
+# The built-in metrics are listed in scoring/catalog.py.
+METRICS = Registry("skilleval.metrics", {})

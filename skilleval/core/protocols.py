@@ -7,7 +7,7 @@ from typing import Protocol
 from skilleval.core.calls import Reply, Request
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Manifest
-from skilleval.core.trials import Arm, Score, Task, Transcript, Trial
+from skilleval.core.trials import Arm, Task, Transcript, Trial
 
 
 class Model(Protocol):
@@ -32,13 +32,6 @@ class Environment(Protocol):
         """Return the next observation, and whether the task is over."""
 
     async def reward(self) -> float: ...
-
-
-class Metric(Protocol):
-    def applies(self, case: Case) -> bool:
-        """The case alone decides. If the answer did, an arm could dodge a metric by failing."""
-
-    async def score(self, case: Case, transcript: Transcript) -> Score: ...
 
 
 @dataclass(frozen=True)

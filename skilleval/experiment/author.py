@@ -11,7 +11,7 @@ from skilleval.core.text import encodable
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.runs.context import RunContext
 from skilleval.runs.loop import run_async, run_together
-from skilleval.scoring.judge import MalformedReply, Overflow, ask_for
+from skilleval.scoring.asking import MalformedReply, Overflow, ask_for
 
 T = TypeVar("T")
 

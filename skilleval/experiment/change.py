@@ -186,7 +186,7 @@ class ChangeReader:
         if self.snapshot.old(pair.suite).is_file():
             return self.snapshot.old(pair.suite)
         name = current.suite.name if current else None
-        return former_suite(self.snapshot, pair.suite, name) or namesake
+        return former_suite(self.snapshot, pair.suite, name, self.settings) or namesake
 
     def _without_suites(
         self, skill: Skill, previous: Previous, held: Subject | None, current: Subject | None

@@ -152,13 +152,18 @@ def _old_skill(snapshot: Snapshot, skill: Skill) -> Skill | None:
     return load_skill(Findings(path)) if path else None
 
 
-def former_suite(snapshot: Snapshot, path: Path, name: str | None) -> Path | None:
+def former_suite(
+    snapshot: Snapshot, path: Path, name: str | None, settings: Settings
+) -> Path | None:
     """Return the file at the ref that became this suite, whose name is given if it has one."""
 
     def is_the_same(old: Path) -> bool:
         if name is None or kind_of(old) != "suite":
             return False
-        return load_subject(None, old, Settings(skip_missing=True)).suite.name == name
+        lenient = Settings(
+            skip_missing=True, metrics=settings.metrics, environments=settings.environments
+        )
+        return load_subject(None, old, lenient).suite.name == name
 
     return _former_path(snapshot, path, is_the_same)
 

@@ -63,7 +63,7 @@ def load_subject(
         suite_path = evals_of(skill_path)
     of_skill = Findings(skill_path or Path())
     of_suite = Findings(suite_path or skill_path or Path())
-    scorer = Scorer(of_suite.path.parent)
+    scorer = Scorer(of_suite.path.parent, settings.metrics)
     # Both are read before either's errors are raised.
     with suppress(InputError):
         if skill_path:
@@ -83,9 +83,10 @@ def load_subject(
             "The suite is empty: it has no cases that can be run.", "Add some.", suite.path
         )
         raise NothingToScore([empty, *reasons])
-    if files := scorer.file_hashes():
+    files = scorer.file_hashes()
+    if hashes := scorer.content_hashes():
         # A metric's code or schema is as much the suite as its cases are.
-        suite = replace(suite, hash=digest(suite.hash, sorted(files.values())))
+        suite = replace(suite, hash=digest(suite.hash, hashes))
     secret = frozenset(path.resolve() for path in (*of_suite.opened, *map(Path, files)))
     skill = withholding(skill, secret) if skill_path else no_skill(suite)
     for each in skill.each:

@@ -1,6 +1,6 @@
 """The JSON Schemas of skills and suites, for validation and for editors."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from skilleval.core.inputs import STRATA
@@ -59,7 +59,7 @@ def metric_schema(kind: str, options: Schema) -> Schema:
     )
 
 
-def metric_head(kinds: Mapping[str, Schema]) -> Schema:
+def metric_head(kinds: Iterable[str]) -> Schema:
     """What every metric has, whatever its type."""
     kind = {"type": "string", "enum": list(kinds)}
     return {"type": "object", "required": ["type"], "properties": {"type": kind}}

@@ -82,9 +82,9 @@ class Cluster:
         )
         # Cases and arms travel with each trial.
         suite = replace(manifest.suite, cases=())
-        self._brief = Brief(
-            secrets.token_hex(8), context.settings, suite, *_files(manifest, scorer)
-        )
+        # The user's metrics run here, and a worker may be unable to import them.
+        settings = replace(context.settings, metrics={})
+        self._brief = Brief(secrets.token_hex(8), settings, suite, *_files(manifest, scorer))
 
     async def run_trial(self, job: Job, slot: int) -> tuple[Trial, Evidence | None]:
         """A trial whose worker dies is begun again. Its calls so far are cached."""
@@ -127,9 +127,7 @@ class Cluster:
         context = self._context
         try:
             if kind == "score":
-                return (await self._scorer.score(given[:1], given[1], given[2], context))[
-                    given[0].name
-                ]
+                return await self._scorer.answer_worker(context, *given)
             if kind in ("model", "judge"):
                 return await (context.model if kind == "model" else context.judge()).complete(
                     *given

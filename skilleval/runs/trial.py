@@ -13,7 +13,7 @@ from skilleval.core.protocols import Agent, Batch
 from skilleval.core.text import shorten
 from skilleval.core.trials import Arm, Evidence, Replay, Score, Task, Transcript, Trial
 from skilleval.core.values import derive_seed, digest
-from skilleval.scoring.rule import Services
+from skilleval.scoring.context import Services
 from skilleval.scoring.scorer import Scorer, weighted
 
 # Shared, since a run keeps every row in memory.

@@ -21,7 +21,7 @@ from skilleval.core.settings import Settings
 from skilleval.core.version import VERSION
 from skilleval.environments.runner import EnvironmentRunner
 from skilleval.runs.trial import Job, run_trial
-from skilleval.scoring.scorer import Scorer
+from skilleval.scoring.scorer import WorkerScorer
 from skilleval.tools.runner import tool_runner_for
 
 Said = tuple[Any, ...]
@@ -79,7 +79,8 @@ class _Slot:
         return answer
 
     async def _serve(self) -> None:
-        settings, scorer = self.brief.settings, Scorer(self._home, partial(self._ask, "score"))
+        settings = self.brief.settings
+        scorer = WorkerScorer(self._home, partial(self._ask, "score"))
         environments = EnvironmentRunner(self.tool_runner, self._driver, settings.timeout)
         agent = agent_for(settings, self._driver, self.tool_runner, environments)
         while isinstance(job := self.inbox.get(), Job):

@@ -9,10 +9,13 @@ from skilleval.core.schema import TEXT, TEXTS, about, record
 from skilleval.core.text import listing
 from skilleval.core.trials import Score, Transcript
 from skilleval.core.values import digest
-from skilleval.scoring.rule import Rule, passed
-from skilleval.tools.sandbox import SandboxCommand
+from skilleval.scoring.answer_metric import passed
+from skilleval.scoring.context import MetricContext
+from skilleval.scoring.metric import Metric
 
 _FENCE = re.compile(r"^ *```(\w*)[^\n]*\n(.*?)(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
+_PYTHON_TAGS = ("", "py", "python", "python3")
+_DEFINITION = re.compile(r"^(def|class|import|from) ", re.MULTILINE)
 # The mark at the end shows that the tests ran: an exit code of 0 does not.
 _RUN_TESTS = """
 def main():
@@ -30,12 +33,15 @@ main()
 """
 
 
-class CodeTests(Rule):
+class CodeTests(Metric):
+    """Passes if the Python in the answer passes the case's tests, in the sandbox."""
+
     needs_sandbox = True
     OPTIONS = record(tests=about(TEXT, "Python asserts or test functions, in place of `expected`."))
 
     def applies(self, case: Case) -> bool:
-        if (tests := self.options.get("tests", case.expected)) is None:
+        tests = self.options.get("tests", case.expected)
+        if tests is None:
             return False
         try:
             compile(tests, "tests", "exec")
@@ -45,35 +51,39 @@ class CodeTests(Rule):
             raise InputError("The tests assert nothing, so any code would pass.")
         return True
 
-    async def score(self, case: Case, transcript: Transcript) -> Score:
-        blocks = [
-            code
-            for tag, code in _FENCE.findall(transcript.answer)
-            if tag.lower() in ("", "py", "python", "python3")
-        ]
-        # Later blocks often only show how to use it.
-        defining = [code for code in blocks if re.search(r"^(def|class|import|from) ", code, re.M)]
-        code = "\n".join(defining or blocks[:1]) or transcript.answer
+    async def score(self, case: Case, transcript: Transcript, context: MetricContext) -> Score:
+        code = _code_in(transcript.answer)
         tests = self.options.get("tests", case.expected)
-        stdin = json.dumps([code, tests, mark := digest(code, tests)])
-        ran = await self.services.tool_runner.run(
-            SandboxCommand(("python", "-c", _RUN_TESTS), case.files, stdin)
-        )
+        mark = digest(code, tests)
+        stdin = json.dumps([code, tests, mark])
+        ran = await context.run(["python", "-c", _RUN_TESTS], files=case.files, stdin=stdin)
         return passed(mark in ran.out, ran.fault if ran.code else "it ended before the tests did")
 
 
-class Routing(Rule):
-    """Whether the right skill was loaded, at any step. `trigger` sets it for each case."""
+def _code_in(answer: str) -> str:
+    """Return the Python in an answer's fenced blocks, or else the whole answer."""
+    blocks = [code for tag, code in _FENCE.findall(answer) if tag.lower() in _PYTHON_TAGS]
+    # A block that defines nothing often only shows how to use the others.
+    defining = [code for code in blocks if _DEFINITION.search(code)]
+    return "\n".join(defining or blocks[:1]) or answer
+
+
+class Routing(Metric):
+    """Passes if the right skill was loaded, at any step. `trigger` sets it for each case."""
 
     needs_answer = False
     OPTIONS = record(wanted=TEXTS, unwanted=TEXTS)
 
-    async def score(self, case: Case, transcript: Transcript) -> Score:
+    def score(self, case: Case, transcript: Transcript, context: MetricContext) -> Score:
         loaded = set(transcript.use.loaded if transcript.use else ())
-        wanted, unwanted = (set(self.options.get(key, ())) for key in ("wanted", "unwanted"))
-        if loaded & (wanted | unwanted):
-            return passed(not loaded & unwanted, f"loaded {listing(sorted(loaded))}")
+        wanted = set(self.options.get("wanted", ()))
+        unwanted = set(self.options.get("unwanted", ()))
+        evidence = f"loaded {listing(sorted(loaded)) or 'nothing'}"
+        if loaded & unwanted:
+            return Score(0.0, evidence)
+        if loaded & wanted:
+            return Score(1.0)
         if transcript.flags:
             # It might have loaded one, had it got that far.
             return Score(None, f"the trial failed ({transcript.flags[0]})")
-        return passed(not wanted, f"loaded {listing(sorted(loaded)) or 'nothing'}")
+        return passed(not wanted, evidence)

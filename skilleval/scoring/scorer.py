@@ -1,74 +1,68 @@
-"""The metric types, and a transcript's weighted score."""
+"""Score a transcript with the metrics of a suite."""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any, Literal
 
 from skilleval.core.inputs import Case, MetricSpec, Suite
-from skilleval.core.protocols import Metric
 from skilleval.core.schema import Schema
 from skilleval.core.trials import Score, Transcript
 from skilleval.core.values import digest
-from skilleval.scoring.behaviour import CodeTests, Routing
-from skilleval.scoring.custom import PythonFunction
-from skilleval.scoring.fields import Completeness, FieldAccuracy, Groundedness, check_field_names
-from skilleval.scoring.judged import AssertionsMetric, Rubric
-from skilleval.scoring.outcomes import File, Reward, ToolUsed, Verifier
-from skilleval.scoring.rule import Rule, Services
-from skilleval.scoring.structure import JsonSchema, JsonValid
-from skilleval.scoring.text import Abstention, Contains, Exact, Numeric, Regex
+from skilleval.scoring.catalog import BUILT_IN, MetricCatalog
+from skilleval.scoring.context import MetricContext, Services, run_metric
+from skilleval.scoring.metric import Metric
+from skilleval.scoring.python_function import PythonFunction
 
-TYPES: Mapping[str, type[Rule]] = {
-    "exact": Exact,
-    "contains": Contains,
-    "regex": Regex,
-    "numeric": Numeric,
-    "json_valid": JsonValid,
-    "json_schema": JsonSchema,
-    "field_accuracy": FieldAccuracy,
-    "completeness": Completeness,
-    "groundedness": Groundedness,
-    "abstention": Abstention,
-    "python": PythonFunction,
-    "assertions": AssertionsMetric,
-    "rubric": Rubric,
-    "code_tests": CodeTests,
-    "file": File,
-    "tool_used": ToolUsed,
-    "verifier": Verifier,
-    "reward": Reward,
-}
-# Not for suites: `trigger` sets it.
-_OWN: Mapping[str, type[Rule]] = {**TYPES, "routing": Routing}
+# A trial with one of these flags never came to an answer.
+_NO_ANSWER_FLAGS = ("context_overflow", "step_limit")
+
+# What a Ray worker can ask the driver about a metric.
+Question = Literal["needs_answer", "applies", "score"]
 
 
 class Scorer:
-    """Builds each metric of one suite once."""
+    """Builds each metric of one suite once, and scores trials with them."""
 
-    def __init__(self, folder: Path, at_home: Callable[..., Score] | None = None) -> None:
-        """`at_home` scores users' functions on the machine that has whatever they read."""
-        self._at_home = at_home
-        self.schemas: Mapping[str, Schema] = {name: kind.OPTIONS for name, kind in TYPES.items()}
+    def __init__(self, folder: Path, passed: Mapping[str, Any] | None = None) -> None:
+        """Take the suite's folder, and the user's own metrics from `Settings.metrics`."""
         self.folder = folder
-        self._built: dict[str, Rule] = {}
-        # By name, the spec last asked for and its hash: most trials ask for the same.
-        self._last: dict[str, tuple[MetricSpec, str]] = {}
+        self._catalog = MetricCatalog(passed or {})
+        # The metrics, by the hash of their type and options.
+        self._built: dict[str, Metric] = {}
+        # By name, the spec last asked for and its metric. This spares most trials the hashing.
+        self._last: dict[str, tuple[MetricSpec, Metric]] = {}
 
-    def metric(self, spec: MetricSpec) -> Rule:
-        if self._last.get(spec.name, (None,))[0] is not spec:
-            self._last[spec.name] = spec, digest(spec.type, spec.options)
-        key = self._last[spec.name][1]
+    def type_names(self, with_installed: bool) -> list[str]:
+        return self._catalog.names(with_installed)
+
+    def options_of(self, type_name: str) -> Schema:
+        return self._catalog.options_of(type_name)
+
+    def is_built_in(self, spec: MetricSpec) -> bool:
+        return spec.type in BUILT_IN
+
+    def metric(self, spec: MetricSpec) -> Metric:
+        if spec.name in self._last:
+            last_spec, metric = self._last[spec.name]
+            if last_spec is spec:
+                return metric
+        key = digest(spec.type, spec.options)
         if key not in self._built:
-            self._built[key] = _OWN[spec.type](spec.options, self.folder)
+            self._built[key] = self._build(spec)
+        self._last[spec.name] = (spec, self._built[key])
         return self._built[key]
+
+    def _build(self, spec: MetricSpec) -> Metric:
+        return self._catalog.build(spec, self.folder)
 
     def applies(self, spec: MetricSpec, case: Case) -> bool:
         return self.metric(spec).applies(case)
 
     def check_against(self, spec: MetricSpec, cases: Sequence[Case]) -> None:
-        check_field_names(spec, cases)
+        self.metric(spec).check_cases(cases)
 
-    def metrics_in(self, suite: Suite) -> list[Rule]:
+    def metrics_in(self, suite: Suite) -> list[Metric]:
         specs = {id(spec): spec for case in suite.cases for spec in suite.metrics_of(case)}
         return [self.metric(spec) for spec in specs.values()]
 
@@ -76,11 +70,16 @@ class Scorer:
         """Import the user's functions now, so that a broken one costs nothing."""
         for metric in self._built.values():
             if isinstance(metric, PythonFunction):
-                _ = metric.function
+                metric.load()
 
     def file_hashes(self) -> dict[str, str]:
+        """Return the hash of each file that a metric reads, by its path."""
         paths = sorted({path for metric in self._built.values() for path in metric.files})
         return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
+
+    def content_hashes(self) -> list[str]:
+        """Return hashes of all that decides scores and lies outside the suite's own file."""
+        return sorted(self.file_hashes().values()) + self._catalog.user_versions()
 
     async def score(
         self,
@@ -89,41 +88,88 @@ class Scorer:
         transcript: Transcript | None,
         services: Services,
     ) -> dict[str, Score]:
-        """The scores of the metrics that apply. With no transcript, all are unscored."""
+        """Return the scores of the metrics that apply. With no transcript, all are unscored."""
         scores = {}
         for spec in specs:
             metric = self.metric(spec)
-            metric.services = services
             if not metric.applies(case):
                 continue
             if transcript is None:
                 scores[spec.name] = Score(None)
-            elif (
-                lost := {"context_overflow", "step_limit"} & set(transcript.flags)
-            ) and metric.needs_answer:
-                # There is no answer, so even "does not contain" must not pass.
-                scores[spec.name] = Score(0.0, f"there is no answer ({lost.pop()})")
-            elif self._at_home and isinstance(metric, PythonFunction):
-                scores[spec.name] = self._at_home(spec, case, transcript)
+                continue
+            flag = _why_no_answer(transcript)
+            if flag and metric.needs_answer:
+                # Without an answer, even "does not contain" must not pass.
+                scores[spec.name] = Score(0.0, f"there is no answer ({flag})")
             else:
-                scores[spec.name] = await _guarded(metric, case, transcript)
+                scores[spec.name] = await run_metric(metric, case, transcript, services)
         return scores
 
+    async def answer_worker(
+        self, services: Services, question: Question, spec: MetricSpec, *given: Any
+    ) -> bool | Score:
+        """Answer a question that a `WorkerScorer` asked about one of the user's metrics."""
+        metric = self.metric(spec)
+        if question == "needs_answer":
+            return metric.needs_answer
+        if question == "applies":
+            return metric.applies(*given)
+        case, transcript = given
+        return await run_metric(metric, case, transcript, services)
 
-async def _guarded(metric: Metric, case: Case, transcript: Transcript) -> Score:
-    """No answer, however odd, may end a run."""
-    try:
-        return await metric.score(case, transcript)
-    except (ArithmeticError, ValueError, TypeError, RecursionError) as error:
-        return Score(None, f"the answer could not be read: {error!a}"[:200])
+
+class WorkerScorer(Scorer):
+    """Scores on a Ray worker. The user's code runs on the driver, which has all that it reads."""
+
+    def __init__(self, folder: Path, ask_driver: Callable[..., Any]) -> None:
+        """`ask_driver` passes its arguments to the driver's `Scorer.answer_worker`."""
+        super().__init__(folder)
+        self._ask_driver = ask_driver
+
+    def _build(self, spec: MetricSpec) -> Metric:
+        if self.is_built_in(spec) and spec.type != "python":
+            return super()._build(spec)
+        return _OnDriver(spec, self._ask_driver)
+
+
+class _OnDriver(Metric):
+    """Stands in on a worker for a metric that runs on the driver."""
+
+    def __init__(self, spec: MetricSpec, ask_driver: Callable[..., Any]) -> None:
+        super().__init__()
+        self._spec = spec
+        self._ask_driver = ask_driver
+        self.needs_answer = ask_driver("needs_answer", spec)
+
+    def applies(self, case: Case) -> bool:
+        # A `python` function applies to every case, which spares a trip to the driver.
+        return self._spec.type == "python" or self._ask_driver("applies", self._spec, case)
+
+    def score(self, case: Case, transcript: Transcript, context: MetricContext) -> Score:
+        score: Score = self._ask_driver("score", self._spec, case, transcript)
+        return score
+
+
+def _why_no_answer(transcript: Transcript) -> str | None:
+    for flag in transcript.flags:
+        if flag in _NO_ANSWER_FLAGS:
+            return flag
+    return None
 
 
 def weighted(specs: Sequence[MetricSpec], scores: Mapping[str, Score]) -> float | None:
-    """None if a metric that counts is unscored: the rest alone would be another measure."""
-    total = weights = 0.0
+    """Return the weighted mean of the scores.
+
+    There is none if a metric that counts is unscored: the rest alone would be another measure.
+    """
+    total = 0.0
+    total_weight = 0.0
     for spec in specs:
-        if spec.weight and spec.name in scores:
-            if (value := scores[spec.name].value) is None:
-                return None
-            total, weights = total + spec.weight * value, weights + spec.weight
-    return total / weights if weights else None
+        if not spec.weight or spec.name not in scores:
+            continue
+        value = scores[spec.name].value
+        if value is None:
+            return None
+        total += spec.weight * value
+        total_weight += spec.weight
+    return total / total_weight if total_weight else None

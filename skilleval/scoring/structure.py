@@ -24,11 +24,13 @@ from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.text_file import read_text
 from skilleval.inputs.tree import typed
 from skilleval.inputs.yaml_file import parse_yaml
+from skilleval.scoring.answer_metric import AnswerMetric
 from skilleval.scoring.find_json import find_json, leaves, parse_strict
-from skilleval.scoring.rule import Rule
 
 
-class JsonValid(Rule):
+class JsonValid(AnswerMetric):
+    """Passes if the whole answer is one JSON value."""
+
     def grade(self, case: Case, answer: str) -> Score:
         try:
             parse_strict(answer)
@@ -37,7 +39,9 @@ class JsonValid(Rule):
         return Score(1.0)
 
 
-class JsonSchema(Rule):
+class JsonSchema(AnswerMetric):
+    """Passes if the answer is JSON that fits a schema."""
+
     OPTIONS = record(
         ["schema"],
         schema=about({"type": ["object", "string"]}, "A JSON Schema, or the path of one."),
@@ -48,29 +52,12 @@ class JsonSchema(Rule):
         super().__init__(options, folder)
         schema = options["schema"]
         if isinstance(schema, str):
-            findings = Findings(folder / schema)
-            self.files.append(findings.path)
-            parse = parse_json if findings.path.suffix.lower() == ".json" else parse_yaml
-            schema = typed(parse(read_text(findings), findings))
-            findings.raise_errors()
+            self.files.append(folder / schema)
+            schema = _read_schema(folder / schema)
         if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
             raise InputError("This is not a JSON Schema.")
         schema = _spell_null(schema)
-        kind = validator_for(schema, Draft202012Validator)
-        try:
-            kind.check_schema(schema)
-        except SchemaError as error:
-            raise InputError(f"The schema is not valid: {shorten(error.message, 200)}.") from None
-        for path, value in leaves(schema):
-            if path.endswith("$ref") and isinstance(value, str) and not value.startswith("#"):
-                raise InputError(f"The $ref '{value}' leads outside the schema. Copy it to $defs.")
-        kind = extend(kind, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
-        limit_schema_patterns()
-        formats = FormatChecker(())
-        formats.checkers.update(kind.FORMAT_CHECKER.checkers)
-        formats.checks("regex")(_is_pattern)
-        # Without a registry of its own, jsonschema would open any address that a $ref names.
-        self._validator = kind(schema, registry=Registry(), format_checker=formats)
+        self._validator = _validator_of(schema)
         self._kind = list if schema.get("type") == "array" else dict
 
     def grade(self, case: Case, answer: str) -> Score:
@@ -86,9 +73,36 @@ class JsonSchema(Rule):
             return Score(None, str(error))
         except (Unresolvable, RecursionError) as error:
             return Score(None, f"a $ref of the schema leads nowhere: {shorten(str(error))}")
-        return (
-            Score(0.0, f"{fault.json_path}: {shorten(fault.message, 120)}") if fault else Score(1)
-        )
+        if fault:
+            return Score(0.0, f"{fault.json_path}: {shorten(fault.message, 120)}")
+        return Score(1)
+
+
+def _read_schema(path: Path) -> Any:
+    findings = Findings(path)
+    parse = parse_json if path.suffix.lower() == ".json" else parse_yaml
+    schema = typed(parse(read_text(findings), findings))
+    findings.raise_errors()
+    return schema
+
+
+def _validator_of(schema: dict[str, Any]) -> Any:
+    """Check a user's schema, and return a validator that neither hangs nor opens an address."""
+    draft = validator_for(schema, Draft202012Validator)
+    try:
+        draft.check_schema(schema)
+    except SchemaError as error:
+        raise InputError(f"The schema is not valid: {shorten(error.message, 200)}.") from None
+    for path, value in leaves(schema):
+        if path.endswith("$ref") and isinstance(value, str) and not value.startswith("#"):
+            raise InputError(f"The $ref '{value}' leads outside the schema. Copy it to $defs.")
+    draft = extend(draft, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+    limit_schema_patterns()
+    formats = FormatChecker(())
+    formats.checkers.update(draft.FORMAT_CHECKER.checkers)
+    formats.checks("regex")(_is_pattern)
+    # Without a registry of its own, jsonschema would open any address that a $ref names.
+    return draft(schema, registry=Registry(), format_checker=formats)
 
 
 def _is_pattern(value: object) -> bool:
@@ -104,23 +118,24 @@ def _is_pattern(value: object) -> bool:
 
 
 def _multiple_of(validator: Any, step: Any, value: Any, schema: Any) -> Iterator[ValidationError]:
-    """In floating point, 19.99 is no multiple of 0.01."""
+    """Check `multipleOf` exactly. In floating point, 19.99 is no multiple of 0.01."""
     if validator.is_type(value, "number") and Fraction(repr(value)) % Fraction(repr(step)):
         yield ValidationError(f"{value} is not a multiple of {step}")
 
 
 def _spell_null(schema: Any) -> Any:
-    """In YAML, `type: [string, null]` holds a null where JSON Schema wants the word."""
+    """Write "null" where YAML read a null, as it does in `type: [string, null]`."""
     if isinstance(schema, list):
         return [_spell_null(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    spelled = {
-        key: value if key in ("const", "enum") else _spell_null(value)
-        for key, value in schema.items()
-    }
+    spelled = dict(schema)
+    for key, value in schema.items():
+        # These two hold data, and not schemas.
+        if key not in ("const", "enum"):
+            spelled[key] = _spell_null(value)
     if isinstance(spelled.get("type"), list):
         spelled["type"] = ["null" if kind is None else kind for kind in spelled["type"]]
-    elif spelled.get("type", "") is None:
+    elif "type" in spelled and spelled["type"] is None:
         spelled["type"] = "null"
     return spelled

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -15,15 +16,17 @@ from skilleval.core.schema import BOOLEAN, TEXT, TEXTS, about, record
 from skilleval.core.text import listing, shorten
 from skilleval.core.trials import Score
 from skilleval.core.values import as_text
+from skilleval.scoring.answer_metric import AnswerMetric, passed
 from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
 from skilleval.scoring.numerals import as_quantity, readings
-from skilleval.scoring.rule import Rule, passed
 from skilleval.scoring.spelling import comparable, fold, same, stands_in, tolerant_pattern
 
 VERBATIM = about(BOOLEAN, "Tell typographic quotes, spaces and hyphens from plain ones.")
 
 
-class Exact(Rule):
+class Exact(AnswerMetric):
+    """Passes if the answer is the expected text, or the expected value as JSON."""
+
     OPTIONS = record(
         value=about(TEXT, "In place of `expected`."), ignore_case=BOOLEAN, verbatim=VERBATIM
     )
@@ -33,16 +36,18 @@ class Exact(Rule):
 
     def grade(self, case: Case, answer: str) -> Score:
         want = self.options.get("value", case.expected)
-        try:
-            got = answer if isinstance(want, str) else parse_strict(answer)
-        except ValueError:
-            got = answer
+        got = answer
+        if not isinstance(want, str):
+            with suppress(ValueError):
+                got = parse_strict(answer)
         normalize = ["case"] if self.options.get("ignore_case") else []
         equal = same(got, want, normalize, bool(self.options.get("verbatim")))
         return passed(equal, f"expected '{shorten(as_text(want))}'")
 
 
-class Contains(Rule):
+class Contains(AnswerMetric):
+    """Passes if the answer holds all, any or none of some texts."""
+
     OPTIONS = record(
         value=about(TEXTS, "In place of `expected`."),
         mode=about({"type": "string", "enum": ["all", "any", "none"]}, "all if left out."),
@@ -52,11 +57,15 @@ class Contains(Rule):
 
     def _wanted(self, case: Case) -> list[str]:
         want = self.options.get("value", case.expected)
-        return [as_text(item) for item in (want if isinstance(want, list) else [want])]
+        if isinstance(want, list):
+            return [as_text(item) for item in want]
+        return [as_text(want)]
 
     def applies(self, case: Case) -> bool:
         want = self.options.get("value", case.expected)
-        if isinstance(want, dict) or not all(map(str.strip, self._wanted(case) or [""])):
+        texts = self._wanted(case)
+        has_blank = any(not text.strip() for text in texts)
+        if isinstance(want, dict) or not texts or has_blank:
             raise InputError("It needs some text to look for, or a list of texts.")
         return want is not None
 
@@ -73,10 +82,13 @@ class Contains(Rule):
         if mode == "none":
             return passed(not found, f"has {listing([repr(text) for text in found])}")
         missing = [repr(text) for text in wanted if text not in found]
-        return passed(bool(found) if mode == "any" else not missing, f"lacks {listing(missing)}")
+        is_enough = bool(found) if mode == "any" else not missing
+        return passed(is_enough, f"lacks {listing(missing)}")
 
 
-class Regex(Rule):
+class Regex(AnswerMetric):
+    """Passes if a pattern matches somewhere in the answer."""
+
     OPTIONS = record(
         pattern=about(TEXT, "In place of `expected`. It may match anywhere."),
         negate=about(BOOLEAN, "Pass where it does not match."),
@@ -92,14 +104,18 @@ class Regex(Rule):
     def _compile(self, pattern: Any) -> regex.Pattern[str]:
         if not isinstance(pattern, str):
             raise InputError("A pattern must be text. Put it in single quotes.")
+        flags = regex.IGNORECASE if self.options.get("ignore_case") else 0
         try:
-            return regex.compile(pattern, regex.I if self.options.get("ignore_case") else 0)
+            return regex.compile(pattern, flags)
         except (regex.error, RecursionError, OverflowError) as error:
             raise InputError(f"'{shorten(pattern)}' is not a valid pattern: {error}.") from None
 
     def applies(self, case: Case) -> bool:
         pattern = self.options.get("pattern", case.expected)
-        return pattern is not None and bool(self._compile(pattern))
+        if pattern is None:
+            return False
+        self._compile(pattern)  # This raises if the pattern is not valid.
+        return True
 
     def grade(self, case: Case, answer: str) -> Score:
         pattern = self._compile(self.options.get("pattern", case.expected))
@@ -112,12 +128,16 @@ class Regex(Rule):
         except PatternTooSlow:
             # The message quotes the pattern as its author wrote it.
             return Score(None, str(PatternTooSlow(pattern.pattern)))
-        if self.options.get("negate"):
-            return passed(not found, f"has '{shorten(found[0] if found else '')}'")
-        return passed(bool(found), f"does not match {shorten(pattern.pattern)}")
+        if not self.options.get("negate"):
+            return passed(bool(found), f"does not match {shorten(pattern.pattern)}")
+        if found:
+            return Score(0.0, f"has '{shorten(found[0])}'")
+        return Score(1.0)
 
 
-class Numeric(Rule):
+class Numeric(AnswerMetric):
+    """Passes if the answer's last or first number is close enough to the expected one."""
+
     OPTIONS = record(
         tolerance=about({"type": "number", "minimum": 0}, "The largest absolute error."),
         relative=about({"type": "number", "minimum": 0}, "The same as a share: 0.01 is 1%."),
@@ -127,7 +147,8 @@ class Numeric(Rule):
     )
 
     def _wanted(self, case: Case) -> Decimal:
-        if (want := as_quantity(case.expected)) is None:
+        want = as_quantity(case.expected)
+        if want is None:
             shown = shorten(as_text(case.expected))
             raise InputError(f"`expected` must be a number, not '{shown}'.")
         return want
@@ -140,7 +161,7 @@ class Numeric(Rule):
         numbers = readings(answer, first=self.options.get("pick") == "first")
         if not numbers:
             return Score(0.0, "has no number")
-        # Decimals, so that an error of exactly the tolerance passes.
+        # These are decimals, so that an error of exactly the tolerance passes.
         absolute = Decimal(str(self.options.get("tolerance", 0)))
         share = Decimal(str(self.options.get("relative", 0)))
         allowed = max(absolute, share * abs(want))
@@ -150,8 +171,11 @@ class Numeric(Rule):
         return Score(0.0, f"gave {given}, expected {want}")
 
 
-class Abstention(Rule):
-    """Declines where it should, and only there: always declining must not score well."""
+class Abstention(AnswerMetric):
+    """Passes if the answer declines where it should, and only there.
+
+    Always declining must not score well.
+    """
 
     OPTIONS = record(
         markers=about(TEXTS, "Phrases that mean declining, in place of the built-in ones."),
@@ -164,11 +188,12 @@ class Abstention(Rule):
     )
 
     def _declines(self, answer: str) -> bool:
-        text, record = fold(answer), find_json(answer)
+        text = fold(answer)
         if text in ("null", "[]", "{}"):
             return True
-        has_record = isinstance(record, dict) and bool(record)
-        if has_record and all(is_empty(value) for _, value in leaves(record)):
+        found = find_json(answer)
+        has_record = isinstance(found, dict) and bool(found)
+        if has_record and all(is_empty(value) for _, value in leaves(found)):
             return True
         if "markers" in self.options:
             return any(stands_in(fold(marker), text) for marker in self.options["markers"])
@@ -178,6 +203,7 @@ class Abstention(Rule):
     def grade(self, case: Case, answer: str) -> Score:
         if not answer:
             return Score(0.0, "is empty")
-        should = self.options.get("abstain", case.stratum == "irrelevant")
-        wrong = "should decline" if should else "should not decline"
-        return passed(self._declines(answer) == should, wrong)
+        should_decline = self.options.get("abstain", case.stratum == "irrelevant")
+        if should_decline:
+            return passed(self._declines(answer), "should decline")
+        return passed(not self._declines(answer), "should not decline")

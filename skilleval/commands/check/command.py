@@ -83,7 +83,7 @@ def _read(path: Path, settings: Settings) -> _File:
         elif kind == "matrix":
             load_layout(findings)
         else:
-            loaded = load_suite(findings, Scorer(path.parent), may_be_empty=True)
+            loaded = load_suite(findings, Scorer(path.parent, settings.metrics), may_be_empty=True)
             if loaded.environment:
                 from skilleval.environments.catalog import check_environment
 

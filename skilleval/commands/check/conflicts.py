@@ -8,7 +8,7 @@ from skilleval.core.text import shorten
 from skilleval.experiment.arms import skill_text
 from skilleval.runs.context import RunContext
 from skilleval.runs.loop import run_async
-from skilleval.scoring.judge import ask_for
+from skilleval.scoring.asking import ask_for
 from skilleval.scoring.spelling import fold
 
 _FIND = """\

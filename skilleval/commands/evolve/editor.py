@@ -15,7 +15,7 @@ from skilleval.experiment.attempts import Attempt, fit, steps_of
 from skilleval.experiment.author import Author, text_in
 from skilleval.inputs.revise import editable
 from skilleval.runs.loop import run_async
-from skilleval.scoring.judge import MalformedReply
+from skilleval.scoring.asking import MalformedReply
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from skilleval.core.inputs import Suite
 from skilleval.experiment.attempts import Attempt
 from skilleval.experiment.author import Author, text_in
 from skilleval.runs.loop import run_async
-from skilleval.scoring.judge import ASKS, MalformedReply, Overflow
+from skilleval.scoring.asking import ASKS, MalformedReply, Overflow
 
 _A_TRAJECTORY, _A_MERGE = 3, 10
 _LONGEST_DESCRIPTION = 1024

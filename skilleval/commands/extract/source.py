@@ -34,7 +34,8 @@ def read_source(path: Path, settings: Settings, arm: str | None = None) -> Sourc
     names = [each.name for each in saved.arms]
     if (arm := arm or names[0]) not in names:
         raise InputError(f"This run has no arm '{arm}'. {suggest(arm, names)}")
-    scorer, suite = Scorer(Path(saved.suite.path).parent), saved.suite
+    suite = saved.suite
+    scorer = Scorer(Path(suite.path).parent, settings.metrics)
     scorer.metrics_in(suite)
     secret = frozenset(
         Path(name).resolve() for name in (suite.path, str(path), *saved.metric_files)

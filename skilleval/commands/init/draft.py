@@ -24,7 +24,7 @@ from skilleval.inputs.text_file import read_text
 from skilleval.runs.context import RunContext
 from skilleval.runs.folder import slug
 from skilleval.runs.loop import run_async
-from skilleval.scoring.judge import ask_for
+from skilleval.scoring.asking import ask_for
 from skilleval.scoring.scorer import Scorer
 from skilleval.scoring.spelling import fold
 
@@ -69,7 +69,8 @@ def draft_suite(
         )
     evals, existing = evals_of(Path(skill.path)), list[Case]()
     if evals:
-        existing += load_suite(Findings(evals), Scorer(evals.parent), may_be_empty=True).cases
+        scorer = Scorer(evals.parent, context.settings.metrics)
+        existing += load_suite(Findings(evals), scorer, may_be_empty=True).cases
     if extend and skill.layout != "markdown":
         raise InputError("--extend is for a SKILL.md folder. Leave it out to write a new suite.")
     own = Path(skill.path).parent / "evals/evals.json"

@@ -20,7 +20,7 @@ from skilleval.experiment.author import Author, text_in
 from skilleval.experiment.rubric import RUBRIC
 from skilleval.runs.context import RunContext
 from skilleval.runs.loop import run_async
-from skilleval.scoring.judge import MalformedReply
+from skilleval.scoring.asking import MalformedReply
 from skilleval.stats.shares import above_half, share_interval
 
 _VOTES = 9

@@ -1,0 +1,121 @@
+"""The `verifier` metric, which runs a command of the suite's on the files that the agent left."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from skilleval.core.contents import Files, changed, pack
+from skilleval.core.errors import InputError
+from skilleval.core.inputs import Case
+from skilleval.core.schema import TEXT, TEXTS, about, record
+from skilleval.core.text import shorten
+from skilleval.core.trials import Score, Transcript
+from skilleval.core.values import as_text
+from skilleval.scoring.answer_metric import passed
+from skilleval.scoring.context import MetricContext
+from skilleval.scoring.metric import Metric
+from skilleval.tools.sandbox import Ran
+
+_SCRIPT_SUFFIXES = (".py", ".sh", ".pl", ".rb", ".js", ".mjs")
+_DEFAULT_SECONDS = 60
+# A word of the command that is this long is not taken for the name of a file.
+_TOO_LONG_FOR_A_NAME = 200
+# The shell's exit code for a program that does not exist.
+_NOT_FOUND = 127
+
+
+class Verifier(Metric):
+    needs_answer = False
+    needs_workspace = True
+    needs_sandbox = True
+    OPTIONS = record(
+        ["command"],
+        command=about(TEXT, "Exit code 0 passes. It gets `expected` on standard input."),
+        files=about(TEXTS, "Relative to the suite. Those that the command names need no listing."),
+        timeout=about({"type": "integer", "minimum": 1}, "In seconds; 60 if left out."),
+    )
+
+    def __init__(self, options: Mapping[str, Any], folder: Path) -> None:
+        super().__init__(options, folder)
+        self._words = _words_of(options["command"])
+        self._listed = [str(PurePosixPath(name)) for name in options.get("files", ())]
+        # The contents of the suite's files that are listed, or that the command names.
+        self._suite_files: dict[str, str] = {}
+        for name in [*self._listed, *self._words]:
+            path = folder / name.replace("\0", "")
+            if path.is_file() and path.resolve().is_relative_to(folder.resolve()):
+                self.files.append(path)
+                self._suite_files[name] = pack(path.read_bytes()).replace("\r\n", "\n")
+            elif name in self._listed:
+                raise InputError(f"There is no file '{name}' in the suite's folder.")
+
+    async def score(self, case: Case, transcript: Transcript, context: MetricContext) -> Score:
+        files = self._working_files(case, transcript)
+        ran = await context.run(
+            self.options["command"],
+            files=files,
+            stdin="" if case.expected is None else as_text(case.expected),
+            writable=True,
+            seconds=self.options.get("timeout", _DEFAULT_SECONDS),
+        )
+        if ran.code and self._is_broken(ran, case, transcript, files):
+            # Otherwise every arm would fail alike, and seem equivalent.
+            reason = f"the verifier cannot run: {ran.fault}"
+            if ran.timed_out:
+                reason += "; `timeout` allows more"
+            return Score(None, reason)
+        return passed(not ran.code, ran.fault if ran.err else _last_line(ran.out))
+
+    def _working_files(self, case: Case, transcript: Transcript) -> dict[str, str]:
+        """Return the agent's files, with the verifier's own put over them.
+
+        The agent is gone by now, so it never saw the verifier's files, and cannot have changed
+        them. But what the case hands out or asks for is the agent's work, unless `files` lists it.
+        """
+        files = changed(case.files, transcript.files)
+        for name, text in self._suite_files.items():
+            if name in self._listed or not _belongs_to_task(name, case):
+                files[name] = text
+        return files
+
+    def _is_broken(self, ran: Ran, case: Case, transcript: Transcript, files: Files) -> bool:
+        """Tell whether the command failed through a fault of its own, and not of the agent's."""
+        traceback_files = re.findall(r'File "(?:/workspace/)?([^"]+)"', ran.err)
+        if traceback_files and traceback_files[-1] in transcript.files:
+            return False
+        if ran.stopped:
+            return True
+        return any(not _belongs_to_task(name, case) for name in self._missing(ran, files))
+
+    def _missing(self, ran: Ran, files: Files) -> list[str]:
+        """Return the modules, scripts and programs that the command did not find."""
+        missing = re.findall(r"No module named '?(\w+)", ran.err)
+        for word in self._words:
+            if word.endswith(_SCRIPT_SUFFIXES) and word not in files and word in ran.err:
+                missing.append(word)
+        if ran.code == _NOT_FOUND:
+            # The shell ends with "name: command not found". If it names nothing, "?" stands in.
+            missing += re.findall(r"(\S+): [^:]*$", f"?: {ran.err}")
+        return missing
+
+
+def _words_of(command: str) -> list[str]:
+    """Return the words of a command that could be names of files."""
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    try:
+        return [str(PurePosixPath(word)) for word in words if len(word) < _TOO_LONG_FOR_A_NAME]
+    except ValueError as error:
+        raise InputError(f"The command cannot be read: {error}.") from None
+
+
+def _belongs_to_task(name: str, case: Case) -> bool:
+    """Tell whether the case hands out this file, or mentions the name in its input."""
+    name = name.removeprefix("./")
+    return name in case.files or bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", case.input))
+
+
+def _last_line(output: str) -> str:
+    return shorten(output.strip().rpartition("\n")[2], 300) or "the verifier failed"
