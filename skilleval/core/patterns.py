@@ -42,4 +42,5 @@ def limit_schema_patterns() -> None:
     calls `re` by itself, and a `$ref` to a schema with `$schema` drops every override.
     """
     for name in ("_keywords", "_legacy_keywords", "_utils"):
-        vars(import_module(f"jsonschema.{name}"))["re"] = SimpleNamespace(search=search)
+        module = import_module(f"jsonschema.{name}")
+        vars(module)["re"] = SimpleNamespace(search=search)

@@ -1,4 +1,4 @@
-"""Reasoning blocks, which are no part of an answer."""
+"""Remove a model's reasoning blocks, which do not count as part of its answer."""
 
 import re
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def without_reasoning(text: str) -> str:
         kept += text[position : tag.start()]
         end = _end_of_block(tag, tags)
         if end is None:
-            # Cut off while reasoning, if the tag starts a line. Elsewhere it is only mentioned.
+            # A tag that starts a line was cut off while reasoning. Any other is only mentioned.
             starts_line = not kept.rpartition("\n")[2].strip()
             if starts_line:
                 return kept.strip()
@@ -64,6 +64,7 @@ def _spelling(tag: re.Match[str]) -> str:
 
 
 def _end_of_block(opening: re.Match[str], unquoted: list[re.Match[str]]) -> int | None:
+    """Return where the block ends, or None if it is never closed."""
     closing = _spelling(opening).replace("<", "</")
     # A stray quotation mark in the reasoning can make its real end look quoted.
     for tags in (unquoted, _TAG.finditer(opening.string, opening.end())):

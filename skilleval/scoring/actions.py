@@ -6,7 +6,7 @@ from skilleval.scoring.spelling import fold
 
 _ACTOR = r"(?:the )?(?:agent|assistant|model|skill) "
 _SCRIPT = r"`?\S+\.(?:py|sh)"
-# Plainly about an action. The judge marks the less plain ones.
+# These wordings are plainly about an action. The judge marks the less plain ones.
 _ACTION = re.compile(
     rf"{_ACTOR}(?:executes|installed|downloaded|fetched|saved"
     r"|(?:called|used) (?:the |a )?(?:tool|script))\b"
@@ -47,7 +47,7 @@ _BETWEEN_CLAUSES = re.compile(r",? (?:and|but|then) |[;.] ")
 
 
 def needs_action(assertion: str, judge_says_so: bool) -> bool:
-    """Return whether the assertion cannot hold for a transcript in which nothing was done."""
+    """Tell whether the assertion cannot hold for a transcript in which nothing was done."""
     text = fold(assertion)
     if _only_forbids(text):
         return False

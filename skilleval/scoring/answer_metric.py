@@ -1,4 +1,4 @@
-"""What the built-in metrics share."""
+"""The built-in metrics that read only the answer derive from the class here."""
 
 from dataclasses import replace
 

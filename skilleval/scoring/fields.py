@@ -14,9 +14,11 @@ from skilleval.core.text import closest, encodable, shorten, suggest
 from skilleval.core.trials import Score
 from skilleval.core.values import as_text
 from skilleval.scoring.answer_metric import AnswerMetric
+from skilleval.scoring.dates import as_date, dates_in
+from skilleval.scoring.equality import same
 from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
 from skilleval.scoring.numerals import as_number, numbers_anywhere
-from skilleval.scoring.spelling import as_date, dates_in, fold, same, stands_in
+from skilleval.scoring.spelling import fold, stands_in
 from skilleval.scoring.text import VERBATIM
 
 _NO_JSON = "has no JSON object"

@@ -32,7 +32,7 @@ _CURRENCY = re.compile(
 )
 _PRECISE = Context(prec=60)
 
-# Each pattern, and the plain text that it stands for.
+# Each pair is a pattern of LaTeX and the plain text that it stands for.
 _LATEX = (
     (r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]{0,40})\}", r"\1"),
     (r"\{([,.])\}", r"\1"),
@@ -70,23 +70,29 @@ _SLASH_FRACTION = re.compile(
 )
 _IDIOMS = ("24/7", "24/365", "50/50", "9/11", "20/20")
 _YEAR = re.compile(r"19\d\d|20(?!00)[0-3]\d")
+_LAST_DAY_OF_A_MONTH = 31
+# This many characters before a fraction are searched for a word that announces a date.
+_DATE_WORD_REACH = 20
 _BEFORE_A_DATE = re.compile(
     r"\b(?:on|due|until|since|dated?|deadline|(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
     r"(?: is| by)?[:,]? \Z",
     re.IGNORECASE,
 )
-# A root or a fraction that is not worked out here. None of its digits is its value.
+# This is a root or a fraction that is not worked out here. None of its digits is its value.
 _FORMULA = re.compile(
     r"\\(?:frac|sqrt(?:\[\d\])?)\s?(?:\{(?:[^{}]|\{[^{}]{0,40}\}){0,80}\}){1,2}|(?:√|\\sqrt )\d+"
 )
+# This character takes the place of a formula whose value is not known.
 _UNKNOWN = "\ufffc"
 _NUMBER_OR_UNKNOWN = re.compile(f"{_NUMBER.pattern}|{_UNKNOWN}")
 
 _SPACED_GROUPS = re.compile(r"(?<![\d.,])(?<!\d )[1-9]\d{0,2}(?: \d{3})+(?!\d)")
 _SCALES = {"thousand": 3, "lakh": 5, "million": 6, "crore": 7, "billion": 9, "trillion": 12}
 _SCALED = re.compile(rf"{_START}({_PLAIN})\s({'|'.join(_SCALES)})s?\b")
-_MARK = re.compile(rf"{_START}(?<!/)({_PLAIN}) ?/ ?(?:5|10|20|100)(?![.,]?\d|/)")
-_ABOUT_MARKS = re.compile(r"\b(?:scor(?:e|es|ed)|rat(?:e|ed|ing)|graded?|stars?)\b", re.IGNORECASE)
+_RATING = re.compile(rf"{_START}(?<!/)({_PLAIN}) ?/ ?(?:5|10|20|100)(?![.,]?\d|/)")
+_ABOUT_RATINGS = re.compile(
+    r"\b(?:scor(?:e|es|ed)|rat(?:e|ed|ing)|graded?|stars?)\b", re.IGNORECASE
+)
 
 
 def numbers_in(text: str) -> list[Decimal]:
@@ -104,8 +110,8 @@ def readings(text: str, first: bool) -> list[Decimal]:
     "12 500" is one number or two, "1.5 million" is also 1500000, and a rating of 8/10 is also 8.
     """
     versions = [text, _SPACED_GROUPS.sub(_joined, text), _SCALED.sub(_scaled, text)]
-    if first or _ABOUT_MARKS.search(text):
-        versions.append(_MARK.sub(r"\1", text))
+    if first or _ABOUT_RATINGS.search(text):
+        versions.append(_RATING.sub(r"\1", text))
     picked = []
     for version in dict.fromkeys(versions):
         if numbers := numbers_in(version):
@@ -115,9 +121,11 @@ def readings(text: str, first: bool) -> list[Decimal]:
 
 def numbers_anywhere(text: str) -> set[Decimal]:
     """Return every reading, also those inside a word, a fraction or a row of a table."""
-    versions = [text, re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", text)]
-    versions += [_in_decimals(text), _SCALED.sub(_scaled, text)]
-    versions += [row.replace(",", " ") for row in re.findall(r"[^\W\d],\d[\d,.]*", text)]
+    without_group_spaces = re.sub(r"(?<=\d) (?=\d{3}(?!\d))", "", text)
+    versions = [text, without_group_spaces, _in_decimals(text), _SCALED.sub(_scaled, text)]
+    # In a row such as "pens,3,250", the commas separate cells.
+    for row in re.findall(r"[^\W\d],\d[\d,.]*", text):
+        versions.append(row.replace(",", " "))
     numbers: set[Decimal] = set()
     for version in set(versions):
         numbers.update(map(_decimal, _NUMBER.finditer(version.translate(_MINUS))))
@@ -133,7 +141,9 @@ def as_number(value: Any) -> Decimal | None:
         return None
     bare = _CURRENCY.sub("", value.translate(_MINUS)).strip().removeprefix("+")
     # With a leading zero it is a code, such as a postcode.
-    found = None if re.match(r"0\d", bare) else _NUMBER.fullmatch(bare)
+    if re.match(r"0\d", bare):
+        return None
+    found = _NUMBER.fullmatch(bare)
     return _decimal(found) if found else None
 
 
@@ -151,13 +161,15 @@ def as_quantity(value: Any) -> Decimal | None:
 
 def _decimal(found: re.Match[str]) -> Decimal:
     digits = found["digits"]
-    if re.search(r",\d{1,2}$|^0,|\..*\.", digits):
+    has_european_marks = re.search(r",\d{1,2}$|^0,|\..*\.", digits)
+    if has_european_marks:
         digits = digits.replace(".", "").replace(",", ".")
     number = Decimal(re.sub(f"[{_GROUP_MARKS}]", "", digits))
     return number.copy_negate() if found["sign"] else number
 
 
 def _in_decimals(text: str) -> str:
+    """Rewrite LaTeX, powers and fractions as plain decimals."""
     text = text.translate(_MINUS).replace(_UNKNOWN, " ")
     for pattern, plain in _LATEX:
         text = re.sub(pattern, plain, text)
@@ -225,8 +237,8 @@ def _slash_fraction(found: re.Match[str]) -> str:
     below = found["below"]
     if f"{above}/{below}" in _IDIOMS or _YEAR.fullmatch(above) or _YEAR.fullmatch(below):
         return found[0]
-    before = found.string[max(0, found.start() - 20) : found.start()]
-    if _BEFORE_A_DATE.search(before) and max(_value(above), _value(below)) <= 31:
+    before = found.string[max(0, found.start() - _DATE_WORD_REACH) : found.start()]
+    if _BEFORE_A_DATE.search(before) and max(_value(above), _value(below)) <= _LAST_DAY_OF_A_MONTH:
         return found[0]
     return _fraction(found)
 

@@ -21,8 +21,9 @@ _LENIENT = json.JSONDecoder(strict=False)
 
 
 def value_under(key: str, reply: str) -> Any:
-    """Return the value under `key`. Raises ValueError unless the reply gives exactly one."""
-    text = without_reasoning(_mend_objects(_ESCAPE.sub(_mend_escape, reply)))
+    """Return the value under `key`, or raise ValueError unless the reply gives exactly one."""
+    mended = _mend_objects(_ESCAPE.sub(_mend_escape, reply))
+    text = without_reasoning(mended)
     found = [value for value in json_values(text) if isinstance(value, dict) and key in value]
     # With two, one may be an echo of grades that the answer wrote for itself.
     if len(found) != 1:

@@ -17,9 +17,10 @@ from skilleval.core.text import listing, shorten
 from skilleval.core.trials import Score
 from skilleval.core.values import as_text
 from skilleval.scoring.answer_metric import AnswerMetric, passed
+from skilleval.scoring.equality import same
 from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
 from skilleval.scoring.numerals import as_quantity, readings
-from skilleval.scoring.spelling import comparable, fold, same, stands_in, tolerant_pattern
+from skilleval.scoring.spelling import comparable, fold, stands_in, tolerant_pattern
 
 VERBATIM = about(BOOLEAN, "Tell typographic quotes, spaces and hyphens from plain ones.")
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skilleval.core.reasoning import without_reasoning
+from skilleval.scoring.dates import as_date, dates_in
 from skilleval.scoring.find_json import find_json
 from skilleval.scoring.numerals import as_number, numbers_in
-from skilleval.scoring.spelling import as_date, dates_in
 
 INPUT = "Acme Ltd billed $1,250.50 on 3 March 2025, ref A-17, 北京分公司."
 RECORD = {"who": "Acme Ltd", "sum": 1250.5, "day": "2025-03-03", "note": None}
