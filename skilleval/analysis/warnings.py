@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from skilleval.analysis.diagnoses import own_failures
+from skilleval.analysis.diagnoses import flagged_answers
 from skilleval.analysis.report import ArmSummary
 from skilleval.core.errors import Notice
 from skilleval.core.manifest import Parameters, capabilities_in
@@ -11,7 +11,10 @@ from skilleval.core.text import count, listing
 from skilleval.core.trials import Trial
 
 _NOT_HELD = {
-    "seed": "The model refused a seed, so none was sent: only the cache makes a rerun the same.",
+    "seed": (
+        "The model refused a seed, so none was sent. Without the cache, a rerun may give other "
+        "answers."
+    ),
     "temperature": "The model refused the temperature, so its own default applied.",
 }
 
@@ -25,14 +28,14 @@ def warnings(
     arms: Mapping[str, ArmSummary], trials: Sequence[Trial], parameters: Parameters | None
 ) -> Iterator[Notice]:
     yield from _unscored(arms, trials)
-    for diagnosis in own_failures(arms):
+    for diagnosis in flagged_answers(arms):
         yield Notice(diagnosis.kind, str(diagnosis))
     for text in _failed_calls(arms, trials):
         yield Notice("failed_tool_calls", text)
     for note in sorted({note for trial in trials for note in trial.notes}):
         hit = Counter(trial.arm for trial in trials if note in trial.notes)
         counts = ", ".join(f"{name} {hit[name]}" for name in arms if hit[name])
-        yield Notice("agent_note", f"{note} Trials: {counts}.")
+        yield Notice("agent_note", f"{note} Trials affected: {counts}.")
     if parameters and not capabilities_in(parameters).is_seeded:
         yield from _of_an_agent(parameters, trials)
     else:
@@ -56,20 +59,23 @@ def _unscored(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterat
         )
         yield Notice("unscored", text)
     if partly := [trial for trial in trials if trial.error and trial.score is not None]:
-        text = f"A metric of no weight failed in {count(len(partly), 'trial')}: {partly[0].error}."
+        text = (
+            "A metric that does not count toward the score failed in "
+            f"{count(len(partly), 'trial')}: {partly[0].error}."
+        )
         yield Notice("metric_failed", text)
 
 
 def _of_an_agent(parameters: Parameters, trials: Sequence[Trial]) -> Iterator[Notice]:
     text = (
-        f"This agent ({parameters.program}) fixes neither seed nor temperature: only the cache "
-        "makes a rerun the same."
+        f"This agent ({parameters.program}) cannot be given a seed or a temperature. Without the "
+        "cache, a rerun may give other answers."
     )
     yield Notice("not_seeded", text)
     if not capabilities_in(parameters).has_exact_version and any(trial.cached for trial in trials):
         text = (
-            "Cached trials hold for the command's text and the programs that it names. If other "
-            "code of the agent changed, --confirm reruns every arm."
+            "Cached trials were reused, because the command and the programs that it names are "
+            "unchanged. If other code of the agent changed, --confirm reruns every arm."
         )
         yield Notice("agent_may_have_changed", text)
 
@@ -82,7 +88,10 @@ def _refused_controls(trials: Sequence[Trial]) -> Iterator[Notice]:
             continue
         text = sentence
         if dropped < answered:
-            text += f" That is so for {dropped} of {answered} trials; --confirm reruns all alike."
+            text += (
+                f" This affects {dropped} of {answered} trials. --confirm reruns them all with the "
+                "same settings."
+            )
         yield Notice("control_refused", text)
 
 
@@ -115,15 +124,15 @@ def _drift(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[
         by_arm = "; ".join(f"{name}: {', '.join(arm.model_versions)}" for name, arm in arms.items())
         yield (
             f"The provider's model version differs between trials ({by_arm}), so a difference may "
-            "be the model's. --confirm reruns every arm now."
+            "come from the model and not from the skill. --confirm reruns every arm now."
         )
         return
     # Fingerprints vary from call to call, so only an arm that shares none is a sign.
     prints = [{t.fingerprint for t in trials if t.arm == name and t.fingerprint} for name in arms]
     if prints and all(prints) and not set.intersection(*prints) and max(map(len, prints)) <= 3:
         yield (
-            "The arms share no system fingerprint, so the provider may have changed the model "
-            "version between them. --confirm reruns every arm now."
+            "The arms share no system fingerprint (the provider's label for its setup), so the "
+            "model version may have changed between them. --confirm reruns every arm now."
         )
 
 
@@ -134,5 +143,5 @@ def _placebo(arms: Mapping[str, ArmSummary]) -> Iterator[str]:
     if bare and skill and placebo and abs(placebo - skill) > 0.25 * abs(skill - bare):
         yield (
             f"The placebo matches the skill in bytes, but adds {placebo - bare:.0f} tokens to the "
-            f"skill's {skill - bare:.0f}, so it controls for length only roughly."
+            f"skill's {skill - bare:.0f}, so it shows only roughly what length alone does."
         )

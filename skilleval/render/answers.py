@@ -1,196 +1,246 @@
-"""The three questions, each answered in a sentence, and what to do next."""
+"""Answer the three questions of a report, each in a sentence or two."""
+
+from collections.abc import Sequence
 
 from skilleval.analysis.diagnoses import blank_pairs_text
-from skilleval.analysis.report import STRATUM_DROP, Comparison, Report
+from skilleval.analysis.report import ArmSummary, Comparison, Report, Verdict
 from skilleval.core.text import count, listing, points
-from skilleval.render.blocks import TONES, Answer, Tone
-from skilleval.render.figures import chance, dollars, duration, percent, span
+from skilleval.render.blocks import TONES, Answer
+from skilleval.render.figures import PRICED_TRIALS, chance, dollars, duration, percent, span
 from skilleval.render.pieces import split
 
-_NAMES = {"generic": "a general prompt", "placebo": "neutral text of its length"}
-_ONLY = {"generic": "that of a general prompt", "placebo": "that of a longer prompt"}
+_HELPS = "Does it help?"
+_WHERE = "Where?"
+# These baselines show what any prompt would gain, whatever it says.
+_CONTROL_NAMES = {"generic": "a general prompt", "placebo": "neutral text of its length"}
+# With a larger share of cut-off or missing answers, a score measures the limits, not the prompt.
+_MOST_FLAGGED = 0.2
+# A smaller difference in seconds is not worth a mention.
+_LEAST_DELAY = 0.01
 
 
-def name(arm: str) -> str:
-    return _NAMES.get(arm, arm)
+def arm_in_words(arm: str) -> str:
+    return _CONTROL_NAMES.get(arm, arm)
+
+
+def arms_with_broken_answers(report: Report) -> list[str]:
+    """Return the arms in which over a fifth of the answers were cut off or missing."""
+    return [
+        name
+        for name, arm in report.arms.items()
+        if sum(arm.flags.values()) > _MOST_FLAGGED * arm.trials
+    ]
 
 
 def helps(report: Report) -> Answer:
+    """Say whether the skill helps in general, on cases like those of the suite."""
     main, *others = report.headline
-    size, base = f"{points(main.delta, sign=False)} points", name(main.baseline)
-    scores = f"it scores {percent(main.arm_score)}"
     tone = TONES[main.verdict]
     if main.verdict == "better":
-        text = f"Yes: {scores}, {size} above {base}" + "".join(map(_beyond, others))
-        tone = "good" if all(row.verdict == "better" for row in others) else "unsure"
-    elif main.verdict == "worse":
-        text = f"No, it does harm: {scores}, {size} below {base}"
-    elif main.verdict == "equivalent":
-        text = f"No: {scores}, within {points(report.margin, sign=False)} points of {base}"
-    elif main.held_back_by == "correction":
-        text = (
-            f"Not quite shown: {scores} against {percent(main.baseline_score)} for {base}, which "
-            "is significant alone but not after correcting for the number of tests"
-        )
-    elif main.blank_pairs:
-        text = f"Not settled: {scores} against {percent(main.baseline_score)} for {base}"
-        return Answer("Does it help?", f"{text}. {blank_pairs_text(main)}", "unsure")
-    elif main.held_back_by == "unscored":
-        text = (
-            f"Not settled: {scores} against {percent(main.baseline_score)} for {base}, but the "
-            "unscored trials could overturn a verdict"
-        )
+        text = _gain(main, others)
+        if any(row.verdict != "better" for row in others):
+            tone = "unsure"
+    elif main.verdict == "inconclusive" and main.blank_pairs and main.held_back_by != "correction":
+        text = f"Not settled: {_both_scores(main)}. {blank_pairs_text(main)}"
+        return Answer(_HELPS, text, "unsure")
     else:
-        text = (
-            f"Not shown: {scores} against {percent(main.baseline_score)} for {base}, and the true "
-            f"change could be anything from {span(main)} points"
-        )
-    if main.verdict != "better":
-        text += _clear(others)
-    if broken := _mostly_broken(report):
-        return Answer("Does it help?", f"{text}. {broken}", "unsure")
-    return Answer("Does it help?", f"{text}.", tone)
+        text = _no_gain(main, report.margin) + _clear_verdicts(others)
+    return _with_caveat(report, Answer(_HELPS, text, tone))
 
 
-def _clear(rows: list[Comparison]) -> str:
-    clear = [row for row in rows if row.verdict in ("better", "worse")]
-    return "".join(f"; it is {row.verdict} than {name(row.baseline)}" for row in clear)
+def _gain(main: Comparison, others: Sequence[Comparison]) -> str:
+    text = (
+        f"Yes: it scores {percent(main.arm_score)}, {points(main.delta, sign=False)} points "
+        f"above {arm_in_words(main.baseline)}"
+    )
+    for row in others:
+        text += _against_later_baseline(row)
+    return f"{text}."
 
 
-def _mostly_broken(report: Report) -> str:
-    """A score that rests on cut or missing answers measures the limits, not the prompt."""
-    arms = [n for n, arm in report.arms.items() if sum(arm.flags.values()) > 0.2 * arm.trials]
-    text = f"But over a fifth of the answers in {listing(arms)} were cut off or missing."
-    return text if arms else ""
-
-
-def _beyond(row: Comparison) -> str:
-    """What a second baseline says about a gain over the first."""
-    other, only = name(row.baseline), _ONLY.get(row.baseline)
+def _against_later_baseline(row: Comparison) -> str:
+    """Return a clause on what a later baseline says about a gain over the first."""
+    baseline = arm_in_words(row.baseline)
+    is_control = row.baseline in _CONTROL_NAMES
     if row.verdict == "better":
-        return f", and {points(row.delta, sign=False)} above {other}"
+        return f", and {points(row.delta, sign=False)} above {baseline}"
     if row.verdict == "worse":
-        return f", but {other} does better still"
+        return f", but {baseline} does better still"
+    if row.verdict == "equivalent" and is_control:
+        return f", but {baseline} does just as well"
     if row.verdict == "equivalent":
-        return f", but the gain is only {only}" if only else f", and level with {other}"
-    return f", but the gain may be only {only}" if only else f", and not clearly above {other}"
+        return f", and level with {baseline}"
+    if is_control:
+        return f", but {baseline} may do just as well"
+    return f", and not clearly above {baseline}"
+
+
+def _no_gain(main: Comparison, margin: float) -> str:
+    """Word any verdict but `better`."""
+    score = percent(main.arm_score)
+    baseline = arm_in_words(main.baseline)
+    if main.verdict == "worse":
+        drop = points(main.delta, sign=False)
+        return f"No, it does harm: it scores {score}, {drop} points below {baseline}."
+    if main.verdict == "equivalent":
+        return f"No: it scores {score}, within {points(margin, sign=False)} points of {baseline}."
+    if main.held_back_by == "correction":
+        return (
+            f"Not quite shown: {_both_scores(main)}. On its own that difference would count, but "
+            "as one of several comparisons it could still be luck."
+        )
+    if main.held_back_by == "unscored":
+        return (
+            f"Not settled: {_both_scores(main)}, but some trials are unscored, and they could "
+            "change the verdict."
+        )
+    return (
+        f"Not shown: {_both_scores(main)}, and the true change could be anything from "
+        f"{span(main)} points."
+    )
+
+
+def _both_scores(row: Comparison) -> str:
+    return (
+        f"it scores {percent(row.arm_score)} against {percent(row.baseline_score)} "
+        f"for {arm_in_words(row.baseline)}"
+    )
+
+
+def _clear_verdicts(rows: Sequence[Comparison]) -> str:
+    """Return a sentence, with a space before it, for each row that is better or worse."""
+    return "".join(
+        f" It is {row.verdict} than {arm_in_words(row.baseline)}."
+        for row in rows
+        if row.verdict in ("better", "worse")
+    )
+
+
+def _with_caveat(report: Report, answer: Answer) -> Answer:
+    """Weaken an answer that rests on many cut-off or missing answers."""
+    arms = arms_with_broken_answers(report)
+    if not arms:
+        return answer
+    caveat = f"But over a fifth of the answers in {listing(arms)} were cut off or missing."
+    return Answer(answer.question, f"{answer.text} {caveat}", "unsure")
 
 
 def helps_on_these_cases(report: Report) -> Answer:
-    """The lead of a small suite, which can seldom support a general claim."""
+    """Say what was observed. A small suite leads with this, as it seldom supports more."""
     main, *others = report.headline
-    theirs = [f"{percent(row.baseline_score)} for {name(row.baseline)}" for row in report.headline]
-    text = f"It scored {percent(main.arm_score)}, against {listing(theirs)}. "
-    p = f"{chance(main.p_these_cases)}; these cases only"
-    if main.these_cases == "inconclusive" and main.blank_pairs:
-        text += blank_pairs_text(main)
-    elif main.these_cases == "inconclusive" and main.delta == 0:
-        text += f"It is level with {name(main.baseline)} (these cases only)."
-    elif main.these_cases == "inconclusive":
-        text += f"The difference from {name(main.baseline)} may be sampling noise ({p})."
-    else:
-        side = "lead over" if main.these_cases == "better" else "loss to"
-        text += f"Its {side} {name(main.baseline)} is more than sampling noise ({p})."
-        level = [name(row.baseline) for row in others if row.these_cases != "better"]
-        if main.these_cases == "better" and level:
-            text += f" It has no clear lead over {listing(level)}."
-    if broken := _mostly_broken(report):
-        return Answer("Does it help?", f"{text} {broken}", "unsure")
-    return Answer("Does it help?", text, TONES[main.these_cases])
+    baselines = [
+        f"{percent(row.baseline_score)} for {arm_in_words(row.baseline)}" for row in report.headline
+    ]
+    scores = f"It scored {percent(main.arm_score)}, against {listing(baselines)}."
+    text = f"{scores} {_luck_or_not(main, others)}"
+    return _with_caveat(report, Answer(_HELPS, text, TONES[main.these_cases]))
+
+
+def _luck_or_not(main: Comparison, others: Sequence[Comparison]) -> str:
+    baseline = arm_in_words(main.baseline)
+    evidence = f"{chance(main.p_these_cases)}; these cases only"
+    if main.these_cases == "better":
+        text = f"Its lead over {baseline} is unlikely to be luck ({evidence})."
+        unbeaten = [arm_in_words(row.baseline) for row in others if row.these_cases != "better"]
+        if unbeaten:
+            text += f" It has no clear lead over {listing(unbeaten)}."
+        return text
+    if main.these_cases == "worse":
+        return f"Its loss to {baseline} is unlikely to be luck ({evidence})."
+    if main.blank_pairs:
+        return blank_pairs_text(main)
+    if main.delta == 0:
+        return f"It is level with {baseline} (these cases only)."
+    return f"The difference from {baseline} may be luck ({evidence})."
 
 
 def helps_in_general(report: Report) -> Answer:
-    main, answer = report.headline[0], helps(report)
+    """Say whether what a small suite showed would hold on other cases."""
+    main, *others = report.headline
+    answer = helps(report)
     text = answer.text
     if main.verdict == "inconclusive" and main.cases_needed:
         unit = "case" if report.units == report.cases else "independent case"
         text = (
-            f"Not settled: {count(main.cases, unit)} cannot tell; about {main.cases_needed:,} "
-            f"would, if the effect is as seen{_clear(report.headline[1:])}."
+            f"Not settled: {count(main.cases, unit)} cannot tell. About {main.cases_needed:,} "
+            f"would be enough, if the difference stays this size.{_clear_verdicts(others)}"
         )
     return Answer("On other cases like them?", text, answer.tone)
 
 
 def where(report: Report) -> Answer:
+    """Name the strata and metrics in which the first pair differs."""
     strata, metrics = split(report, report.pairs[0])
     if not strata and not metrics:
-        return Answer("Where?", "The suite has one stratum and one metric, so there is no split.")
-    found = []
-    for verdict in ("worse", "better"):
-        kinds = [row.stratum for row in strata if row.verdict == verdict]
-        measures = [row.metric for row in metrics if row.verdict == verdict]
-        places = [f"on {listing(kinds)} cases"] * bool(kinds)
-        places += [f"in {listing(measures)}"] * bool(measures)
-        if places:
-            found.append(f"{verdict} {', and '.join(places)}")
-    if not found:
-        return Answer("Where?", "No stratum or metric shows a clear change.")
-    text = "; ".join(found)
-    tone: Tone = "bad" if text.startswith("worse") else "good"
-    return Answer("Where?", f"It is {text}.", tone)
+        return Answer(
+            _WHERE,
+            "The suite has one kind of case (stratum) and one metric, so there is nothing to "
+            "break down.",
+        )
+    worse = places(report, "worse")
+    better = places(report, "better")
+    if worse and better:
+        return Answer(_WHERE, f"It is worse {worse}; better {better}.", "bad")
+    if worse:
+        return Answer(_WHERE, f"It is worse {worse}.", "bad")
+    if better:
+        return Answer(_WHERE, f"It is better {better}.", "good")
+    return Answer(_WHERE, "No kind of case (stratum) and no metric shows a clear change.")
+
+
+def places(report: Report, verdict: Verdict) -> str:
+    """Return where the first pair has this verdict, as in "on edge cases, and in format"."""
+    strata, metrics = split(report, report.pairs[0])
+    stratum_names = [row.stratum for row in strata if row.verdict == verdict]
+    metric_names = [row.metric for row in metrics if row.verdict == verdict]
+    phrases = []
+    if stratum_names:
+        phrases.append(f"on {listing(stratum_names)} cases")
+    if metric_names:
+        phrases.append(f"in {listing(metric_names)}")
+    return ", and ".join(phrases)
 
 
 def worth(report: Report) -> Answer:
+    """Set the gain beside the tokens, time and money that it costs."""
     main = report.headline[0]
-    ours, theirs = report.arms[main.arm], report.arms[main.baseline]
-    extras = []
-    if (now := ours.tokens) is not None and (before := theirs.tokens):
-        extras.append(f"{now - before:+,.0f} tokens ({now / before - 1:+.0%})")
-    timed = ours.latency is not None and theirs.latency is not None
-    if timed and abs(extra := (ours.latency or 0) - (theirs.latency or 0)) >= 0.01:
-        extras.append("+-"[extra < 0] + duration(abs(extra)))
-    price = f"{listing(extras)} a trial" if extras else "an unknown number of tokens"
-    if ours.cost is None or theirs.cost is None:
-        price += ", at an unknown price"
-    elif extra := 1000 * (ours.cost - theirs.cost):
-        price += f", or {'+-'[extra < 0]}{dollars(abs(extra))} for 1,000"
-    lead = {
-        "better": f"The gain of {points(main.delta, sign=False)} points takes",
-        "worse": "No: it lowers the score, and takes",
-        "equivalent": "Not for its score: it gains nothing that matters, and takes",
-        "inconclusive": "Not shown: the gain is unproven, and it takes",
-    }[main.verdict]
-    return Answer("Is it worth its cost?", f"{lead} {price}.")
+    arm = report.arms[main.arm]
+    baseline = report.arms[main.baseline]
+    leads = {
+        "better": f"It gains {points(main.delta, sign=False)} points.",
+        "worse": "No: it lowers the score.",
+        "equivalent": "Not for its score: any gain is too small to matter.",
+        "inconclusive": "Not shown: the gain is unproven.",
+    }
+    sentences = [leads[main.verdict], _extra_usage(arm, baseline)]
+    if price := _extra_price(arm, baseline):
+        sentences.append(price)
+    return Answer("Is it worth its cost?", " ".join(sentences))
 
 
-def next_step(report: Report) -> Answer:
-    main, *others = report.headline
-    strata, metrics = split(report, report.pairs[0])
-    harmed = [row.stratum for row in strata if row.verdict == "worse"]
-    harmed += [row.metric for row in metrics if row.verdict == "worse"]
-    unbeaten = [row for row in others if row.verdict != "better"]
-    if _mostly_broken(report) or (main.held_back_by == "unscored" and main.blank_pairs):
-        text = "Give the model room first, as the diagnosis says, and run it again."
-    elif main.arm_score == main.baseline_score and main.arm_score in (0, 1):
-        text = (
-            "Both arms pass everything, so this suite cannot show a gain. Add harder cases."
-            if main.arm_score
-            else "Both arms fail everything. Read a case to see whether the metrics are fair."
-        )
-    elif main.held_back_by == "unscored":
-        text = "Mend what left trials unscored, and run it again; finished calls are cached."
-    elif main.verdict == "worse":
-        text = "Do not ship it as it is. Read the cases that fell most."
-    elif harmed:
-        text = f"Mend the harm ({listing(harmed)}) before you ship it. Read the cases that fell."
-    elif beaten := [name(row.baseline) for row in others if row.verdict == "worse"]:
-        text = f"Use {beaten[0]} instead: it does better."
-    elif main.verdict == "equivalent":
-        text = "Drop the skill for this model, or add the cases that it was written for."
-    elif main.verdict == "inconclusive":
-        needed = f"about {main.cases_needed:,} in all" if main.cases_needed else "a great many"
-        needed += " (a group counts as one)" * (report.units != report.cases)
-        text = f"Add cases: {needed} would settle it, if the effect is as seen."
-    elif fell := [row.stratum for row in strata if row.delta < -STRATUM_DROP - 1e-9]:
-        more = "without --stop-early" if report.looks else "more of them"
-        text = f"The {listing(fell)} cases fell, but are few. Run {more} before you ship."
-    elif unbeaten:
-        row = unbeaten[0]
-        text = f"Try {name(row.baseline)} in its place, or add cases that need the skill's content."
-        if row.cases_needed:
-            text += f" About {row.cases_needed:,} cases would tell them apart or show them alike."
-    elif report.versions_tried > 1 and not report.confirmation:
-        text = "Run it with --confirm: after several versions, the best may owe something to luck."
-    else:
-        text = "Keep it, if that cost suits you."
-    return Answer("Next:", text)
+def _extra_usage(arm: ArmSummary, baseline: ArmSummary) -> str:
+    clauses = []
+    if arm.tokens is not None and baseline.tokens:
+        extra = arm.tokens - baseline.tokens
+        direction = "fewer" if extra < 0 else "more"
+        change = arm.tokens / baseline.tokens - 1
+        amount = count(round(abs(extra)), f"{direction} token")
+        clauses.append(f"uses {amount} ({change:+.0%})")
+    if arm.latency is not None and baseline.latency is not None:
+        delay = arm.latency - baseline.latency
+        if abs(delay) >= _LEAST_DELAY:
+            direction = "less" if delay < 0 else "longer"
+            clauses.append(f"takes {duration(abs(delay))} {direction}")
+    if not clauses:
+        return "It uses an unknown number of tokens."
+    return f"Each trial {listing(clauses)}."
+
+
+def _extra_price(arm: ArmSummary, baseline: ArmSummary) -> str | None:
+    if arm.cost is None or baseline.cost is None:
+        return "The price is unknown."
+    extra = PRICED_TRIALS * (arm.cost - baseline.cost)
+    if extra == 0:
+        return None
+    direction = "less" if extra < 0 else "more"
+    return f"It costs {dollars(abs(extra))} {direction} for {PRICED_TRIALS:,} trials."

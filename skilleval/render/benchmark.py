@@ -23,7 +23,7 @@ def benchmark(
     read: Callable[[Trial], Evidence | None],
 ) -> str:
     if not (report.headline and report.pairs) or report.pairs[0][0] != "skill":
-        raise InputError("benchmark.json takes a complete run of `compare` or `gate`.")
+        raise InputError("benchmark.json needs a complete run of `compare` or `gate`.")
     names = dict(zip(report.pairs[0], ("with_skill", "without_skill"), strict=True))
     ids = [case.id for case in manifest.suite.cases]
     # Its viewer wants numbers for ids.

@@ -17,6 +17,11 @@ TONES: dict[str, Tone] = {
     "equivalent": "plain",
     "inconclusive": "unsure",
 }
+# A heat map's full colour stands for at least this many points, so that small values stay pale.
+_LEAST_HEAT_SCALE = 10
+_AXIS_LIMITS = (0.1, 0.2, 0.3, 0.5, 0.75, 1.0)
+# The long interval of fewer cases runs off the scale, so that it does not squeeze the rest.
+_FEWEST_CASES_ON_SCALE = 10
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class Estimate:
+    """One row of a forest plot."""
+
     label: str
     row: Comparison
     detail: str
@@ -49,11 +56,11 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Forest:
-    """Differences with drawn intervals."""
+    """A forest plot: a table of differences, each with its interval drawn as a line."""
 
     heading: str
     estimates: Sequence[Estimate]
-    # The heading of the estimates' `detail`.
+    # This heads the column of the estimates' `detail`.
     detail: str = "score"
 
 
@@ -69,49 +76,59 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class CostGrid(Grid):
+    """The table of each arm's score and costs, under which HTML plots gain against cost."""
+
+
+@dataclass(frozen=True)
 class Spot:
+    """One cell of a heat map."""
+
     text: str
-    # Sets its colour.
+    # The value, in points, sets the cell's colour.
     value: float = 0.0
     below: str = ""
 
 
 @dataclass(frozen=True)
 class Heat:
+    """A heat map: a table whose cells are coloured by their values."""
+
     header: Sequence[str]
     rows: Sequence[tuple[str, Sequence[Spot]]]
 
     def depth(self, spot: Spot) -> float:
-        """From -1 to 1. The scale is at least 10 points, so that small values stay pale."""
-        return spot.value / max(10, *(abs(s.value) for _, spots in self.rows for s in spots))
+        """Return the strength of a cell's colour, from -1 to 1."""
+        sizes = [abs(each.value) for _, spots in self.rows for each in spots]
+        return spot.value / max(_LEAST_HEAT_SCALE, *sizes)
 
 
 @dataclass(frozen=True)
 class Note:
     text: str
-    # With one, the note is to stand out.
+    # A note with a label is drawn to stand out.
     label: str = ""
-    # About paths on this machine: of no use on a page that is shared.
+    # A local note names paths on this machine, so pages that are shared leave it out.
     local: bool = False
 
 
 @dataclass(frozen=True)
 class Diff:
-    """Each line leads to the Fold that its `edit` names."""
+    """Changed lines, each of which links to the Fold that its `edit` names."""
 
     lines: Sequence[DiffLine]
 
 
 @dataclass(frozen=True)
 class Texts:
-    """Headed texts, side by side. For HTML only."""
+    """Texts with headings, side by side. Only HTML draws them."""
 
     columns: Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Closed until it is opened. For HTML only."""
+    """Blocks that stay hidden until the reader opens them. Only HTML draws them."""
 
     name: str
     heading: str
@@ -122,15 +139,25 @@ Block = Title | Answer | Forest | Bullets | Grid | Heat | Note | Diff | Texts | 
 
 
 def estimate(label: str, row: Comparison) -> Estimate:
-    scores = f"{percent(row.baseline_score)[:-1]} → {percent(row.arm_score):>4}"
-    verdict = row.verdict + "*" * bool(row.held_back_by)
-    return Estimate(label, row, scores, verdict, TONES[row.verdict])
+    before = percent(row.baseline_score).removesuffix("%")
+    scores = f"{before} → {percent(row.arm_score):>4}"
+    return Estimate(label, row, scores, starred(row.verdict, row), TONES[row.verdict])
+
+
+def starred(verdict: str, row: Comparison) -> str:
+    """Add the star that points to a footnote, if something held the row's verdict back."""
+    return f"{verdict}*" if row.held_back_by else verdict
 
 
 def axis_limit(blocks: Sequence[Block]) -> float:
-    """One scale for all of a page's intervals, so that lengths compare."""
+    """Choose one scale for all of a page's intervals, so that their lengths compare."""
     rows = [each.row for block in blocks if isinstance(block, Forest) for each in block.estimates]
-    # The long interval of a few cases runs off the scale, and does not squeeze the rest.
-    ends = [end for row in rows if row.cases >= 10 or row is rows[0] for end in row.ci]
-    reach = max(map(abs, [0, *ends, *(row.delta for row in rows)]))
-    return next(limit for limit in (0.1, 0.2, 0.3, 0.5, 0.75, 1.0, reach) if limit >= reach)
+    values = [row.delta for row in rows]
+    for row in rows:
+        if row.cases >= _FEWEST_CASES_ON_SCALE or row is rows[0]:
+            values += row.ci
+    largest = max(map(abs, values), default=0)
+    for limit in _AXIS_LIMITS:
+        if limit >= largest:
+            return limit
+    return largest

@@ -1,15 +1,18 @@
-"""The page of a comparison."""
+"""Lay out the body of a page that compares arms."""
 
 from collections.abc import Iterator
 
 from skilleval.analysis.report import Report
 from skilleval.render import answers, pieces
 from skilleval.render.blocks import Answer, Block, Forest, Note, estimate
+from skilleval.render.next_step import next_step
 
 
 def comparison(report: Report, full: bool) -> Iterator[Block]:
-    if (arm := report.pairs[0][0]) != "skill":
-        yield Note(f'Here "it" is the arm {arm}, against {report.pairs[0][1]}.', "Mind:")
+    """Answer the three questions about one arm against its baselines."""
+    arm, baseline = report.pairs[0]
+    if arm != "skill":
+        yield Note(f'In this report, "it" is the arm {arm}, compared with {baseline}.', "Note:")
     if report.small:
         yield answers.helps_on_these_cases(report)
         yield from pieces.checks(report)
@@ -23,17 +26,24 @@ def comparison(report: Report, full: bool) -> Iterator[Block]:
     yield answers.worth(report)
     yield pieces.costs(report)
     yield from pieces.noise(report)
-    yield answers.next_step(report)
+    yield next_step(report)
 
 
 def plain_pairs(report: Report) -> Iterator[Block]:
-    """Several arms from another harness, none of which is the one under study."""
+    """Compare several arms, none of which is the one under study."""
     clear = [
         f"{row.arm} is {row.verdict} than {row.baseline}"
         for row in report.headline
         if row.verdict in ("better", "worse")
     ]
-    yield Answer("Which arms differ?", ("; ".join(clear) or "None is shown to") + ".")
-    yield Forest("arms", [estimate(f"{r.arm} vs {r.baseline}", r) for r in report.headline])
+    text = "; ".join(clear) or "No arm is shown to differ from another"
+    yield Answer("Which arms differ?", f"{text}.")
+    yield from pair_tables(report)
+
+
+def pair_tables(report: Report) -> Iterator[Block]:
+    """Yield the difference within each pair of arms, and the arms' costs."""
+    estimates = [estimate(f"{row.arm} vs {row.baseline}", row) for row in report.headline]
+    yield Forest("arms", estimates)
     yield from pieces.held_back(report.headline)
     yield pieces.costs(report)

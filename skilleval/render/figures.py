@@ -1,20 +1,29 @@
-"""Numbers as people read them."""
+"""Write numbers as people read them."""
 
 from skilleval.analysis.report import Comparison
-from skilleval.core.text import points
+from skilleval.core.text import count, points
 
 UNKNOWN = "unknown"
+# One trial costs too little to read, so a price is given for this many.
+PRICED_TRIALS = 1000
+_SECONDS_IN = {"days": 86400, "h": 3600, "min": 60}
 
 
 def percent(share: float | None) -> str:
     if share is None:
         return "-"
     # 100% and 0% must mean all and none.
-    return f"{share:.1%}" if 0 < round(share, 6) < 0.01 or 0.99 < share < 0.9999 else f"{share:.0%}"
+    nearly_none = 0 < round(share, 6) < 0.01
+    nearly_all = 0.99 < share < 0.9999
+    if nearly_none or nearly_all:
+        return f"{share:.1%}"
+    return f"{share:.0%}"
 
 
 def span(row: Comparison) -> str:
-    return f"{points(row.ci[0])} to {points(row.ci[1])}"
+    """Write a comparison's interval in points."""
+    low, high = row.ci
+    return f"{points(low)} to {points(high)}"
 
 
 def chance(p: float) -> str:
@@ -26,7 +35,10 @@ def dollars(amount: float | None) -> str:
         return UNKNOWN
     if amount == 0:
         return "$0"
-    return f"${amount:,.2f}" if amount >= 0.1 else f"${amount:.6f}".rstrip("0").ljust(5, "0")
+    if amount >= 0.1:
+        return f"${amount:,.2f}"
+    # A small amount gets as many decimals as it needs, from two to six.
+    return f"${amount:.6f}".rstrip("0").ljust(len("$0.00"), "0")
 
 
 def tokens(number: float | None) -> str:
@@ -36,7 +48,16 @@ def tokens(number: float | None) -> str:
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return UNKNOWN
-    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+    for unit, size in _SECONDS_IN.items():
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
-    return f"{seconds:.0f} s" if seconds >= 10 else f"{round(seconds, 2):.2g} s"
+    if seconds >= 10:
+        return f"{seconds:.0f} s"
+    return f"{round(seconds, 2):.2g} s"
+
+
+def suite_size(cases: int, units: int) -> str:
+    """Write the number of cases, and the number that the statistics count if that is smaller."""
+    if units == cases:
+        return count(cases, "case")
+    return f"{count(cases, 'case')} ({units:,} with each group counted once)"

@@ -9,15 +9,15 @@ from skilleval.core.errors import StopKind
 from skilleval.core.text import count
 from skilleval.render.blocks import Answer, Block, Grid, Note, Title
 from skilleval.render.comparison import comparison, plain_pairs
-from skilleval.render.figures import dollars, duration
+from skilleval.render.figures import dollars, duration, suite_size
 from skilleval.render.junit import TestSuite, suite_of
 from skilleval.render.pieces import tool_use
 
 # After these, running the same command again can finish the run.
 _RESUMABLE: tuple[StopKind, ...] = ("fault", "budget", "interrupted", "unfinished")
 _ENDINGS = {
-    "settled": "Stopped early, with the headline settled",
-    "hopeless": "Stopped early, since the remaining cases would hardly settle the headline",
+    "settled": "Stopped early, because the main verdicts were settled",
+    "hopeless": "Stopped early, because the remaining cases were unlikely to give a verdict",
     "last look": "Ran to the end",
 }
 
@@ -27,9 +27,9 @@ class Page:
     """A command's result, laid out once for every format."""
 
     blocks: Sequence[Block]
-    # For JUnit.
+    # These are the tests that the JUnit format lists.
     suites: Sequence[TestSuite] = ()
-    # For CSV, where the run has a table of its own in place of its trials.
+    # The CSV format writes this in place of the trials, where a run has a table of its own.
     table: str | None = None
 
 
@@ -40,12 +40,20 @@ def plain_page(report: Report, full: bool) -> Page:
 
 def comparisons(report: Report, full: bool) -> Iterator[Block]:
     """Yield the body of a page for a report's comparisons, or say why there are none."""
-    if not report.headline:
+    if report.complete and not report.pairs:
+        yield Answer("Nothing was compared.", "This run only gathered trials, and it finished.")
+        yield _trial_counts(report)
+    elif not report.headline:
         yield from no_verdict(report)
-    elif len({arm for arm, _ in report.pairs}) == 1:
+    elif _studies_one_arm(report):
         yield from comparison(report, full)
     else:
         yield from plain_pairs(report)
+
+
+def _studies_one_arm(report: Report) -> bool:
+    first_arm, _ = report.pairs[0]
+    return all(arm == first_arm for arm, _ in report.pairs)
 
 
 def framed(
@@ -57,22 +65,27 @@ def framed(
     body_explains_stop: bool = True,
 ) -> list[Block]:
     """Put the title above a page's body, and the diagnoses, warnings and costs below it."""
-    told = {str(diagnosis) for diagnosis in report.diagnoses}
+    already_said = {str(diagnosis) for diagnosis in report.diagnoses}
     if report.stopped and body_explains_stop:
-        told.add(report.stopped)
+        already_said.add(report.stopped)
     blocks = [heading or title(report), *body]
     if with_tools and report.headline:
         blocks += tool_use(report)
-    blocks += [Note(str(diagnosis), "Diagnosis:") for diagnosis in report.diagnoses]
-    blocks += [Note(warning, "Warning:") for warning in report.warnings if warning not in told]
+    for diagnosis in report.diagnoses:
+        blocks.append(Note(str(diagnosis), "Diagnosis:"))
+    for warning in report.warnings:
+        if warning not in already_said:
+            blocks.append(Note(warning, "Warning:"))
     return [*blocks, *_looks(report), *footer(report)]
 
 
 def _looks(report: Report) -> Iterator[Note]:
-    if (looks := report.looks) and looks.ended:
+    looks = report.looks
+    if looks and looks.ended:
         yield Note(
             f"{_ENDINGS[looks.ended]}: {report.units} of {looks.planned[-1]} cases, look "
-            f"{looks.taken} of {len(looks.planned)}. Verdicts and intervals allow for the looks."
+            f"{looks.taken} of {len(looks.planned)}. A look is a check of the results so far, and "
+            "the verdicts and intervals allow for those checks."
         )
 
 
@@ -84,49 +97,84 @@ def title(report: Report) -> Title:
         subject += f" v{report.suite.version}"
     if report.skill and report.skill.hash:
         subject = f"{report.skill.name} on {subject}"
-    size = count(report.cases, "case")
-    if report.units != report.cases:
-        size += f" ({report.units:,} with each group as one)"
     parts = [subject]
     if report.controls:
         parts.append(report.controls.model)
-    parts.append(f"{size} x {count(report.repeats, 'repeat')}")
+    parts.append(f"{suite_size(report.cases, report.units)} x {count(report.repeats, 'repeat')}")
     return Title(", ".join(parts))
 
 
 def no_verdict(report: Report) -> Iterator[Block]:
+    """Say why a run that should have given a verdict has none."""
     text = report.stopped or "No case was scored in both arms."
     if report.controls and report.stop_kind in _RESUMABLE:
         text += " Finished calls are cached: the same command goes on from here."
     yield Answer("No verdict.", text, "bad")
-    rows = [[name, str(arm.trials), str(arm.unscored)] for name, arm in report.arms.items()]
     # Where a later stage stopped, these counts would look as if nothing were wrong.
-    if rows and report.stopped_in is None:
-        yield Grid(["arm", "trials done", "unscored"], rows)
+    if report.arms and report.stopped_in is None:
+        yield _trial_counts(report)
+
+
+def _trial_counts(report: Report) -> Grid:
+    rows = [[name, str(arm.trials), str(arm.unscored)] for name, arm in report.arms.items()]
+    return Grid(["arm", "trials done", "unscored"], rows)
 
 
 def footer(report: Report) -> Iterator[Note]:
+    """Say what the run cost and where it is saved. Imported trials have no such facts."""
     if report.controls is None:
         return
-    if report.confirmation:
-        again = f", for time number {report.confirmation}" if report.confirmation > 1 else ""
-        yield Note(f"Every arm ran on fresh seeds{again}.")
+    yield from _seeds(report)
+    yield _spending(report)
+    yield from _prompt_cache(report)
+    yield from _where_to_read(report)
+
+
+def _seeds(report: Report) -> Iterator[Note]:
+    if report.confirmation > 1:
+        yield Note(f"Every arm ran on fresh seeds (confirmation number {report.confirmation}).")
+    elif report.confirmation:
+        yield Note("Every arm ran on fresh seeds.")
     elif report.versions_tried > 1:
         yield Note(
-            f"{report.versions_tried} versions were tried on this suite and its cached baselines; "
-            "--confirm reruns all arms."
+            f"{report.versions_tried} versions were tried on this suite against the same cached "
+            "baselines, so one may look good by luck. --confirm reruns all arms."
         )
-    calls = [f"{count(report.calls.made, 'call')} made", f"{report.calls.cached:,} cached"]
-    calls += [count(report.calls.retries, "retry", "retries")] if report.calls.retries else []
-    calls[0] += f" ({report.calls.judge:,} by the judge)" * bool(report.calls.judge)
-    spent = "spend unknown" if report.spent is None else f"{dollars(report.spent)} spent"
-    yield Note(f"This run: {', '.join(calls)}, {spent}, {duration(report.seconds)}.")
-    if (kept := report.prompt_cache) and kept.tokens:
-        saved = f", which saved {dollars(kept.saved)}" * (kept.saved > 0)
-        yield Note(f"The provider's prompt cache held {kept.tokens:,} input tokens{saved}.")
-    if report.run and report.moved:
-        case = min(report.moved, key=lambda move: (move.change > 0, -abs(move.change))).case
-        words = ["--"] * case.startswith("-") + [report.run, case]
-        yield Note(f"Read a case: skilleval show {shlex.join(words)}", local=True)
-    elif report.run:
+
+
+def _spending(report: Report) -> Note:
+    calls = report.calls
+    made = f"{count(calls.made, 'call')} made"
+    if calls.judge:
+        made += f" ({calls.judge:,} by the judge)"
+    parts = [made, f"{calls.cached:,} cached"]
+    if calls.retries:
+        parts.append(count(calls.retries, "retry", "retries"))
+    parts.append("spend unknown" if report.spent is None else f"{dollars(report.spent)} spent")
+    parts.append(duration(report.seconds))
+    return Note(f"This run: {', '.join(parts)}.")
+
+
+def _prompt_cache(report: Report) -> Iterator[Note]:
+    cache = report.prompt_cache
+    if cache is None or not cache.tokens:
+        return
+    text = f"The provider's prompt cache held {cache.tokens:,} input tokens"
+    if cache.saved > 0:
+        text += f", which saved {dollars(cache.saved)}"
+    yield Note(f"{text}.")
+
+
+def _where_to_read(report: Report) -> Iterator[Note]:
+    if not report.run:
+        return
+    if not report.moved:
         yield Note(f"Saved in {report.run}", local=True)
+        return
+    # The largest loss teaches most. Where no case fell, the largest gain stands in.
+    losses = [move for move in report.moved if move.change <= 0]
+    case = max(losses or report.moved, key=lambda move: abs(move.change)).case
+    arguments = [report.run, case]
+    if case.startswith("-"):
+        arguments.insert(0, "--")
+    yield Note(f"Read a case: skilleval show {shlex.join(arguments)}", local=True)

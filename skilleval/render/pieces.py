@@ -1,130 +1,179 @@
-"""Blocks that several pages share."""
+"""Build the blocks that several pages share."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from skilleval.analysis.report import Comparison, Report
+from skilleval.analysis.report import ArmSummary, Comparison, Report
 from skilleval.core.text import listing, points, shorten
-from skilleval.render.blocks import Answer, Block, Forest, Grid, Note, estimate
-from skilleval.render.figures import dollars, duration, percent, tokens
+from skilleval.render.blocks import Answer, Block, CostGrid, Forest, Grid, Note, estimate
+from skilleval.render.figures import PRICED_TRIALS, dollars, duration, percent, tokens
 
 _CHECKS_SHOWN = 8
+_MOVES_SHOWN = 3
+_LONGEST_CASE_ID = 44
 _HELD_BACK = {
-    "correction": "* The interval leaves out 0, but not after correcting for the number of tests.",
-    "unscored": "* Unscored or cut-off trials, at their worst, could overturn this row's verdict.",
+    "correction": "* The interval leaves out 0, but among several comparisons that could be luck.",
+    "unscored": "* Some trials were unscored or cut off, and could change this row's verdict.",
 }
 
 
 def split(report: Report, pair: tuple[str, str]) -> tuple[list[Comparison], list[Comparison]]:
-    """A pair's rows by stratum, and by metric. A lone one only repeats the headline."""
+    """Return a pair's rows by stratum, and its rows by metric."""
     rows = [row for row in report.comparisons if (row.arm, row.baseline) == pair]
     strata = [row for row in rows if row.stratum != "all"]
     metrics = [row for row in rows if row.metric != "score"]
-    return (strata if len(strata) > 1 else []), (metrics if len(metrics) > 1 else [])
+    # A lone stratum or metric only repeats the headline.
+    if len(strata) == 1:
+        strata = []
+    if len(metrics) == 1:
+        metrics = []
+    return strata, metrics
 
 
 def breakdown(report: Report, full: bool) -> Iterator[Block]:
-    """Of the first pair, or with `full` of every pair."""
-    drawn = report.headline
-    for pair in report.pairs if full else report.pairs[:1]:
-        strata, metrics = split(report, pair)
+    """Draw the strata, metrics and tags of the first pair, or with `full` of every pair."""
+    drawn = list(report.headline)
+    pairs = report.pairs if full else report.pairs[:1]
+    for arm, baseline in pairs:
+        strata, metrics = split(report, (arm, baseline))
+        has_verdict = any(row.verdict != "inconclusive" for row in strata + metrics)
         # A small suite's parts are too small to draw, unless one of them has a verdict.
-        if report.small and not full and all(r.verdict == "inconclusive" for r in strata + metrics):
+        if report.small and not full and not has_verdict:
             continue
-        of = f": {pair[0]} against {pair[1]}" if full else ""
+        suffix = f": {arm} against {baseline}" if full else ""
         if strata:
-            yield Forest(f"stratum{of}", [estimate(f"{r.stratum} ({r.cases})", r) for r in strata])
+            yield _by_stratum(f"stratum{suffix}", strata)
         if metrics:
-            yield Forest(f"metric{of}", [estimate(f"{r.metric} ({r.cases})", r) for r in metrics])
+            estimates = [estimate(f"{row.metric} ({row.cases})", row) for row in metrics]
+            yield Forest(f"metric{suffix}", estimates)
         drawn += strata + metrics
     if report.slices:
-        yield Forest("cases", [estimate(f"{r.stratum} ({r.cases})", r) for r in report.slices])
+        yield _by_stratum("cases", report.slices)
     yield from held_back([*drawn, *report.slices])
-    if passing := [
-        f"{n} {percent(a.all_pass)}" for n, a in report.arms.items() if a.all_pass is not None
-    ]:
-        yield Note(f"Cases that pass every assertion: {', '.join(passing)}.")
+    yield from _all_assertions(report)
+
+
+def _by_stratum(heading: str, rows: Sequence[Comparison]) -> Forest:
+    return Forest(heading, [estimate(f"{row.stratum} ({row.cases})", row) for row in rows])
+
+
+def _all_assertions(report: Report) -> Iterator[Note]:
+    shares = [
+        f"{name} {percent(arm.all_pass)}"
+        for name, arm in report.arms.items()
+        if arm.all_pass is not None
+    ]
+    if shares:
+        yield Note(f"Cases that pass every assertion: {', '.join(shares)}.")
 
 
 def tool_use(report: Report) -> Iterator[Block]:
+    """Count each arm's tool calls, and list the skill's files that were read or not."""
     arms = {name: arm.tools for name, arm in report.arms.items() if arm.tools}
     if not arms:
         return
-    yield Answer("Tools:", "What the arms did. Firing is no part of the score.")
-    rows = [
-        [
-            name,
-            percent(t.fired),
-            *map(str, (t.calls, t.failures, t.repaired, t.loops, t.false_claims)),
-        ]
-        for name, t in arms.items()
-    ]
-    yield Grid(["arm", "fired", "calls", "failed", "repaired", "loops", "false claims"], rows)
+    yield Answer(
+        "Tools:",
+        "This is how each arm used its tools. Whether the skill was loaded does not count toward "
+        "the score.",
+    )
+    rows = []
+    for name, tools in arms.items():
+        counts = [tools.calls, tools.failures, tools.repaired, tools.loops, tools.false_claims]
+        rows.append([name, percent(tools.fired), *map(str, counts)])
+    yield Grid(["arm", "loaded", "calls", "failed", "repaired", "loops", "false claims"], rows)
     files = arms["skill"].files_read if "skill" in arms else {}
-    if read := [f"{path} ({trials})" for path, trials in files.items() if trials]:
-        yield Note(f"Files read, by trials: {listing(read)}.")
-    if unread := [path for path, trials in files.items() if not trials]:
-        yield Note(f"Never read, and so untested: {listing(unread)}.")
+    read = [f"{path} ({trials})" for path, trials in files.items() if trials]
+    unread = [path for path, trials in files.items() if not trials]
+    if read:
+        yield Note(f"Files read, and in how many trials: {listing(read)}.")
+    if unread:
+        yield Note(f"These files were never read, so they are untested: {listing(unread)}.")
 
 
 def held_back(rows: Sequence[Comparison]) -> Iterator[Note]:
+    """Explain the stars beside these rows' verdicts."""
     for reason, text in _HELD_BACK.items():
         if any(row.held_back_by == reason for row in rows):
             yield Note(text)
 
 
 def checks(report: Report) -> Iterator[Block]:
-    shown = report.checks[:_CHECKS_SHOWN]
-    rows = [
-        [
-            f"{check.case} {check.metric}",
-            *("{}/{}".format(*check.passes[arm]) for arm in report.arms),
-            check.status,
-        ]
-        for check in shown
-    ]
-    yield Grid(["check", *report.arms, f"against {report.pairs[0][1]}"], rows)
-    if len(shown) < len(report.checks):
+    """List the first checks, with how often each arm passed them."""
+    rows = []
+    for check in report.checks[:_CHECKS_SHOWN]:
+        counts = [check.passes[arm] for arm in report.arms]
+        cells = [f"{passed}/{scored}" for passed, scored in counts]
+        rows.append([f"{check.case} {check.metric}", *cells, check.status])
+    _, baseline = report.pairs[0]
+    yield Grid(["check", *report.arms, f"against {baseline}"], rows)
+    if len(report.checks) > _CHECKS_SHOWN:
         totals = Counter(check.status for check in report.checks)
         tally = ", ".join(f"{status} {number}" for status, number in totals.items())
         yield Note(f"Of all {len(report.checks)} checks: {tally}.")
 
 
 def moves(report: Report) -> Iterator[Note]:
+    """Name the cases whose scores rose most, and then those that fell most."""
+    gains = [move for move in report.moved if move.change > 0]
+    losses = [move for move in report.moved if move.change < 0]
     sides = []
-    for word, sign in (("up", 1), ("down", -1)):
-        moved = [move for move in report.moved if sign * move.change > 0][:3]
-        if moved:
-            cases = ", ".join(f"{shorten(m.case, 44)} {points(m.change)}" for m in moved)
-            sides.append(f"{word} {cases}")
-    if sides:
-        yield Note(f"Moved most: {'; '.join(sides)}.")
-
-
-def costs(report: Report) -> Grid:
-    rows = [
-        [
-            name,
-            percent(arm.score)
-            + (f" ±{points(arm.spread.half_range, False)}" if arm.spread else ""),
-            tokens(arm.input_tokens),
-            tokens(arm.output_tokens),
-            dollars(arm.cost and 1000 * arm.cost),
-            duration(arm.latency),
-            percent(arm.context_share),
-            duration(arm.age) if arm.cached else "new" if report.controls else "-",
+    for side in (gains, losses):
+        cases = [
+            f"{shorten(move.case, _LONGEST_CASE_ID)} {points(move.change)}"
+            for move in side[:_MOVES_SHOWN]
         ]
-        for name, arm in report.arms.items()
-    ]
+        if cases:
+            sides.append(", ".join(cases))
+    if sides:
+        yield Note(f"Cases that moved most: {'; '.join(sides)}.")
+
+
+def costs(report: Report) -> CostGrid:
     header = ["arm", "score", "tokens in", "out", "cost/1,000", "latency", "context", "age"]
-    return Grid(header, rows)
+    rows = []
+    for name, arm in report.arms.items():
+        score = percent(arm.score)
+        if arm.spread:
+            score += f" ±{points(arm.spread.half_range, sign=False)}"
+        price = None if arm.cost is None else PRICED_TRIALS * arm.cost
+        rows.append(
+            [
+                name,
+                score,
+                tokens(arm.input_tokens),
+                tokens(arm.output_tokens),
+                dollars(price),
+                duration(arm.latency),
+                percent(arm.context_share),
+                _age(arm, report),
+            ]
+        )
+    return CostGrid(header, rows)
+
+
+def _age(arm: ArmSummary, report: Report) -> str:
+    if arm.cached:
+        return duration(arm.age)
+    # Trials that were imported from a table have no controls, and no known age.
+    return "new" if report.controls else "-"
 
 
 def noise(report: Report) -> Iterator[Note]:
-    for each in report.noise[:1]:
-        text = "± is half the range over repeats."
-        if total := each.between_cases + each.within_cases:
-            text += f" Variance: {each.between_cases / total:.0%} between cases, "
-            text += f"{each.within_cases / total:.0%} within."
-        over = "over" if each.rule_of_thumb else "not over"
-        yield Note(f"{text} Cross-check: the gain is {over} twice the ± of {each.baseline}.")
+    """Explain the ± in the table of costs, and say where the first pair's noise comes from."""
+    if not report.noise:
+        return
+    first = report.noise[0]
+    sentences = ["± is half the gap between an arm's best and worst repeat."]
+    total = first.between_cases + first.within_cases
+    if total:
+        sentences.append(
+            f"Of the variation in the gain, {first.between_cases / total:.0%} comes from "
+            f"differences between cases, and {first.within_cases / total:.0%} from chance between "
+            "repeats."
+        )
+    outcome = "this one is" if first.rule_of_thumb else "this one is not"
+    sentences.append(
+        f"As a rough check, a gain should be over twice the ± of {first.baseline}, and {outcome}."
+    )
+    yield Note(" ".join(sentences))

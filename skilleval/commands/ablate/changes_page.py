@@ -1,47 +1,69 @@
-"""The page of an author's changes, each tested alone."""
+"""Lay out the page of an author's changes, each tested alone."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from skilleval.commands.ablate.result import AblateReport
+from skilleval.analysis.report import Comparison
+from skilleval.commands.ablate.result import AblateReport, ChangeResult, ChangeVerdict
 from skilleval.core.text import listing
 from skilleval.render import pieces
-from skilleval.render.blocks import Answer, Block, Estimate, Forest, Note, Tone, estimate
+from skilleval.render.blocks import Answer, Block, Forest, Note, Tone, estimate
 
 _TONES: dict[str, Tone] = {"helps": "good", "hurts": "bad", "undecided": "unsure"}
-_ORDER = ("hurts", "helps", "harmless", "undecided", "untested")
+_ORDER: tuple[ChangeVerdict, ...] = ("hurts", "helps", "harmless", "undecided", "untested")
 
 
 def changes(report: AblateReport, full: bool) -> Iterator[Block]:
-    named = {
-        verdict: [
-            each.name + " (these cases only)" * each.these_cases_only
-            for each in report.changes
-            if each.verdict == verdict
-        ]
-        for verdict in _ORDER
-    }
-    text = " ".join(f"{word.title()}: {listing(names)}." for word, names in named.items() if names)
-    yield Answer("Which change did what?", text, "bad" if named["hurts"] else "plain")
+    yield _summary(report)
     rows = {row.arm: row for row in report.headline}
-    estimates: list[Estimate] = []
-    for each in report.changes:
-        drawn = estimate(each.name, rows[each.arm])
-        tone = _TONES.get(each.verdict, "plain")
-        estimates.append(Estimate(each.name, drawn.row, drawn.detail, each.verdict, tone))
-    whole = [estimate("all together", rows["skill"])] if "skill" in rows else []
-    yield Forest("change alone", estimates + whole)
-    for each in report.changes:
-        if each.harms and each.verdict != "hurts":
-            yield Note(f"{each.name} falls short in {listing(each.harms)}.", "Mind:")
+    estimates = []
+    for change in report.changes:
+        tone = _TONES.get(change.verdict, "plain")
+        drawn = estimate(change.name, rows[change.arm])
+        estimates.append(replace(drawn, verdict=change.verdict, tone=tone))
+    together = rows.get("skill")
+    if together:
+        estimates.append(estimate("all together", together))
+    yield Forest("change alone", estimates)
+    for change in report.changes:
+        if change.harms and change.verdict != "hurts":
+            yield Note(f"{change.name} lowers the score for {listing(change.harms)}.", "Note:")
     if full:
         yield pieces.costs(report)
-    if named["hurts"] and whole and rows["skill"].verdict in ("better", "equivalent"):
-        step = "Together the changes do no harm, so one makes up for another. Keep those together."
-    elif named["hurts"]:
-        hurting = [each.name for each in report.changes if each.verdict == "hurts"]
-        step = f"Take back {listing(hurting)}, and gate the rest."
-    elif whole and "worse" in (rows["skill"].verdict, rows["skill"].these_cases):
-        step = "No change is shown to hurt alone, and together they do. Add them one at a time."
-    else:
-        step = "No change is shown to hurt." + " Undecided is not safe." * bool(named["undecided"])
-    yield Answer("Next:", step)
+    yield Answer("Next:", _next_step(report, together))
+
+
+def _with_verdict(report: AblateReport, verdict: ChangeVerdict) -> list[ChangeResult]:
+    return [change for change in report.changes if change.verdict == verdict]
+
+
+def _summary(report: AblateReport) -> Answer:
+    sentences = []
+    for verdict in _ORDER:
+        names = [_label(change) for change in _with_verdict(report, verdict)]
+        if names:
+            sentences.append(f"{verdict.title()}: {listing(names)}.")
+    tone: Tone = "bad" if _with_verdict(report, "hurts") else "plain"
+    return Answer("Which change did what?", " ".join(sentences), tone)
+
+
+def _label(change: ChangeResult) -> str:
+    if change.these_cases_only:
+        return f"{change.name} (these cases only)"
+    return change.name
+
+
+def _next_step(report: AblateReport, together: Comparison | None) -> str:
+    hurting = [change.name for change in _with_verdict(report, "hurts")]
+    if hurting and together and together.verdict in ("better", "equivalent"):
+        return "Together the changes do no harm, so one makes up for another. Keep those together."
+    if hurting:
+        return f"Undo {listing(hurting)}, and check the rest with `gate`."
+    if together and "worse" in (together.verdict, together.these_cases):
+        return "No change is shown to hurt alone, but together they do. Add them one at a time."
+    if _with_verdict(report, "undecided"):
+        return (
+            "No change is shown to hurt. An undecided change may still do harm: these cases "
+            "cannot tell."
+        )
+    return "No change is shown to hurt."

@@ -1,5 +1,6 @@
-"""The pages of `analyze`."""
+"""Lay out the pages of `analyze`."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,8 +10,10 @@ from skilleval.commands.analyze.result import Groups
 from skilleval.core.text import count, shorten
 from skilleval.experiment.results import from_json
 from skilleval.render import pieces
-from skilleval.render.blocks import Answer, Block, Forest, Note, Title, estimate
+from skilleval.render.blocks import Answer, Block, Estimate, Forest, Note, Title, estimate
 from skilleval.render.page import Page, comparisons, framed, plain_page
+
+_LONGEST_GROUP_NAME = 50
 
 
 def page(result: Mapping[str, Any], full: bool) -> Page:
@@ -25,21 +28,24 @@ def page(result: Mapping[str, Any], full: bool) -> Page:
 
 
 def groups_page(result: Mapping[str, Any], by: str) -> Iterator[Block]:
+    """Lay out the headlines of several reports, one for each value of the column `by`."""
     reports = from_json(result, Groups).groups
     yield Title(f"{count(len(reports), 'group')} by {by}")
-    rows = [(name, row) for name, report in reports.items() for row in report.headline]
-    for pair in dict.fromkeys((row.arm, row.baseline) for _, row in rows):
-        ours = [(name, row) for name, row in rows if (row.arm, row.baseline) == pair]
-        verdicts = [row.verdict for _, row in ours]
-        tally = ", ".join(f"{word} in {verdicts.count(word)}" for word in sorted(set(verdicts)))
-        yield Answer(f"{pair[0]} against {pair[1]}:", f"{tally}.")
-        yield Forest(
-            by, [estimate(f"{shorten(name, 50)} ({row.cases})", row) for name, row in ours]
-        )
-    yield from pieces.held_back([row for _, row in rows])
+    by_pair: dict[tuple[str, str], list[Estimate]] = defaultdict(list)
     for name, report in reports.items():
-        yield from (Note(text, f"{name}:") for text in report.warnings)
+        for row in report.headline:
+            label = f"{shorten(name, _LONGEST_GROUP_NAME)} ({row.cases})"
+            by_pair[row.arm, row.baseline].append(estimate(label, row))
+    for (arm, baseline), estimates in by_pair.items():
+        verdicts = Counter(each.row.verdict for each in estimates)
+        tally = ", ".join(f"{verdict} in {verdicts[verdict]}" for verdict in sorted(verdicts))
+        yield Answer(f"{arm} against {baseline}:", f"{tally}.")
+        yield Forest(by, estimates)
+    yield from pieces.held_back([row for report in reports.values() for row in report.headline])
+    for name, report in reports.items():
+        for warning in report.warnings:
+            yield Note(warning, f"{name}:")
     yield Note(
-        "Groups are not corrected for each other: where nothing differs, up to 1 in 20 still gets "
-        "a verdict. --json has each group's whole report."
+        "Each group is tested on its own, so even where nothing differs, up to 1 group in 20 is "
+        "called better or worse by luck. --json has each group's whole report."
     )

@@ -1,4 +1,4 @@
-"""The pages of `compare`."""
+"""Lay out the pages of `compare`."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,49 +8,55 @@ from skilleval.core.text import points
 from skilleval.experiment.results import from_json
 from skilleval.render import pieces
 from skilleval.render.blocks import Answer, Block, Forest, estimate
-from skilleval.render.comparison import plain_pairs
+from skilleval.render.comparison import pair_tables
 from skilleval.render.figures import span
 from skilleval.render.junit import suite_of
 from skilleval.render.page import Page, framed, plain_page
 
+# Run folders store the questions of --with and --aa under these names.
+_COEXISTENCE = "company"
+_NOISE_FLOOR = "aa"
+
 
 def page(result: Mapping[str, Any], full: bool) -> Page:
     report = from_json(result, Report)
-    if report.headline and report.command == "company":
-        return Page(framed(report, _coexistence(report)), [suite_of(report)])
-    if report.headline and report.command == "aa":
+    if report.headline and report.command == _COEXISTENCE:
+        body = [_interference(report), *pair_tables(report)]
+        return Page(framed(report, body), [suite_of(report)])
+    if report.headline and report.command == _NOISE_FLOOR:
         return Page(framed(report, _noise_floor(report)), [suite_of(report)])
     return plain_page(report, full)
 
 
-def _coexistence(report: Report) -> Iterator[Block]:
+def _interference(report: Report) -> Answer:
+    question = "Do other skills get in its way?"
     worse = [
         f"{row.arm} is worse than {row.baseline}"
         for row in report.headline
         if row.verdict == "worse"
     ]
     if worse:
-        yield Answer("Do other skills get in its way?", f"Yes: {'; '.join(worse)}.", "bad")
-    elif all(row.ci_filled[0] > -report.margin for row in report.headline):
-        yield Answer(
-            "Do other skills get in its way?", "No: a drop that matters is ruled out.", "good"
-        )
-    else:
-        yield Answer("Do other skills get in its way?", "Not shown, and not ruled out.", "unsure")
-    yield from list(plain_pairs(report))[1:]
+        return Answer(question, f"Yes: {'; '.join(worse)}.", "bad")
+    if all(row.ci_filled[0] > -report.margin for row in report.headline):
+        margin = points(report.margin, sign=False)
+        text = f"No: they do not lower its score by more than {margin} points."
+        return Answer(question, text, "good")
+    return Answer(question, "Not shown: these cases can neither show it nor rule it out.", "unsure")
 
 
 def _noise_floor(report: Report) -> Iterator[Block]:
     row = report.headline[0]
-    reach = points((row.ci[1] - row.ci[0]) / 2, sign=False)
+    low, high = row.ci
+    half_width = points((high - low) / 2, sign=False)
     text = (
-        f"Against itself on other seeds, {row.baseline} moved by {points(row.delta)} points "
-        f"({span(row)}). On this suite, a gain under about {reach} points may be noise alone."
+        f"When {row.baseline} was run again on other seeds, its score moved by "
+        f"{points(row.delta)} points ({span(row)}). On this suite, a gain under about "
+        f"{half_width} points may be noise alone."
     )
     if row.verdict in ("better", "worse"):
         text += (
-            " This difference is significant, as up to 1 run in 20 is by chance. If it recurs "
-            "with --confirm, the provider drifts."
+            " This difference looks real, which happens by chance in up to 1 run in 20. If it "
+            "happens again with --confirm, the provider's model is changing over time."
         )
     yield Answer("How much is noise?", text)
     yield Forest("against", [estimate(row.baseline, row)])

@@ -8,7 +8,7 @@ from skilleval.core.text import count
 from skilleval.experiment.results import from_json
 
 # A kappa from here up counts as good agreement.
-_GOOD = 0.6
+_GOOD_KAPPA = 0.6
 
 
 def lines(result: Mapping[str, Any]) -> Iterator[str]:
@@ -17,18 +17,21 @@ def lines(result: Mapping[str, Any]) -> Iterator[str]:
         yield f"You and the judge agree on {found.agreement:.0%} of {count(found.graded, 'item')}."
         yield f"It passed {found.judge_too_lenient} that you failed."
         yield f"It failed {found.judge_too_strict} that you passed."
-        yield _kappa(found)
+        yield from _kappa(found)
     if found.ungraded:
         yield f"{count(found.ungraded, 'item')} to grade: fill in {found.sheet}, and rerun."
 
 
-def _kappa(found: Agreement) -> str:
+def _kappa(found: Agreement) -> Iterator[str]:
     if found.kappa is None or found.kappa_ci is None:
-        return "Kappa is undefined, since every grade is the same."
+        yield "Kappa (agreement beyond chance) is undefined, since every grade is the same."
+        return
     low, high = found.kappa_ci
-    reading = "not settled; grade more"
-    if low >= _GOOD:
+    if low >= _GOOD_KAPPA:
         reading = "good"
-    elif high < _GOOD:
+    elif high < _GOOD_KAPPA:
         reading = "poor"
-    return f"Kappa is {found.kappa:.2f} (95% interval {low:.2f} to {high:.2f}): {reading}."
+    else:
+        reading = "not settled; grade more"
+    yield f"Kappa is {found.kappa:.2f} (95% interval {low:.2f} to {high:.2f}): {reading}."
+    yield "Kappa measures agreement: 0 is no better than chance, and 1 is perfect."

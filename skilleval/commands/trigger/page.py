@@ -1,9 +1,9 @@
-"""The page of a trigger test."""
+"""Lay out the page that says whether a skill is loaded when it should be."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from skilleval.commands.trigger.result import Trigger, TriggerReport
+from skilleval.commands.trigger.result import Misrouted, Trigger, TriggerReport
 from skilleval.core.text import listing, shorten
 from skilleval.experiment.results import from_json
 from skilleval.render import pieces
@@ -12,87 +12,126 @@ from skilleval.render.figures import percent
 from skilleval.render.junit import suite_of
 from skilleval.render.page import Page, framed, plain_page
 
-_WRONG_SHOWN = 8
-
-
-def _rate(value: float | None, ends: tuple[float, float] | None) -> str:
-    return f"{percent(value)} ({100 * ends[0]:.0f} to {100 * ends[1]:.0f})" if ends else "-"
+# A screen has room for this much. A full page shows more.
+_MISTAKES_SHOWN = 8
+_SKILL_COLUMNS = 5
+_SHORT_QUERY = 36
+_LONG_QUERY = 200
 
 
 def page(result: Mapping[str, Any], full: bool) -> Page:
     report = from_json(result, TriggerReport)
     if report.trigger is None:
         return plain_page(report, full)
-    body = _triggering(report, report.trigger, full)
+    body = _body(report, report.trigger, full)
     return Page(framed(report, body, with_tools=False), [suite_of(report)])
 
 
-def _triggering(report: TriggerReport, main: Trigger, full: bool) -> Iterator[Block]:
-    parts = [
-        f"The suite has no cases that {kind}."
-        if rate is None
-        else f"It is loaded on {percent(rate)} of the cases that {kind}."
-        for rate, kind in (
-            (main.recall, "call for it"),
-            (main.false_trigger_rate, "should leave it alone"),
-        )
-    ]
-    yield Answer("Does it fire when it should?", " ".join(parts))
+def _body(report: TriggerReport, rates: Trigger, full: bool) -> Iterator[Block]:
+    wanted = _how_often(rates.recall, "call for it")
+    unwanted = _how_often(rates.false_trigger_rate, "should leave it alone")
+    yield Answer("Is it loaded when it should be?", f"{wanted} {unwanted}")
+    yield _rates_table(report.triggers)
+    yield from _other_arms(report)
+    yield from _confusion(rates.confusion, full)
+    if rates.wrong:
+        yield from _mistakes(rates.wrong, full)
+        yield _next_step(rates.wrong)
+    yield Note(
+        "Recall is how often it was loaded when needed, and precision is how often loading it was "
+        "right. In brackets are 95% intervals, in which the rate on other such cases probably lies."
+    )
+
+
+def _how_often(rate: float | None, which_cases: str) -> str:
+    if rate is None:
+        return f"The suite has no cases that {which_cases}."
+    return f"It is loaded on {percent(rate)} of the cases that {which_cases}."
+
+
+def _rates_table(arms: Mapping[str, Trigger]) -> Grid:
     rows = [
         [
             name,
-            _rate(t.recall, t.recall_ci),
-            _rate(t.precision, t.precision_ci),
-            _rate(t.false_trigger_rate, t.false_trigger_rate_ci),
+            _rate(rates.recall, rates.recall_ci),
+            _rate(rates.precision, rates.precision_ci),
+            _rate(rates.false_trigger_rate, rates.false_trigger_rate_ci),
         ]
-        for name, t in report.triggers.items()
+        for name, rates in arms.items()
     ]
-    yield Grid(["arm", "recall", "precision", "false triggers"], rows)
-    if report.headline:
-        yield Answer(
-            "Does another arm do better?", "In the share of cases that are routed rightly:"
-        )
-        yield Forest(
-            "arm", [estimate(f"{row.arm} vs {row.baseline}", row) for row in report.headline]
-        )
-        yield from pieces.held_back(report.headline)
-    takers = sorted({name for row in main.confusion.values() for name in row})
-    if len({*main.confusion, *takers} - {"(none)"}) > 1:
-        yield Answer("Which skill takes whose work?", "Trials, by the skill that was loaded:")
-        if len(takers) <= 5 or full:
-            rows = [
-                [owner, *(str(row.get(n, 0)) for n in takers)]
-                for owner, row in main.confusion.items()
-            ]
-            yield Grid(["work of", *takers], rows)
-        else:
-            rows = [
-                [owner, ", ".join(f"{n} {k}" for n, k in row.items())]
-                for owner, row in main.confusion.items()
-            ]
-            yield Grid(["work of", "went to"], rows)
-    if main.wrong:
-        shown = main.wrong if full else main.wrong[:_WRONG_SHOWN]
-        yield Answer(
-            "What went wrong?",
-            "" if shown == main.wrong else f"The worst {len(shown)} of {len(main.wrong)}:",
-        )
-        rows = [
-            [
-                w.case,
-                f"loaded {listing(w.loaded, 2)}"
-                if w.loaded and w.share == 1
-                else "missed"
-                if w.should_trigger
-                else "fired",
-                percent(w.share),
-                shorten(w.query, 200 if full else 36),
-            ]
-            for w in shown
-        ]
-        yield Grid(["case", "it", "in", "query"], rows)
-        missed = any(each.should_trigger for each in main.wrong)
-        steps = ["put the missed queries' words in the description"] * missed
-        steps += ["say what it is not for"] * any(not each.should_trigger for each in main.wrong)
-        yield Answer("Next:", f"{listing(steps).capitalize()}; then compare with --description.")
-    yield Note("In brackets: 95% intervals, over cases.")
+    return Grid(["arm", "recall", "precision", "false triggers"], rows)
+
+
+def _rate(value: float | None, interval: tuple[float, float] | None) -> str:
+    if interval is None:
+        return "-"
+    low, high = interval
+    return f"{percent(value)} ({100 * low:.0f} to {100 * high:.0f})"
+
+
+def _other_arms(report: TriggerReport) -> Iterator[Block]:
+    if not report.headline:
+        return
+    yield Answer(
+        "Does another arm do better?",
+        "The score is the share of cases in which the model chose rightly what to load:",
+    )
+    estimates = [estimate(f"{row.arm} vs {row.baseline}", row) for row in report.headline]
+    yield Forest("arm", estimates)
+    yield from pieces.held_back(report.headline)
+
+
+def _confusion(confusion: Mapping[str, Mapping[str, int]], full: bool) -> Iterator[Block]:
+    """Show which skills are mistaken for which, where there are several."""
+    loaded = sorted({name for counts in confusion.values() for name in counts})
+    skills = {*confusion, *loaded} - {"(none)"}
+    if len(skills) <= 1:
+        return
+    yield Answer(
+        "Which skills get mixed up?",
+        "Each row counts the trials meant for one skill, by the skill that was loaded:",
+    )
+    rows = []
+    if full or len(loaded) <= _SKILL_COLUMNS:
+        for wanted, counts in confusion.items():
+            rows.append([wanted, *(str(counts.get(name, 0)) for name in loaded)])
+        yield Grid(["meant for", *loaded], rows)
+    else:
+        for wanted, counts in confusion.items():
+            tally = ", ".join(f"{name} {trials}" for name, trials in counts.items())
+            rows.append([wanted, tally])
+        yield Grid(["meant for", "loaded"], rows)
+
+
+def _mistakes(mistakes: Sequence[Misrouted], full: bool) -> Iterator[Block]:
+    shown = mistakes if full else mistakes[:_MISTAKES_SHOWN]
+    text = ""
+    if len(shown) < len(mistakes):
+        text = f"The worst {len(shown)} of {len(mistakes)}:"
+    yield Answer("What went wrong?", text)
+    width = _LONG_QUERY if full else _SHORT_QUERY
+    rows = [
+        [each.case, _what_happened(each), percent(each.share), shorten(each.query, width)]
+        for each in shown
+    ]
+    yield Grid(["case", "mistake", "how often", "query"], rows)
+
+
+def _what_happened(mistake: Misrouted) -> str:
+    # If some repeats went right, `loaded` holds their skills too, so it is not shown.
+    if mistake.loaded and mistake.share == 1:
+        return f"loaded {listing(mistake.loaded, 2)}"
+    if mistake.should_trigger:
+        return "missed"
+    return "loaded needlessly"
+
+
+def _next_step(mistakes: Sequence[Misrouted]) -> Answer:
+    steps = []
+    if any(each.should_trigger for each in mistakes):
+        steps.append("use the words of the missed queries")
+    if any(not each.should_trigger for each in mistakes):
+        steps.append("say what the skill is not for")
+    return Answer(
+        "Next:", f"In the description, {listing(steps)}. Test the new wording with --description."
+    )

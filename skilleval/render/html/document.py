@@ -18,6 +18,7 @@ from skilleval.render.blocks import (
     Answer,
     Block,
     Bullets,
+    CostGrid,
     Diff,
     DiffLine,
     Fold,
@@ -66,7 +67,7 @@ def html_page(
     limit, body = axis_limit(blocks), []
     for block in blocks:
         body.append(_block(block, limit, report.margin))
-        if isinstance(block, Grid) and block.header[:2] == ["arm", "score"]:
+        if isinstance(block, CostGrid):
             body.append(gain_against_cost(report))
     # With no `<` in it, no text can end the script element.
     data = json.dumps(_data(report, manifest, trials, read), separators=(",", ":"))
