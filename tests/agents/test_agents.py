@@ -68,7 +68,7 @@ def test_a_comparison_reads_the_stream_and_is_cached_whole(agents, agent, monkey
     assert (skill["input_tokens"], skill["output_tokens"]) == (450, 21)
     assert skill["cost"] == (None if agent == "codex" else pytest.approx(0.00165))
     assert result.json["controls"]["not_held"] == ["seed", "temperature"]
-    assert result.warned("fixes neither seed nor temperature")
+    assert result.warned("cannot be given a seed or a temperature")
     assert "ls -R" in agents.project.run("show", "run", "c0").out
     assert agents.run(agent, "--temperature", 1).json["calls"]["made"] == 0
     assert agents.run(agent, "--model", "other").json["calls"]["made"] == 6
@@ -138,7 +138,7 @@ def test_what_leaks_in_from_the_user_is_reported(agents):
     result = agents.run("claude-code", *TWO_ARMS)
     found = [text for text in result.json["warnings"] if text.startswith("Contamination")]
     assert [text.split("had ")[1] for text in found] == [
-        f"{what}. Trials: bare 2, skill 2."
+        f"{what}. Trials affected: bare 2, skill 2."
         for what in ("the hook Start", "the plugin extra", "your installed skill mine")
     ]
 

@@ -52,7 +52,7 @@ def test_copied_examples_invented_values_and_broken_format(project):
 
     project.server.script = script
     found = diagnoses(project)
-    assert "in 9 answers, such as 'quill fabrics' in c0" in found["examples_copied"]
+    assert "into 9 answers, such as 'quill fabrics' in c0" in found["examples_copied"]
     assert found["invented_values"].startswith("9 of its 30 records")
     assert "(json)" in found["low_format_compliance"]
 

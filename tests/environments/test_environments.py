@@ -87,7 +87,7 @@ def test_a_world_that_does_not_repeat_itself_is_begun_anew(project, monkeypatch)
     project.compare(*ONCE, "--max-steps", 1)
     monkeypatch.setenv("NOISE", "other")
     result = project.compare(*ONCE)
-    assert (scores(result), result.warned("began anew. Trials: skill 1")) == ([0, 1], True)
+    assert (scores(result), result.warned("began anew. Trials affected: skill 1")) == ([0, 1], True)
 
 
 @pytest.mark.parametrize(

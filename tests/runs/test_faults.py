@@ -108,7 +108,7 @@ def test_better_must_survive_the_worst_filling(project):
     row = project.compare().row()
     assert row["p_adjusted"] < 0.05
     assert (row["verdict"], row["held_back_by"]) == ("inconclusive", "unscored")
-    assert "unscored trials could overturn" in project.compare(as_json=False).text
+    assert "they could change the verdict" in project.compare(as_json=False).text
 
 
 def test_equivalent_must_survive_the_worst_filling(project):
@@ -185,7 +185,7 @@ def test_an_arm_s_own_failure_is_scored_flagged_and_cached(project, failure, fla
     assert (skill["score"], skill["unscored"], skill["flags"]) == (0, 0, {flag: 30})
     assert result.row()["verdict"] == "worse"
     assert result.warned("skill 30/30")
-    assert "Give the model room first" in project.compare(as_json=False).text
+    assert "Too many answers were cut off or missing" in project.compare(as_json=False).text
     assert project.compare("--offline").json["comparisons"] == result.json["comparisons"]
     # Only an overflow is asked again: the server may have been given more room.
     project.server.script = lambda call: "yes"

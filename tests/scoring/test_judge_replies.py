@@ -160,7 +160,7 @@ def test_a_failing_judge_of_a_weightless_metric_loses_no_trial(project):
     replying(project, "", answer="yes")
     result = project.compare(*JUDGE)
     assert (result.code, scores(result)["skill"]) == (0, (1, 0))
-    assert result.warned("A metric of no weight failed")
+    assert result.warned("does not count toward the score failed")
 
 
 def test_a_failing_judge_of_a_metric_that_counts_stops_the_run(project):

@@ -46,7 +46,7 @@ def test_verdicts(project, script, size, verdict, words):
 def test_a_gain_that_any_prompt_gives_is_named(project):
     project.suite(40)
     project.server.script = lambda call: "no" if call.system == "Answer." else "yes"
-    assert "the gain is only that of a general prompt" in project.compare(as_json=False).text
+    assert "a general prompt does just as well" in project.compare(as_json=False).text
 
 
 def test_harm_in_one_stratum_leads_the_where(project):
@@ -54,7 +54,7 @@ def test_harm_in_one_stratum_leads_the_where(project):
     project.server.script = lambda c: "yes" if c.skilled != (c.number % 10 == 9) else "no"
     text = project.compare("--repeats", 1, as_json=False).text
     assert "Where? It is worse on irrelevant cases; better on typical" in text
-    assert "Mend the harm (irrelevant)" in text
+    assert "Fix the harm on irrelevant cases" in text
 
 
 def test_arms_differ_in_one_slot_and_share_seeds(project):
@@ -117,7 +117,7 @@ def test_a_small_suite_does_not_hide_a_loss_to_a_general_prompt(project):
     project.suite(12)
     project.server.script = lambda c: "yes" if GENERIC in c.system or c.number < 3 else "no"
     text = project.compare(as_json=False).text
-    assert "it is worse than a general prompt" in text
+    assert "It is worse than a general prompt" in text
     assert "Next: Use a general prompt instead" in text
 
 
@@ -125,6 +125,12 @@ def test_the_screen_fits_and_answers_in_order(project):
     lines = project.compare(as_json=False).out.splitlines()
     assert len(lines) <= 32
     assert max(map(cell_len, lines)) <= 80
-    order = ["Does it help? Yes", "Where?", "Moved most", "Is it worth its cost?", "Next:"]
+    order = [
+        "Does it help? Yes",
+        "Where?",
+        "Cases that moved most",
+        "Is it worth its cost?",
+        "Next:",
+    ]
     assert sorted(order, key="\n".join(lines).index) == order
     assert sum("●" in line for line in lines) == 6

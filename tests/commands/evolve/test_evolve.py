@@ -329,7 +329,7 @@ def test_an_author_learns_which_change_hurt(project):
     project.suite(4)
     text = project.study("ablate", "--against", "old.yaml", "--repeats", 8, as_json=False).text
     assert "Hurts: tone (these cases only)." in text
-    assert "Take back tone" in text
+    assert "Undo tone" in text
     assert "has changed" in project.study("ablate", "--against", "skill.yaml").err
 
 

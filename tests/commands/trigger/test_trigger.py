@@ -98,7 +98,7 @@ def test_a_folder_retrieval_groups_and_confusion(project):
     assert found["skill"]["confusion"] == {name: {"tax": 1} for name in ("ski", "tea", "vat")}
     # An example query finds ski; within their group, tax outranks vat.
     assert found["top-1"]["confusion"] == {"ski": {"ski": 1}, "tea": {"tea": 1}, "vat": {"tax": 1}}
-    assert "Which skill takes whose work?" in trigger(project, skill="many", as_json=False).out
+    assert "Which skills get mixed up?" in trigger(project, skill="many", as_json=False).out
 
 
 def test_a_pack_is_one_arm_in_compare_and_gate(project):
