@@ -9,6 +9,7 @@ from skilleval.core.text import count, listing
 from skilleval.core.values import digest
 from skilleval.experiment.subject import Subject
 from skilleval.inputs.snapshot import Snapshot
+from skilleval.scoring.catalog import runs_user_code
 
 
 @dataclass(frozen=True)
@@ -80,4 +81,5 @@ def runs_code(subject: Subject) -> bool:
     suite = subject.suite
     if suite.environment and ":" in suite.environment.name:
         return True
-    return any(spec.type == "python" for case in suite.cases for spec in suite.metrics_of(case))
+    specs = (spec for case in suite.cases for spec in suite.metrics_of(case))
+    return any(runs_user_code(spec) for spec in specs)

@@ -45,6 +45,11 @@ TYPES: Mapping[str, type[Metric]] = {
 BUILT_IN: Mapping[str, type[Metric]] = {**TYPES, "routing": Routing}
 
 
+def runs_user_code(spec: MetricSpec) -> bool:
+    """Tell whether a metric is Python that a user wrote, which may read any file."""
+    return spec.type == "python" or spec.type not in BUILT_IN
+
+
 class MetricCatalog:
     """Finds a type by its name. Installed packages are searched last, since that is slow."""
 

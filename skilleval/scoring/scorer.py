@@ -9,7 +9,7 @@ from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.schema import Schema
 from skilleval.core.trials import Score, Transcript
 from skilleval.core.values import digest
-from skilleval.scoring.catalog import BUILT_IN, MetricCatalog
+from skilleval.scoring.catalog import BUILT_IN, MetricCatalog, runs_user_code
 from skilleval.scoring.context import MetricContext, Services, run_metric
 from skilleval.scoring.metric import Metric
 from skilleval.scoring.python_function import PythonFunction
@@ -127,9 +127,9 @@ class WorkerScorer(Scorer):
         self._ask_driver = ask_driver
 
     def _build(self, spec: MetricSpec) -> Metric:
-        if self.is_built_in(spec) and spec.type != "python":
-            return super()._build(spec)
-        return _OnDriver(spec, self._ask_driver)
+        if runs_user_code(spec):
+            return _OnDriver(spec, self._ask_driver)
+        return super()._build(spec)
 
 
 class _OnDriver(Metric):

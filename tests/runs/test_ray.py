@@ -8,11 +8,12 @@ from conftest import ROOT, tool
 from players import chests
 
 
-def test_a_cluster_with_a_killed_worker_gives_a_single_process_s_result(project):
+def test_a_cluster_with_a_killed_worker_gives_a_single_process_s_result(project, plugins):
     chests(project, 20)
     suite = project.folder / "suite.yaml"
     own = "metrics:\n  own: {type: python, function: 'code/m.py:short'}\n"
     own += "  judged: {type: assertions, items: [take]}\n"
+    own += "  installed: {type: says, word: take}\n"
     suite.write_text(suite.read_text().replace("metrics:\n", own))
     project.write(
         "code/m.py", "from beside import MOST\ndef short(output): return len(output) < MOST"
@@ -29,7 +30,7 @@ def test_a_cluster_with_a_killed_worker_gives_a_single_process_s_result(project)
     apart += ["--proc", "/proc", "--die-with-parent", "--"]
     # A short path, for Ray's sockets.
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home:
-        environment = {"PATH": os.defpath, "HOME": home, "RAY_TMPDIR": home}
+        environment = {"PATH": os.defpath, "HOME": home, "RAY_TMPDIR": home, "PYTHONPATH": plugins}
         environment |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "SKILLEVAL_HOME": home}
         words = [*apart, sys.executable, ROOT / "tests/on_ray.py"]
         done = subprocess.run(
