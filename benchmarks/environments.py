@@ -13,17 +13,21 @@ import yaml
 
 from skilleval.cache.store import Store
 from skilleval.core.inputs import EnvironmentSpec
+from skilleval.core.settings import Settings
 from skilleval.core.trials import Task
 from skilleval.environments.bfcl import gold_of
 from skilleval.environments.bfcl_setup import suite_text
 from skilleval.environments.runner import EnvironmentRunner
-from skilleval.tools.runner import ToolRunner
 from skilleval.tools.sandbox import Sandbox
 
 
 def bfcl_gold(reference):
-    turns = [[f"[{', '.join(calls)}]"] * bool(calls) for calls in gold_of(reference)]
-    return [action for turn in turns for action in [*turn, "Done."]]
+    actions = []
+    for calls in gold_of(reference):
+        if calls:
+            actions.append(f"[{', '.join(calls)}]")
+        actions.append("Done.")
+    return actions
 
 
 def science_gold(reference):
@@ -37,30 +41,36 @@ def science_gold(reference):
     return actions
 
 
-async def reward(worlds, name, reference, actions):
+async def reward(runner, name, reference, actions):
     task = Task(reference, reference, {}, environment=EnvironmentSpec(name))
-    async with worlds.episode(task, 0, "", live=True) as episode:
-        await episode.look()
+    async with runner.episode(task, 0, "", live=True) as episode:
+        await episode.reset()
         for action in actions:
-            if (await episode.look(action))[1]:
+            _, done = await episode.step(action)
+            if done:
                 break
         return await episode.reward()
 
 
 async def main(name):
-    shipped = Path(__file__).parent.parent / "suites/scienceworld.yaml"
-    text, gold = (
-        (suite_text(), bfcl_gold) if name == "bfcl" else (shipped.read_text(), science_gold)
-    )
+    if name == "bfcl":
+        text = suite_text()
+        gold = bfcl_gold
+    else:
+        text = (Path(__file__).parent.parent / "suites/scienceworld.yaml").read_text()
+        gold = science_gold
     references = [case["input"] for case in yaml.safe_load(text)["cases"]]
+    full = 0
+    none = 0
     with tempfile.TemporaryDirectory() as folder:
-        store = Store(Path(folder))
-        worlds = EnvironmentRunner(ToolRunner(Sandbox(True, []), store, [], False), store)
-        full = none = 0
+        runner = EnvironmentRunner(Sandbox(True, []), Store(Path(folder)), Settings(), judge=None)
         for reference in references:
-            best = await reward(worlds, name, reference, gold(reference))
-            idle = await reward(worlds, name, reference, [])
-            full, none = full + (best == 1), none + (idle == 0)
+            best = await reward(runner, name, reference, gold(reference))
+            idle = await reward(runner, name, reference, [])
+            if best == 1:
+                full += 1
+            if idle == 0:
+                none += 1
             if best < 1 or idle > 0:
                 print(f"{reference}: gold {best:.2f}, no actions {idle:.2f}", flush=True)
     print(f"Of {len(references)}: gold has full marks on {full}, and no actions none on {none}.")

@@ -26,10 +26,12 @@ if TYPE_CHECKING:
         trigger,
     )
     from skilleval.core.trials import Grade, Score
+    from skilleval.environments.base import Environment
     from skilleval.scoring.metric import Metric
 
 __version__ = VERSION
 __all__ = [
+    "Environment",
     "Grade",
     "InputError",
     "Metric",
@@ -52,6 +54,7 @@ __all__ = [
 
 # These classes are imported on first use, so that the command line starts quickly.
 _MODULES_OF_CLASSES = {
+    "Environment": "skilleval.environments.base",
     "Grade": "skilleval.core.trials",
     "Metric": "skilleval.scoring.metric",
     "Score": "skilleval.core.trials",

@@ -7,19 +7,25 @@ from dataclasses import replace
 from skilleval.agents.first_message import input_with_file_names, input_with_file_texts
 from skilleval.agents.harness import call_in_prose
 from skilleval.agents.offer import listing_of, skills_for
-from skilleval.agents.toolbox import Toolbox, tools_of
+from skilleval.agents.toolbox import Toolbox
 from skilleval.core.calls import Message, Reply, Request, ToolCall
 from skilleval.core.protocols import Model
 from skilleval.core.reasoning import without_reasoning
 from skilleval.core.settings import Settings
-from skilleval.core.trials import LOADING_TOOLS, Arm, Step, Task, Transcript
+from skilleval.core.trials import LOADING_TOOLS, Arm, Loadable, Step, Task, Transcript
 from skilleval.core.values import digest
-from skilleval.environments.catalog import steps_for
-from skilleval.environments.runner import Diverged, EnvironmentRunner, Episode
+from skilleval.environments.episode import Diverged, Episode
+from skilleval.environments.runner import EnvironmentRunner
+from skilleval.tools.activity import Activity
 from skilleval.tools.runner import ToolRunner
+from skilleval.tools.sources import sources_for
+from skilleval.tools.workspace import Workspace
 
 _CALLS_A_STEP = 16
-_STEPS, _WORKSPACE_STEPS = 8, 20
+_STEPS = 8
+_WORKSPACE_STEPS = 20
+# Providers refuse an empty turn, so this stands in for one.
+_EMPTY_TURN = "..."
 _MARKED_ACTION = re.compile(
     r"^[^\w\n]*action\W*?:[ \t*]*(.*)", re.IGNORECASE | re.MULTILINE | re.DOTALL
 )
@@ -35,16 +41,18 @@ class LoopAgent:
         environments: EnvironmentRunner,
         settings: Settings,
     ) -> None:
-        self._model, self._tool_runner, self._environments = model, tool_runner, environments
+        self._model = model
+        self._tool_runner = tool_runner
+        self._environments = environments
         self._settings = settings
 
     def opening(self, task: Task, arm: Arm, seed: int) -> Request:
-        seen = (
-            self._environments.first_sight(task, *_origin(task, arm, seed))
-            if task.environment
-            else None
-        )
-        return self._request(task, arm, seed, seen or _asked(task))
+        observation = None
+        if task.environment:
+            owner = _owner(task, arm, seed)
+            observation = self._environments.first_observation(task, _own_seed(task, seed), owner)
+        request, _, _ = self._begin(task, arm, seed, observation or _question(task))
+        return request
 
     async def run(self, task: Task, arm: Arm, seed: int) -> Transcript:
         try:
@@ -59,113 +67,161 @@ class LoopAgent:
     async def _play(self, task: Task, arm: Arm, seed: int, live: bool) -> Transcript:
         if task.environment is None:
             return await self._loop(task, arm, seed, None)
-        async with self._environments.episode(task, *_origin(task, arm, seed), live) as episode:
+        owner = _owner(task, arm, seed)
+        async with self._environments.episode(task, _own_seed(task, seed), owner, live) as episode:
             return await self._loop(task, arm, seed, episode)
 
-    def _request(self, task: Task, arm: Arm, seed: int, text: str) -> Request:
-        skills, user = skills_for(task, arm), Message("user", text)
-        prompt = "\n\n".join(filter(None, [arm.prompt, listing_of(skills) if arm.top_k else ""]))
-        return Request(
+    def _begin(
+        self, task: Task, arm: Arm, seed: int, text: str
+    ) -> tuple[Request, Toolbox, Workspace]:
+        """Return a trial's first request, which says `text`, with its tools and its folder."""
+        skills = skills_for(task, arm)
+        workspace = Workspace(task.files, self._tool_runner, keeps_changes=task.workspace)
+        activity = Activity()
+        sources = sources_for(task, arm, skills, workspace, self._tool_runner, activity)
+        toolbox = Toolbox(sources, activity, _own_seed(task, seed), arm.harness == "repair")
+        prompt = _system_prompt(arm, skills)
+        user = Message("user", text)
+        request = Request(
             (Message("system", prompt), user) if prompt else (user,),
             self._settings.temperature,
             seed,
             self._settings.max_tokens,
-            tools_of(skills, arm.delivery, task.workspace),
+            toolbox.first_tools,
             case=task.id,
             arm=arm.name,
         )
+        return request, toolbox, workspace
 
-    def _limit(self, task: Task) -> int:
-        usual = _WORKSPACE_STEPS if task.workspace else _STEPS
-        usual = steps_for(task.environment) if task.environment else usual
+    def _step_limit(self, task: Task) -> int:
+        if task.environment:
+            usual = self._environments.max_steps(task.environment)
+        elif task.workspace:
+            usual = _WORKSPACE_STEPS
+        else:
+            usual = _STEPS
         limit = self._settings.max_steps or task.max_steps or usual
         return min(limit, task.replay.until) if task.replay else limit
 
     async def _loop(self, task: Task, arm: Arm, seed: int, episode: Episode | None) -> Transcript:
-        first = (await episode.look())[0] if episode else _asked(task)
-        request, steps = self._request(task, arm, seed, first), list[Step]()
-        toolbox = Toolbox(
-            arm,
-            skills_for(task, arm),
-            task,
-            task.replay.seed if task.replay else seed,
-            self._tool_runner,
-        )
-        # A retrieved list differs by case, so the arm's prompt does not hold it.
-        shown, done = request.messages if arm.top_k else request.messages[-1:], False
-        while not done and len(steps) < self._limit(task):
-            reply = _recorded(task, steps, shown) or await self._model.complete(request)
-            said, calls, as_prose = _read(reply, request, arm, len(steps) + 1)
-            results = [await toolbox.call(call, as_prose) for call in calls]
-            marked = tuple(replace(c, malformed=c.id in toolbox.malformed) for c in calls)
-            steps.append(Step(shown, replace(reply, tool_calls=marked)))
+        first = await episode.reset() if episode else _question(task)
+        request, toolbox, workspace = self._begin(task, arm, seed, first)
+        # A retrieved list of skills differs by case, so the arm's prompt does not hold it.
+        shown = request.messages if arm.top_k else request.messages[-1:]
+        limit = self._step_limit(task)
+        steps: list[Step] = []
+        done = False
+        while not done and len(steps) < limit:
+            reply = _recorded_reply(task, steps, shown) or await self._model.complete(request)
+            said, calls, was_prose = _read_reply(reply, request, arm, len(steps) + 1)
+            results = [
+                Message("tool", await toolbox.call(call, was_prose), tool_call_id=call.id)
+                for call in calls
+            ]
+            marked = (replace(call, malformed=call.id in toolbox.malformed_ids) for call in calls)
+            steps.append(Step(shown, replace(reply, tool_calls=tuple(marked))))
             if calls:
-                pairs = zip(calls, results, strict=True)
-                shown = tuple(Message("tool", text, tool_call_id=call.id) for call, text in pairs)
+                shown = tuple(results)
             elif episode and reply.finish != "context_overflow":
-                seen, done = await episode.look(_action_in(said))
-                # Providers refuse an empty turn.
-                shown, said = (Message("user", seen or "..."),), said or "..."
+                observation, done = await episode.step(_action_in(said))
+                shown = (Message("user", observation or _EMPTY_TURN),)
+                said = said or _EMPTY_TURN
             else:
-                shown, done = (), True
+                shown = ()
+                done = True
             messages = (*request.messages, Message("assistant", said, calls), *shown)
             request = replace(request, messages=messages, tools=toolbox.tools)
         if task.replay and len(steps) < len(task.replay.steps):
             raise Diverged
-        answer, finish = said if done else "", steps[-1].reply.finish
-        flag = "step_limit" if not done else finish if finish != "stop" else "empty" * (not answer)
+        answer = said if done else ""
         return Transcript(
             tuple(steps),
             answer,
-            (flag,) if flag else (),
-            files=toolbox.workspace.changes,
+            _flags(steps[-1].reply, answer, done),
+            files=workspace.changes,
             use=toolbox.use(answer),
             reward=await episode.reward() if episode else None,
             ending="\n".join(message.content for message in shown) if episode else "",
         )
 
 
-def _read(
-    reply: Reply, request: Request, arm: Arm, step: int
-) -> tuple[str, tuple[ToolCall, ...], bool]:
-    """Its words, its calls, and whether a call was written as the answer."""
-    said, calls = without_reasoning(reply.text), reply.tool_calls[:_CALLS_A_STEP]
-    prose = call_in_prose(said, request.tools) if not calls and arm.harness == "repair" else None
-    if prose:
-        said, calls = "", (prose,)
-    # Providers make up ids. Ours keep the next request the same from run to run.
-    ours = tuple(replace(call, id=f"call{step:03}{n:02}") for n, call in enumerate(calls))
-    return said, ours, bool(prose)
+def _system_prompt(arm: Arm, skills: Sequence[Loadable]) -> str:
+    if not arm.top_k:
+        return arm.prompt
+    return "\n\n".join(part for part in (arm.prompt, listing_of(skills)) if part)
 
 
-def _asked(task: Task) -> str:
+def _question(task: Task) -> str:
     return input_with_file_names(task) if task.workspace else input_with_file_texts(task)
 
 
+def _read_reply(
+    reply: Reply, request: Request, arm: Arm, step: int
+) -> tuple[str, tuple[ToolCall, ...], bool]:
+    """Return a reply's words, its calls, and whether a call was written as the answer."""
+    said = without_reasoning(reply.text)
+    if not reply.tool_calls and arm.harness == "repair":
+        written = call_in_prose(said, request.tools)
+        if written:
+            return "", _numbered([written], step), True
+    return said, _numbered(reply.tool_calls[:_CALLS_A_STEP], step), False
+
+
+def _numbered(calls: Sequence[ToolCall], step: int) -> tuple[ToolCall, ...]:
+    """Replace the ids that providers make up, so that the next request is the same in every run."""
+    return tuple(replace(call, id=f"call{step:03}{n:02}") for n, call in enumerate(calls))
+
+
 def _action_in(said: str) -> str:
-    """So that a skill may have the model think first."""
-    return found[1].strip() if (found := _MARKED_ACTION.search(said)) else said
+    """Return what follows "Action:", if anything does, so that the model may think first."""
+    found = _MARKED_ACTION.search(said)
+    return found[1].strip() if found else said
 
 
-def _origin(task: Task, arm: Arm, seed: int) -> tuple[int, str]:
-    """The environment's seed, and who owns its cached observations."""
-    # Not by name: one command's `skill` is another's `previous`.
-    content = (arm.prompt, [(skill.name, skill.body) for skill in arm.skills])
-    # A replay has its own, so that the recorded ones cannot vouch for themselves.
-    return (task.replay.seed, digest(*content, seed)) if task.replay else (seed, digest(*content))
+def _flags(last_reply: Reply, answer: str, done: bool) -> tuple[str, ...]:
+    if not done:
+        return ("step_limit",)
+    if last_reply.finish != "stop":
+        return (last_reply.finish,)
+    if not answer:
+        return ("empty",)
+    return ()
 
 
-def _recorded(task: Task, steps: Sequence[Step], shown: Sequence[Message]) -> Reply | None:
-    """The reply that a replay repeats here, once it has checked that all is as it was."""
+def _own_seed(task: Task, seed: int) -> int:
+    """Return the seed for the environment and the tools, which a replay takes from its record."""
+    return task.replay.seed if task.replay else seed
+
+
+def _owner(task: Task, arm: Arm, seed: int) -> str:
+    """Return the key under which this arm's observations are cached."""
+    # The arm's name is left out, since one command's `skill` is another's `previous`.
+    skills = [(skill.name, skill.body) for skill in arm.skills]
+    if task.replay:
+        # A replay has its own entries, so that the recorded ones cannot vouch for themselves.
+        return digest(arm.prompt, skills, seed)
+    return digest(arm.prompt, skills)
+
+
+def _recorded_reply(task: Task, steps: Sequence[Step], shown: Sequence[Message]) -> Reply | None:
+    """Return the reply that a replay repeats here, after checking that all is as it was."""
     if task.replay is None or len(steps) >= len(task.replay.steps):
         return None
-    record, calls = task.replay.steps[len(steps)], steps[-1].reply.tool_calls if steps else ()
-    # The skill's own text is what an edit changes.
-    loading = {call.id for call in calls if call.name in LOADING_TOOLS}
-    now, then = (
-        [m.content for m in each if m.role != "system" and m.tool_call_id not in loading]
-        for each in (shown, record.shown)
-    )
-    if now != then:
+    record = task.replay.steps[len(steps)]
+    last_calls = steps[-1].reply.tool_calls if steps else ()
+    if _without_skill_text(shown, last_calls) != _without_skill_text(record.shown, last_calls):
         raise Diverged
-    return replace(record.reply, cached=True) if record is not task.replay.steps[-1] else None
+    if record is task.replay.steps[-1]:
+        # The model takes over here.
+        return None
+    return replace(record.reply, cached=True)
+
+
+def _without_skill_text(shown: Sequence[Message], calls: Sequence[ToolCall]) -> list[str]:
+    """Return what was shown, apart from the skill's own text, which is what an edit changes."""
+    loading = {call.id for call in calls if call.name in LOADING_TOOLS}
+    return [
+        message.content
+        for message in shown
+        if message.role != "system" and message.tool_call_id not in loading
+    ]

@@ -61,6 +61,15 @@ AGENTS = Registry(
 # These can also stand where a model is asked for, and then answer with their tools turned off.
 AGENTS_AS_MODELS = tuple(name for name in AGENTS.built_in if name != COMMAND_AGENT)
 
+ENVIRONMENTS = Registry(
+    "skilleval.environments",
+    {
+        "chests": "skilleval.environments.chests:Chests",
+        "scienceworld": "skilleval.environments.science_world:ScienceWorld",
+        "bfcl": "skilleval.environments.bfcl:Bfcl",
+    },
+)
+
 
 def program_in(model: str | None) -> str | None:
     """Return the agent program that a model's name stands for, as in `codex` or `codex:NAME`."""

@@ -1,10 +1,10 @@
 """The seams. Each says all that the rest of the code relies on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
-from skilleval.core.calls import Reply, Request
+from skilleval.core.calls import Reply, Request, Tool
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Manifest
 from skilleval.core.trials import Arm, Task, Transcript, Trial
@@ -22,16 +22,34 @@ class Agent(Protocol):
     async def run(self, task: Task, arm: Arm, seed: int) -> Transcript: ...
 
 
-class Environment(Protocol):
-    """One is made for each trial. It may also have `close`, and users' may be synchronous."""
+@dataclass(frozen=True)
+class ToolRequest:
+    """A call that names a real tool, with arguments that fit its schema."""
 
-    async def reset(self, task: Task, seed: int) -> str:
-        """Start the task, and return the first observation."""
+    tool: str
+    arguments: Mapping[str, Any]
+    # The trial's seed and the call's number in it. Like calls are cached apart by this.
+    occasion: tuple[int, int]
 
-    async def step(self, action: str) -> tuple[str, bool]:
-        """Return the next observation, and whether the task is over."""
 
-    async def reward(self) -> float: ...
+class ToolSource(Protocol):
+    """Offers tools in one trial. A skill's files, an executor and the workspace are each one."""
+
+    tools: tuple[Tool, ...]
+    # Whether a tool that keeps failing is taken from the model.
+    withdraws_failing_tools: bool = True
+
+    def identity(self, request: ToolRequest) -> str | None:
+        """Return a cache key of all that decides this call's result, or None if none is cached.
+
+        It changes nothing, and leaves it to `call` to refuse a request.
+        """
+
+    async def call(self, request: ToolRequest, cache_key: str | None) -> Any:
+        """Return the result as JSON-like data, by way of the cache entry that `identity` named.
+
+        Raise ToolError to tell the model of a failure, or CallFailed to leave the trial unscored.
+        """
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Where code runs: the sandbox, and the executors of tool skills."""
+"""The environments in which a model acts step by step, and how their episodes are run."""

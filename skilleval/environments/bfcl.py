@@ -15,14 +15,13 @@ from typing import Any
 from skilleval.core.contents import cut
 from skilleval.core.errors import CallFailed, InputError
 from skilleval.core.trials import Task
+from skilleval.environments.base import Environment
 from skilleval.environments.bfcl_setup import CATEGORIES, RELEASE, folder, is_installed
-from skilleval.environments.built_in import BuiltIn
-from skilleval.tools.runner import ToolRunner
-from skilleval.tools.sandbox import SandboxCommand
 
 _TASK = re.compile(rf"\s*multi_turn_({'|'.join(CATEGORIES)})_(1?\d?\d)\s*")
-# As in its own harness.
+# BFCL's own harness allows as many.
 _STEPS_A_TURN = 20
+_LONGEST_RESULT = 20_000
 _HOW = (
     "To call functions, reply with nothing but a list of calls, such as [f(a=1), g(b='x')]. You "
     "get their results. When the request is done, or cannot be, reply in words, with no call."
@@ -45,34 +44,34 @@ print("\\n" + json.dumps(found, ensure_ascii=False))
 """
 
 
-class Bfcl(BuiltIn):
-    VERSION = f"{RELEASE}, 1"
-    STEPS = 60
-    EXAMPLE = "multi_turn_base_0"
+class Bfcl(Environment):
+    # The package's release, and then our own count of changes to this adapter.
+    version = f"{RELEASE}, 1"
+    max_steps = 60
+    needs_sandbox = True
 
-    @staticmethod
-    def knows(reference: str) -> bool:
-        return bool(_TASK.fullmatch(reference))
+    def check_task(self, reference: str) -> None:
+        if not _TASK.fullmatch(reference):
+            raise InputError("Write it like 'multi_turn_base_0'.")
 
-    @staticmethod
-    async def prepare(tool_runner: ToolRunner) -> None:
+    def prepare(self) -> None:
         if not is_installed():
             raise InputError("BFCL is not installed. Run: skilleval setup bfcl")
-        await tool_runner.prepare(None)
 
     async def reset(self, task: Task, seed: int) -> str:
-        await self.prepare(self.tool_runner)
         self._entry = entry_of(task.input.strip())
         self._documents = _documents(tuple(self._entry["involved_classes"]))
+        # By turn, the functions that are withheld until then.
         self._late: dict[str, list[str]] = self._entry.get("missed_function", {})
         withheld = {name for names in self._late.values() for name in names}
         offered = [name for name in self._documents if name not in withheld]
-        # The calls of each step of each turn.
+        # This holds the calls of each step of each turn.
         self._turns: list[list[list[str]]] = [[]]
         return f"{self._described(offered)}\n\n{_HOW}\n\nRequest: {self._request()}"
 
     async def step(self, action: str) -> tuple[str, bool]:
-        if (calls := calls_in(action)) is None or len(self._turns[-1]) == _STEPS_A_TURN:
+        calls = calls_in(action)
+        if calls is None or len(self._turns[-1]) == _STEPS_A_TURN:
             return self._next_turn()
         try:
             # A withheld function works if it is guessed, as in BFCL's own harness.
@@ -80,43 +79,48 @@ class Bfcl(BuiltIn):
         except ValueError as error:
             return f"Nothing was run: {error}.", False
         try:
-            return "\n".join(cut(result, 20_000) for result in await self._run(None)), False
+            results = await self._run(truth=None)
         except TimeoutError as error:
             self._turns[-1].pop()
             return f"Nothing was run: {error}.", False
+        return "\n".join(cut(result, _LONGEST_RESULT) for result in results), False
 
     async def reward(self) -> float:
         truth = gold_of(self._entry["id"])
-        self._turns += [[] for _ in truth[len(self._turns) :]]
+        while len(self._turns) < len(truth):
+            self._turns.append([])
         return float(await self._run(truth))
 
     def _next_turn(self) -> tuple[str, bool]:
         if len(self._turns) == len(self._entry["question"]):
             return "That was the last request.", True
         self._turns.append([])
-        if added := self._late.get(str(len(self._turns) - 1)):
+        added = self._late.get(str(len(self._turns) - 1))
+        if added:
             return f"{self._described(added)}\n\nThese are new. Try the last request again.", False
         return f"Request: {self._request()}", False
 
     def _request(self) -> str:
-        return "\n".join(each["content"] for each in self._entry["question"][len(self._turns) - 1])
+        messages = self._entry["question"][len(self._turns) - 1]
+        return "\n".join(message["content"] for message in messages)
 
     def _described(self, names: list[str]) -> str:
         return "\n".join(["Functions:", *(self._documents[name] for name in names)])
 
     async def _run(self, truth: list[list[str]] | None) -> Any:
+        """Run every call so far. Return the last step's results, or whether they match `truth`."""
         stdin = json.dumps([str(folder()), self._entry, self._turns, truth])
-        command = SandboxCommand(("python", "-c", _RUN), {}, stdin, readable=(str(folder()),))
-        ran = await self.tool_runner.sandbox.run(command)
+        ran = await self.run(["python", "-c", _RUN], stdin=stdin, readable=[folder()])
         if ran.stopped:
             raise TimeoutError(ran.stopped)
         if ran.code:
             raise CallFailed(f"BFCL's code failed: {ran.fault}")
-        return json.loads(ran.out.rstrip("\n").rpartition("\n")[2])
+        last_line = ran.out.rstrip("\n").rpartition("\n")[2]
+        return json.loads(last_line)
 
 
 def calls_in(action: str) -> list[ast.Call] | None:
-    """None for a reply in words."""
+    """Return the calls in a reply, or None if it is a reply in words."""
     text = re.sub(r"^```\w*|```$", "", action.strip()).strip("` \n")
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -129,12 +133,15 @@ def calls_in(action: str) -> list[ast.Call] | None:
 
 
 def _written(call: ast.Call, known: Collection[str]) -> str:
+    """Write a call anew from its literals, so that nothing else reaches BFCL's eval()."""
     if not isinstance(call.func, ast.Name) or call.func.id not in known:
         raise ValueError(f"there is no function {ast.unparse(call.func)[:60]}")
     try:
         given = [repr(ast.literal_eval(value)) for value in call.args]
         for keyword in call.keywords:
-            given.append(keyword.arg + "=" + repr(ast.literal_eval(keyword.value)))  # type: ignore[operator]
+            if keyword.arg is None:
+                raise ValueError("A mapping is unpacked with **.")
+            given.append(f"{keyword.arg}={ast.literal_eval(keyword.value)!r}")
     except (ValueError, TypeError, RecursionError):
         raise ValueError(f"the arguments of {call.func.id} must be plain values") from None
     return f"{call.func.id}({', '.join(given)})"
@@ -147,16 +154,18 @@ def _rows(file: str) -> list[dict[str, Any]]:
 
 
 def entry_of(name: str, under: str = "") -> dict[str, Any]:
-    rows = _rows(f"{under}BFCL_v4_{name.rpartition('_')[0]}.json")
+    category = name.rpartition("_")[0]
+    rows = _rows(f"{under}BFCL_v4_{category}.json")
     return next(row for row in rows if row["id"] == name)
 
 
 def gold_of(name: str) -> list[list[str]]:
-    """The right calls for each turn."""
+    """Return the right calls for each turn."""
     return list(entry_of(name, "possible_answer/")["ground_truth"])
 
 
 def _documents(classes: tuple[str, ...]) -> dict[str, str]:
+    """Return the description of each function of these simulators, by its name."""
     config = folder() / "bfcl_eval/constants/executable_backend_config.py"
     first = ast.parse(config.read_text(encoding="utf-8")).body[0]
     assert isinstance(first, ast.Assign)
@@ -166,12 +175,17 @@ def _documents(classes: tuple[str, ...]) -> dict[str, str]:
 
 
 def _document(row: dict[str, Any]) -> str:
-    """Less the paragraph that every function of a class repeats, and the result's schema."""
+    """Describe a function, without its result's schema or the paragraph that its class repeats."""
     schema = row["parameters"]
-    lines = [f"{row['name']}: {row['description'].rpartition('Tool description: ')[2].strip()}"]
-    for name, each in schema["properties"].items():
-        kind = each["type"] + ", optional" * (name not in schema.get("required", ()))
-        rest = {key: value for key, value in each.items() if key not in ("type", "description")}
-        more = f" {json.dumps(rest)}" * bool(rest)
-        lines.append(f"  {name} ({kind}): {each.get('description', '').strip()}{more}")
+    description = row["description"].rpartition("Tool description: ")[2].strip()
+    lines = [f"{row['name']}: {description}"]
+    for name, parameter in schema["properties"].items():
+        kind = parameter["type"]
+        if name not in schema.get("required", ()):
+            kind += ", optional"
+        line = f"  {name} ({kind}): {parameter.get('description', '').strip()}"
+        rest = {key: parameter[key] for key in parameter if key not in ("type", "description")}
+        if rest:
+            line += f" {json.dumps(rest)}"
+        lines.append(line)
     return "\n".join(lines)

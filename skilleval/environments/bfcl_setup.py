@@ -12,7 +12,7 @@ from skilleval.core.errors import InputError
 from skilleval.core.text import shorten
 
 RELEASE = "2026.3.23"
-# Each holds a variant of the same 200 scenarios.
+# Each category holds a variant of the same scenarios, and is given a stratum here.
 CATEGORIES = {
     "base": "typical",
     "long_context": "edge",
@@ -20,6 +20,7 @@ CATEGORIES = {
     "miss_param": "adversarial",
 }
 SCENARIOS = 200
+_ERROR_LENGTH = 300
 _PINS = f"""\
 bfcl-eval=={RELEASE} --hash=sha256:3bb6dfa5f0c68ad403c9ec50b00db2bb3b4cc9b38ab1ff33f48fe30d853d3a0a
 mpmath==1.3.0 --hash=sha256:a0b2b9fe80bbcd81a6647ff13108738cfb482d481d826cc0e02f5b35e5c88d2c
@@ -37,30 +38,38 @@ def is_installed() -> bool:
 def install() -> None:
     if is_installed():
         return
-    if find_spec("pip"):
-        installer = [sys.executable, "-m", "pip", "install"]
-    elif uv := shutil.which("uv"):
-        installer = [uv, "pip", "install", "--python", sys.executable]
-    else:
-        raise InputError("This takes pip in skilleval's environment, or uv on the PATH.")
+    installer = _installer()
     folder().parent.mkdir(parents=True, exist_ok=True)
-    # Moved into place whole, so that an interrupted one leaves nothing.
-    with tempfile.TemporaryDirectory(dir=folder().parent) as name:
-        (pins := Path(name, "pins.txt")).write_text(_PINS, encoding="utf-8")
-        flags = ["--quiet", "--no-deps", "--require-hashes", "--target", f"{name}/site", "-r", pins]
-        done = subprocess.run([*installer, *map(str, flags)], capture_output=True, check=False)
+    # It is moved into place whole, so that an interrupted install leaves nothing.
+    with tempfile.TemporaryDirectory(dir=folder().parent) as scratch:
+        pins = Path(scratch, "pins.txt")
+        pins.write_text(_PINS, encoding="utf-8")
+        site = Path(scratch, "site")
+        flags = ["--quiet", "--no-deps", "--require-hashes", "--target", str(site), "-r", str(pins)]
+        done = subprocess.run([*installer, *flags], capture_output=True, check=False)
         if done.returncode:
-            said = shorten(done.stderr.decode(errors="replace")[-300:], 300)
-            raise InputError(f"bfcl-eval could not be installed: {said} Check your connection.")
+            errors = done.stderr.decode(errors="replace")
+            cause = shorten(errors[-_ERROR_LENGTH:], _ERROR_LENGTH)
+            raise InputError(f"bfcl-eval could not be installed: {cause} Check your connection.")
         if not is_installed():
-            Path(name, "site").replace(folder())
+            site.replace(folder())
+
+
+def _installer() -> list[str]:
+    if find_spec("pip"):
+        return [sys.executable, "-m", "pip", "install"]
+    uv = shutil.which("uv")
+    if uv is None:
+        raise InputError("Installing BFCL needs pip beside skilleval, or uv on the PATH.")
+    return [uv, "pip", "install", "--python", sys.executable]
 
 
 def suite_text() -> str:
-    """References to all its tasks. The variants of one scenario count as one case."""
-    head = "format: 1\nname: bfcl-multi-turn\nversion: 1\nenvironment: bfcl\ncases:\n"
-    return head + "".join(
-        f"  - {{id: {kind}_{n}, input: multi_turn_{kind}_{n}, stratum: {stratum}, group: {n}}}\n"
-        for kind, stratum in CATEGORIES.items()
-        for n in range(SCENARIOS)
-    )
+    """Return a suite of all BFCL's tasks, in which the variants of a scenario form one group."""
+    lines = ["format: 1", "name: bfcl-multi-turn", "version: 1", "environment: bfcl", "cases:"]
+    for category, stratum in CATEGORIES.items():
+        for scenario in range(SCENARIOS):
+            name = f"{category}_{scenario}"
+            keys = f"id: {name}, input: multi_turn_{name}, stratum: {stratum}, group: {scenario}"
+            lines.append(f"  - {{{keys}}}")
+    return "\n".join(lines) + "\n"

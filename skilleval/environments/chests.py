@@ -1,28 +1,34 @@
-"""A tiny deterministic text world, with two rules that it tells only to those who break them."""
+"""A tiny deterministic text game, with two rules that it tells only to those who break them."""
 
 import re
 
+from skilleval.core.errors import InputError
 from skilleval.core.trials import Task
-from skilleval.environments.built_in import BuiltIn, first_line
+from skilleval.environments.actions import first_line
+from skilleval.environments.base import Environment
 
 _TASK = re.compile(r"\s*(?:fetch )?(?:the )?(\w[\w -]*?) from the (\w+)\.?\s*", re.IGNORECASE)
 _COMMANDS = "Commands: go ROOM, look, knock, open, wrap, take."
 
 
-class Chests(BuiltIn):
-    VERSION = "1"
-    STEPS = 10
-    EXAMPLE = "glass vase from the attic"
+class Chests(Environment):
+    version = "1"
+    max_steps = 10
 
-    @staticmethod
-    def knows(reference: str) -> bool:
-        return bool((found := _TASK.fullmatch(reference)) and found[2].lower() != "stairs")
+    def check_task(self, reference: str) -> None:
+        found = _TASK.fullmatch(reference)
+        if found is None or found[2].lower() == "stairs":
+            raise InputError("Write it like 'glass vase from the attic'.")
 
     async def reset(self, task: Task, seed: int) -> str:
         found = _TASK.fullmatch(task.input.lower())
         assert found is not None
-        self._item, self._room, self._at = found[1], found[2], "hall"
-        self._knocked = self._open = self._wrapped = self._won = False
+        self._item, self._room = found.groups()
+        self._at = "hall"
+        self._knocked = False
+        self._open = False
+        self._wrapped = False
+        self._won = False
         return (
             f"Take the {self._item} from the chest in the {self._room}. {_COMMANDS} "
             f"Reply with one command and nothing else.\n{self._look()}"
@@ -30,11 +36,10 @@ class Chests(BuiltIn):
 
     async def step(self, action: str) -> tuple[str, bool]:
         verb, _, rest = first_line(action).partition(" ")
-        if verb == "go" and (room := rest.rpartition(" ")[2]) in self._exits():
-            self._at = room
+        if verb == "go":
+            return self._go(room=rest.rpartition(" ")[2]), False
+        if verb == "look":
             return self._look(), False
-        if verb in ("go", "look"):
-            return "You cannot go there. " * (verb == "go") + self._look(), False
         if verb not in ("knock", "open", "wrap", "take"):
             return f"That is no command. {_COMMANDS}", False
         if self._at != self._room:
@@ -43,6 +48,12 @@ class Chests(BuiltIn):
 
     async def reward(self) -> float:
         return float(self._won)
+
+    def _go(self, room: str) -> str:
+        if room not in self._exits():
+            return f"You cannot go there. {self._look()}"
+        self._at = room
+        return self._look()
 
     def _at_the_chest(self, verb: str) -> tuple[str, bool]:
         if verb == "knock":
@@ -67,7 +78,6 @@ class Chests(BuiltIn):
         return ["hall", self._room] if self._at == "stairs" else ["stairs"]
 
     def _look(self) -> str:
-        chest = " There is a chest." * (self._at == self._room)
-        return (
-            f"You are at the {self._at}.{chest} From here you can go: {', '.join(self._exits())}."
-        )
+        chest = " There is a chest." if self._at == self._room else ""
+        exits = ", ".join(self._exits())
+        return f"You are at the {self._at}.{chest} From here you can go: {exits}."

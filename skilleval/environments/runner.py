@@ -1,187 +1,194 @@
-"""Episodes in an environment. Its answers are cached, so a cached trial never starts one."""
+"""Load and prepare a suite's environment, and open episodes in it."""
 
 import asyncio
 import inspect
-import numbers
-import sys
-import threading
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future
-from contextlib import asynccontextmanager, suppress
-from functools import partial
-from queue import SimpleQueue
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from skilleval.cache.store import Entries
-from skilleval.core.errors import CallFailed, SkillevalError
-from skilleval.core.inputs import EnvironmentSpec
-from skilleval.core.protocols import Environment
-from skilleval.core.text import encodable, shorten
+from skilleval.core.errors import CallFailed, InputError, Problem
+from skilleval.core.inputs import EnvironmentSpec, Suite
+from skilleval.core.protocols import Model
+from skilleval.core.settings import Settings
 from skilleval.core.trials import Task
 from skilleval.core.values import digest
-from skilleval.environments.catalog import Kind, kind_of, version_of
-from skilleval.tools.runner import ToolRunner
+from skilleval.environments import catalog
+from skilleval.environments.base import Environment
+from skilleval.environments.episode import Episode, cached_first_observation
+from skilleval.environments.guard import GuardedEnvironment
+from skilleval.environments.services import LentServices
+from skilleval.environments.versions import version_of, version_of_path
+from skilleval.tools.sandbox import Sandbox
 
-# An observation, and whether the task is over.
-Seen = tuple[str, bool]
-_PATIENCE = 300.0
-# asyncio cannot pass these on.
-_ODD = (StopIteration, SystemExit, KeyboardInterrupt)
+_SECONDS_A_CALL = 300.0
 
 
-class Diverged(Exception):
-    """The same actions led to other observations than before."""
+@dataclass
+class _Loaded:
+    # What the keys of its cached observations hold of the environment.
+    version: str
+    # None if it failed to load. Trials that are wholly cached can do without it.
+    maker: Any = None
+    # An object that plays no trial. None if the class does not derive from Environment.
+    example: Environment | None = None
+    failure: InputError | None = None
+    is_prepared: bool = False
+
+    @property
+    def needs_sandbox(self) -> bool:
+        return self.example is not None and self.example.needs_sandbox
+
+    @property
+    def needs_judge(self) -> bool:
+        return self.example is not None and self.example.needs_judge
 
 
 class EnvironmentRunner:
     def __init__(
-        self, tool_runner: ToolRunner, store: Entries, timeout: float | None = None
+        self, sandbox: Sandbox, store: Entries, settings: Settings, judge: Callable[[], Model]
     ) -> None:
-        self._tool_runner, self._store = tool_runner, store
-        self._timeout = timeout or _PATIENCE
-        self._kinds: dict[str, Kind] = {}
-        self._versions: dict[str, str] = {}
+        self._sandbox = sandbox
+        self._store = store
+        self._settings = settings
+        self._judge = judge
+        # Both go by the digest of an environment's spec.
+        self._loaded: dict[str, _Loaded] = {}
+        self._versions_of_paths: dict[str, str] = {}
+        self._preparing = asyncio.Lock()
 
-    async def prepare(self, world: EnvironmentSpec) -> None:
-        """Refuses, before any spend, one that could not start."""
-        await self._kind(world).prepare(self._tool_runner)
+    async def prepare(self, suite: Suite) -> None:
+        """Refuse, before any spend, a suite whose environment could not start."""
+        spec = suite.environment
+        if spec is None:
+            return
+        loaded = self._load(spec)
+        if loaded.needs_judge and not self._settings.judge_model:
+            raise InputError(
+                f"The environment {spec.name} needs a judge model. Name one with --judge-model."
+            )
+        if self._settings.ray and spec.name in self._settings.environments:
+            raise InputError(
+                f"Ray's workers cannot load the environment '{spec.name}', which was passed from "
+                "Python. Name it as file.py:Class, or install it on every node, or leave Ray out."
+            )
+        if loaded.example and self._is_named_by_path(spec):
+            # The tasks of any other environment were checked when the suite was read.
+            problems = catalog.task_problems(loaded.example, spec, suite.cases)
+            if problems:
+                raise InputError(Problem(each.message, each.fix, suite.path) for each in problems)
+        if not self._settings.offline:
+            await self._prepare_once(spec, loaded)
 
-    def first_sight(self, task: Task, seed: int, owner: str) -> str | None:
-        seen = self._store.get(_key(self._root(task, seed, owner), []), tuple[str, bool])
-        return seen and seen[0]
+    def needs_judge(self, spec: EnvironmentSpec) -> bool:
+        return self._load(spec).needs_judge
+
+    def max_steps(self, spec: EnvironmentSpec) -> int:
+        example = self._load(spec).example
+        return example.max_steps if example else Environment.max_steps
+
+    def first_observation(self, task: Task, seed: int, owner: str) -> str | None:
+        """Return how the task began, if that is cached. `plan` asks, so no suite's code may run."""
+        spec = task.environment
+        assert spec is not None
+        if self._is_named_by_path(spec) and digest(spec) not in self._loaded:
+            version = self._version_of_path(spec)
+        else:
+            version = self._load(spec).version
+        return cached_first_observation(self._store, _episode_key(version, task, seed, owner))
 
     @asynccontextmanager
     async def episode(
         self, task: Task, seed: int, owner: str, live: bool
-    ) -> AsyncIterator["Episode"]:
-        """Each `owner` has its own entries, so one that goes `live` upsets no other's."""
-        world = task.environment
-        assert world is not None
-        running = _Running(
-            lambda: self._kind(world).make(self._tool_runner), task, seed, self._timeout
+    ) -> AsyncIterator[Episode]:
+        """Open an episode, which reads no cached observation if it is `live`.
+
+        Each `owner` has its own cache entries, so one that goes live upsets no other's.
+        """
+        spec = task.environment
+        assert spec is not None
+        loaded = self._load(spec)
+
+        guarded = GuardedEnvironment(
+            lambda: loaded.maker(**spec.options),
+            self._services(loaded, seed),
+            self._settings.timeout or _SECONDS_A_CALL,
         )
+
+        async def start() -> str:
+            # With --offline, and on a Ray worker, nothing has prepared it yet.
+            await self._prepare_once(spec, loaded)
+            return await guarded.reset(task, seed)
+
+        key = _episode_key(loaded.version, task, seed, owner)
         try:
-            yield Episode(running, self._store, self._root(task, seed, owner), live)
+            yield Episode(start, guarded, self._store, key, live)
         finally:
-            await running.close()
+            await guarded.close()
 
-    def _kind(self, world: EnvironmentSpec) -> Kind:
-        if (key := digest(world)) not in self._kinds:
-            self._kinds[key] = kind_of(world)
-        return self._kinds[key]
+    def _is_named_by_path(self, spec: EnvironmentSpec) -> bool:
+        return catalog.is_named_by_path(spec, self._settings.environments)
 
-    def _root(self, task: Task, seed: int, owner: str) -> str:
-        world = task.environment
-        assert world is not None
-        if (key := digest(world)) not in self._versions:
-            self._versions[key] = version_of(world)
-        return digest(self._versions[key], world.options, task.input, task.files, seed, owner)
+    def _version_of_path(self, spec: EnvironmentSpec) -> str:
+        key = digest(spec)
+        if key not in self._versions_of_paths:
+            self._versions_of_paths[key] = version_of_path(spec)
+        return self._versions_of_paths[key]
 
+    def _load(self, spec: EnvironmentSpec) -> _Loaded:
+        key = digest(spec)
+        if key not in self._loaded:
+            self._loaded[key] = self._load_anew(spec)
+        return self._loaded[key]
 
-def _key(root: str, actions: list[str]) -> str:
-    return "seen:" + digest(root, actions)
-
-
-class Episode:
-    def __init__(self, running: "_Running", store: Entries, root: str, live: bool) -> None:
-        self._running, self._store, self._root, self._live = running, store, root, live
-        self._actions: list[str] = []
-        self._seen: list[Seen] = []
-        # How many of `_seen` the running environment has produced.
-        self._reached = 0
-
-    async def look(self, action: str | None = None) -> Seen:
-        """After an action; or with none, at the start."""
-        self._actions += [] if action is None else [action]
-        key = _key(self._root, self._actions)
-        if self._live or (seen := self._store.get(key, tuple[str, bool])) is None:
-            await self._catch_up()
-            self._store.set(key, seen := await self._advance())
-        self._seen.append(seen)
-        return seen
-
-    async def reward(self) -> float:
-        key = "reward:" + digest(self._root, self._actions)
-        if self._live or (value := self._store.get(key, float)) is None:
-            await self._catch_up()
-            self._store.set(key, value := await self._running.reward())
-        return value
-
-    async def _catch_up(self) -> None:
-        while self._reached < len(self._seen):
-            if await self._advance() != self._seen[self._reached - 1]:
-                raise Diverged
-
-    async def _advance(self) -> Seen:
-        self._reached += 1
-        if self._reached == 1:
-            return await self._running.reset(), False
-        return await self._running.step(self._actions[self._reached - 2])
-
-
-class _Running:
-    """Guards the calls to one environment. Synchronous ones share a thread of their own."""
-
-    def __init__(
-        self, make: Callable[[], Environment], task: Task, seed: int, timeout: float
-    ) -> None:
-        self._make, self._task, self._seed, self._timeout = make, task, seed, timeout
-        self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
-        self._stuck = False
-        self._world: Any = None
-
-    async def reset(self) -> str:
-        # Not a pool's thread, which would keep the process alive if it hung.
-        threading.Thread(target=self._serve, daemon=True).start()
-        self._world = await self._call("__init__", self._make)
-        seen = await self._call("reset", self._world.reset, self._task, self._seed)
-        return encodable(_checked("reset", seen, isinstance(seen, str), "text"))
-
-    async def step(self, action: str) -> Seen:
-        seen = await self._call("step", self._world.step, action)
-        fits = isinstance(seen, tuple | list) and len(seen) == 2 and isinstance(seen[0], str)
-        _checked("step", seen, fits, "(observation, done)")
-        return encodable(seen[0]), bool(seen[1])
-
-    async def reward(self) -> float:
-        value = await self._call("reward", self._world.reward)
-        value = value.item() if getattr(value, "shape", None) == () else value
-        fits = isinstance(value, numbers.Real) and 0 <= float(value) <= 1
-        return float(_checked("reward", value, fits, "0 to 1"))
-
-    async def close(self) -> None:
-        with suppress(CallFailed):
-            if not self._stuck and (close := getattr(self._world, "close", None)):
-                await self._call("close", close)
-        self._jobs.put(None)
-
-    def _serve(self) -> None:
-        while job := self._jobs.get():
-            if job[0].set_running_or_notify_cancel():
-                try:
-                    job[0].set_result(job[1]())
-                except BaseException as error:
-                    job[0].set_exception(RuntimeError(error) if isinstance(error, _ODD) else error)
-
-    async def _call(self, name: str, method: Callable[..., Any], *arguments: Any) -> Any:
-        future: Future[Any] = Future()
-        self._jobs.put((future, partial(method, *arguments)))
+    def _load_anew(self, spec: EnvironmentSpec) -> _Loaded:
+        settings = self._settings
         try:
-            async with asyncio.timeout(self._timeout) as limit:
-                result = await asyncio.wrap_future(future)
-                return await result if inspect.isawaitable(result) else result
-        except SkillevalError:
+            maker = catalog.load_class(spec, settings.environments)
+        except InputError as failure:
+            if settings.offline and self._is_named_by_path(spec):
+                # A cached run may be repeated where the environment's packages are not installed.
+                return _Loaded(self._version_of_path(spec), failure=failure)
             raise
-        except (Exception, SystemExit):
-            if limit.expired():
-                self._stuck = True
-                said = f"took over {self._timeout:g} s; --timeout allows more"
-                raise CallFailed(f"the environment's {name}() {said}") from None
-            said = shorten(repr(sys.exception()), 200)
-            raise CallFailed(encodable(f"the environment's {name}() raised {said}")) from None
+        if not catalog.derives_from_environment(maker):
+            return _Loaded(self._version_of_path(spec), maker)
+        example = catalog.example_of(maker, spec)
+        version = version_of(example, spec, settings.environments)
+        if example.needs_judge:
+            judge_server = settings.judge_api_base or settings.api_base
+            version = digest(version, settings.judge_model, judge_server)
+        return _Loaded(version, maker, example)
+
+    async def _prepare_once(self, spec: EnvironmentSpec, loaded: _Loaded) -> None:
+        if loaded.failure:
+            raise loaded.failure
+        example = loaded.example
+        if example is None:
+            return
+        async with self._preparing:
+            if loaded.is_prepared:
+                return
+            example._run_services = self._services(loaded, seed=0)
+            try:
+                with catalog.as_input_error(spec, "prepare"):
+                    preparing = example.prepare()
+                    if inspect.isawaitable(preparing):
+                        await preparing
+            except CallFailed as failure:
+                message = f"The environment {spec.name} could not be prepared: {failure}."
+                raise InputError(message) from None
+            if example.needs_sandbox:
+                await self._sandbox.check()
+            loaded.is_prepared = True
+
+    def _services(self, loaded: _Loaded, seed: int) -> LentServices:
+        sandbox = self._sandbox if loaded.needs_sandbox else None
+        judge = self._judge if loaded.needs_judge else None
+        return LentServices(sandbox, judge, seed)
 
 
-def _checked(name: str, value: Any, fits: bool, wanted: str) -> Any:
-    if not fits:
-        raise CallFailed(f"the environment's {name}() gave {shorten(ascii(value))}, not {wanted}")
-    return value
+def _episode_key(version: str, task: Task, seed: int, owner: str) -> str:
+    """Hash all that decides an episode's observations, apart from its actions."""
+    assert task.environment is not None
+    return digest(version, task.environment.options, task.input, task.files, seed, owner)

@@ -7,28 +7,30 @@ from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.core.trials import Task
-from skilleval.environments.built_in import BuiltIn, first_line
-from skilleval.tools.runner import ToolRunner
+from skilleval.environments.actions import first_line
+from skilleval.environments.base import Environment
 
 _TASK = re.compile(r"\s*([a-z][a-z0-9-]+)[ :](\d+)\s*")
+_LONGEST_ACTION = 200
+_FULL_SCORE = 100
 
 
-class ScienceWorld(BuiltIn):
-    VERSION = "1.2.3, 1"
-    STEPS = 50
-    EXAMPLE = "boil 0"
+class ScienceWorld(Environment):
+    # The package's release, and then our own count of changes to this adapter.
+    version = "1.2.3, 1"
+    max_steps = 50
 
     def __init__(self, simplifications: str = "easy") -> None:
         self._simplifications = simplifications
         self._game: Any = None
-        self._start = self._score = 0
+        self._first_score = 0
+        self._score = 0
 
-    @staticmethod
-    def knows(reference: str) -> bool:
-        return bool(_TASK.fullmatch(reference))
+    def check_task(self, reference: str) -> None:
+        if not _TASK.fullmatch(reference):
+            raise InputError("Write it like 'boil 0'.")
 
-    @staticmethod
-    async def prepare(tool_runner: ToolRunner) -> None:
+    def prepare(self) -> None:
         if find_spec("scienceworld") is None:
             raise InputError(
                 "This suite needs the `scienceworld` extra. Install skilleval again with it: "
@@ -41,32 +43,35 @@ class ScienceWorld(BuiltIn):
         found = _TASK.fullmatch(task.input)
         assert found is not None
         self._game = self._new_game()
-        name, variation = found[1], int(found[2])
+        name = found[1]
+        variation = int(found[2])
         if not variation < self._game.get_max_variations(name):
             raise InputError(f"ScienceWorld has no task '{name}' with a variation {variation}.")
         self._game.load(name, variation, self._simplifications)
-        seen, facts = self._game.reset()
-        self._start = self._score = facts["score"]
+        observation, facts = self._game.reset()
+        self._first_score = facts["score"]
+        self._score = facts["score"]
         return (
             f"{self._game.get_task_description()}\n\n"
             f"Commands: {', '.join(self._game.get_possible_actions())}. "
-            f"Reply with one command and nothing else.\n\n{seen}"
+            f"Reply with one command and nothing else.\n\n{observation}"
         )
 
     def _new_game(self) -> Any:
-        """A JVM for each trial: in one that is reused, the same actions can end otherwise."""
+        """Start a JVM for this trial. In one that is reused, the same actions can end otherwise."""
         from scienceworld import ScienceWorldEnv
 
         return ScienceWorldEnv("", envStepLimit=10**6)
 
     def step(self, action: str) -> tuple[str, bool]:
-        seen, _, done, facts = self._game.step(first_line(action)[:200])
+        observation, _, done, facts = self._game.step(first_line(action)[:_LONGEST_ACTION])
         self._score = facts["score"]
-        return seen, done
+        return observation, done
 
     def reward(self) -> float:
-        """Some tasks give points for the room that one starts in. Those are not earned."""
-        return max(0.0, (self._score - self._start) / (100 - self._start))
+        """Return the share of points earned, without those given for the room one starts in."""
+        earned = self._score - self._first_score
+        return max(0.0, earned / (_FULL_SCORE - self._first_score))
 
     def close(self) -> None:
         if self._game:

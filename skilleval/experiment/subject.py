@@ -71,7 +71,7 @@ def load_subject(
     with suppress(InputError):
         if suite_path:
             suite = load_suite(of_suite, scorer, may_be_empty=True, scored=scored)
-            check_environment(suite, of_suite)
+            check_environment(suite, of_suite, settings.environments)
         elif not of_skill.errors:
             suite = _evals_of_pack(skill, of_suite, scorer)
     if errors := (*of_skill.failure().problems, *of_suite.failure().problems):

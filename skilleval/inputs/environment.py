@@ -10,16 +10,20 @@ from skilleval.inputs.tree import typed
 
 
 def read_environment(tree: Any, findings: Findings, line: int | None) -> EnvironmentSpec:
-    """A name, or a mapping of `name` and options."""
+    """Read a name, or a mapping of `name` and options. A named file is parsed, and is not run."""
     options = dict(typed(tree)) if isinstance(tree, dict) else {"name": str(tree)}
-    if not isinstance(name := options.pop("name", None), str):
+    name = options.pop("name", None)
+    if not isinstance(name, str):
         raise findings.fatal(line, "The environment has no `name`.", "Add one, such as chests.")
-    file = (name := name.strip()).rpartition(":")[0]
+    name = name.strip()
+    file, _, _ = name.rpartition(":")
     if not file.endswith(".py"):
         return EnvironmentSpec(name, options, str(findings.path), line=line)
-    code = findings.about(findings.path.parent / file.replace("\\", "/"))
+    of_code = findings.about(findings.path.parent / file.replace("\\", "/"))
+    source = read_text(of_code)
     try:
-        ast.parse(source := read_text(code))
+        ast.parse(source)
     except SyntaxError as error:
-        raise code.fatal(error.lineno, f"This is not valid Python: {error.msg}.") from None
-    return EnvironmentSpec(name, options, str(code.path), source or "\n", line)
+        raise of_code.fatal(error.lineno, f"This is not valid Python: {error.msg}.") from None
+    # A spec with no source names a module, so an empty file must not look like one.
+    return EnvironmentSpec(name, options, str(of_code.path), source or "\n", line)

@@ -82,8 +82,8 @@ class Cluster:
         )
         # Cases and arms travel with each trial.
         suite = replace(manifest.suite, cases=())
-        # The user's metrics run here, and a worker may be unable to import them.
-        settings = replace(context.settings, metrics={})
+        # A worker may be unable to import the classes that were passed from Python.
+        settings = replace(context.settings, metrics={}, environments={})
         self._brief = Brief(secrets.token_hex(8), settings, suite, *_files(manifest, scorer))
 
     async def run_trial(self, job: Job, slot: int) -> tuple[Trial, Evidence | None]:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from skilleval.agents.choice import agent_for
-from skilleval.agents.toolbox import scripts_of
 from skilleval.cache.store import open_store
 from skilleval.core.calls import Request
 from skilleval.core.capabilities import capabilities_of
@@ -27,6 +26,7 @@ from skilleval.runs.loop import run_async
 from skilleval.runs.trial import Job, jobs_of, whole_grid
 from skilleval.scoring.scorer import Scorer
 from skilleval.tools.runner import tool_runner_for
+from skilleval.tools.skills import scripts_of
 
 
 class RunContext:
@@ -52,7 +52,9 @@ class RunContext:
         self._put_under_test(tested or tested_spec(settings))
         self.judge_stack = self.helper(judge_spec(settings)) if settings.judge_model else None
         self.tool_runner = tool_runner_for(settings, self.store, [Path(), self.store.folder])
-        self.environments = EnvironmentRunner(self.tool_runner, self.store, settings.timeout)
+        self.environments = EnvironmentRunner(
+            self.tool_runner.sandbox, self.store, settings, self.judge
+        )
         self.agent = agent_for(self.settings, self.model, self.tool_runner, self.environments)
 
     def _put_under_test(self, spec: ModelSpec) -> None:
@@ -162,8 +164,10 @@ class RunContext:
         our_tools = not agent and (suite.workspace or any(map(scripts_of, skills)))
         if our_tools or any(metric.needs_sandbox for metric in metrics):
             run_async(self.tool_runner.prepare(None))
-        if suite.environment and not self.settings.offline:
-            run_async(self.environments.prepare(suite.environment))
+        if suite.environment:
+            run_async(self.environments.prepare(suite))
+            if self.environments.needs_judge(suite.environment):
+                judge = self.judge()
         for skill in skills:
             if skill.executor:
                 run_async(self.tool_runner.prepare(skill.executor))

@@ -81,7 +81,9 @@ class _Slot:
     async def _serve(self) -> None:
         settings = self.brief.settings
         scorer = WorkerScorer(self._home, partial(self._ask, "score"))
-        environments = EnvironmentRunner(self.tool_runner, self._driver, settings.timeout)
+        environments = EnvironmentRunner(
+            self.tool_runner.sandbox, self._driver, settings, self.judge
+        )
         agent = agent_for(settings, self._driver, self.tool_runner, environments)
         while isinstance(job := self.inbox.get(), Job):
             if world := job.suite.environment:

@@ -1,1 +1,1 @@
-"""What an agent can call: the sandbox, the workspace, and a skill's files and executors."""
+"""What an agent can call, each as a ToolSource, and the sandbox in which code runs."""

@@ -1,22 +1,41 @@
-"""Run tools. Results are cached, or one that reads the clock would undo the model's cache."""
+"""Run commands and call hosts for tools.
+
+Results are cached. Otherwise a tool that reads the clock would change every later request, and so
+undo the cache of the model's replies.
+"""
 
 from collections.abc import Mapping, Sequence
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from skilleval.cache.store import Entries
-from skilleval.core.errors import CallFailed, InputError, NoMoreCalls
+from skilleval.core.errors import InputError, NoMoreCalls
 from skilleval.core.settings import Settings
 from skilleval.core.text import shorten
 from skilleval.core.values import digest
-from skilleval.tools.sandbox import OUTPUT, SECONDS, Ran, Sandbox, SandboxCommand
+from skilleval.tools.http import post_json
+from skilleval.tools.sandbox import Ran, Sandbox, SandboxCommand
 
-INTERPRETERS = {".py": "python", ".sh": "bash"}
+_COMMAND_NOT_FOUND = 127
+_ERROR_LENGTH = 200
 
 
 class ToolError(Exception):
-    """A tool's own failure, which the model is told of."""
+    """A tool's own failure, which the model is told of. Its wording is in cache keys."""
+
+
+def command_key(command: SandboxCommand, occasion: Any = None) -> str:
+    """Return the cache key of a command's result."""
+    return "ran:" + digest(command, occasion)
+
+
+def output_of(ran: Ran) -> str:
+    """Return what a command printed, or raise ToolError if it failed."""
+    if ran.code:
+        raise ToolError(ran.fault)
+    return ran.out
 
 
 class ToolRunner:
@@ -25,42 +44,45 @@ class ToolRunner:
     ) -> None:
         self.sandbox = sandbox
         self._store = store
-        self._hosts = [host.lower() for host in hosts]
+        self._hosts = {host.lower() for host in hosts}
         self._offline = offline
 
     async def prepare(self, executor: Mapping[str, Any] | None) -> None:
-        """Refuses, before any spend, what could not be carried out. None stands for other code."""
+        """Refuse, before any spend, an executor that could not run. None stands for other code."""
         if executor is None or executor["type"] == "python":
             await self.sandbox.check()
             return
         address = urlsplit(executor["url"])
-        if not {address.hostname, address.netloc.lower()} & set(self._hosts):
+        if address.hostname not in self._hosts and address.netloc.lower() not in self._hosts:
             raise InputError(
                 f"The skill's tool calls {address.hostname}, which you have not allowed. "
                 f"If you trust it with your cases, give --allow-host {address.hostname}."
             )
 
-    async def run(self, command: SandboxCommand, occasion: Any = None) -> Ran:
-        key = "ran:" + digest(command, occasion)
-        if (ran := self._store.get(key, Ran)) is None:
+    async def run(self, command: SandboxCommand, cache_key: str | None = None) -> Ran:
+        """Return a command's result, which is cached by the command itself unless given a key."""
+        key = cache_key or command_key(command)
+        ran = self._store.get(key, Ran)
+        if ran is None:
             ran = await self.sandbox.run(command)
-            # A missing package or a busy machine can be mended, so such a failure is tried again.
-            if not ran.stopped and ran.code != 127 and "No module named" not in ran.err:
+            if not _may_go_better_next_time(ran):
                 self._store.set(key, ran)
         return ran
 
-    async def post(self, url: str, arguments: Any, occasion: Any) -> str:
-        key = "posted:" + digest(url, arguments, occasion)
-        if (answer := self._store.get(key, tuple[int, str])) is None:
+    async def post(self, url: str, arguments: Any, cache_key: str) -> str:
+        """Return a host's answer to these arguments, or raise ToolError if it refuses them."""
+        answer = self._store.get(cache_key, tuple[int, str])
+        if answer is None:
             if self._offline:
                 raise NoMoreCalls(
                     "A tool's result is not in the cache, and --offline calls no host."
                 )
-            answer = await _request(url, arguments)
-            self._store.set(key, answer)
-        if answer[0] >= 300:
-            raise ToolError(f"HTTP {answer[0]}: {shorten(answer[1], 200)}")
-        return answer[1]
+            answer = await post_json(url, arguments)
+            self._store.set(cache_key, answer)
+        status, body = answer
+        if status >= HTTPStatus.MULTIPLE_CHOICES:
+            raise ToolError(f"HTTP {status}: {shorten(body, _ERROR_LENGTH)}")
+        return body
 
 
 def tool_runner_for(settings: Settings, store: Entries, hidden: Sequence[Path]) -> ToolRunner:
@@ -68,25 +90,6 @@ def tool_runner_for(settings: Settings, store: Entries, hidden: Sequence[Path]) 
     return ToolRunner(Sandbox(settings.sandbox, hidden), store, hosts, settings.offline)
 
 
-async def _request(url: str, arguments: Any) -> tuple[int, str]:
-    """A host that is down is no fault of the skill's, so it leaves the trial unscored."""
-    import asyncio
-
-    import httpx
-
-    body, host = b"", urlsplit(url).hostname
-    try:
-        # No redirect and no proxy: either would reach a host that was not allowed.
-        async with (
-            asyncio.timeout(3 * SECONDS),
-            httpx.AsyncClient(trust_env=False, follow_redirects=False, timeout=None) as client,
-            client.stream("POST", url, json=arguments) as response,
-        ):
-            async for chunk in response.aiter_bytes():
-                if len(body := body + chunk) > OUTPUT:
-                    return 413, f"the result passed the limit of {OUTPUT:,} bytes"
-    except (httpx.HTTPError, TimeoutError) as error:
-        raise CallFailed(f"the tool's host {host} failed: {type(error).__name__}") from None
-    if response.status_code in (429, 502, 503, 504):
-        raise CallFailed(f"the tool's host {host} failed: HTTP {response.status_code}")
-    return response.status_code, body.decode(errors="replace")
+def _may_go_better_next_time(ran: Ran) -> bool:
+    """Tell whether a busy machine, or a missing program or package, may be to blame."""
+    return bool(ran.stopped) or ran.code == _COMMAND_NOT_FOUND or "No module named" in ran.err

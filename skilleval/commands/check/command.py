@@ -87,7 +87,7 @@ def _read(path: Path, settings: Settings) -> _File:
             if loaded.environment:
                 from skilleval.environments.catalog import check_environment
 
-                check_environment(loaded, findings)
+                check_environment(loaded, findings, settings.environments)
     return _File(findings, kind, loaded)
 
 
