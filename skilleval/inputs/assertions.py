@@ -1,4 +1,4 @@
-"""Assertions as people publish them, in one form."""
+"""Bring assertions, as people publish them, into one form."""
 
 import re
 from dataclasses import dataclass, field
@@ -6,13 +6,14 @@ from typing import Any
 
 from skilleval.core.text import shorten
 from skilleval.core.values import as_text
-from skilleval.inputs.firing import Firing, about_firing
+from skilleval.inputs.loading import LoadingStatement, loading_statement
 from skilleval.inputs.unused import is_empty, meant_key
 
 _JUDGED = ("", "semantic", "llm-rubric", "llm", "judge", "rubric", "behavior", "qualitative")
 # The keys that may hold the requirement for a judge, the likeliest first.
 _REQUIREMENTS = ("check", "assertion", "expectation", "criterion", "criteria", "requirement")
 _TEXT_KEYS = (*_REQUIREMENTS, "text", "value", "description", "name")
+_LABEL_WIDTH = 80
 _VALUE_KEYS = ("value", "phrase", "pattern")
 KEYS = ("type", "weight", *_TEXT_KEYS, *_VALUE_KEYS)
 # Without one of these keys, a check would test something else than its author meant.
@@ -20,7 +21,7 @@ _MODIFIERS = frozenset(
     {"transform", "contextTransform", "rubricPrompt", "negate", "not", "invert", "expected"}
     | {"file", "path", "target", "flags", "ignore_case", "case_sensitive", "case_insensitive"}
 )
-# Their type to our metric and its options.
+# This maps the type of a published check to our metric and its options.
 _TYPED: dict[str, tuple[str, dict[str, Any]]] = {
     "equals": ("exact", {}),
     "contains": ("contains", {}),
@@ -42,7 +43,7 @@ _TYPED: dict[str, tuple[str, dict[str, Any]]] = {
 @dataclass
 class ParsedAssertions:
     items: list[dict[str, Any]] = field(default_factory=list)
-    # What they say of the skill's firing, which stays out of the score, and in which words.
+    # What they say of loading the skill, which does not count toward the score, and their words.
     should_trigger: bool | None = None
     firing: list[str] = field(default_factory=list)
     # The checks that we cannot run, by name.
@@ -53,13 +54,14 @@ class ParsedAssertions:
 
 def read_assertions(given: Any, skill: str = "") -> ParsedAssertions:
     found = ParsedAssertions()
-    for entry in given if isinstance(given, list) else [given]:
+    entries = given if isinstance(given, list) else [given]
+    for entry in entries:
         _read_one(entry, skill, found)
     return found
 
 
 def negated(entry: Any) -> dict[str, Any]:
-    """The assertion that holds where this one fails."""
+    """Return the assertion that holds where this one fails."""
     item = entry if isinstance(entry, dict) else {"text": entry}
     kind = _kind_of(item)
     if kind.startswith("not-"):
@@ -80,8 +82,8 @@ def _read_one(entry: Any, skill: str, found: ParsedAssertions) -> None:
         value_key = next((key for key in _VALUE_KEYS if key in item), "")
         used |= {value_key, "text"}
         check = _typed(kind, item.get(value_key), item.get("text"))
-    elif firing := about_firing(text, skill):
-        _note_firing(firing, text, is_negated, found)
+    elif statement := loading_statement(text, skill):
+        _note_loading(statement, text, is_negated, found)
         found.unused += _keys_beyond(item, {"type", text_key})
         return
     else:
@@ -95,7 +97,7 @@ def _read_one(entry: Any, skill: str, found: ParsedAssertions) -> None:
     weighable = isinstance(weight, int | float) and weight >= 0
     if check is None or only_label or altered or not weighable:
         label = f"{item['type']}: {text}" if item.get("type") else as_text(entry)
-        found.unchecked.append(shorten(label, 80))
+        found.unchecked.append(shorten(label, _LABEL_WIDTH))
     elif weight == 1:
         found.items.append(check)
     elif weight:
@@ -108,7 +110,7 @@ def _keys_beyond(item: dict[str, Any], used: set[str]) -> list[str]:
 
 
 def _kind_of(item: dict[str, Any]) -> str:
-    """Its type, in one spelling. It is empty for a plain sentence."""
+    """Return an assertion's type in one spelling. It is empty for a plain sentence."""
     if kind := as_text(item.get("type") or "").strip():
         return kind.lower().replace("_", "-")
     if "pattern" in item:
@@ -117,7 +119,7 @@ def _kind_of(item: dict[str, Any]) -> str:
 
 
 def _text_key(item: dict[str, Any], kind: str) -> str:
-    """The key that holds the requirement, where others hold labels. It is empty if none does."""
+    """Return the key that holds the requirement and not a label. It is empty if none does."""
     keys = [key for key in _TEXT_KEYS if not is_empty(item.get(key))]
     if "value" in keys and kind.endswith("llm-rubric"):
         return "value"
@@ -128,28 +130,33 @@ def _text_key(item: dict[str, Any], kind: str) -> str:
 
 
 def _is_bare(key: str, value: Any, kind: str) -> bool:
-    """Whether it is no sentence, as in `check: manual` or `value: 42`."""
+    """Tell whether the value is no sentence, as in `check: manual` or `value: 42`."""
+    if key not in ("check", "value"):
+        return False
+    if not isinstance(value, str):
+        return True
     if key == "check":
-        return not isinstance(value, str) or value.lower() in (*_JUDGED, *_TYPED, "manual")
-    if key == "value":
-        return not isinstance(value, str) or (not kind and value.isascii() and " " not in value)
-    return False
+        return value.lower() in (*_JUDGED, *_TYPED, "manual")
+    return not kind and value.isascii() and " " not in value
 
 
-def _note_firing(firing: Firing, text: str, is_negated: bool, found: ParsedAssertions) -> None:
-    if firing.fires is None:
-        found.unchecked.append(shorten(text, 80))
+def _note_loading(
+    statement: LoadingStatement, text: str, is_negated: bool, found: ParsedAssertions
+) -> None:
+    label = shorten(text, _LABEL_WIDTH)
+    if statement.loads is None:
+        found.unchecked.append(label)
         return
-    fires = firing.fires != is_negated
-    contradicts = found.should_trigger not in (None, fires)
-    found.should_trigger = fires
-    found.firing.append(shorten(text, 80))
-    if contradicts or not firing.whole:
-        found.unchecked.append(shorten(text, 80))
+    loads = not statement.loads if is_negated else statement.loads
+    contradicts = found.should_trigger not in (None, loads)
+    found.should_trigger = loads
+    found.firing.append(label)
+    if contradicts or not statement.asks_nothing_else:
+        found.unchecked.append(label)
 
 
 def _is_unrendered(value: Any) -> bool:
-    """Whether it still holds a file reference or a template of promptfoo's."""
+    """Tell whether a value still holds a file reference or a template of promptfoo's."""
     if isinstance(value, list):
         return any(map(_is_unrendered, value))
     if not isinstance(value, str):
@@ -158,6 +165,7 @@ def _is_unrendered(value: Any) -> bool:
 
 
 def _judged(kind: str, text: str) -> dict[str, Any] | None:
+    """Return the check for a judge, or None if it cannot be run."""
     if not text or (kind.endswith("llm-rubric") and _is_unrendered(text)):
         return None
     if kind.startswith("not-"):
@@ -166,27 +174,36 @@ def _judged(kind: str, text: str) -> dict[str, Any] | None:
 
 
 def _typed(kind: str, value: Any, label: Any) -> dict[str, Any] | None:
+    """Return the check for one of our metrics, or None if it cannot be run."""
     name = kind.removeprefix("not-")
     if name not in _TYPED or _is_unrendered(value):
         return None
-    check, options = _TYPED[name]
-    if check == "json_schema":
-        if not isinstance(value, dict | None):
-            return None
-        options = options | {"schema": value or {}}
-    elif value is None:
+    metric, fixed_options = _TYPED[name]
+    options = _options_from(value, name, metric)
+    if options is None:
         return None
-    elif check == "regex":
-        pattern = as_text(value)
-        options = {"pattern": rf"\A{re.escape(pattern)}" if name == "starts-with" else pattern}
-    elif isinstance(value, str) and name.endswith(("-all", "-any")):
-        options = options | {"value": [part.strip() for part in value.split(",")]}
-    else:
-        options = options | {"value": value if isinstance(value, dict | list) else as_text(value)}
-    label = label or f"{kind} {shorten(as_text(value)) if value else ''}"
+    if not label:
+        label = f"{kind} {shorten(as_text(value))}" if value else kind
     return {
         "text": as_text(label).strip(),
-        "check": check,
-        "options": options,
+        "check": metric,
+        "options": fixed_options | options,
         "negate": name != kind,
     }
+
+
+def _options_from(value: Any, name: str, metric: str) -> dict[str, Any] | None:
+    """Return the metric's options for a published value, or None if the value does not fit."""
+    if metric == "json_schema":
+        return {"schema": value or {}} if isinstance(value, dict | None) else None
+    if value is None:
+        return None
+    if name == "starts-with":
+        return {"pattern": rf"\A{re.escape(as_text(value))}"}
+    if metric == "regex":
+        return {"pattern": as_text(value)}
+    if isinstance(value, str) and name.endswith(("-all", "-any")):
+        return {"value": [part.strip() for part in value.split(",")]}
+    if isinstance(value, dict | list):
+        return {"value": value}
+    return {"value": as_text(value)}

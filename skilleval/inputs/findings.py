@@ -1,4 +1,4 @@
-"""Collects what is wrong with a file, so that all of it is reported at once."""
+"""Collect what is wrong with a file, so that all of it is reported at once."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +18,7 @@ class Findings:
         self.errors.append(Problem(message, fix, str(self.path), line))
 
     def warn(self, line: int | None, message: str, fix: str = "", *, kind: str) -> None:
+        """Record a warning. `kind` is a snake_case name that like warnings share."""
         self.warnings.append(Problem(message, fix, str(self.path), line, kind))
 
     def fatal(self, line: int | None, message: str, fix: str = "") -> InputError:
@@ -34,5 +35,5 @@ class Findings:
             raise self.failure()
 
     def about(self, path: Path) -> "Findings":
-        """The same lists, for a file that this one refers to."""
+        """Return findings for a file that this one refers to. They share the same lists."""
         return Findings(path, self.errors, self.warnings, self.opened)

@@ -1,4 +1,4 @@
-"""Warnings about suites that are valid, yet could mislead."""
+"""Warn of suites that are valid, yet could mislead."""
 
 import re
 from collections import Counter, defaultdict
@@ -11,6 +11,13 @@ from skilleval.inputs.findings import Findings
 SHARES = dict(zip(STRATA, (0.5, 0.3, 0.1, 0.1), strict=True))
 # A shorter input, such as "hello", may stand in ordinary instructions by chance.
 _TELLING_LENGTH = 20
+# A stratum's share may be this far from the advised one.
+_SHARE_TOLERANCE = 0.15
+# From this many cases on, each stratum should have one.
+_ENOUGH_FOR_EVERY_STRATUM = 10
+
+# A case with the line of the file on which it starts.
+CaseOnLine = tuple[Case, int | None]
 
 
 def _folded(text: str) -> str:
@@ -18,15 +25,14 @@ def _folded(text: str) -> str:
 
 
 def warn_of_strata(suite: Suite, findings: Findings) -> None:
-    if not suite.cases:
+    total = len(suite.cases)
+    if not total:
         return
-    counts, total = Counter(case.stratum for case in suite.cases), len(suite.cases)
-    far = any(
-        abs(counts[name] / total - share) > max(0.15, 1 / total)
-        or (not counts[name] and total >= 10)
-        for name, share in SHARES.items()
-    )
-    if far:
+    counts = Counter(case.stratum for case in suite.cases)
+    tolerance = max(_SHARE_TOLERANCE, 1 / total)
+    is_far = any(abs(counts[name] / total - SHARES[name]) > tolerance for name in STRATA)
+    lacks_one = total >= _ENOUGH_FOR_EVERY_STRATUM and not all(counts[name] for name in STRATA)
+    if is_far or lacks_one:
         shares = "/".join(f"{100 * counts[name] / total:.0f}" for name in STRATA)
         findings.warn(
             None,
@@ -36,41 +42,44 @@ def warn_of_strata(suite: Suite, findings: Findings) -> None:
         )
 
 
-def warn_of_repeats(cases: Sequence[tuple[Case, int | None]], findings: Findings) -> None:
-    alike: dict[tuple[str, ...], list[tuple[Case, int | None]]] = defaultdict(list)
+def warn_of_repeats(cases: Sequence[CaseOnLine], findings: Findings) -> None:
+    by_input: dict[tuple[str, ...], list[CaseOnLine]] = defaultdict(list)
     for case, line in cases:
-        alike[_folded(case.input), *case.files.values()].append((case, line))
-    repeats = [same for same in alike.values() if len({case.unit for case, _ in same}) > 1]
-    if repeats:
-        sets = [" = ".join(case.id for case, _ in same[:3]) for same in repeats]
-        findings.warn(
-            repeats[0][1][1],
-            f"Cases repeat the same input: {listing(sets, 4)}.",
-            "Duplicates overstate the evidence. Remove them, or give them one `group`.",
-            kind="repeated_inputs",
-        )
+        key = (_folded(case.input), *case.files.values())
+        by_input[key].append((case, line))
+    repeats = [same for same in by_input.values() if len({case.unit for case, _ in same}) > 1]
+    if not repeats:
+        return
+    _, line_of_first_repeat = repeats[0][1]
+    sets = [" = ".join(case.id for case, _ in same[:3]) for same in repeats]
+    findings.warn(
+        line_of_first_repeat,
+        f"Cases repeat the same input: {listing(sets, 4)}.",
+        "Duplicates overstate the evidence. Remove them, or give them one `group`.",
+        kind="repeated_inputs",
+    )
 
 
 def warn_of_gaps(suite: Suite, findings: Findings) -> None:
-    if unchecked := [f"{case.id} ({text})" for case in suite.cases for text in case.unchecked]:
+    """Warn of checks that cannot be run, of missing files, and of cases that nobody reviewed."""
+    unchecked = [f"{case.id} ({text})" for case in suite.cases for text in case.unchecked]
+    if unchecked:
         message = f"{count(len(unchecked), 'check')} cannot be run, and will not count as passed"
         findings.warn(None, f"{message}: {listing(unchecked)}.", kind="unchecked")
-    if missing := [
-        f"{case.id} ({', '.join(case.missing)})" for case in suite.cases if case.missing
-    ]:
-        message = f"Files of {count(len(missing), 'case')} are missing"
-        findings.warn(
-            None,
-            f"{message}: {listing(missing, 50)}.",
-            "--skip-missing runs the rest.",
-            kind="missing_files",
-        )
-    if drafted := sum(case.drafted for case in suite.cases):
+
+    missing = [f"{case.id} ({', '.join(case.missing)})" for case in suite.cases if case.missing]
+    if missing:
+        message = f"Files of {count(len(missing), 'case')} are missing: {listing(missing, 50)}."
+        findings.warn(None, message, "--skip-missing runs the rest.", kind="missing_files")
+
+    drafted = sum(case.drafted for case in suite.cases)
+    if drafted:
         message = f"Model-written and not yet reviewed: {drafted} of {len(suite.cases)} cases."
         findings.warn(None, message, "Read each, and remove its `drafted`.", kind="drafted_cases")
 
 
 def warn_of_leaks(skill: Skill, suite: Suite, findings: Findings) -> None:
+    """Warn of cases whose input stands in the skill's own text."""
     whole = _folded(" ".join([*(part.text for part in skill.sections), *skill.examples]))
     shown = [part.text for part in skill.sections if part.is_example]
     examples = _folded(" ".join([*shown, *skill.examples]))

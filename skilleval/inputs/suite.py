@@ -1,147 +1,96 @@
-"""Read a suite: a YAML file, or a table of cases alone."""
+"""Load a suite in any format, and make sure that it can be run."""
 
 from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
 from skilleval.core.errors import InputError
-from skilleval.core.inputs import Case, MetricSpec, Suite
+from skilleval.core.inputs import Case, Suite
 from skilleval.core.text import count, listing
 from skilleval.core.values import as_text, digest
-from skilleval.inputs.cases import CaseReader, read_case_table
-from skilleval.inputs.environment import read_environment
+from skilleval.inputs.cases import CaseReader
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.json_file import parse_json
+from skilleval.inputs.formats import FORMATS
+from skilleval.inputs.formats.interface import SuiteFile, Translation
 from skilleval.inputs.limits import ENOUGH_ERRORS, MAX_CASES
-from skilleval.inputs.lint import warn_of_gaps, warn_of_repeats
+from skilleval.inputs.lint import CaseOnLine, warn_of_gaps, warn_of_repeats
 from skilleval.inputs.metrics import MetricReader, MetricRules
-from skilleval.inputs.published import PublishedReader, entries_of, home_of
-from skilleval.inputs.schemas import suite_schema
-from skilleval.inputs.table_file import TABLE_SUFFIXES
-from skilleval.inputs.text_file import read_text
-from skilleval.inputs.tree import Map, line_of
-from skilleval.inputs.unused import UnusedKeys
-from skilleval.inputs.validate import Checker, is_blank
-from skilleval.inputs.yaml_file import parse_yaml
-
-_SCHEMA = suite_schema({"type": "object"}, {})
+from skilleval.inputs.tree import line_of
+from skilleval.inputs.validate import is_blank
 
 
 def load_suite(
     findings: Findings, rules: MetricRules, may_be_empty: bool = False, scored: bool = True
 ) -> Suite:
-    """`may_be_empty` lets a published file with no cases pass with a warning.
+    """Read the suite at `findings.path`, or raise InputError with all that is wrong in it.
 
-    Without `scored`, its cases need no metric: `trigger` brings its own.
+    With `may_be_empty`, a published file with no cases passes with a warning. Without `scored`,
+    the cases need no metric, since `trigger` brings its own.
     """
-    path, reader, home = findings.path, MetricReader(rules), None
-    tree, text = (None, "") if path.suffix.lower() in TABLE_SUFFIXES else _read_tree(findings)
-    rows: list[Any]
-    unused = UnusedKeys()
-    if tree is None:
-        suite = Suite(path.stem, "1", (), (MetricSpec("exact", "exact"),))
-        sound, source, rows, line = True, findings, read_case_table(findings), None
-    elif (entries := entries_of(tree)) is not None:
-        # It has no version to raise, and a case that nothing can score is skipped, not refused.
-        published = PublishedReader(tree, entries, findings, unused)
-        names = published.names
-        suite = Suite(names[0], "", (), written_for=tuple(names))
-        home = home_of(path)
-        sound, source, rows, line = False, findings, published.rows(text), None
-        if not rows and may_be_empty:
-            findings.raise_errors()
-            if not published.skipped:
-                fix = "`init --draft` writes some."
-                findings.warn(None, "It has no cases, so it cannot be run.", fix, kind="no_cases")
-            unused.warn(findings)
-            return suite
-        if not rows and published.skipped:
-            raise findings.fatal(None, f"No case can be run: {published.why_skipped()}.")
-    else:
-        data = Checker(_SCHEMA).read(tree, "the suite", findings, line=1)
-        metrics = reader.read(tree["metrics"], findings, 1) if "metrics" in data else ()
-        world = None
-        if "environment" in data:
-            world = read_environment(tree["environment"], findings, line_of(tree, "environment"))
-            metrics = metrics if "metrics" in data else (MetricSpec("reward", "reward"),)
-        suite = Suite(
-            name=data.get("name", "").strip(),
-            version=data.get("version", "1").strip(),
-            cases=(),
-            metrics=metrics,
-            system=data.get("system", "").strip(),
-            generic=data.get("generic"),
-            workspace=data.get("workspace", False),
-            environment=world,
-            max_steps=data.get("max_steps"),
-        )
-        sound, line = not findings.errors, line_of(tree, "cases")
-        source, rows = _case_rows(data.get("cases"), tree, findings)
-    if not rows and not findings.errors:
-        findings.error(line, "The suite is empty: it has no cases.", "Add some.")
-    if len(rows) > MAX_CASES:
-        message = f"The suite has {len(rows):,} cases, over the limit of {MAX_CASES:,}."
-        raise source.fatal(None, message, "Split it.")
+    file = SuiteFile(findings, MetricReader(rules))
+    suite_format = next(each for each in FORMATS if each.claims(file))
+    translation = suite_format.translate(file)
+    if not translation.rows and may_be_empty and translation.may_be_empty:
+        return _empty_suite(translation, file)
+    _check_size(translation, findings)
 
-    case_reader = CaseReader(reader, source, suite, home or source.path.parent, unused)
-    cases = _read_cases(rows, case_reader, source)
-    unused.warn(source)
-    if home:
-        # In the words of the published formats.
-        source.errors[:] = [
-            replace(e, message=e.message.replace("`input`", "`prompt`")) for e in source.errors
-        ]
-    suite = replace(suite, cases=tuple(case for case, _ in cases))
-    _check_scoring(suite, cases if scored else [], rules, source, sound)
+    source = translation.source
+    cases = _read_cases(translation, file)
+    file.unused.warn(source)
+    suite = replace(translation.suite, cases=tuple(case for case, _ in cases))
+    scored_cases = cases if scored else []
+    _check_scoring(suite, scored_cases, rules, source, translation.requires_metrics)
     warn_of_repeats(cases, source)
     warn_of_gaps(suite, source)
     findings.raise_errors()
-    # In order of id, since the order of the rows changes no result.
+    return replace(suite, path=str(file.path), hash=_hash_of(suite))
+
+
+def _empty_suite(translation: Translation, file: SuiteFile) -> Suite:
+    file.findings.raise_errors()
+    if not translation.why_skipped:
+        message = "It has no cases, so it cannot be run."
+        file.findings.warn(None, message, "`init --draft` writes some.", kind="no_cases")
+    file.unused.warn(file.findings)
+    return translation.suite
+
+
+def _check_size(translation: Translation, findings: Findings) -> None:
+    size = len(translation.rows)
+    if size == 0 and translation.why_skipped:
+        raise findings.fatal(None, f"No case can be run: {translation.why_skipped}.")
+    if size == 0 and not findings.errors:
+        findings.error(translation.line, "The suite is empty: it has no cases.", "Add some.")
+    if size > MAX_CASES:
+        message = f"The suite has {size:,} cases, over the limit of {MAX_CASES:,}."
+        raise translation.source.fatal(None, message, "Split it.")
+
+
+def _hash_of(suite: Suite) -> str:
+    # The cases are sorted, since the order of the rows changes no result.
     by_id = sorted(suite.cases, key=lambda case: case.id)
     content = digest(suite.system, suite.generic, suite.metrics, by_id)
-    if suite.workspace or suite.environment or suite.max_steps:
-        setting = suite.environment and replace(suite.environment, path="", line=None)
-        content = digest(content, suite.workspace, setting, suite.max_steps)
-    return replace(suite, path=str(path), hash=content)
+    if not (suite.workspace or suite.environment or suite.max_steps):
+        return content
+    environment = None
+    if suite.environment:
+        environment = replace(suite.environment, path="", line=None)
+    return digest(content, suite.workspace, environment, suite.max_steps)
 
 
-def _read_tree(findings: Findings) -> tuple[Any, str]:
-    text = read_text(findings)
-    if findings.path.suffix.lower() == ".json":
-        tree = (parse_json(text, findings) if text.strip() else None) or []
-    else:
-        tree = parse_yaml(text, findings)
-    if tree is None:
-        raise findings.fatal(1, "The suite is empty.", "`skilleval init` writes a starter.")
-    if isinstance(tree, Map) and "cases" not in tree and {"sections", "instructions"} & set(tree):
-        fix = "The suite comes second: skilleval compare SKILL SUITE."
-        raise findings.fatal(1, "This is a skill, not a suite.", fix)
-    return tree, text
-
-
-def _case_rows(cases: Any, tree: Any, findings: Findings) -> tuple[Findings, list[Any]]:
-    """The file in which the cases stand, and their trees."""
-    if not isinstance(cases, str):
-        return findings, tree["cases"] if cases else []
-    source = findings.about(findings.path.parent / cases.strip().replace("\\", "/"))
-    if source.path.suffix.lower() not in (*TABLE_SUFFIXES, ".json", ".txt"):
-        fix = "Give a list of cases, or the path of a .jsonl, .csv or .tsv file."
-        raise findings.fatal(line_of(tree, "cases"), f"`cases` cannot be '{cases}'.", fix)
-    return source, read_case_table(source)
-
-
-def _read_cases(
-    rows: list[Any], reader: CaseReader, findings: Findings
-) -> list[tuple[Case, int | None]]:
-    lines = [line_of(rows, n) or line_of(row) for n, row in enumerate(rows)]
-    first: dict[str, int | None] = {}
-    for row, line in zip(rows, lines, strict=True):
-        if isinstance(row, dict) and not is_blank(row.get("id")):
-            name = as_text(row["id"]).strip()
-            if name in first:
-                message = f"Duplicate case id '{name}' (first on line {first[name]})."
-                findings.error(line, message, "Give each case its own id.")
-            first.setdefault(name, line)
+def _read_cases(translation: Translation, file: SuiteFile) -> list[CaseOnLine]:
+    rows = translation.rows
+    findings = translation.source
+    lines = [line_of(rows, index) or line_of(row) for index, row in enumerate(rows)]
+    _check_ids_differ(rows, lines, findings)
+    reader = CaseReader(
+        file.metrics,
+        findings,
+        translation.suite,
+        translation.home,
+        file.unused,
+        translation.input_key,
+    )
     cases = []
     for row, line in zip(rows, lines, strict=True):
         if len(findings.errors) > ENOUGH_ERRORS:
@@ -151,43 +100,85 @@ def _read_cases(
     return cases
 
 
+def _check_ids_differ(rows: list[Any], lines: list[int | None], findings: Findings) -> None:
+    first_lines: dict[str, int | None] = {}
+    for row, line in zip(rows, lines, strict=True):
+        if not isinstance(row, dict) or is_blank(row.get("id")):
+            continue
+        name = as_text(row["id"]).strip()
+        if name in first_lines:
+            message = f"Duplicate case id '{name}' (first on line {first_lines[name]})."
+            findings.error(line, message, "Give each case its own id.")
+        else:
+            first_lines[name] = line
+
+
 def _check_scoring(
     suite: Suite,
-    cases: list[tuple[Case, int | None]],
+    cases: list[CaseOnLine],
     rules: MetricRules,
     findings: Findings,
-    sound: bool,
+    requires_metrics: bool,
 ) -> None:
-    """Every case must be scorable before anything is spent on it."""
-    # A case that says only whether the skill should fire is for `trigger`.
-    cases = [(c, line) for c, line in cases if suite.metrics_of(c) or c.should_trigger is None]
-    if sound and cases and not suite.metrics and all(case.metrics is None for case, _ in cases):
+    """Make sure that every case can be scored, before anything is spent on it."""
+    cases = [(case, line) for case, line in cases if not _is_only_for_trigger(case, suite)]
+    has_metrics = bool(suite.metrics) or any(case.metrics is not None for case, _ in cases)
+    if requires_metrics and cases and not has_metrics:
         fix = "Add some, such as `metrics: {right: {type: exact}}`."
         findings.error(None, "The suite has no `metrics`.", fix)
         return
-    skipped: dict[str, list[tuple[str, int | None]]] = defaultdict(list)
+    skipped = _check_each_case(suite, cases, rules, findings, requires_metrics)
+    if not findings.errors:
+        _check_each_metric(suite, rules, findings)
+    if not findings.errors:
+        _warn_of_skipped(skipped, findings)
+
+
+def _is_only_for_trigger(case: Case, suite: Suite) -> bool:
+    """Tell whether a case says only whether the skill should be loaded."""
+    return case.should_trigger is not None and not suite.metrics_of(case)
+
+
+def _check_each_case(
+    suite: Suite,
+    cases: list[CaseOnLine],
+    rules: MetricRules,
+    findings: Findings,
+    requires_metrics: bool,
+) -> dict[str, list[CaseOnLine]]:
+    """Report the cases that cannot be scored, and return those that each metric skips."""
+    skipped: dict[str, list[CaseOnLine]] = defaultdict(list)
     for case, line in cases:
-        weight, errors = 0.0, len(findings.errors)
+        weight = 0.0
+        has_error = False
         for spec in suite.metrics_of(case):
             try:
                 if rules.applies(spec, case):
                     weight += spec.weight
                 else:
-                    skipped[spec.name].append((case.id, line))
+                    skipped[spec.name].append((case, line))
             except InputError as error:
                 findings.error(line, f"Case '{case.id}', metric '{spec.name}': {error}")
-        # With a broken metric above, this would only repeat that error for each case.
-        if sound and not weight and not case.unchecked and len(findings.errors) == errors:
+                has_error = True
+        # After an error above, this one would only repeat it.
+        if requires_metrics and not weight and not case.unchecked and not has_error:
             fix = "Give it an `expected`, or `metrics` of its own with a weight above 0."
             findings.error(line, f"No metric can score case '{case.id}'.", fix)
-    for spec in suite.metrics if not findings.errors else ():
+    return skipped
+
+
+def _check_each_metric(suite: Suite, rules: MetricRules, findings: Findings) -> None:
+    for spec in suite.metrics:
         try:
             rules.check_against(spec, suite.cases)
         except InputError as error:
             findings.error(None, f"Metric '{spec.name}': {error}")
-    for name, places in skipped.items() if not findings.errors else ():
-        ids = listing([case for case, _ in places], 4)
-        message = f"Metric '{name}' skips {count(len(places), 'case')} with no `expected`: {ids}."
-        findings.warn(
-            places[0][1], message, "Add it, or limit the metric with `strata`.", kind="no_expected"
-        )
+
+
+def _warn_of_skipped(skipped: dict[str, list[CaseOnLine]], findings: Findings) -> None:
+    for name, cases in skipped.items():
+        _, first_line = cases[0]
+        ids = listing([case.id for case, _ in cases], 4)
+        message = f"Metric '{name}' skips {count(len(cases), 'case')} with no `expected`: {ids}."
+        fix = "Add it, or limit the metric with `strata`."
+        findings.warn(first_line, message, fix, kind="no_expected")

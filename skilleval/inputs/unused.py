@@ -1,4 +1,4 @@
-"""Collects the keys of a file that take no effect, so that one warning can name them all."""
+"""Collect the keys of a file that take no effect, so that one warning can name them all."""
 
 import re
 from collections.abc import Sequence
@@ -7,8 +7,9 @@ from typing import Any
 from skilleval.core.text import closest, listing, shorten
 from skilleval.core.values import as_text
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.tree import Map
 
+# An unknown key that is at least this similar to a known one is taken for a misspelling of it.
+_SIMILARITY = 0.85
 CONVERSATION = ("history", "turns", "messages", "conversation", "chat_history", "follow_ups")
 # Keys that, by their name, hold a check.
 _CHECK = re.compile(
@@ -22,33 +23,22 @@ _GIVEN = re.compile(
 )
 
 
-class Row(Map):
-    """A case from a table or a foreign format, in our own keys."""
-
-    def __init__(self, line: int) -> None:
-        super().__init__(line)
-        # What the case has lost on the way. See Case.unchecked.
-        self.unchecked: list[str] = []
-        # The key that its `expected` came from, if only a judge can use that.
-        self.reference_key: str | None = None
-
-
 def is_empty(value: Any) -> bool:
-    """Whether a value says nothing. Zero and false do say something."""
+    """Tell whether a value says nothing. Zero and false do say something."""
     if isinstance(value, str):
         return not value.strip()
     return value is None or value in ([], {})
 
 
 def meant_key(key: str, known: Sequence[str]) -> str | None:
-    """The known key of which this one looks like a misspelling."""
+    """Return the known key of which this one looks like a misspelling."""
     if key in known:
         return None
-    return closest(key, tuple(known), 0.85)
+    return closest(key, tuple(known), _SIMILARITY)
 
 
 def loss_from(key: str, value: Any, known: Sequence[str] = ()) -> str | None:
-    """What a case lacks when this key is left out. None if the key seems to be only a note."""
+    """Return what a case lacks without this key, or None if it seems to be only a note."""
     name = (meant_key(key, known) or key).lower().replace("-", "_")
     if _CHECK.match(name):
         return shorten(f"{key}: {as_text(value)}", 80)
@@ -64,7 +54,7 @@ class UnusedKeys:
         self._line: int | None = None
 
     def add(self, key: str, place: str, line: int | None = None, known: Sequence[str] = ()) -> None:
-        """`place` completes "the key `x` of ...", and `known` are the keys that work there."""
+        """Note "the key `key` of `place`". `known` are the keys that do work there."""
         self._keys.setdefault(place, {})[key] = None
         self._line = self._line or line
         if meant := meant_key(key, known):

@@ -2,17 +2,30 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from skilleval.core.json_types import CheckedFileJson, CheckResult
-from skilleval.core.text import count, listing
+from skilleval.core.text import count
 
 # Up to this many files, each is listed with all its warnings.
 _FEW_FILES = 10
 # Among more files, a kind of warning is shown for this many, and counted for the rest.
 _EXAMPLES = 3
+# These kinds name keys that take no effect. No such key may go unnamed, so a file is only
+# counted, and not shown, if another that is shown has the very same warning.
+_KINDS_THAT_NAME_KEYS = ("unused_keys", "agent_only_keys")
 
-# The path of each file that has a kind of warning, with its warnings of that kind.
-Alike = dict[str, list[str]]
+
+@dataclass(frozen=True)
+class _FileWarnings:
+    """The warnings of one kind about one file."""
+
+    path: str
+    warnings: list[str]
+
+    def without_place(self) -> set[str]:
+        place = re.compile(rf"\A{re.escape(self.path)}(:\d+)?: ")
+        return {place.sub("", warning) for warning in self.warnings}
 
 
 def lines(result: CheckResult) -> Iterator[str]:
@@ -48,50 +61,47 @@ def _one_file(file: CheckedFileJson, warnings: Sequence[str]) -> Iterator[str]:
 
 
 def _many_files(files: Sequence[CheckedFileJson]) -> Iterator[str]:
-    """Warnings come by kind, the commonest first. Errors come last, where they are seen."""
-    kinds: dict[str, Alike] = {}
-    for file in files:
-        for warning in file["warnings"]:
-            alike = kinds.setdefault(_kind_of(warning), {})
-            alike.setdefault(file["path"], []).append(warning)
-    for alike in sorted(kinds.values(), key=len, reverse=True):
-        yield from _like_warnings(alike)
+    """List warnings by kind, the commonest first. Errors come last, where they are seen."""
+    by_kind = _by_kind(files)
+    some_are_hidden = False
+    for kind in sorted(by_kind, key=lambda kind: len(by_kind[kind]), reverse=True):
+        group = by_kind[kind]
+        shown = _examples(kind, group)
+        yield f"{count(len(group), 'file')} with this warning:"
+        for example in shown:
+            for warning in example.warnings:
+                yield f"  {warning}"
+        if len(shown) < len(group):
+            some_are_hidden = True
+            yield f"  and {count(len(group) - len(shown), 'more file')}"
+        yield ""
     for file in files:
         if file["errors"] or file["rubric_hint"]:
             yield from _one_file(file, ())
-    if any(len(alike) > _EXAMPLES for alike in kinds.values()):
+    if some_are_hidden:
         yield "To see every warning, check one skill's folder, or add --json."
 
 
-def _like_warnings(alike: Alike) -> Iterator[str]:
-    # A likely typo is worth more than the next example.
-    by_file = sorted(alike.values(), key=lambda warnings: "Did you mean" not in " ".join(warnings))
-    shown = [warning for warnings in by_file[:_EXAMPLES] for warning in warnings]
-    hidden = [warning for warnings in by_file[_EXAMPLES:] for warning in warnings]
-    yield f"{count(len(alike), 'file')} with this warning:"
-    for warning in shown:
-        yield f"  {warning}"
-    if hidden:
-        rest = f"  and {count(len(alike) - _EXAMPLES, 'more file')}"
-        shown_keys = _keys_in(shown)
-        if keys := [key for key in _keys_in(hidden) if key not in shown_keys]:
-            rest += f", with {listing(keys, 50)}"
-        yield rest
-    yield ""
+def _by_kind(files: Sequence[CheckedFileJson]) -> dict[str, list[_FileWarnings]]:
+    by_kind: dict[str, list[_FileWarnings]] = {}
+    for file in files:
+        in_file: dict[str, list[str]] = {}
+        for kind, warning in zip(file["warning_kinds"], file["warnings"], strict=True):
+            in_file.setdefault(kind, []).append(warning)
+        for kind, warnings in in_file.items():
+            by_kind.setdefault(kind, []).append(_FileWarnings(file["path"], warnings))
+    return by_kind
 
 
-def _keys_in(warnings: Sequence[str]) -> list[str]:
-    """The keys that these warnings name. What stands in parentheses is the user's own text."""
-    text = "\n".join(_message(warning).partition(" (")[0] for warning in warnings)
-    return list(dict.fromkeys(re.findall(r"`[^`\n]+`", text)))
-
-
-def _message(warning: str) -> str:
-    """The warning without its file and line."""
-    return warning.partition(": ")[2]
-
-
-def _kind_of(warning: str) -> str:
-    """Like warnings differ only in their numbers, their quoted names, and what follows a colon."""
-    opening = re.split(r": |\. ", _message(warning))[0]
-    return re.sub(r"(?<!\w)'.*?'(?!\w)|`.*?`|\d[\d,/]*|s\b", "", opening)
+def _examples(kind: str, group: list[_FileWarnings]) -> list[_FileWarnings]:
+    """Choose the files whose warnings of this kind are shown."""
+    if kind not in _KINDS_THAT_NAME_KEYS:
+        return group[:_EXAMPLES]
+    shown: list[_FileWarnings] = []
+    said: set[str] = set()
+    for file in group:
+        messages = file.without_place()
+        if len(shown) < _EXAMPLES or not messages <= said:
+            shown.append(file)
+            said |= messages
+    return shown

@@ -17,7 +17,7 @@ from skilleval.experiment.arms import skill_text
 from skilleval.inputs.discover import evals_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import SHARES
-from skilleval.inputs.published import ASSERTIONS, EXPECTED, LISTS, PROMPTS, entries_of
+from skilleval.inputs.published_shapes import ASSERTIONS, EXPECTED, LISTS, PROMPTS, entries_of
 from skilleval.inputs.skill import load_skill
 from skilleval.inputs.suite import load_suite
 from skilleval.inputs.text_file import read_text

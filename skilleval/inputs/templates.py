@@ -1,7 +1,6 @@
 """Render promptfoo's tests as promptfoo does, and refuse what we cannot render in that way."""
 
 import itertools
-import json
 import math
 import re
 from contextlib import suppress
@@ -12,32 +11,18 @@ from typing import Any
 from skilleval.core.text import shorten
 from skilleval.core.values import as_text
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.json_file import json_records, parse_json
 from skilleval.inputs.limits import MAX_BYTES, MAX_CASES
-from skilleval.inputs.text_file import read_text
-from skilleval.inputs.tree import typed
+from skilleval.inputs.references import FILE, CannotRun, References
 from skilleval.inputs.unused import UnusedKeys, is_empty, loss_from
-from skilleval.inputs.yaml_file import parse_yaml
 
-FILE = "file://"
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", re.DOTALL)
 _VARIABLE = re.compile(r"\{\{\s*(\w+(?:\.\w+)*)\s*\}\}")
 # A prompt may name its file without file://.
 _PROMPT_PATH = re.compile(r"[^\s{]+\.(txt|md|j2|jsonl?|ya?ml|csv|py|[cm]?[jt]s)(:\w+)?")
 _ELSEWHERE = re.compile(r"exec:|(langfuse|portkey|helicone)://")
-_PROMPT_SUFFIXES = (".txt", ".md", ".j2", ".json")
-_DATA_SUFFIXES = (".yaml", ".yml", ".json", ".jsonl")
-# promptfoo runs or converts these, so their text is not the variable's value.
-_NOT_TEXT = re.compile(
-    r"\.(py|[cm]?[jt]s|pdf|png|jpe?g|gif|bmp|webp|svg|mp[34]|wav|ogg|webm|mov)(:\w+)?$", re.I
-)
 _OPTIONS = ("prefix", "suffix", "disableVarExpansion", "disableDefaultAsserts")
 _DEFAULT_KEYS = ("vars", "options", "assert")
 _MOST_NESTING = 5
-
-
-class CannotRun(Exception):
-    """A case cannot be run as its author meant. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -56,22 +41,23 @@ class Promptfoo:
     def __init__(
         self, config: dict[str, Any], findings: Findings, home: Path, unused: UnusedKeys
     ) -> None:
-        self._findings = findings
-        self._home = home
+        self._files = References(findings, home)
         self._unused = unused
         self._config = config
-        self._texts: dict[Path, str] = {}
         self._variables: dict[str, None] = {}
         self._used_variables: set[str] = set()
         self._used_keys: set[str] = set()
 
     def tests_in(self, reference: str) -> list[Any]:
-        """The tests of a file that `tests` refers to."""
-        tests = self._data(reference)
+        """Return the tests of a file that `tests` refers to."""
+        tests = self._files.data(reference)
         return tests if isinstance(tests, list) else [tests]
 
     def render(self, test: dict[str, Any], prompt: Any, assertions: list[Any]) -> list[Rendered]:
-        """`prompt` is the test's own, where a file mixes promptfoo's keys with another format's."""
+        """Return the cases that a test stands for.
+
+        `prompt` is the test's own, where a file mixes promptfoo's keys with another format's.
+        """
         default = self._default_test()
         options = _mapping(default, "options") | _mapping(test, "options")
         variables = _mapping(default, "vars") | _mapping(test, "vars")
@@ -106,7 +92,7 @@ class Promptfoo:
         return losses
 
     def name_unused(self) -> None:
-        """Call this after the last test is rendered."""
+        """Name the variables and keys that no test used. Call this after the last `render`."""
         for name in self._variables:
             if name not in self._used_variables:
                 self._unused.add(f"vars.{name}", "cases")
@@ -117,7 +103,7 @@ class Promptfoo:
     def _default_test(self) -> dict[str, Any]:
         self._used_keys.add("defaultTest")
         if isinstance(self._config.get("defaultTest"), str):
-            self._config["defaultTest"] = self._data(self._config["defaultTest"])
+            self._config["defaultTest"] = self._files.data(self._config["defaultTest"])
         return _mapping(self._config, "defaultTest")
 
     def _inputs(self, own: Any, options: dict[str, Any], variables: dict[str, Any]) -> list[Any]:
@@ -133,7 +119,7 @@ class Promptfoo:
             (name,) = variables
             before = self._fill(prefix, variables)
             after = self._fill(suffix, variables)
-            texts = [before + self._value(name, variables, 0) + after]
+            texts = [before + self._value(name, variables, depth=0) + after]
         else:
             return [None]
         if any(_is_chat(text) for text in texts):
@@ -154,24 +140,15 @@ class Promptfoo:
             if not isinstance(source, str) or _ELSEWHERE.match(source):
                 raise CannotRun(f"the prompt '{shorten(as_text(prompt), 40)}' is not plain text")
             if source.startswith(FILE) or _PROMPT_PATH.fullmatch(source):
-                templates += self._prompts_in(source)
+                templates += self._files.prompts(source)
             else:
                 templates.append(source)
         if any(_is_chat(template) for template in templates):
             raise CannotRun("the prompt is a list of chat messages")
         return templates
 
-    def _prompts_in(self, reference: str) -> list[str]:
-        if not reference.lower().endswith(_PROMPT_SUFFIXES):
-            raise CannotRun(f"the prompt {reference} is not a file of plain text")
-        text = self._text(reference)
-        if not reference.lower().endswith(".txt"):
-            return [text]
-        parts = re.split(r"^[ \t]*---[ \t]*$", text, flags=re.MULTILINE)
-        return [part.strip() for part in parts if part.strip()]
-
     def _assertion(self, assertion: Any, variables: dict[str, Any]) -> Any:
-        """A value that cannot be rendered stays as it is, and is then named as not run."""
+        """Fill in its value. One that cannot be rendered stays, and is later named as not run."""
         if not isinstance(assertion, dict) or "value" not in assertion:
             return assertion
         value = assertion["value"]
@@ -188,7 +165,7 @@ class Promptfoo:
     def _fill(
         self, template: str, variables: dict[str, Any], strict: bool = True, depth: int = 0
     ) -> str:
-        """Without `strict`, whatever is not a known variable stays as it is."""
+        """Put in the variables. Without `strict`, any other tag stays as it is."""
         added = 0
 
         def replacement(tag: re.Match[str]) -> str:
@@ -206,11 +183,13 @@ class Promptfoo:
                 raise CannotRun(f"the variable `{variable[1]}` has no value")
             raise CannotRun(f"the template '{shorten(tag[0], 40)}' is more than a variable")
 
-        return (_TAG if strict else _VARIABLE).sub(replacement, template)
+        pattern = _TAG if strict else _VARIABLE
+        return pattern.sub(replacement, template)
 
     def _value(self, path: str, variables: dict[str, Any], depth: int) -> str:
-        """The text of a variable, or of a part of one such as `user.name`."""
-        name, *parts = path.split(".") if path not in variables else [path]
+        """Return the text of a variable, or of a part of one such as `user.name`."""
+        # The name of a variable may itself hold a dot.
+        name, *parts = [path] if path in variables else path.split(".")
         self._used_variables.add(name)
         if depth > _MOST_NESTING:
             raise CannotRun(f"the variable `{name}` refers to itself")
@@ -222,49 +201,11 @@ class Promptfoo:
         if not isinstance(value, str):
             return _as_javascript_text(value, path)
         if value.startswith(FILE):
-            value = self._variable_in(value)
+            value = self._files.variable(value)
         elif value.startswith("package:"):
             raise CannotRun(f"the variable `{path}` comes from code")
         others = {key: each for key, each in variables.items() if key != name}
         return self._fill(value.removesuffix("\n"), others, strict=False, depth=depth + 1)
-
-    def _variable_in(self, reference: str) -> str:
-        if _NOT_TEXT.search(reference):
-            raise CannotRun(f"{reference} is code or media, not text")
-        if reference.endswith((".yaml", ".yml")):
-            return json.dumps(self._data(reference), ensure_ascii=False, separators=(",", ":"))
-        return self._text(reference).strip()
-
-    def _data(self, reference: str) -> Any:
-        if not reference.lower().endswith(_DATA_SUFFIXES):
-            raise CannotRun(f"{reference} is not a YAML or JSON file")
-        text = self._text(reference)
-        findings = self._findings.about(self._path(reference))
-        if reference.lower().endswith(".jsonl"):
-            return typed(list(json_records(text, findings)))
-        if reference.lower().endswith(".json"):
-            return parse_json(text, findings)
-        return typed(parse_yaml(text, findings))
-
-    def _text(self, reference: str) -> str:
-        if "*" in reference:
-            raise CannotRun(f"{reference} is a pattern, not one file")
-        path = self._path(reference)
-        if path.name == "SKILL.md":
-            raise CannotRun(f"{reference} would give the skill to the baselines too")
-        if path not in self._texts:
-            self._texts[path] = read_text(self._findings.about(path))
-        return self._texts[path]
-
-    def _path(self, reference: str) -> Path:
-        name = reference.removeprefix(FILE).replace("\\", "/").replace("\0", "")
-        path = self._findings.path.parent / name
-        # A suite from elsewhere must not send the user's other files to a provider.
-        is_outside = not path.resolve().is_relative_to(self._home.resolve())
-        if is_outside or path.resolve() == self._findings.path.resolve():
-            message = f"The file '{name}' lies outside {self._home}, or is the suite itself."
-            raise self._findings.fatal(None, message, "Move it in.")
-        return path
 
 
 def as_list(value: Any) -> list[Any]:
@@ -288,7 +229,7 @@ def _transformed(assertion: Any, transform: Any) -> dict[str, Any]:
 
 
 def _combinations(variables: dict[str, Any], expand: bool) -> list[dict[str, Any]]:
-    """A list of texts stands for one test with each. Any other list is one value."""
+    """Return one set of variables for each text in a list. Any other list is one value."""
     choices = []
     for value in variables.values():
         is_texts = isinstance(value, list) and value and isinstance(value[0], str)

@@ -1,0 +1,28 @@
+"""Read evals.json, in the shapes in which people publish it with their skills."""
+
+from skilleval.core.inputs import Suite
+from skilleval.inputs.formats.interface import SuiteFile, Translation
+from skilleval.inputs.published import PublishedReader
+from skilleval.inputs.published_shapes import entries_of, home_of
+
+
+def claims(file: SuiteFile) -> bool:
+    return entries_of(file.tree) is not None
+
+
+def translate(file: SuiteFile, texts_are_paths: bool = False) -> Translation:
+    """With `texts_are_paths`, a text in the list of cases names a file that holds more of them."""
+    reader = PublishedReader(file.tree, file.findings, file.unused, texts_are_paths)
+    rows = reader.rows(file.text)
+    # The format has no version that its author could raise.
+    suite = Suite(reader.names[0], version="", cases=(), written_for=tuple(reader.names))
+    return Translation(
+        suite,
+        rows,
+        source=file.findings,
+        home=home_of(file.path),
+        input_key="prompt",
+        requires_metrics=False,
+        may_be_empty=True,
+        why_skipped=reader.why_skipped(),
+    )
