@@ -21,7 +21,7 @@ class Turn:
 
     @property
     def text(self):
-        """All that the agent sent."""
+        """Returns all that the agent sent."""
         return json.dumps(self.body, ensure_ascii=False)
 
     @property
@@ -70,7 +70,8 @@ def messages(turn, result, name):
         block = {"type": "tool_use", "id": name, "name": result.tool, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(result.arguments)}
     else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": result}
+        block = {"type": "text", "text": ""}
+        delta = {"type": "text_delta", "text": result}
     stop = "tool_use" if isinstance(result, Use) else "end_turn"
     return [
         {"type": "message_start", "message": {**head, "content": [], "usage": usage}},

@@ -15,6 +15,7 @@ import pytest
 import yaml
 from hypothesis import settings
 from server import MARK, Server
+from sharing import SHARED_FIXTURES, Snapshots
 
 from skilleval.cache.store import default_folder
 from skilleval.cli.main import main
@@ -43,7 +44,7 @@ class Result:
 
     @property
     def text(self):
-        """Both streams, unwrapped."""
+        """Joins both streams, and undoes the wrapping of lines."""
         return " ".join(f"{self.out} {self.err}".split())
 
     def row(self, baseline="bare", metric="score", stratum="all", arm="skill"):
@@ -57,13 +58,17 @@ class Result:
 
 
 class Project:
-    """A user's folder, with a skill, a suite and a scripted server."""
+    """Stands for a user's folder, with a skill, a suite and a scripted server."""
 
     def __init__(self, folder, server):
-        self.folder, self.server = folder, server
-        self.model = ["--model", "scripted", "--api-base", server.url]
+        self.folder = folder
+        self.connect(server)
         self.skill()
         self.suite()
+
+    def connect(self, server):
+        self.server = server
+        self.model = ["--model", "scripted", "--api-base", server.url]
 
     def write(self, name, content):
         path = self.folder / name
@@ -87,9 +92,13 @@ class Project:
         suite |= {"metrics": {"right": {"type": "exact"}}, "cases": cases}
         return self.write("suite.yaml", suite | keys)
 
-    def run(self, *arguments):
-        """The real entry point, in this process, so that litellm is imported once."""
-        out, err, before = io.StringIO(), io.StringIO(), sys.argv
+    def run(self, *arguments, as_json=False):
+        """Calls the real entry point, in this process, so that litellm is imported once."""
+        if as_json:
+            arguments = (*arguments, "--json")
+        out = io.StringIO()
+        err = io.StringIO()
+        before = sys.argv
         sys.argv = ["skilleval", *map(str, arguments)]
         try:
             with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as end:
@@ -100,9 +109,7 @@ class Project:
         return Result(end.value.code or 0, out.getvalue(), err.getvalue())
 
     def study(self, command, *flags, as_json=True):
-        return self.run(
-            command, "skill.yaml", "suite.yaml", *self.model, *flags, *["--json"] * as_json
-        )
+        return self.run(command, "skill.yaml", "suite.yaml", *self.model, *flags, as_json=as_json)
 
     def compare(self, *flags, as_json=True):
         return self.study("compare", *flags, as_json=as_json)
@@ -124,7 +131,7 @@ class Project:
 
 
 def tool(name):
-    """The path of a program that only some tests need."""
+    """Finds a program that only some tests need, and skips the test if it is missing."""
     path = shutil.which(name)
     if path is None and not os.environ.get("SKILLEVAL_REQUIRE_TOOLS"):
         pytest.skip(f"{name} is not installed")
@@ -161,6 +168,23 @@ def server():
     server = Server()
     yield server
     server.close()
+
+
+@pytest.fixture(scope="module")
+def snapshots(tmp_path_factory):
+    """Keeps the runs that the tests of a module share. See sharing.py."""
+    snapshots = Snapshots(tmp_path_factory.mktemp("shared"))
+    yield snapshots
+    snapshots.close()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Sends the tests that share a run to one xdist worker, so that the run is made once."""
+    for item in items:
+        shared = SHARED_FIXTURES.intersection(item.fixturenames)
+        if shared and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(min(shared)))
 
 
 @pytest.fixture

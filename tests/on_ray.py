@@ -1,4 +1,4 @@
-"""Run by test_ray.py, in a namespace with loopback alone: a real cluster, and a killed worker."""
+"""Starts a real cluster and kills a worker. test_ray.py runs this with loopback alone."""
 
 import json
 import subprocess
@@ -10,7 +10,9 @@ import psutil
 from players import by_model, player
 from server import Server, chance, judged
 
-server, killed, once = Server(), [], threading.Lock()
+server = Server()
+killed = []
+once = threading.Lock()
 
 
 def script(call):

@@ -3,7 +3,8 @@
 import json
 import re
 
-KNOCK, WRAP = "Knock before you open a chest.", "Wrap glass before you take it."
+KNOCK = "Knock before you open a chest."
+WRAP = "Wrap glass before you take it."
 CLUES = {"knock first": KNOCK, "wrap glass first": WRAP}
 
 
@@ -15,8 +16,13 @@ def player(call, knocks=None, wraps=None):
     item, room = re.search(r"Take the (.+) from the chest in the (\w+)", call.user).groups()
     knocks = KNOCK in call.system if knocks is None else knocks
     wraps = WRAP in call.system if wraps is None else wraps
-    plan = ["go stairs", f"go {room}", *["knock"] * knocks, "open"]
-    plan += [*["wrap"] * (wraps and "glass" in item), "take"]
+    plan = ["go stairs", f"go {room}"]
+    if knocks:
+        plan.append("knock")
+    plan.append("open")
+    if wraps and "glass" in item:
+        plan.append("wrap")
+    plan.append("take")
     return next((action for action in plan if action not in played(call)), "look")
 
 
@@ -31,7 +37,7 @@ def chests(project, size, glass=lambda n: n % 3 == 0, **keys):
 
 
 def extractor(call):
-    """It knows no rule but those that a trajectory spells out."""
+    """Plays an extractor that knows only the rules that a trajectory spells out."""
     given = call.document
     if "steps" in given:
         seen = json.dumps(given["steps"])
@@ -64,7 +70,7 @@ def sent_to(project, model):
 
 
 class Editor:
-    """It writes the given edits for each clue that a trial shows, and judges by the replays."""
+    """This editor writes the given edits for each clue in a trial, and judges by the replays."""
 
     def __init__(self, knock=(KNOCK,), wrap=(WRAP,), revisions=None):
         self.texts = {"knock first": knock, "wrap glass first": wrap}
@@ -99,7 +105,7 @@ class Editor:
 
 
 def one_turn(edits, verdict="accept"):
-    """An editor for a suite of questions. `edits` gets the cards' ids and the request."""
+    """Plays an editor for a suite of questions. `edits` gets the call and returns the edits."""
 
     def script(call):
         given = call.document

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 import threading
 import time
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ MARK = "SECRET-RULE"
 
 
 def chance(*parts):
-    """A fixed number in 0..1 for these parts."""
+    """Returns a number in 0..1 that looks random and is fixed by these parts."""
     return int(hashlib.sha256(repr(parts).encode()).hexdigest()[:8], 16) / 2**32
 
 
@@ -45,17 +46,17 @@ class Call:
 
     @property
     def results(self):
-        """Of the tools called so far."""
+        """Lists the results of the tools that were called so far."""
         return [json.loads(m["content"]) for m in self.body["messages"] if m["role"] == "tool"]
 
     @property
     def document(self):
-        """What a judge or a drafter is given."""
+        """Parses the JSON that a judge or a drafter is given."""
         return json.loads(self.user)
 
     @property
     def number(self):
-        """Of a case from `Project.suite`."""
+        """Returns the number of the case, for a case that `Project.suite` wrote."""
         return int(self.user.split()[-1])
 
 
@@ -72,7 +73,7 @@ class Answer:
 
 @dataclass
 class Fault:
-    """An HTTP status, or one of drop, cut, html, no-choices, hang."""
+    """The server fails with an HTTP status, or by drop, cut, html, no-choices or hang."""
 
     kind: int | str
     message: str = "scripted fault"
@@ -106,7 +107,7 @@ def judged(answer, holds=lambda item, document: item in document["answer"]):
 
 
 def rates(skill, other):
-    """Right at these rates, with noise that is independent between arms."""
+    """Answers rightly at these rates, with noise that is independent between arms."""
 
     def script(call):
         rate = skill if call.skilled else other
@@ -136,8 +137,6 @@ class Server(ThreadingHTTPServer):
         self.server_close()
 
     def handle_error(self, request, client_address):
-        import sys
-
         if not isinstance(sys.exception(), ConnectionError | json.JSONDecodeError):
             super().handle_error(request, client_address)
 
@@ -150,7 +149,8 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self):
-        raw, server = self.rfile.read(int(self.headers["Content-Length"])), self.server
+        raw = self.rfile.read(int(self.headers["Content-Length"]))
+        server = self.server
         with server.lock:
             attempt = server.attempts[raw] = server.attempts.get(raw, -1) + 1
             call = Call(json.loads(raw), {k.lower(): v for k, v in self.headers.items()}, attempt)

@@ -19,7 +19,8 @@ PYTHON = f"{sys.executable} -S"
 
 class Agents:
     def __init__(self, project, folder):
-        self.project, self.folder = project, folder
+        self.project = project
+        self.folder = folder
         for name, program in (("claude-code", "claude"), ("codex", "codex")):
             script = f'exec {PYTHON} {ROOT}/tests/fake_agent.py {name} {folder}/plan.py "$@"'
             (folder / program).write_text(f"#!/bin/sh\n{script}\n")
@@ -61,11 +62,16 @@ def agents(project, tmp_path, monkeypatch):
 @BOTH
 def test_a_comparison_reads_the_stream_and_is_cached_whole(agents, agent, monkeypatch):
     result = agents.run(agent, "--out", "run")
-    bare, skill = result.json["arms"]["bare"], result.json["arms"]["skill"]
-    assert (bare["score"], skill["score"]) == (0, 1)
-    assert (skill["tools"]["calls"], skill["tools"]["fired"], bare["tools"]["fired"]) == (4, 1, 0)
+    bare = result.json["arms"]["bare"]
+    skill = result.json["arms"]["skill"]
+    assert bare["score"] == 0
+    assert skill["score"] == 1
+    assert skill["tools"]["calls"] == 4
+    assert skill["tools"]["fired"] == 1
+    assert bare["tools"]["fired"] == 0
     # Both were told of 3 x 150 tokens, 50 of each cached, and count those differently.
-    assert (skill["input_tokens"], skill["output_tokens"]) == (450, 21)
+    assert skill["input_tokens"] == 450
+    assert skill["output_tokens"] == 21
     assert skill["cost"] == (None if agent == "codex" else pytest.approx(0.00165))
     assert result.json["controls"]["not_held"] == ["seed", "temperature"]
     assert result.warned("cannot be given a seed or a temperature")
@@ -87,7 +93,8 @@ def test_each_trial_has_a_folder_of_its_own_with_no_answers_in_it(agents, agent,
     agents.project.write("notes.txt", "hello")
     agents.project.suite(2, lambda n: {"files": ["notes.txt"]})
     agents.run(agent)
-    runs, home = agents.runs, ".claude" if agent == "claude-code" else ".agents"
+    runs = agents.runs
+    home = ".claude" if agent == "claude-code" else ".agents"
     folders = {Path(run["folder"]) for run in runs}
     assert len(folders) == 6
     assert [f for f in folders if f.exists() or f.is_relative_to(agents.project.folder)] == []
@@ -97,7 +104,9 @@ def test_each_trial_has_a_folder_of_its_own_with_no_answers_in_it(agents, agent,
         == [[*installed, "notes.txt"]] * 2 + [["notes.txt"]] * 4
     )
     skill = max(run["skill"] for run in runs)
-    assert ("argument-hint: x" in skill, MARK in skill, "allowed-tools" in skill) == (1, 1, 0)
+    assert "argument-hint: x" in skill
+    assert MARK in skill
+    assert "allowed-tools" not in skill
     assert [run for run in runs if MARK in str(run["arguments"]) + run["prompt"]] == []
     assert "UNRELATED_TOKEN" not in runs[0]["environment"]
     assert agent == "codex" or "CLAUDECODE" not in runs[0]["environment"]
@@ -151,7 +160,8 @@ def test_a_trial_that_found_what_it_must_not_is_unscored(agents, agent, what):
     plan = "'skill', {}" if what == "the skill" else f"'skill', {read!r}"
     agents.play(f"return {plan}")
     result = agents.run(agent, *TWO_ARMS)
-    assert (result.code, result.json["comparisons"]) == (3, [])
+    assert result.code == 3
+    assert result.json["comparisons"] == []
     assert "contaminated" in result.json["stopped"]
     assert ("suite.yaml" in result.json["stopped"]) == (what == "the answers")
 
@@ -162,11 +172,13 @@ def test_a_trigger_counts_after_other_steps_and_a_crash_is_no_pass(agents, agent
     plugin = {'"skill":"helper"': '"skill":"pack:helper"'} if agent == "claude-code" else {}
     agents.play(f"return ('skill', {plugin!r}) if '0' in run.prompt else ('crash', {{}})")
     crashed = agents.run(agent, "--concurrency", 1, "--out", "run", command="trigger")
-    assert (crashed.code, crashed.json["trigger"]) == (3, None)
+    assert crashed.code == 3
+    assert crashed.json["trigger"] is None
     assert [trial["score"] for trial in agents.project.trials("run")] == [1, None]
     agents.play("return 'plain', {}")
     rates = agents.run(agent, command="trigger").json["trigger"]
-    assert (rates["recall"], rates["false_trigger_rate"]) == (1, 0)
+    assert rates["recall"] == 1
+    assert rates["false_trigger_rate"] == 0
 
 
 @BOTH
@@ -174,16 +186,21 @@ def test_a_trigger_counts_after_other_steps_and_a_crash_is_no_pass(agents, agent
 def test_a_lapsed_login_or_a_limit_stops_the_run_which_resumes(agents, agent, label, fix):
     agents.play(f"return 'plain' if '0' in run.prompt else {label!r}, {{}}")
     result = agents.run(agent, *TWO_ARMS, "--concurrency", 1)
-    assert (result.code, fix in result.json["stopped"], len(agents.runs)) == (3, True, 3)
+    assert result.code == 3
+    assert fix in result.json["stopped"]
+    assert len(agents.runs) == 3
     agents.play("return 'plain', {}")
     calls = agents.run(agent, *TWO_ARMS).json["calls"]
-    assert (calls["made"], calls["cached"]) == (2, 2)
+    assert calls["made"] == 2
+    assert calls["cached"] == 2
 
 
 def test_the_turn_limit_is_the_arm_s_own_failure(agents):
     agents.play("return 'turns', {}")
     arm = agents.run("claude-code", *TWO_ARMS, "--max-steps", 1).json["arms"]["skill"]
-    assert (arm["score"], arm["unscored"], arm["flags"]) == (0, 0, {"step_limit": 2})
+    assert arm["score"] == 0
+    assert arm["unscored"] == 0
+    assert arm["flags"] == {"step_limit": 2}
 
 
 @BOTH
@@ -193,23 +210,27 @@ def test_a_judged_comparison_and_gate_need_no_key(agents, agent):
         "if 'items' in run.prompt: return 'judge', {}\nreturn 'skill' if run.skill else 'plain', {}"
     )
     result = agents.run(agent, "--judge-model", agent)
-    assert (result.code, result.json["arms"]["skill"]["score"]) == (0, 1)
+    assert result.code == 0
+    assert result.json["arms"]["skill"]["score"] == 1
     judged = [run for run in agents.runs if "items" in run["prompt"]]
     off = "--disable-slash-commands" if agent == "claude-code" else "features.shell_tool=false"
     assert all(off in run["arguments"] and not run["files"] for run in judged)
     assert [run for run in judged if MARK in run["prompt"]] == []
     agents.project.write("old/SKILL.md", "---\nname: helper\ndescription: Helps.\n---\nOld.")
     gate = agents.run(agent, "--judge-model", agent, "--against", "old", command="gate")
-    assert (gate.code, gate.json["complete"]) == (0, True)
+    assert gate.code == 0
+    assert gate.json["complete"] is True
 
 
 def test_a_missing_program_is_named_with_its_fix(agents, monkeypatch):
     monkeypatch.setenv("PATH", "/nowhere")
     result = agents.run("codex")
-    assert (result.code, "npm install -g @openai/codex" in result.err) == (2, True)
+    assert result.code == 2
+    assert "npm install -g @openai/codex" in result.err
     for command in ("no-such-agent", "no-such-agent | no-such-agent"):
         result = agents.run("command", "--agent-command", command)
-        assert (result.code, "no-such-agent" in result.err) == (2, True)
+        assert result.code == 2
+        assert "no-such-agent" in result.err
     assert "--agent-command" in agents.run("command").err
 
 
@@ -223,7 +244,8 @@ def test_a_command_gets_the_prompt_and_the_skill_and_its_files_are_scored(agents
             print("yes" if {MARK!r} in open(path).read() else "no")
         """
     result = agents.command(code, *TWO_ARMS)
-    assert (result.row()["delta"], result.row()["verdict"]) == (1, "better")
+    assert result.row()["delta"] == 1
+    assert result.row()["verdict"] == "better"
     assert agents.command(code, *TWO_ARMS).json["calls"]["made"] == 0
     assert agents.command("print('yes')", *TWO_ARMS).row()["delta"] == 0
     piped = agents.run("command", "--agent-command", f"{PYTHON} agent.py | cat", *TWO_ARMS)
@@ -233,7 +255,8 @@ def test_a_command_gets_the_prompt_and_the_skill_and_its_files_are_scored(agents
 def test_a_command_that_crashes_is_unscored_and_leaks_no_key(agents, monkeypatch):
     monkeypatch.setenv("MY_API_KEY", "abcdef-123456")
     result = agents.command("print('yes'); sys.exit(os.environ['MY_API_KEY'])", *TWO_ARMS)
-    assert (result.code, "exit code 1: [key]" in result.json["stopped"]) == (3, True)
+    assert result.code == 3
+    assert "exit code 1: [key]" in result.json["stopped"]
     agents.command("print(os.environ['MY_API_KEY'])", *TWO_ARMS, "--out", "run")
     assert "abcdef" not in agents.project.run("report", "run", "--format", "csv").out
 
@@ -249,10 +272,12 @@ def test_a_time_out_ends_every_process_of_the_trial(agents, tmp_path):
         time.sleep(100)
         """
     result = agents.command(code, *TWO_ARMS, "--timeout", 2, "--concurrency", 1)
-    assert (result.code, "timed out" in result.json["stopped"]) == (3, True)
+    assert result.code == 3
+    assert "timed out" in result.json["stopped"]
     pids = [int(name[4:]) for name in os.listdir(tmp_path) if name.startswith("pid-")]  # noqa: PTH208
     left = [p for p in psutil.process_iter() if p.pid in pids and p.status() != "zombie"]
-    assert (len(pids), left) == (2, [])
+    assert len(pids) == 2
+    assert left == []
 
 
 @pytest.mark.parametrize("error", ["KeyError: 'context_length'", "bad JSON at column 401"])

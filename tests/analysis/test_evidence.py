@@ -14,7 +14,8 @@ def test_arms_with_no_whole_answer_are_not_equivalent(project, answer):
     project.server.script = lambda call: answer
     result = project.compare(*ONCE)
     assert {row["verdict"] for row in result.json["comparisons"]} == {"inconclusive"}
-    assert (result.row()["blank_pairs"], result.row()["cases_needed"]) == (80, None)
+    assert result.row()["blank_pairs"] == 80
+    assert result.row()["cases_needed"] is None
     assert "both answers were cut off or missing" in project.compare(*ONCE, as_json=False).text
 
 
@@ -50,7 +51,8 @@ def test_a_baseline_cached_from_another_model_version_gives_no_verdict(project, 
     project.skill(rule=f"Follow the {MARK}.", tone="New words.")
     project.server.script = lambda call: Answer("yes", model="scripted-2")
     result = project.study(command, *ONCE)
-    assert (result.code, result.json["comparisons"]) == (3, [])
+    assert result.code == 3
+    assert result.json["comparisons"] == []
     assert "different model versions" in result.json["stopped"]
     assert project.study(command, *ONCE, "--confirm").code == 0
 
@@ -66,7 +68,8 @@ def test_arms_graded_by_different_versions_of_the_judge_give_no_verdict(project)
         Answer(lenient(call), model="judge-2") if call.body["model"] == "judge" else "second"
     )
     result = project.compare(*flags)
-    assert (result.code, "versions of the judge" in result.json["stopped"]) == (3, True)
+    assert result.code == 3
+    assert "versions of the judge" in result.json["stopped"]
 
 
 def with_unreadable_files(project, body):

@@ -11,7 +11,8 @@ from server import MARK, Answer, rates
 
 def test_a_rerun_makes_no_call_and_keeps_cost_and_latency(project):
     project.model[1] = "gpt-4o-mini"
-    first, second = project.compare().json, project.compare("--concurrency", 3).json
+    first = project.compare().json
+    second = project.compare("--concurrency", 3).json
     assert len(project.server.calls) == 270
     assert second["calls"] == {"made": 0, "cached": 270, "retries": 0, "judge": 0}
     assert second["comparisons"] == first["comparisons"]
@@ -27,7 +28,8 @@ def test_each_change_pays_only_for_itself(project):
     project.compare()
     project.skill(rule=f"A new {MARK}.")
     result = project.compare()
-    assert (result.json["calls"]["made"], result.json["versions_tried"]) == (30, 2)
+    assert result.json["calls"]["made"] == 30
+    assert result.json["versions_tried"] == 2
     assert all(call.skilled for call in project.server.calls[90:])
     project.suite(10, metrics={"has": {"type": "contains", "value": "e"}})
     assert project.compare().json["calls"]["made"] == 0
@@ -57,7 +59,8 @@ def test_confirm_reruns_every_arm_on_seeds_never_used(project):
     project.compare()
     for number in (1, 2):
         report = project.compare("--confirm").json
-        assert (report["calls"]["made"], report["confirmation"]) == (36, number)
+        assert report["calls"]["made"] == 36
+        assert report["confirmation"] == number
     assert len({call.seed for call in project.server.calls}) == 3 * 12
     assert project.compare("--confirm", "--offline").json["comparisons"] == report["comparisons"]
 
@@ -67,7 +70,8 @@ def test_offline_uses_the_cache_alone(project):
     assert project.compare("--offline").json["comparisons"] == first.json["comparisons"]
     project.suite(31)
     result = project.compare("--offline")
-    assert (result.code, result.json["comparisons"]) == (3, [])
+    assert result.code == 3
+    assert result.json["comparisons"] == []
     assert len(project.server.calls) == 270
 
 

@@ -36,7 +36,8 @@ def test_no_model_names_the_commands_that_would_work(project, monkeypatch):
 )
 def test_bad_usage_costs_nothing_and_leaves_nothing(project, flags, words):
     result = project.run("compare", "skill.yaml", "suite.yaml", *flags, "--json")
-    assert (result.code, result.out) == (2, "")
+    assert result.code == 2
+    assert result.out == ""
     assert words in result.err
     assert not (project.folder / "reports").exists()
 
@@ -58,4 +59,6 @@ def test_defaults_come_from_a_file_and_flags_win(project, file, head):
 def test_a_flag_that_with_would_drop_is_refused(project, flags):
     project.write("other.yaml", {"name": "other", "sections": {"a": "Other."}})
     result = project.compare("--with", "other.yaml", *flags)
-    assert (result.code, flags[0] in result.err, project.server.calls) == (2, True, [])
+    assert result.code == 2
+    assert flags[0] in result.err
+    assert project.server.calls == []

@@ -52,7 +52,8 @@ def test_a_slow_pattern_still_scores_the_answers_that_it_can(project):
     project.suite(20, metrics={"m": {"type": "regex", "pattern": HOPELESS}})
     project.server.script = lambda call: "Fine" if call.skilled else SENTENCE
     arms = project.compare("--repeats", 1).json["arms"]
-    assert (arms["skill"]["score"], arms["bare"]["unscored"]) == (1, 20)
+    assert arms["skill"]["score"] == 1
+    assert arms["bare"]["unscored"] == 20
 
 
 def call_a_tool(project, pattern):

@@ -45,7 +45,8 @@ def test_the_demo_runs_from_the_wheel_s_files_alone(project):
     result = finish(
         project.spawn("demo", *project.model, "--json", "--out", "run", PYTHONPATH="site")
     )
-    assert (result.code, result.json["cases"]) == (0, 60)
+    assert result.code == 0
+    assert result.json["cases"] == 60
     strata = [result.row(stratum=name)["cases"] for name in ("typical", "edge", "irrelevant")]
     assert strata == [30, 18, 6]
     assert "site/skilleval/examples" in (project.folder / "run/manifest.json").read_text("utf-8")

@@ -35,7 +35,8 @@ def commands(page):
 
 def anything(call):
     """One server for every role."""
-    model, given = call.body["model"], call.user.startswith("{") and call.document
+    model = call.body["model"]
+    given = call.user.startswith("{") and call.document
     if model == "writer":
         return extractor(call)
     if model == "editor":

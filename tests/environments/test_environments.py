@@ -40,7 +40,8 @@ def test_the_tiny_world_pays_for_its_gold_actions_alone(project):
     chests(project, 9)
     project.skill(rule=f"{KNOCK} {WRAP}")
     result = project.compare(*ONCE, "--out", "run")
-    assert (scores(result), result.row()["verdict"]) == ([0, 1], "better")
+    assert scores(result) == [0, 1]
+    assert result.row()["verdict"] == "better"
     for view in (("show", "run", "c0"), ("report", "run", "--format", "html")):
         text = project.run(*view).text
         assert all(words in text for words in ("(step 3) knock", "(sees) The lid jams", "(step 6)"))
@@ -48,7 +49,8 @@ def test_the_tiny_world_pays_for_its_gold_actions_alone(project):
     assert scores(project.compare(*ONCE)) == [0, pytest.approx(2 / 3)]
     project.server.script = lambda call: ""
     idle = project.compare(*ONCE, "--seed", 1, "--max-steps", 2)
-    assert (scores(idle), idle.json["arms"]["skill"]["flags"]) == ([0, 0], {"step_limit": 9})
+    assert scores(idle) == [0, 0]
+    assert idle.json["arms"]["skill"]["flags"] == {"step_limit": 9}
 
 
 def test_a_skill_can_be_loaded_between_actions_and_the_model_may_think_first(project):
@@ -87,7 +89,8 @@ def test_a_world_that_does_not_repeat_itself_is_begun_anew(project, monkeypatch)
     project.compare(*ONCE, "--max-steps", 1)
     monkeypatch.setenv("NOISE", "other")
     result = project.compare(*ONCE)
-    assert (scores(result), result.warned("began anew. Trials affected: skill 1")) == ([0, 1], True)
+    assert scores(result) == [0, 1]
+    assert result.warned("began anew. Trials affected: skill 1")
 
 
 @pytest.mark.parametrize(
@@ -104,7 +107,8 @@ def test_a_world_that_does_not_repeat_itself_is_begun_anew(project, monkeypatch)
 def test_a_broken_world_gives_no_score(project, old, new, code, said):
     own_world(project, "counting.py:Counter", COUNTER.replace(old, new))
     result = project.compare(*ONCE, "--timeout", 3)
-    assert (result.code, said in result.text) == (code, True)
+    assert result.code == code
+    assert said in result.text
 
 
 @pytest.mark.parametrize(
@@ -118,7 +122,8 @@ def test_a_broken_world_gives_no_score(project, old, new, code, said):
 def test_check_names_a_wrong_world_or_task(project, environment, said):
     own_world(project, environment)
     result = project.run("check", "suite.yaml")
-    assert (result.code, said in result.out) == (1, True)
+    assert result.code == 1
+    assert said in result.out
 
 
 def playing(project, environment, reference, gold):

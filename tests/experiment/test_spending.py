@@ -26,8 +26,11 @@ def test_a_sample_keeps_strata_and_groups_and_grows_from_the_cache(project):
 def test_stop_early_stops_when_settled_and_allows_for_its_looks(project):
     project.suite(200)
     result = project.compare("--stop-early", "--out", "run")
-    looks, row = result.json["looks"], result.row()
-    assert (looks["ended"], len(looks["planned"]), row["verdict"]) == ("settled", 10, "better")
+    looks = result.json["looks"]
+    row = result.row()
+    assert looks["ended"] == "settled"
+    assert len(looks["planned"]) == 10
+    assert row["verdict"] == "better"
     assert len(project.server.calls) == 9 * row["cases"] <= 9 * 40
     fixed = project.compare("--sample", row["cases"])
     assert fixed.json["calls"]["made"] == 0
@@ -41,14 +44,16 @@ def test_stop_early_gives_up_on_what_it_cannot_settle(project):
     project.suite(60)
     project.server.script = rates(0.5, 0.5)
     result = project.compare("--stop-early", "--arms", "bare,skill", "--repeats", 1)
-    assert (result.json["looks"]["ended"], result.row()["verdict"]) == ("hopeless", "inconclusive")
+    assert result.json["looks"]["ended"] == "hopeless"
+    assert result.row()["verdict"] == "inconclusive"
     assert result.json["cases"] < 60
 
 
 def test_stop_early_gives_no_verdict_on_a_broken_run(project):
     project.server.script = lambda call: Fault(400) if call.skilled else "no"
     result = project.compare("--stop-early")
-    assert (result.code, result.json["comparisons"]) == (3, [])
+    assert result.code == 3
+    assert result.json["comparisons"] == []
 
 
 def test_aa_runs_the_baseline_against_itself_on_other_seeds(project):

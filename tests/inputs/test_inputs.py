@@ -148,7 +148,9 @@ def test_all_errors_come_at_once_with_line_and_suggestion(project):
         assert words in error
     project.write("skill.yaml", "name: x\nsectons: {a: b}\n")
     result = project.compare()
-    assert (result.code, result.err.count("Error: "), project.server.calls) == (2, 10, [])
+    assert result.code == 2
+    assert result.err.count("Error: ") == 10
+    assert project.server.calls == []
 
 
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
@@ -240,7 +242,8 @@ def test_the_examples_are_clean(project):
     errors, warnings = checked(project, ROOT / "skills", ROOT / "suites")
     # A benchmark has no irrelevant cases, and its skill is in use throughout.
     worlds = ("careful-calls", "chest", "science")
-    assert (errors, [w for w in warnings if not any(name in w for name in worlds)]) == ([], [])
+    assert errors == []
+    assert [w for w in warnings if not any(name in w for name in worlds)] == []
 
 
 def test_markdown_splits_at_real_headings():
@@ -253,7 +256,8 @@ def test_a_skill_md_folder_loads(project):
         "pack/SKILL.md", "\ufeff---\r\nname: p\r\ndescription: d\r\n---\r\n## One\r\nx\r\n"
     )
     skill = load_skill(Findings(Path("pack")))
-    assert (skill.name, skill.description) == ("p", "d")
+    assert skill.name == "p"
+    assert skill.description == "d"
     assert [(s.name, s.text, s.span) for s in skill.sections] == [("one", "## One\nx", (4, 7))]
 
 
@@ -265,7 +269,8 @@ ROWS = st.lists(st.tuples(CELL.filter(str.strip), CELL.filter(str.strip)), min_s
 
 @given(ROWS, st.sampled_from([",", ";", "\t", "jsonl"]), st.sampled_from(["utf-8", "utf-16"]))
 def test_any_text_survives_a_table(rows, form, encoding):
-    table, text = [(str(n), *row) for n, row in enumerate(rows)], io.StringIO()
+    table = [(str(n), *row) for n, row in enumerate(rows)]
+    text = io.StringIO()
     if form == "jsonl":
         for row in table:
             print(json.dumps(dict(zip(("id", "input", "expected"), row, strict=True))), file=text)

@@ -75,7 +75,8 @@ def test_a_variable_of_the_default_test_fills_an_assertion(project):
 
 def test_one_test_under_two_prompts_counts_once(project):
     result = run(project, prompts=["A {{q}}", "B {{q}}"], tests=one(q=["x", "y", "z"]))
-    assert (len(sent(project)), result.row()["cases"]) == (6, 3)
+    assert len(sent(project)) == 6
+    assert result.row()["cases"] == 3
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,8 @@ def test_one_test_under_two_prompts_counts_once(project):
 def test_what_cannot_be_rendered_is_named_and_never_sent(project, keys, cause):
     project.write("../secret.txt", "private")
     result = run(project, **keys)
-    assert (result.code, sent(project)) == (2, set())
+    assert result.code == 2
+    assert sent(project) == set()
     assert cause in result.text
     assert cause in project.run("check", "suite.yaml").text
 

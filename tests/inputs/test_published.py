@@ -125,7 +125,8 @@ def test_promptfoo_s_assertions(project):
 )
 def test_firing_is_kept_out_of_the_score(text, fires):
     read = read_assertions([text], "my-skill")
-    assert (read.should_trigger, len(read.items)) == (fires, fires is None)
+    assert read.should_trigger == fires
+    assert len(read.items) == (fires is None)
 
 
 def test_a_check_that_cannot_run_is_named_and_never_passed(project):
@@ -143,7 +144,8 @@ def test_empty_evals_warn_in_check_and_stop_a_run(project):
     for empty in ("", "[]", '{"evals": []}'):
         folder(project, empty)
         result = project.run("check", "notes")
-        assert (result.code, "no cases" in result.out) == (0, True)
+        assert result.code == 0
+        assert "no cases" in result.out
         assert run(project).code == 2
 
 
@@ -156,7 +158,8 @@ def test_files_reach_every_arm_and_missing_ones_are_listed(project):
     project.write("notes/evals/files/1.txt", "FILE text")
     assert project.run("check", "notes").code == 0
     refused = run(project)
-    assert (refused.code, project.server.calls) == (2, [])
+    assert refused.code == 2
+    assert project.server.calls == []
     assert "Case '2' needs evals/files/2.txt" in refused.err
     assert run(project, "compare", "--skip-missing").warned("2 (evals/files/2.txt)")
     assert all("FILE text" in call.user for call in project.server.calls)
@@ -176,7 +179,8 @@ def test_both_deliveries_report_what_was_read(project, delivery):
     project.write("notes/references/idle.md", "never")
     project.server.script = judged(reader)
     skill = run(project, "compare", "--delivery", delivery).json["arms"]["skill"]
-    assert (skill["score"], skill["tools"]["fired"]) == (1, 1)
+    assert skill["score"] == 1
+    assert skill["tools"]["fired"] == 1
     assert skill["tools"]["files_read"] == {
         "notes/references/guide.md": 1,
         "notes/references/idle.md": 0,
@@ -199,7 +203,8 @@ def test_the_model_cannot_read_the_evals(project):
         )
     )
     skill = run(project).json["arms"]["skill"]
-    assert (skill["score"], skill["tools"]["failures"]) == (0, 2)
+    assert skill["score"] == 0
+    assert skill["tools"]["failures"] == 2
 
 
 def test_a_file_never_read_is_untested_not_removable(project):
@@ -215,7 +220,9 @@ def test_a_file_never_read_is_untested_not_removable(project):
 def test_what_goes_beyond_firing_is_named():
     texts = ["Should not use the xlsx skill", "Uses the pdf skill to make a table"]
     read = read_assertions([*texts, "Uses pdf for the output"], "pdf")
-    assert (read.should_trigger, read.unchecked, len(read.items)) == (True, texts, 1)
+    assert read.should_trigger is True
+    assert read.unchecked == texts
+    assert len(read.items) == 1
 
 
 def test_the_skill_s_own_name_counts_in_a_renamed_folder(project):
@@ -225,7 +232,8 @@ def test_the_skill_s_own_name_counts_in_a_renamed_folder(project):
         "done" if call.results else calls("view_skill", name="notes")
     )
     result = project.run("trigger", "copy", *project.model, "--json")
-    assert (result.json["trigger"]["recall"], result.warned("expected_script: a.py")) == (1, True)
+    assert result.json["trigger"]["recall"] == 1
+    assert result.warned("expected_script: a.py")
 
 
 def test_a_suite_inside_the_skill_s_folder_is_withheld(project):

@@ -104,13 +104,15 @@ def test_a_conversation_is_skipped_and_named(project, key):
 def test_a_file_of_conversations_alone_stops_the_run_with_the_cause(project):
     evals(project, [{"turns": ["Hello.", "And then?"]}])
     result = run(project)
-    assert (result.code, "`turns` makes it a conversation" in result.text) == (2, True)
+    assert result.code == 2
+    assert "`turns` makes it a conversation" in result.text
 
 
 def test_a_critical_case_is_never_skipped(project):
     evals(project, [case(), case(id="b", history=["Hello."], critical=True)])
     result = run(project)
-    assert (result.code, "A critical case cannot be run" in result.text) == (2, True)
+    assert result.code == 2
+    assert "A critical case cannot be run" in result.text
 
 
 def test_a_misspelt_key_gets_a_suggestion_and_its_case_is_not_whole(project):
@@ -168,7 +170,9 @@ def test_what_a_skill_did_is_judged_as_an_action(project, text):
 )
 def test_other_wordings_of_loading_stay_out_of_the_score(text, fires):
     read = read_assertions([text], "my-skill")
-    assert (read.should_trigger, read.items, read.unchecked) == (fires, [], [])
+    assert read.should_trigger == fires
+    assert read.items == []
+    assert read.unchecked == []
 
 
 def test_an_assertion_on_loading_that_the_case_overrules_is_named(project):
@@ -212,7 +216,8 @@ def test_evals_beside_the_skills_folder_know_their_skill_and_their_files(project
     only = case(expected_skill="note-taker", files=["a.txt", "evals/notes/a.txt"])
     project.write("evals/notes/evals.json", json.dumps([only]))
     (file,) = project.run("check", "evals/notes/evals.json", "--json").json["files"]
-    assert (file["errors"], file["warnings"]) == ([], [])
+    assert file["errors"] == []
+    assert file["warnings"] == []
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,8 @@ def observed(project, client, model, *flags):
     report = project.compare(*ONCE, "--concurrency", 1, "--max-tokens", 9, *given, *flags).json
     trials = project.trials("run") if (project.folder / "run/trials.jsonl").exists() else []
     for trial in trials:
-        offset, steps = trial.pop("offset"), []
+        offset = trial.pop("offset")
+        steps = []
         if trial.pop("transcript"):
             stored = (project.folder / "run/transcripts/all.jsonl").read_bytes()[offset:]
             steps = json.loads(stored.partition(b"\n")[0])["transcript"]["steps"]
@@ -77,7 +78,9 @@ def test_both_clients_send_store_and_report_the_same(project, monkeypatch, model
     assert all("skilleval" in call.headers["user-agent"] for call in project.server.calls)
     assert observed(project, "litellm", model, "--delivery", "offer") == direct
     assert not any("skilleval" in call.headers["user-agent"] for call in project.server.calls)
-    assert (len(direct[1]), direct[2][1], direct[2][0]["retries"]) == (18, None, len(PASSING))
+    assert len(direct[1]) == 18
+    assert direct[2][1] is None
+    assert direct[2][0]["retries"] == len(PASSING)
 
 
 @pytest.mark.parametrize("fault", LASTING, ids=repr)
@@ -90,22 +93,26 @@ def test_both_clients_fail_alike(project, fault):
 
 
 def test_https_is_verified(project, tmp_path, monkeypatch):
-    pem, subject = tmp_path / "own.pem", "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    pem = tmp_path / "own.pem"
+    subject = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     words = f"req -x509 -newkey rsa:2048 -nodes -keyout {pem} -out {pem} {subject}".split()
     subprocess.run([tool("openssl"), *words], check=True, capture_output=True)
-    context, server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), Server()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    server = Server()
     context.load_cert_chain(pem)
     server.socket = context.wrap_socket(server.socket, server_side=True)
     project.suite(1)
     given = ("compare", "skill.yaml", "suite.yaml", "--model", "m", "--api-base")
     given += (server.url.replace("http", "https"),)
-    assert ("SSL_CERT_FILE" in project.run(*given).text, server.calls) == (True, [])
+    assert "SSL_CERT_FILE" in project.run(*given).text
+    assert server.calls == []
     assert project.spawn(*given, SSL_CERT_FILE=str(pem)).wait(100) == 0
     server.close()
 
 
 def test_calls_at_once_back_off_on_a_429_and_recover(project):
-    lock, state = threading.Lock(), {"busy": 0, "refused": 0, "late": 0}
+    lock = threading.Lock()
+    state = {"busy": 0, "refused": 0, "late": 0}
 
     def script(call):
         limited = len(project.server.answered) < 150
@@ -123,8 +130,10 @@ def test_calls_at_once_back_off_on_a_429_and_recover(project):
     project.suite(50)
     project.server.script = script
     report = project.compare("--concurrency", 32).json
-    assert (report["complete"], report["arms"]["skill"]["unscored"]) == (True, 0)
-    assert (0 < state["refused"] < 90, state["late"] > 3) == (True, True)
+    assert report["complete"] is True
+    assert report["arms"]["skill"]["unscored"] == 0
+    assert 0 < state["refused"] < 90
+    assert state["late"] > 3
 
 
 @pytest.mark.parametrize("limit", [("--max-rpm", 600), ("--max-tpm", 6000)])
@@ -141,7 +150,8 @@ def test_like_requests_in_flight_are_sent_once(project):
     project.server.script = lambda call: time.sleep(0.05) or "yes"
     # With no tool, the other harness changes no request.
     report = project.compare("--arms", "repair,skill", "--repeats", 1).json
-    assert (len(project.server.calls), report["calls"]["cached"]) == (4, 4)
+    assert len(project.server.calls) == 4
+    assert report["calls"]["cached"] == 4
 
 
 def test_claude_is_asked_to_cache_a_long_prompt_and_the_saving_is_told(project, monkeypatch):
@@ -175,7 +185,8 @@ def test_a_failure_inside_a_200_is_tried_again(project, choice):
     project.suite(1)
     project.server.script = lambda call: "yes" if call.attempt else {"choices": [choice]}
     report = project.compare(*ONCE).json
-    assert (report["arms"]["skill"]["score"], report["calls"]["retries"]) == (1, 2)
+    assert report["arms"]["skill"]["score"] == 1
+    assert report["calls"]["retries"] == 2
 
 
 def test_only_text_parts_are_the_answer_and_a_query_is_part_of_the_key(project):

@@ -50,13 +50,17 @@ def test_a_small_real_comparison(project):
     )
     project.model = ["--model", SMALL, "--repeats", 1, "--temperature", 0, "--max-tokens", 16]
     report = project.compare().json
-    bare, skill = report["arms"]["bare"], report["arms"]["skill"]
-    assert (report["complete"], report["calls"]["made"], report["spent"]) == (True, 24, 0)
+    bare = report["arms"]["bare"]
+    skill = report["arms"]["skill"]
+    assert report["complete"] is True
+    assert report["calls"]["made"] == 24
+    assert report["spent"] == 0
     assert min(bare["score"], skill["score"]) >= 0.75
     assert skill["input_tokens"] > bare["input_tokens"]
     assert skill["model_versions"] == ["SmolLM2-135M-Instruct@12fd25f"]
     again = project.compare().json
-    assert (again["calls"]["made"], again["comparisons"]) == (0, report["comparisons"])
+    assert again["calls"]["made"] == 0
+    assert again["comparisons"] == report["comparisons"]
 
 
 def test_the_embedded_model_gets_tools_as_text(project):
@@ -65,7 +69,8 @@ def test_the_embedded_model_gets_tools_as_text(project):
     arms = project.compare("--delivery", "offer", "--arms", "bare,skill").json["arms"]
     # The tools and their four example exchanges are in the prompt.
     assert arms["skill"]["input_tokens"] > arms["bare"]["input_tokens"] + 200
-    assert (arms["bare"]["tools"], arms["skill"]["unscored"]) == (None, 0)
+    assert arms["bare"]["tools"] is None
+    assert arms["skill"]["unscored"] == 0
 
 
 def test_an_input_past_the_context_is_a_clear_error(project):

@@ -21,7 +21,10 @@ KEY = "dummy-key-0123456789"
 
 class Real:
     def __init__(self, name, project, server, stream):
-        self.name, self.project, self.server, self._stream = name, project, server, stream
+        self.name = name
+        self.project = project
+        self.server = server
+        self._stream = stream
 
     def shell(self, command):
         if self.name == "codex":
@@ -43,7 +46,7 @@ class Real:
         )
 
     def record(self, label):
-        """The last run's events, less this machine's paths."""
+        """Stores the last run's events, without this machine's paths."""
         if os.environ.get("RECORD"):
             text = re.sub(r"/[\w/.-]*task-\w+", "/trial", self._stream.read_text())
             text = re.sub(r"/(var/)?(tmp|run)/[\w/.-]+", "/elsewhere", text)
@@ -65,7 +68,8 @@ def real(request, project, tmp_path, monkeypatch):
         monkeypatch.setenv(name, KEY)
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("CLAUDE_CODE_MAX_RETRIES", "1")
-    program, stream = shutil.which(EXECUTABLES[request.param]), tmp_path / "stream"
+    program = shutil.which(EXECUTABLES[request.param])
+    stream = tmp_path / "stream"
     if os.environ.get("RECORD"):
         # Beside the real one, so that the sandbox lets it be read.
         tee = Path(program).parent.parent / f"tee-{os.getpid()}" / Path(program).name
@@ -86,7 +90,9 @@ def test_only_the_skill_arm_has_the_skill_and_nothing_of_the_user_s_leaks(real):
         if not re.search(r"helper(: Helps|/SKILL)", turn.text):
             return "wrong"
         steps = [real.shell("ls -R .claude .agents; true"), real.load()]
-        return steps[len(turn.results)] if len(turn.results) < 2 else "yes" * (MARK in turn.text)
+        if len(turn.results) < 2:
+            return steps[len(turn.results)]
+        return "yes" if MARK in turn.text else ""
 
     real.server.script = script
     result = real.run("compare")
@@ -94,7 +100,8 @@ def test_only_the_skill_arm_has_the_skill_and_nothing_of_the_user_s_leaks(real):
     arms = result.json["arms"]
     assert [arms[name]["score"] for name in ("bare", "generic", "skill")] == [0, 0, 1]
     assert [arms[name]["tools"]["fired"] for name in arms] == [0, 0, 1]
-    assert (arms["skill"]["input_tokens"], arms["skill"]["output_tokens"]) == (450, 21)
+    assert arms["skill"]["input_tokens"] == 450
+    assert arms["skill"]["output_tokens"] == 21
     assert (arms["skill"]["cost"] is None) == (real.name == "codex")
     sent = [turn.text for turn in real.server.calls]
     assert [text for text in sent if "LEAKED" in text or "evals.json" in text] == []
@@ -111,7 +118,8 @@ def test_its_commands_find_no_skill_no_answers_and_no_other_trial(real, tmp_path
     result = real.run("compare", "--arms", "bare,skill")
     other.unlink()
     seen = real.server.calls[-1].results[0]
-    assert ("ran 42" in seen, bool(re.search(r"\\n0\\n|^\W*0\\n", seen))) == (True, True), seen
+    assert "ran 42" in seen, seen
+    assert re.search(r"\\n0\\n|^\W*0\\n", seen), seen
     assert result.json["complete"], result.json["stopped"]
 
 
@@ -137,7 +145,8 @@ def test_as_a_judge_it_has_no_tools_and_no_skills(real):
         "--judge-model", real.name, "--judge-api-base", real.server.url, "--repeats", 1
     )
     real.record("judge")
-    assert (result.json["stopped"], result.json["arms"]["skill"]["score"]) == (None, 1)
+    assert result.json["stopped"] is None
+    assert result.json["arms"]["skill"]["score"] == 1
     sent = "".join(turn.text for turn in real.server.calls)
     assert "You grade one answer" in sent
     assert re.findall("PRIVATE|LEAKED|skill-creator|plugin-authoring", sent) == []
@@ -155,7 +164,8 @@ def test_a_refusal_stops_the_run_and_it_resumes(real, label, fault, said):
     real.follow(fault)
     result = real.run("compare", "--arms", "bare,skill")
     real.record(label)
-    assert (result.code, said in result.json["stopped"]) == (3, True)
+    assert result.code == 3
+    assert said in result.json["stopped"]
     real.follow("yes")
     assert real.run("compare", "--arms", "bare,skill").code == 0
     real.record("plain")
@@ -186,4 +196,5 @@ def test_it_runs_from_inside_the_hidden_repository(real, monkeypatch):
     files = [real.project.folder / name for name in ("helper", "suite.yaml")]
     flags = ["--agent", real.name, "--api-base", real.server.url, "--repeats", 1]
     result = real.project.run("compare", *files, *flags, "--out", real.project.folder / "run")
-    assert (result.code, "0\\nran" in real.server.calls[-1].results[0]) == (0, True), result.text
+    assert result.code == 0, result.text
+    assert "0\\nran" in real.server.calls[-1].results[0], result.text

@@ -13,7 +13,8 @@ FAULTS = [*map(Fault, (429, 500, 503, "drop", "cut", "html", "no-choices")), Ans
 
 def halt_after(project, calls, script):
     """Lets so many calls through, and holds the rest until `release` is set."""
-    reached, release = threading.Event(), threading.Event()
+    reached = threading.Event()
+    release = threading.Event()
 
     def held(call):
         if len(project.server.answered) >= calls and not release.is_set():
@@ -28,7 +29,8 @@ def halt_after(project, calls, script):
 
 def test_broken_replies_and_a_kill_end_in_the_clean_result(project):
     clean = project.compare("--cache-dir", "clean").json
-    honest, good = project.server.script, []
+    honest = project.server.script
+    good = []
     project.server.answered.clear()
 
     def flaky(call):
@@ -63,7 +65,9 @@ def test_ctrl_c_keeps_finished_work(project):
     process.send_signal(signal.SIGINT)
     result = finish(process)
     release.set()
-    assert (result.code, result.json["complete"], result.json["comparisons"]) == (130, False, [])
+    assert result.code == 130
+    assert result.json["complete"] is False
+    assert result.json["comparisons"] == []
     assert "Traceback" not in result.err
     assert project.compare().json["calls"] == {"made": 220, "cached": 50, "retries": 0, "judge": 0}
 
@@ -81,14 +85,17 @@ def test_a_time_out_is_retried(project):
     project.suite(1)
     project.server.script = lambda call: "yes" if call.attempt else Fault("hang")
     report = project.compare("--timeout", 1).json
-    assert (report["complete"], report["arms"]["skill"]["score"]) == (True, 1)
+    assert report["complete"] is True
+    assert report["arms"]["skill"]["score"] == 1
 
 
 def test_a_call_gets_ten_attempts_and_is_then_unscored_not_zero(project):
     project.server.script = lambda c: Fault(500) if c.skilled and c.number == 3 else "yes"
     result = project.compare()
     skill = result.json["arms"]["skill"]
-    assert (result.code, skill["unscored"], skill["score"]) == (0, 3, 1)
+    assert result.code == 0
+    assert skill["unscored"] == 3
+    assert skill["score"] == 1
     assert sum(call.skilled and call.number == 3 for call in project.server.calls) == 30
     assert result.row()["cases"] == 29
     assert result.warned("3 trials unscored (skill 3; in c3)")
@@ -107,7 +114,8 @@ def test_better_must_survive_the_worst_filling(project):
     project.server.script = script
     row = project.compare().row()
     assert row["p_adjusted"] < 0.05
-    assert (row["verdict"], row["held_back_by"]) == ("inconclusive", "unscored")
+    assert row["verdict"] == "inconclusive"
+    assert row["held_back_by"] == "unscored"
     assert "they could change the verdict" in project.compare(as_json=False).text
 
 
@@ -116,14 +124,17 @@ def test_equivalent_must_survive_the_worst_filling(project):
     project.server.script = lambda c: Fault(400) if c.skilled and c.number < 2 else "yes"
     row = project.compare("--repeats", 1).row()
     assert max(map(abs, row["ci"])) < 0.05
-    assert (row["verdict"], row["held_back_by"]) == ("inconclusive", "unscored")
+    assert row["verdict"] == "inconclusive"
+    assert row["held_back_by"] == "unscored"
 
 
 @pytest.mark.parametrize("failure", [Fault(400), Fault(503), Answer(None, "content_filter")])
 def test_an_arm_with_over_five_percent_unscored_gives_no_verdict(project, failure):
     project.server.script = lambda c: failure if c.skilled and c.number < 2 else "yes"
     result = project.compare()
-    assert (result.code, result.json["complete"], result.json["comparisons"]) == (3, False, [])
+    assert result.code == 3
+    assert result.json["complete"] is False
+    assert result.json["comparisons"] == []
     assert "Does it help" not in project.compare(as_json=False).out
 
 
@@ -132,7 +143,8 @@ def test_a_provider_that_stays_down_for_one_arm_stops_the_run(project):
     down = Fault(503, headers={})
     project.server.script = lambda call: down if call.skilled else "yes"
     result = project.compare()
-    assert (result.code, result.json["comparisons"]) == (3, [])
+    assert result.code == 3
+    assert result.json["comparisons"] == []
     assert "has not answered the skill arm" in result.json["stopped"]
     assert len(project.server.calls) < 300
 
@@ -182,7 +194,9 @@ def test_an_arm_s_own_failure_is_scored_flagged_and_cached(project, failure, fla
     project.server.script = lambda call: failure if call.skilled else "yes"
     result = project.compare()
     skill = result.json["arms"]["skill"]
-    assert (skill["score"], skill["unscored"], skill["flags"]) == (0, 0, {flag: 30})
+    assert skill["score"] == 0
+    assert skill["unscored"] == 0
+    assert skill["flags"] == {flag: 30}
     assert result.row()["verdict"] == "worse"
     assert result.warned("skill 30/30")
     assert "Too many answers were cut off or missing" in project.compare(as_json=False).text
@@ -207,7 +221,8 @@ def test_max_cost_holds_and_the_run_resumes(project):
     # Five output tokens at this price: a cent a call.
     prices = ("--input-price", 0, "--output-price", 2000)
     result = project.compare(*prices, "--max-cost", 0.5, "--concurrency", 32)
-    assert (result.code, result.json["comparisons"]) == (3, [])
+    assert result.code == 3
+    assert result.json["comparisons"] == []
     assert result.json["spent"] == pytest.approx(0.5)
     assert len(project.server.calls) == 50
     assert project.compare(*prices).json["calls"] == {

@@ -39,7 +39,8 @@ def test_a_cluster_with_a_killed_worker_gives_a_single_process_s_result(project,
     assert done.returncode == 0, done.stderr[-3000:]
     result = json.loads(done.stdout)
     single, cluster = result["reports"]
-    assert (len(result["killed"]), cluster["stopped"]) == (1, None), done.stderr[-3000:]
+    assert len(result["killed"]) == 1, done.stderr[-3000:]
+    assert cluster["stopped"] is None, done.stderr[-3000:]
     assert cluster["comparisons"] == single["comparisons"] != []
     assert cluster["calls"]["made"] == single["calls"]["made"]
     assert cluster["calls"]["cached"] >= single["calls"]["cached"]

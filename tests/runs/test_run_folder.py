@@ -17,7 +17,8 @@ def test_the_manifest_pins_the_run(project):
     assert manifest["suite"]["metrics"][0]["type"] == "exact"
     assert {arm["prompt"] for arm in manifest["arms"]} == {c.system for c in project.server.calls}
     assert manifest["outcome"]["model_versions"] == ["scripted-1"]
-    assert (manifest["parameters"]["temperature"], manifest["question"]["seed"]) == (0.7, 7)
+    assert manifest["parameters"]["temperature"] == 0.7
+    assert manifest["question"]["seed"] == 7
 
 
 def test_out_replaces_an_earlier_run_and_nothing_else(project):
@@ -48,6 +49,8 @@ def test_a_second_run_into_a_folder_in_use_is_refused_and_the_first_is_whole(pro
     assert started.wait(60)
     second = project.run(*arguments, "--seed", 1)
     go_on.set()
-    assert (second.code, "Another run is writing" in second.err) == (2, True)
-    assert (finish(first).code, len(project.trials("run"))) == (0, 90)
+    assert second.code == 2
+    assert "Another run is writing" in second.err
+    assert finish(first).code == 0
+    assert len(project.trials("run")) == 90
     assert project.run(*arguments).code == 0

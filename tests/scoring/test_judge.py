@@ -26,11 +26,9 @@ def test_the_judge_is_blind_fixed_and_cached(project):
     # Two arms gave one answer, which is graded once.
     assert report["calls"]["judge"] == len(judge_calls(project)) == 4
     for call in judge_calls(project):
-        assert (call.body["temperature"], call.seed, call.system) == (
-            0,
-            0,
-            judge_calls(project)[0].system,
-        )
+        assert call.body["temperature"] == 0
+        assert call.seed == 0
+        assert call.system == judge_calls(project)[0].system
         assert not [word for word in (MARK, "bare", "generic", "skill") if word in call.user]
     assert "- beta 0%: seen" in project.run("show", "run", "c0").out
     assert project.compare(*JUDGE).json["calls"]["made"] == 0
@@ -42,10 +40,12 @@ def test_the_judge_is_blind_fixed_and_cached(project):
 def test_a_missing_judge_stops_before_any_spend_and_a_self_judge_is_named(project):
     asserting(project, 1, "alpha")
     result = project.compare()
-    assert (result.code, project.server.calls) == (2, [])
+    assert result.code == 2
+    assert project.server.calls == []
     assert "--judge-model" in result.err
     keyless = project.compare("--judge-model", "anthropic/claude-haiku-4-5")
-    assert ("ANTHROPIC_API_KEY" in keyless.err, project.server.calls) == (True, [])
+    assert "ANTHROPIC_API_KEY" in keyless.err
+    assert project.server.calls == []
     assert project.compare("--judge-model", "scripted").warned("judge is the model under test")
 
 
@@ -80,11 +80,9 @@ def test_a_malformed_reply_is_retried_and_then_leaves_one_trial_unscored(project
 
     project.server.script = script
     result = project.compare(*JUDGE, "--arms", "bare,skill")
-    assert (
-        result.code,
-        result.json["arms"]["skill"]["unscored"],
-        result.json["arms"]["skill"]["score"],
-    ) == (0, 1, 1)
+    assert result.code == 0
+    assert result.json["arms"]["skill"]["unscored"] == 1
+    assert result.json["arms"]["skill"]["score"] == 1
 
 
 def test_an_action_needs_the_transcript_not_the_model_s_word(project):
@@ -95,7 +93,8 @@ def test_an_action_needs_the_transcript_not_the_model_s_word(project):
         lambda item, document: True,
     )
     skill = project.compare(*JUDGE).json["arms"]["skill"]
-    assert (skill["score"], skill["tools"]["false_claims"]) == (0.5, 1)
+    assert skill["score"] == 0.5
+    assert skill["tools"]["false_claims"] == 1
 
 
 def test_the_preset_and_an_own_rubric(project):
@@ -113,4 +112,5 @@ def test_the_budget_covers_the_judge(project):
     asserting(project, 10, "alpha")
     project.server.script = judged(lambda call: f"alpha {call.system}")
     result = project.compare(*JUDGE, "--input-price", 0, "--output-price", 2000, "--max-cost", 0.2)
-    assert (result.code, len(project.server.calls)) == (3, 20)
+    assert result.code == 3
+    assert len(project.server.calls) == 20

@@ -127,7 +127,8 @@ def test_each_run_asks_a_broken_judge_three_times_for_one_answer(poisoned):
 
 def test_a_rerun_gets_past_cached_unusable_replies(poisoned):
     result = poisoned.compare(*JUDGE)
-    assert (scores(result)["skill"], result.json["calls"]["made"]) == ((1, 0), 1)
+    assert scores(result)["skill"] == (1, 0)
+    assert result.json["calls"]["made"] == 1
 
 
 def test_a_rerun_of_a_mended_run_is_free(poisoned):
@@ -159,7 +160,8 @@ def test_a_failing_judge_of_a_weightless_metric_loses_no_trial(project):
     project.suite(6, metrics={"style": {"type": "rubric", "weight": 0}, "right": {"type": "exact"}})
     replying(project, "", answer="yes")
     result = project.compare(*JUDGE)
-    assert (result.code, scores(result)["skill"]) == (0, (1, 0))
+    assert result.code == 0
+    assert scores(result)["skill"] == (1, 0)
     assert result.warned("does not count toward the score failed")
 
 

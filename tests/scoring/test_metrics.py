@@ -170,12 +170,14 @@ def test_a_user_s_function_scores_and_cannot_spoil_the_json(project):
 @pytest.mark.parametrize("body", ["raise KeyError('x')", "return 7", "return float('nan')", "pass"])
 def test_a_function_that_fails_leaves_trials_unscored(project, body):
     result = own_metric(project, body)
-    assert (result.code, result.json["arms"]["skill"]["score"]) == (3, None)
+    assert result.code == 3
+    assert result.json["arms"]["skill"]["score"] is None
 
 
 def test_check_runs_no_user_code_and_a_run_loads_it_before_any_call(project):
     result = own_metric(project, "return 1\nopen('ran', 'w'); import missing_module")
-    assert (result.code, project.server.calls) == (2, [])
+    assert result.code == 2
+    assert project.server.calls == []
     (project.folder / "ran").unlink()
     assert project.run("check", "suite.yaml").code == 0
     assert not (project.folder / "ran").exists()

@@ -100,7 +100,8 @@ def test_what_only_looks_like_one_number_stays_several(project):
 
 
 def indian(number):
-    head, last = str(number)[:-3], str(number)[-3:]
+    head = str(number)[:-3]
+    last = str(number)[-3:]
     pairs = [head[max(0, end - 2) : end] for end in range(len(head), 0, -2)]
     return ",".join([*reversed(pairs), last])
 

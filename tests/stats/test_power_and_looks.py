@@ -18,7 +18,8 @@ from skilleval.stats.signflip import sign_flip
 @pytest.mark.parametrize(("cases", "base"), [(12, 1.0), (30, 1.0), (30, 0.6), (120, 0.6)])
 def test_the_promised_power_holds_in_simulation(cases, base):
     noise = Variance(0, 0 if base == 1 else 0.47)
-    effect, random = smallest_effect(cases, 3, noise, 0.05), np.random.default_rng(0)
+    effect = smallest_effect(cases, 3, noise, 0.05)
+    random = np.random.default_rng(0)
     drawn = (
         random.binomial(3, base - effect, (400, cases)) - random.binomial(3, base, (400, cases))
     ) / 3

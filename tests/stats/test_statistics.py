@@ -145,5 +145,6 @@ def test_the_variance_is_split_between_and_within_cases(project):
     project.server.script = lambda call: "yes" if call.skilled == bool(call.number % 2) else "no"
     report = project.compare().json
     noise = report["noise"][0]
-    assert (noise["between_cases"], noise["within_cases"]) == (pytest.approx(30 / 29), 0)
+    assert noise["between_cases"] == pytest.approx(30 / 29)
+    assert noise["within_cases"] == 0
     assert report["arms"]["skill"]["spread"] == {"scores": [0.5] * 3, "half_range": 0}

@@ -37,7 +37,9 @@ def use(project, *steps, flags=()):
 def test_a_tool_is_called_natively_and_a_rerun_is_free(project):
     tool_skill(project)
     (result,), arm = use(project, calls("add", a=2), flags=("--out", "run"))
-    assert (result["status"], result["data"][0], arm["tools"]["calls"]) == ("ok", 3, 1)
+    assert result["status"] == "ok"
+    assert result["data"][0] == 3
+    assert arm["tools"]["calls"] == 1
     offered = next(call for call in project.server.calls if call.tools).body["tools"][0]["function"]
     assert offered["parameters"]["required"] == ["a"]
     assert offered["parameters"]["properties"]["b"] == {"type": "integer"}
@@ -59,7 +61,8 @@ def test_a_model_without_tools_gets_the_text_protocol(project, flags):
     tool_skill(project)
     project.server.script = script
     result = project.compare(*ONCE, *flags)
-    assert (result.row()["delta"], result.warned("plain text")) == (1, not flags)
+    assert result.row()["delta"] == 1
+    assert result.warned("plain text") == (not flags)
 
 
 def test_the_sandbox_holds(project, monkeypatch):
@@ -83,14 +86,17 @@ def test_the_sandbox_holds(project, monkeypatch):
     )
     shown = [str(result.get("data", result.get("error"))) for result in results]
     assert "dummy-key" not in shown[0]
-    assert (shown[1], shown[2], shown[4]) == ("[False, False]", "1", "False")
+    assert shown[1] == "[False, False]"
+    assert shown[2] == "1"
+    assert shown[4] == "False"
     for n, words in (
         (3, "Error"),
         (5, "MemoryError"),
         (7, "output passed the limit"),
         (9, "Error"),
     ):
-        assert (results[n]["status"], words in shown[n]) == ("error", True)
+        assert results[n]["status"] == "error"
+        assert words in shown[n]
 
 
 def test_a_tool_that_hangs_is_stopped(project):
@@ -103,10 +109,12 @@ def test_with_no_sandbox_a_run_is_refused_unless_the_user_opts_out(project):
     project.server.script = lambda c: calls("add", a=2) if c.tools and not c.results else "3"
     arguments = ("compare", "skill.yaml", "suite.yaml", *project.model, *ONCE, "--json")
     refused = finish(project.spawn(*arguments, PATH="/nowhere"))
-    assert (refused.code, project.server.calls) == (2, [])
+    assert refused.code == 2
+    assert project.server.calls == []
     assert "install bubblewrap" in refused.err
     tools = project.run(*arguments, "--no-sandbox").json["arms"]["skill"]["tools"]
-    assert (tools["calls"], tools["failures"]) == (1, 0)
+    assert tools["calls"] == 1
+    assert tools["failures"] == 0
     project.write("skilleval.toml", "sandbox = false\n")
     assert "Give it as a flag" in project.run(*arguments).err
 
@@ -121,7 +129,8 @@ def test_three_failures_withdraw_a_tool_and_a_loop_ends(project):
     )
     tool_skill(project)
     _, arm = use(project, *[calls("add", a=1)] * 9, flags=("--max-steps", 3))
-    assert (arm["score"], arm["flags"]) == (0, {"step_limit": 1})
+    assert arm["score"] == 0
+    assert arm["flags"] == {"step_limit": 1}
 
 
 @pytest.mark.parametrize(
@@ -158,7 +167,8 @@ def test_a_skill_s_script_runs_and_is_evidence_for_the_judge(project):
     result = project.run(
         "compare", "s", "suite.yaml", *project.model, *ONCE, "--judge-model", "judge", "--json"
     )
-    assert (result.row()["baseline_score"], result.row()["arm_score"]) == (0, 1)
+    assert result.row()["baseline_score"] == 0
+    assert result.row()["arm_score"] == 1
 
 
 class Adder(BaseHTTPRequestHandler):
@@ -174,14 +184,13 @@ def test_an_http_tool_calls_only_allowed_hosts(project):
     with ThreadingHTTPServer(("127.0.0.1", 0), Adder) as host:
         threading.Thread(target=host.serve_forever, daemon=True).start()
         tool_skill(project, type="http", url=f"http://127.0.0.1:{host.server_port}/add")
-        assert ("--allow-host 127.0.0.1" in project.compare().err, project.server.calls) == (
-            True,
-            [],
-        )
+        assert "--allow-host 127.0.0.1" in project.compare().err
+        assert project.server.calls == []
         allowed = ("--allow-host", "127.0.0.1")
         results, _ = use(project, calls("add", a=2), calls("add", a=0), flags=allowed)
         host.shutdown()
-    assert (results[0]["data"], results[1]["error"][:8]) == (3, "HTTP 307")
+    assert results[0]["data"] == 3
+    assert results[1]["error"][:8] == "HTTP 307"
     # With its host down, the skill is not to blame.
     assert use(project, calls("add", a=5), flags=(*allowed, "--seed", 1))[1]["score"] is None
 
@@ -222,7 +231,8 @@ def test_the_examples_run_and_break_down_by_family(project, skill, suite, family
     ).json
     assert [row["stratum"] for row in report["slices"]] == [f"tag:{family}", "tag:question"]
     if tools := report["arms"]["skill"]["tools"]:
-        assert (tools["failures"], report["arms"]["skill"]["metrics"]["has-items"]) == (0, 0.7)
+        assert tools["failures"] == 0
+        assert report["arms"]["skill"]["metrics"]["has-items"] == 0.7
 
 
 def test_a_changed_executor_that_nothing_called_does_not_pass_a_gate(project):

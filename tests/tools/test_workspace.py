@@ -44,11 +44,13 @@ def test_files_last_through_a_trial_and_are_scored(project):
     assert arms["skill"]["metrics"] == dict.fromkeys(metrics, 1) | {"reversed": 0}
     assert arms["bare"]["score"] == 0
     read, listed, refused, _ = max((call.results for call in project.server.calls), key=len)
-    assert (read["data"], listed["data"]["output"]) == ("hello", "in.txt\nout\n")
+    assert read["data"] == "hello"
+    assert listed["data"]["output"] == "in.txt\nout\n"
     assert refused["status"] == "error"
     assert len({tuple(call.tools) for call in project.server.calls}) == 1
     shown = project.run("show", "run", "c0").text
-    assert ("(leaves out/a.txt) HELLO" in shown, "leaves link" in shown) == (True, False)
+    assert "(leaves out/a.txt) HELLO" in shown
+    assert "leaves link" not in shown
     assert project.compare(*ONCE).json["calls"]["made"] == 0
 
 
@@ -83,7 +85,8 @@ def test_work_counts_though_the_steps_ran_out(project):
     project.suite(1, metrics={"f": {"type": "file", "path": "a"}}, workspace=True, max_steps=1)
     project.server.script = doing(shell("touch a"))
     arm = project.compare(*ONCE).json["arms"]["skill"]
-    assert (arm["score"], arm["flags"]) == (1, {"step_limit": 1})
+    assert arm["score"] == 1
+    assert arm["flags"] == {"step_limit": 1}
 
 
 def test_a_judge_sees_the_files_and_the_steps(project):
@@ -95,13 +98,16 @@ def test_a_judge_sees_the_files_and_the_steps(project):
 
     project.server.script = judged(doing(shell("echo $((6 * 7)) > a")), holds)
     arms = project.compare(*ONCE, "--judge-model", "judge").json["arms"]
-    assert (arms["bare"]["score"], arms["skill"]["score"]) == (0, 1)
+    assert arms["bare"]["score"] == 0
+    assert arms["skill"]["score"] == 1
 
 
 def test_a_metric_on_files_needs_a_workspace(project):
     project.suite(1, metrics={"f": {"type": "file", "path": "a", "absent": True}})
     result = project.compare()
-    assert (result.code, "workspace: true" in result.err, project.server.calls) == (2, True, [])
+    assert result.code == 2
+    assert "workspace: true" in result.err
+    assert project.server.calls == []
 
 
 def test_the_workbook_example_checks_cells(project):

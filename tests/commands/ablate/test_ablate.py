@@ -44,7 +44,9 @@ def test_each_section_gets_its_verdict_and_its_tokens(project):
     }
     assert "5 arms x 40 cases x 1 repeat = 200 calls: 0 cached, 200 to make" in result.err
     row = result.row("skill", arm="without:rule")
-    assert (row["delta"], row["verdict"], row["p_adjusted"]) == (-0.25, "worse", 4 * row["p"])
+    assert row["delta"] == (-0.25)
+    assert row["verdict"] == "worse"
+    assert row["p_adjusted"] == 4 * row["p"]
     assert result.json["sections"][1]["tokens"] == pytest.approx(len(FILLER) / 4, abs=5)
     screen = ablate(project, as_json=False)
     assert "Needed: rule. Harmful: poison. Removable: filler. Undecided: flip." in screen.text
@@ -97,7 +99,8 @@ def test_what_cannot_conclude_stops_before_any_call(project):
     assert "Did you mean 'tone'?" in ablate(project, "--sections", "tonne").err
     project.suite(6)
     result = ablate(project)
-    assert (result.code, project.server.calls) == (2, [])
+    assert result.code == 2
+    assert project.server.calls == []
     assert "18 calls" in result.err
     assert '"needed" takes at least 7 cases, "removable" at least 40' in result.err
     assert set(verdicts(ablate(project, "--yes")).values()) == {"undecided"}
@@ -115,7 +118,9 @@ def test_trim_keeps_one_of_two_sections_that_cover_for_each_other(project):
     result = ablate(project, "--trim", "short.yaml", "--out", "run")
     trim = result.json["trim"]
     assert set(verdicts(result).values()) == {"removable"}
-    assert (trim["removed"], trim["kept"], trim["holds"]) == (["long", "end"], ["short"], True)
+    assert trim["removed"] == ["long", "end"]
+    assert trim["kept"] == ["short"]
+    assert trim["holds"] is True
     assert trim["tokens_saved"] > len(FILLER) / 4
     assert Path("short.yaml").read_text() == head + kept
     assert Path("skill.yaml").read_text() == original
@@ -158,7 +163,8 @@ def test_trim_writes_the_original_s_format(project):
 
 @pytest.mark.parametrize("target", ["skill.yaml", "suite.yaml", "short.md"])
 def test_trim_overwrites_nothing_of_value(project, target):
-    assert (ablate(project, "--trim", target).code, project.server.calls) == (2, [])
+    assert ablate(project, "--trim", target).code == 2
+    assert project.server.calls == []
 
 
 def test_trim_keeps_what_a_critical_case_needs(project):

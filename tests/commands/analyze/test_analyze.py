@@ -66,19 +66,24 @@ def test_unpaired_cases_and_uneven_repeats_are_named(project):
     assert result.warned("1 case in bare and not in skill (lone)")
     assert result.warned("3 in skill has 2")
     row = result.row()
-    assert (row["cases"], row["delta"], row["verdict"]) == (20, 19.5 / 20, "better")
+    assert row["cases"] == 20
+    assert row["delta"] == 19.5 / 20
+    assert row["verdict"] == "better"
 
 
 def test_rows_that_a_harness_lost_cannot_make_a_verdict(project):
     row = analyze(project, [*sweep(8), *(f"hard{n},bare,1" for n in range(8))]).row()
-    assert (row["verdict"], row["held_back_by"]) == ("inconclusive", "unscored")
+    assert row["verdict"] == "inconclusive"
+    assert row["held_back_by"] == "unscored"
 
 
 def test_empty_scores_are_unscored(project):
     result = analyze(project, [*sweep(30), "x,bare,1", "x,skill,"])
-    assert (result.code, result.json["arms"]["skill"]["score"]) == (0, 1)
+    assert result.code == 0
+    assert result.json["arms"]["skill"]["score"] == 1
     result = analyze(project, [*sweep(5), "x,bare,1", "x,skill,NA"])
-    assert (result.code, result.json["comparisons"]) == (3, [])
+    assert result.code == 3
+    assert result.json["comparisons"] == []
 
 
 def test_other_names_of_arms(project):
@@ -98,7 +103,8 @@ def test_groups_are_reported_apart_and_uncorrected(project):
     assert project.run("analyze", "t.csv", "--json").warned("use --by model")
     assert "Did you mean 'model'?" in project.run("analyze", "t.csv", "--by", "modle").err
     result = analyze(project, [*rows, "a,bare,1,odd"], "--by", "model", head=HEAD + ",model")
-    assert (result.code, result.json["groups"]["odd"]["complete"]) == (3, False)
+    assert result.code == 3
+    assert result.json["groups"]["odd"]["complete"] is False
 
 
 def test_usage_columns_and_a_confounder(project):

@@ -23,7 +23,8 @@ def test_an_export_reproduces_a_judged_run_offline(project, file):
     assert project.run("cache", "export", "run", file).code == 0
     project.run("cache", "import", file, "--cache-dir", "new")
     again = project.compare(*flags, "--cache-dir", "new", "--offline").json
-    assert (again["complete"], again["comparisons"]) == (True, first["comparisons"])
+    assert again["complete"] is True
+    assert again["comparisons"] == first["comparisons"]
     sizes = [project.run("cache", "--json", *where).json for where in ((), ("--cache-dir", "new"))]
     assert sizes[0]["entries"]["replies"] - sizes[1]["entries"]["replies"] >= 36
 
@@ -90,7 +91,8 @@ def test_a_damaged_cache_is_filled_again_from_a_run(project):
     data = Path("cache/cache.db").read_bytes()
     project.write("broken/cache.db", data[:40_000] + b"x" * (len(data) - 40_000))
     result = project.compare("--cache-dir", "broken", "--out", "run")
-    assert (result.code, "cache import RUN" in result.text) == (3, True)
+    assert result.code == 3
+    assert "cache import RUN" in result.text
     project.run("cache", "import", "run", "--cache-dir", "new")
     again = project.compare("--cache-dir", "new", "--offline").json
     assert again["comparisons"] == first["comparisons"]
@@ -116,7 +118,9 @@ def test_a_full_disk_is_named_and_loses_no_finished_trial(project, full):
     done = subprocess.run([*small, "sh", "-c", script], capture_output=True, text=True, check=False)
     shutil.copytree("copy", full, dirs_exist_ok=True)
     result = Result(done.returncode, done.stdout, done.stderr)
-    assert (result.code, "space" in result.text, "Internal" in result.text) == (3, True, False)
+    assert result.code == 3
+    assert "space" in result.text
+    assert "Internal" not in result.text
     assert project.run("show", "run", "c0").code == 0
     assert len(project.trials("run")) > 5
     project.run("cache", "import", "run", "--cache-dir", "cache")
@@ -141,6 +145,8 @@ def test_a_damaged_row_spoils_no_export_and_is_taken_back_from_the_run(project):
     good = Path("all.jsonl").read_bytes()
     with sqlite3.connect("cache/cache.db") as db:
         db.execute("UPDATE Cache SET value = '{bro' WHERE rowid = 1")
-    assert (project.run(*export).code, Path("all.jsonl").read_bytes()) == (2, good)
+    assert project.run(*export).code == 2
+    assert Path("all.jsonl").read_bytes() == good
     project.run("cache", "import", "run", "--cache-dir", "cache")
-    assert (project.run(*export).code, Path("all.jsonl").read_bytes()) == (0, good)
+    assert project.run(*export).code == 0
+    assert Path("all.jsonl").read_bytes() == good

@@ -13,13 +13,19 @@ from skilleval.experiment.controls import GENERIC
 def test_a_real_gain_is_reported_in_the_public_shape(project):
     result = project.compare("--out", "run")
     report = result.json
-    assert (result.code, report["format"], report["complete"]) == (0, 1, True)
+    assert result.code == 0
+    assert report["format"] == 1
+    assert report["complete"] is True
     assert report["calls"] == {"made": 270, "cached": 0, "retries": 0, "judge": 0}
     assert list(report["arms"]) == ["bare", "generic", "skill"]
-    skill, bare, row = report["arms"]["skill"], report["arms"]["bare"], result.row()
-    assert (skill["trials"], skill["unscored"]) == (90, 0)
+    skill = report["arms"]["skill"]
+    bare = report["arms"]["bare"]
+    row = result.row()
+    assert skill["trials"] == 90
+    assert skill["unscored"] == 0
     assert skill["score"] == skill["metrics"]["right"] == pytest.approx(0.9, abs=0.1)
-    assert (row["cases"], row["verdict"]) == (30, "better")
+    assert row["cases"] == 30
+    assert row["verdict"] == "better"
     assert row["delta"] == pytest.approx(skill["score"] - bare["score"])
     assert 0 < row["ci"][0] < row["delta"] < row["ci"][1]
     assert row["p"] <= row["p_adjusted"] < 0.001
@@ -60,7 +66,8 @@ def test_harm_in_one_stratum_leads_the_where(project):
 def test_arms_differ_in_one_slot_and_share_seeds(project):
     project.suite(6, lambda n: {"expected": "hidden-answer"})
     project.compare("--arms", "a,b,c,placebo", "--concurrency", 1, "--temperature", 0.3)
-    calls, by_seed = project.server.calls, defaultdict(list)
+    calls = project.server.calls
+    by_seed = defaultdict(list)
     for call in calls:
         by_seed[call.seed].append(call)
         assert call.body["temperature"] == 0.3
@@ -97,7 +104,9 @@ def test_a_group_counts_once(project):
     project.suite(30, lambda n: {"group": f"g{n % 3}"})
     project.server.script = rates(1, 0)
     row = project.compare().row()
-    assert (row["cases"], row["p"], row["verdict"]) == (3, 0.25, "inconclusive")
+    assert row["cases"] == 3
+    assert row["p"] == 0.25
+    assert row["verdict"] == "inconclusive"
 
 
 def test_a_small_suite_keeps_its_two_claims_apart(project):
@@ -105,8 +114,10 @@ def test_a_small_suite_keeps_its_two_claims_apart(project):
     project.server.script = lambda c: "yes" if c.number == 0 or c.skilled else "no"
     result = project.compare()
     row = result.row()
-    assert (row["verdict"], row["these_cases"]) == ("inconclusive", "better")
-    assert (row["p"], row["p_these_cases"]) == (2 / 2**4, 2 / 2**12)
+    assert row["verdict"] == "inconclusive"
+    assert row["these_cases"] == "better"
+    assert row["p"] == 2 / 2**4
+    assert row["p_these_cases"] == 2 / 2**12
     assert Counter(c["status"] for c in result.json["checks"]) == {"fixed": 4, "always passes": 1}
     text = project.compare(as_json=False).text
     order = ["scored 100%, against 20%", "these cases only", "3/3 fixed", "5 cases cannot tell"]

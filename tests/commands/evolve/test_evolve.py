@@ -38,7 +38,9 @@ def test_a_good_edit_is_promoted_by_local_replay_and_tested_unseen(project):
     project.server.script = by_model(editor=Editor())
     result = evolve(project)
     made = result.json["evolve"]
-    assert (made["promoted"], fates(result), made["epochs"]) == (1, [(KNOCK, "promoted")], 2)
+    assert made["promoted"] == 1
+    assert fates(result) == [(KNOCK, "promoted")]
+    assert made["epochs"] == 2
     assert [result.row(name)["verdict"] for name in ("previous", "bare")] == ["better"] * 2
     assert Path("skill.yaml").read_text() == original
     assert Path(made["skill"]).read_text() == original.replace("up.\n", f"up.\n    {KNOCK}\n")
@@ -46,7 +48,8 @@ def test_a_good_edit_is_promoted_by_local_replay_and_tested_unseen(project):
     assert result.err.index("Plan: 4 epochs") < result.err.index("Running")
 
     parts = [set(made[f"{part}_cases"]) for part in ("training", "validation", "test")]
-    assert (list(map(len, parts)), len(set.union(*parts))) == ([12, 9, 9], 30)
+    assert list(map(len, parts)) == [12, 9, 9]
+    assert len(set.union(*parts)) == 30
     seen = {f"c{n}" for c in sent_to(project, "editor") for n in re.findall(r"toy(\d+)", c.user)}
     assert seen == parts[0]
 
@@ -77,7 +80,8 @@ def test_an_ignored_rule_is_rejected_and_a_half_right_one_is_repaired(project):
     assert "acted just as it did without" in made["edits"][0]["reason"]
     checks = [(check["edit"]["text"], check["verdict"]) for check in made["edits"][1]["checks"]]
     assert checks == [("Wrap it.", "reflect"), (KNOCK, "accept")]
-    assert (made["reflections"], made["repaired"]) == (1, 1)
+    assert made["reflections"] == 1
+    assert made["repaired"] == 1
 
 
 @pytest.fixture
@@ -99,14 +103,16 @@ def test_a_good_edit_survives_a_rejected_batch_and_is_promoted_later(batch):
     made = result.json["evolve"]
     assert fates(result) == [(WRAP, "promoted"), ("Be rash.", "rejected")]
     assert [each["outcome"] for each in made["validations"]] == ["rejected", "promoted"]
-    assert (made["provisional"], made["promoted_later"]) == (1, {"E1": 2})
+    assert made["provisional"] == 1
+    assert made["promoted_later"] == {"E1": 2}
     assert "rash" not in Path(made["skill"]).read_text()
 
 
 def test_without_replay_the_good_edit_goes_with_its_batch(batch):
     result = evolve(batch, "--epochs", 1, "--no-replay")
     assert fates(result) == [(WRAP, "rejected"), ("Be rash.", "rejected")]
-    assert (result.json["evolve"]["steps"]["replays"], result.row("previous")["delta"]) == (0, 0)
+    assert result.json["evolve"]["steps"]["replays"] == 0
+    assert result.row("previous")["delta"] == 0
     assert "No change: of 2 edits, none proved itself" in batch.run("report", "run").text
 
 
@@ -129,7 +135,8 @@ def test_too_few_cases_is_not_a_rejection(project):
     project.server.script = by_model(editor=Editor())
     result = evolve(project, "--epochs", 2, skill="helper")
     made = result.json["evolve"]
-    assert (fates(result), made["promoted"]) == ([(WRAP, "too few cases to tell")], 0)
+    assert fates(result) == [(WRAP, "too few cases to tell")]
+    assert made["promoted"] == 0
     assert "9 validation cases are too few to tell" in made["no_change"]
     assert Path(made["skill"], "SKILL.md").read_text() == Path("helper/SKILL.md").read_text()
     working = Path(made["unconfirmed"], "SKILL.md").read_text()
@@ -174,7 +181,9 @@ def test_a_bad_edit_is_rejected_with_its_reason(project, edit, reason):
     project.suite(30, lambda n: {"expected": f"answer-{n}"})
     project.server.script = by_model(lambda call: "no", editor=one_turn(lambda call: [edit]))
     (made,) = evolve(project, "--epochs", 1).json["evolve"]["edits"]
-    assert (made["fate"], reason in made["reason"], made["checks"]) == ("rejected", True, [])
+    assert made["fate"] == "rejected"
+    assert reason in made["reason"]
+    assert made["checks"] == []
 
 
 @pytest.mark.parametrize(
@@ -191,12 +200,10 @@ def test_an_editor_with_nothing_usable_ends_in_no_change(project, reply, cause):
     project.server.script = by_model(lambda call: "no", editor=lambda call: reply)
     result = evolve(project)
     made = result.json["evolve"]
-    assert (result.code, made["promoted"], made["epochs"], cause in made["no_change"]) == (
-        0,
-        0,
-        1,
-        True,
-    )
+    assert result.code == 0
+    assert made["promoted"] == 0
+    assert made["epochs"] == 1
+    assert cause in made["no_change"]
 
 
 def test_a_small_suite_is_refused_and_the_plan_shows_the_power(project):
@@ -204,7 +211,8 @@ def test_a_small_suite_is_refused_and_the_plan_shows_the_power(project):
     assert "at least 30 cases, and this has 20" in evolve(project).err
     project.suite(90)
     plan = evolve(project, "--plan", "--epochs", 1, "--repeats", 3).json
-    assert (0.15 < plan["power"] < 0.3, "27 validation" in plan["text"]) == (True, True)
+    assert 0.15 < plan["power"] < 0.3
+    assert "27 validation" in plan["text"]
     assert project.server.calls == []
 
 
@@ -222,7 +230,9 @@ def test_a_workspace_is_restored_without_the_model(project):
     project.suite(30, metrics={"f": {"type": "file", "path": "out"}}, workspace=True)
     project.server.script = by_model(agent, editor=editor)
     made = evolve(project, "--epochs", 1).json["evolve"]
-    assert (made["promoted"], made["steps"]["saved"], made["steps"]["whole"]) == (1, 6, 0)
+    assert made["promoted"] == 1
+    assert made["steps"]["saved"] == 6
+    assert made["steps"]["whole"] == 0
 
 
 def test_a_prefix_that_comes_out_otherwise_is_replayed_whole(project):
@@ -236,7 +246,9 @@ def test_a_prefix_that_comes_out_otherwise_is_replayed_whole(project):
     project.server.script = by_model(editor=Editor())
     result = evolve(project, "--epochs", 1)
     made = result.json["evolve"]
-    assert (made["promoted"], made["steps"]["saved"], made["steps"]["diverged"]) == (1, 0, 6)
+    assert made["promoted"] == 1
+    assert made["steps"]["saved"] == 0
+    assert made["steps"]["diverged"] == 6
     assert result.warned("Some replays played the whole trial")
     assert evolve(project, "--epochs", 1).json["calls"]["made"] == 0
 
@@ -245,14 +257,13 @@ def test_it_resumes_after_a_budget_and_a_kill_to_the_same_result(project):
     chests(project, 30)
     project.server.script = by_model(editor=Editor())
     whole = evolve(project, "--cache-dir", "first").json
-    needed, prices = len(project.server.calls), ("--input-price", 1000, "--output-price", 0)
+    needed = len(project.server.calls)
+    prices = ("--input-price", 1000, "--output-price", 0)
     project.server.calls.clear()
     stopped = evolve(project, *prices, "--max-cost", 5)
-    assert (stopped.code, stopped.json["spent"] <= 5.5, stopped.json["comparisons"]) == (
-        3,
-        True,
-        [],
-    )
+    assert stopped.code == 3
+    assert stopped.json["spent"] <= 5.5
+    assert stopped.json["comparisons"] == []
     process = project.spawn(
         "evolve", "skill.yaml", "suite.yaml", *project.model, *FLAGS, "--out", "run"
     )
@@ -300,7 +311,8 @@ def test_a_revised_skill_reads_back_as_it_was_tested(source, name, text):
     except InputError:
         assume(False)
     again = parse_skill(new.source, Findings(Path(source[0])))
-    assert (again.sections, again.priority) == (new.sections, skill.priority)
+    assert again.sections == new.sections
+    assert again.priority == skill.priority
     whole = "\n".join(editable(new).values())
     assert all(old in whole for old in editable(skill).values())
     assert f"New{text}".split() == whole[whole.index("New") :].split()[: len(f"New{text}".split())]
@@ -340,7 +352,8 @@ def test_a_gain_that_wipes_out_a_small_stratum_is_not_promoted(project):
     project.suite(60)
     project.server.script = by_model(agent, editor=one_turn(lambda call: [{"text": "Flip."}]))
     made = evolve(project, "--epochs", 1).json["evolve"]
-    assert (made["promoted"], made["validations"][0]["harms"]) == (0, ["adversarial"])
+    assert made["promoted"] == 0
+    assert made["validations"][0]["harms"] == ["adversarial"]
 
 
 def test_the_lead_says_when_no_skill_does_better(project):
@@ -369,7 +382,8 @@ def test_long_answers_are_told_apart_and_a_refused_trial_is_left_out(project):
     project.server.script = by_model(agent, editor=one_turn(lambda call: [{"text": "More."}]))
     result = evolve(project, "--epochs", 1, "--concurrency", 1)
     (edit,) = result.json["evolve"]["edits"]
-    assert (edit["fate"], result.warned("unscored, and left out")) == ("promoted", True)
+    assert edit["fate"] == "promoted"
+    assert result.warned("unscored, and left out")
     assert ["yes" in each["edited"] for each in edit["checks"][0]["replays"]] == [True, True]
 
 
@@ -382,7 +396,8 @@ def test_words_that_stand_in_a_provisional_edit_too_are_edited_where_meant(proje
     project.skill(rule="Go.", tone="Answer in French.")
     project.server.script = by_model(lambda call: call.system, editor=one_turn(edits))
     written = Path(evolve(project, "--epochs", 2).json["evolve"]["unconfirmed"]).read_text()
-    assert ("Quote in French." in written, "Answer in English." in written) == (True, True)
+    assert "Quote in French." in written
+    assert "Answer in English." in written
 
 
 def test_the_diff_applies_to_a_windows_file_and_an_earlier_result_is_kept(project):

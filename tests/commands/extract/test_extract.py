@@ -35,11 +35,15 @@ def world(project):
 @pytest.mark.parametrize("to", ["learnt", "learnt.yaml"])
 def test_a_rule_seen_only_in_trajectories_wins_on_held_out_cases(world, to):
     result = extract(world, "--to", to, "--out", "run")
-    made, row = result.json["extract"], result.row()
-    assert (row["delta"], row["verdict"], row["cases"]) == (1, "better", 12)
+    made = result.json["extract"]
+    row = result.row()
+    assert row["delta"] == 1
+    assert row["verdict"] == "better"
+    assert row["cases"] == 12
     assert KNOCK in Path(to if "." in to else f"{to}/SKILL.md").read_text()
     (checked,) = world.run("check", to, "--json").json["files"]
-    assert (checked["errors"], [w for w in checked["warnings"] if "spec" in w]) == ([], [])
+    assert checked["errors"] == []
+    assert [w for w in checked["warnings"] if "spec" in w] == []
     shown = {
         f"c{n}" for call in sent_to(world, "writer") for n in re.findall(r"toy(\d+)", call.user)
     }
@@ -53,7 +57,8 @@ def test_a_rule_seen_only_in_trajectories_wins_on_held_out_cases(world, to):
     assert result.json["calls"]["made"] == len(world.server.calls)
     assert "never saw" in world.run("report", "run").text
     again = extract(world, "--to", to, "--out", "run")
-    assert (again.json["calls"]["made"], again.row()) == (0, row)
+    assert again.json["calls"]["made"] == 0
+    assert again.row() == row
 
 
 def test_a_run_folder_is_learnt_from_with_no_new_trials(world):
@@ -72,7 +77,8 @@ def test_no_skill_is_overwritten_unasked(world):
     world.write("learnt/SKILL.md", edited)
     for place in ("learnt", "skill.yaml"):
         result = extract(world, "--to", place, "--seed", 1)
-        assert (result.code, "--force" in result.err) == (2, True)
+        assert result.code == 2
+        assert "--force" in result.err
     assert Path("learnt/SKILL.md").read_text() == edited
     assert extract(world, "--to", "learnt", "--force").code == 0
     assert Path("learnt/SKILL.md").read_text() != edited
@@ -96,14 +102,17 @@ def test_a_second_try_is_not_handed_the_answer(project):
     project.suite(3, lambda n: {"expected": "ANSWER"})
     project.server.script = by_model(lambda call: "no", writer=extractor)
     result = extract(project, "--case", "c1")
-    assert (result.json["cases"], result.json["repeats"], result.row()["delta"]) == (1, 10, 0)
+    assert result.json["cases"] == 1
+    assert result.json["repeats"] == 10
+    assert result.row()["delta"] == 0
     assert "ANSWER" not in str([call.body for call in project.server.calls])
     first, *later = [call.seed for call in sent_to(project, "scripted")]
     assert first not in later
     chests(project, 1, glass=lambda n: False)
     project.server.script = by_model(writer=extractor)
     row = extract(project).row()
-    assert (row["these_cases"], row["verdict"]) == ("better", "inconclusive")
+    assert row["these_cases"] == "better"
+    assert row["verdict"] == "inconclusive"
 
 
 def test_a_long_trajectory_is_cut_visibly_and_further_if_it_overflows(project):
@@ -136,7 +145,9 @@ def test_a_long_trajectory_is_cut_visibly_and_further_if_it_overflows(project):
 def test_an_extractor_that_breaks_the_protocol_writes_nothing(world, key, reply, said):
     world.server.script = by_model(writer=lambda c: reply if key in c.document else extractor(c))
     result = extract(world, "--to", "learnt")
-    assert (result.code, result.json["comparisons"], Path("learnt").exists()) == (3, [], False)
+    assert result.code == 3
+    assert result.json["comparisons"] == []
+    assert not (Path("learnt").exists())
     assert re.search(f"cannot follow the protocol.*{said}", result.json["stopped"])
 
 
@@ -149,7 +160,8 @@ def test_a_failed_merge_drops_nothing_and_an_oversize_skill_goes_back(world, rep
 
     world.server.script = by_model(writer=writer)
     (made,) = extract(world).json["extract"]["skills"]
-    assert (made["patterns"], made["characters"] <= 3000) == (12, True)
+    assert made["patterns"] == 12
+    assert made["characters"] <= 3000
 
 
 def test_the_pool_s_mix_is_set_and_studied(world):
@@ -158,7 +170,8 @@ def test_the_pool_s_mix_is_set_and_studied(world):
     (made,) = extract(world, "--success-ratio", 0.25, "--pool-size", 4, "--seed", 1).json[
         "extract"
     ]["skills"]
-    assert (made["successes"], made["failures"]) == (1, 3)
+    assert made["successes"] == 1
+    assert made["failures"] == 3
     result = extract(world, "--study", "mix", "--pool-size", 4, "--seed", 1)
     mixes = [(each["successes"], each["failures"]) for each in result.json["extract"]["skills"]]
     assert mixes == [(n, 4 - n) for n in range(5)]
@@ -182,7 +195,8 @@ def test_four_formats_get_a_friedman_test(world):
     flags = ("--study", "format", "--skill", "skill.yaml")
     test = extract(world, *flags).json["extract"]["friedman"]
     # One arm is last in every one of n blocks and three tie, which gives 3n.
-    assert (test["statistic"], test["p"]) == (pytest.approx(72), pytest.approx(chi2.sf(72, 3)))
+    assert test["statistic"] == pytest.approx(72)
+    assert test["p"] == pytest.approx(chi2.sf(72, 3))
     world.skill(rule="Nothing of use.")
     assert "Does the format matter? Not shown" in extract(world, *flags, as_json=False).text
 
@@ -222,7 +236,8 @@ def test_the_rubric_is_a_hint_with_real_quotes(project):
     flags = ("skill.yaml", "--rubric", "--judge-model", "judge", "--api-base", project.server.url)
     text = project.run("check", *flags).text
     assert "a hint that only a run can confirm" in text
-    assert (text.count('2/4: "Be brief."'), "Invented" in text) == (3, False)
+    assert text.count('2/4: "Be brief."') == 3
+    assert "Invented" not in text
     assert len(project.run("check", *flags, "--json").json["files"][0]["rubric_hint"]) == 3
     assert "--judge-model" in project.run("check", "skill.yaml", "--rubric").err
 
@@ -241,4 +256,5 @@ def test_what_would_be_overwritten_is_refused_before_any_call(world):
     extract(world, "--to", "learnt")
     world.server.calls.clear()
     for flags in (("mine.yaml",), ("learnt", "--seed", 1), ("new", "--out", "new/run")):
-        assert (extract(world, "--to", *flags).code, world.server.calls) == (2, [])
+        assert extract(world, "--to", *flags).code == 2
+        assert world.server.calls == []

@@ -54,7 +54,8 @@ def test_an_inconclusive_gate_says_what_it_can(project, monkeypatch):
     result = gate(project, "--junit", "junit.xml")
     found = result.json["gate"]
     assert outcome(result) == (0, "inconclusive")
-    assert (found["harmless_pass_chance"], found["cases_needed"]) == (0, 40)
+    assert found["harmless_pass_chance"] == 0
+    assert found["cases_needed"] == 40
     assert 0.1 < found["detectable_drop"] < 0.25
     assert junit_states("junit.xml") == ["skipped"]
     assert "Warning: the gate" in result.err
@@ -81,13 +82,15 @@ def test_worse_overall_fails(project):
 
 @pytest.mark.parametrize(("harmed", "status"), [(10, "fail"), (3, "inconclusive")])
 def test_a_stratum_s_drop_is_not_hidden_by_a_gain_elsewhere(project, harmed, status):
+    def script(call):
+        if "NEW" in call.system:
+            return "yes" if call.number >= harmed else "no"
+        return "yes" if call.number < 10 else "no"
+
     project.suite(40, lambda n: {"stratum": "irrelevant" if n < 10 else "typical"})
     commit()
     edit(project)
-    old, new = (lambda n: n < 10), (lambda n: n >= harmed)
-    project.server.script = lambda c: (
-        "yes" if (new if "NEW" in c.system else old)(c.number) else "no"
-    )
+    project.server.script = script
     result = gate(project)
     assert result.row("previous")["verdict"] == "better"
     assert result.json["gate"]["status"] == status
@@ -150,7 +153,8 @@ def test_a_critical_case_cannot_be_dodged(project, dodge):
     )
     assert outcome(result) == (1, "fail")
     assert "(critical)" in reasons(result)
-    assert (result.json["cases"], list(result.json["arms"])) == (25, ["previous", "skill"])
+    assert result.json["cases"] == 25
+    assert list(result.json["arms"]) == ["previous", "skill"]
 
 
 def test_unscored_trials_block_a_pass(project):
@@ -168,7 +172,8 @@ def test_an_incomplete_run_exits_3(project):
     commit()
     edit(project, lambda call: Fault(400))
     result = gate(project, "--strict", "--junit", "junit.xml")
-    assert (*outcome(result), result.json["comparisons"]) == (3, "inconclusive", [])
+    assert outcome(result) == (3, "inconclusive")
+    assert result.json["comparisons"] == []
     assert junit_states("junit.xml") == ["error"]
     # The first stage is whole, and its suspects cannot be rechecked.
     edit(project, lambda call: "no" if len(project.server.answered) <= 25 else Fault(400))
@@ -209,7 +214,8 @@ def test_a_new_skill_is_gated_against_bare(project):
     commit()
     edit(project, lambda call: "no")
     result = gate(project)
-    assert (*outcome(result), result.row("bare")["verdict"]) == (1, "fail", "worse")
+    assert outcome(result) == (1, "fail")
+    assert result.row("bare")["verdict"] == "worse"
 
 
 def test_against_a_path_or_a_saved_run(project):
@@ -221,7 +227,8 @@ def test_against_a_path_or_a_saved_run(project):
     for against in ("saved", "old.yaml"):
         assert outcome(project.study("gate", "--against", against)) == (1, "fail")
     other = project.study("gate", "--against", "saved", "--model", "other")
-    assert (other.code, "Give --model scripted" in other.err) == (2, True)
+    assert other.code == 2
+    assert "Give --model scripted" in other.err
     project.suite(9)
     assert "another suite" in project.study("gate", "--against", "saved").err
 
@@ -235,7 +242,8 @@ def test_a_ref_that_is_not_there_gets_its_fix(project, monkeypatch):
     git("clone", "--depth", "1", project.folder.as_uri(), "../shallow")
     monkeypatch.chdir("../shallow")
     result = project.study("gate", "--against", "HEAD~1")
-    assert (result.code, "fetch-depth: 0" in result.err) == (2, True)
+    assert result.code == 2
+    assert "fetch-depth: 0" in result.err
 
 
 def test_a_changed_file_that_no_run_shows_blocks_a_pass(project):
@@ -297,7 +305,8 @@ def test_the_action_s_gate_step(project, paths):
     command = ["bash", "-eo", "pipefail", "-c", step["run"]]
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, check=False)
     outputs = dict(line.split("=") for line in Path("outputs").read_text().split())
-    assert (done.returncode, outputs.get("status")) == (1, "fail"), done.stderr
+    assert done.returncode == 1, done.stderr
+    assert outputs.get("status") == "fail", done.stderr
     assert "FAIL" in Path(outputs["folder"], "gate.md").read_text()
 
 
@@ -315,7 +324,8 @@ def test_the_documented_workflow_passes_actionlint(project):
     )
     commit()
     done = subprocess.run([tool("actionlint")], capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stdout) == (0, "")
+    assert done.returncode == 0
+    assert done.stdout == ""
 
 
 def test_a_skill_cannot_leave_a_folder_gate_unseen(project):
@@ -386,4 +396,5 @@ def test_two_versions_that_fail_everything_do_not_pass(project):
     project.skill("old.yaml", rule="Old.")
     project.server.script = lambda call: "no"
     gate = project.study("gate", "--against", "old.yaml", "--repeats", 1).json["gate"]
-    assert (gate["status"], "score 0 on every case" in gate["reasons"][0]) == ("inconclusive", True)
+    assert gate["status"] == "inconclusive"
+    assert "score 0 on every case" in gate["reasons"][0]

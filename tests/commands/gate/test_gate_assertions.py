@@ -17,4 +17,5 @@ def test_a_gate_rechecks_single_assertions(project):
     project.skill(rule="Gutted.")
     project.server.script = judged(lambda call: "alpha beta" if call.skilled else "alpha")
     gate = project.study("gate", "--against", "old.yaml", *JUDGE).json["gate"]
-    assert (gate["status"], {each["metric"] for each in gate["suspects"]}) == ("fail", {"2. beta"})
+    assert gate["status"] == "fail"
+    assert {each["metric"] for each in gate["suspects"]} == {"2. beta"}

@@ -46,7 +46,9 @@ def test_a_skill_in_a_dot_folder_is_gated_once_however_many_links_lead_to_it(pro
     write_skill(project, ".agents/skills/parcels", GUTTED)
     result = run_gate(project, ".")
     names = [each["skill"]["name"] for each in result.json["skills"]]
-    assert (result.code, names.count("parcels"), statuses(result)["parcels"]) == (1, 1, "fail")
+    assert result.code == 1
+    assert names.count("parcels") == 1
+    assert statuses(result)["parcels"] == "fail"
 
 
 def test_a_link_that_is_repointed_to_a_gutted_copy_fails(project):
@@ -91,7 +93,8 @@ def test_other_commands_find_the_same_skills_and_evals(project):
     ]
     for path in (".agents/skills/parcels", ".agents"):
         result = project.run("compare", path, *project.model, "--repeats", 1, "--json")
-        assert (result.json["cases"], result.row()["delta"]) == (8, 1)
+        assert result.json["cases"] == 8
+        assert result.row()["delta"] == 1
 
 
 @pytest.mark.parametrize(
@@ -107,7 +110,8 @@ def test_a_changed_neighbour_with_no_cases_is_named_and_the_others_are_gated(pro
     assert outcome(run_gate(project, "skills", "--strict")) == (1, "inconclusive")
     write_skill(project, "skills/parcels", GUTTED)
     result = run_gate(project, "skills")
-    assert (result.code, statuses(result)) == (1, {"labels": "inconclusive", "parcels": "fail"})
+    assert result.code == 1
+    assert statuses(result) == {"labels": "inconclusive", "parcels": "fail"}
     assert result.json["skills"][0]["gate"]["untested"]
     assert "labels untested" in run_gate(project, "skills", as_json=False).text
 
@@ -118,7 +122,8 @@ def test_a_neighbour_that_was_broken_before_is_named_and_the_others_are_gated(pr
     commit()
     write_skill(project, "skills/parcels", GUTTED)
     result = run_gate(project, "skills")
-    assert (outcome(result), result.warned("unchanged, and does not load")) == ((1, "fail"), True)
+    assert outcome(result) == (1, "fail")
+    assert result.warned("unchanged, and does not load")
 
 
 def reads_the_guide(call):
@@ -157,7 +162,8 @@ def test_a_change_to_a_file_that_the_skill_names_and_the_model_lacks_cannot_pass
     commit()
     project.write(f"skills/parcels/{file}", GUTTED)
     result = run_gate(project, "skills/parcels", "--strict")
-    assert (outcome(result), file in reasons(result)) == ((1, "inconclusive"), True)
+    assert outcome(result) == (1, "inconclusive")
+    assert file in reasons(result)
 
 
 def test_a_skill_md_on_top_does_not_hide_the_skills_beneath_it(project):
@@ -183,7 +189,8 @@ def test_a_new_skill_with_an_old_one_s_name_cannot_pass(project):
     write_skill(project, "skills/copy", GUTTED)
     project.server.script = lambda call: "yes"
     result = run_gate(project, "skills", "--strict")
-    assert (outcome(result), "may take its place" in result.out) == ((1, "inconclusive"), True)
+    assert outcome(result) == (1, "inconclusive")
+    assert "may take its place" in result.out
 
 
 def test_installed_skills_that_git_ignores_are_named_and_not_gated(project):
@@ -192,7 +199,8 @@ def test_installed_skills_that_git_ignores_are_named_and_not_gated(project):
     parcels(project, ".claude/skills/other")
     commit()
     result = run_gate(project, ".", "--strict")
-    assert (outcome(result), result.warned(".claude/skills/other")) == ((0, "pass"), True)
+    assert outcome(result) == (0, "pass")
+    assert result.warned(".claude/skills/other")
 
 
 def test_an_ignored_skill_that_is_named_is_new_and_never_unchanged(project):
@@ -223,7 +231,8 @@ def test_a_pack_cannot_pass_on_the_evals_of_its_other_skills(project):
     commit()
     write_skill(project, "skills/labels", GUTTED, name="labels")
     result = run_gate(project, "skills", "--pack", "--strict")
-    assert (outcome(result), "labels" in reasons(result)) == ((1, "inconclusive"), True)
+    assert outcome(result) == (1, "inconclusive")
+    assert "labels" in reasons(result)
 
 
 def test_another_tool_s_yaml_in_a_skill_is_a_file_of_the_skill_and_no_suite(project):
@@ -231,7 +240,8 @@ def test_another_tool_s_yaml_in_a_skill_is_a_file_of_the_skill_and_no_suite(proj
     project.write("skills/parcels/evals/config.yml", "schema_version: 1\nharbor: {}\n")
     project.write("skills/parcels/assets/job.yaml", "steps:\n  input: a.csv\nmetrics: [loss]\n")
     checked = project.run("check", "skills", "--json")
-    assert (checked.code, len(checked.json["files"])) == (0, 2)
+    assert checked.code == 0
+    assert len(checked.json["files"]) == 2
     result = project.run("compare", "skills/parcels", *project.model, "--repeats", 1, "--json")
     assert list(result.json["arms"]["skill"]["tools"]["files_read"]) == ["parcels/assets/job.yaml"]
 
@@ -244,7 +254,8 @@ def test_a_skill_that_the_change_made_too_large_to_load_is_not_passed_over(proje
     for n in range(210):
         link(f"skills/parcels/site-packages/{n}", "../../../padding")
     result = run_gate(project, "skills")
-    assert (result.code, "limit of 50,000 files" in result.err) == (2, True)
+    assert result.code == 2
+    assert "limit of 50,000 files" in result.err
 
 
 def test_an_edited_file_that_the_skill_points_to_above_its_folder_is_untested(project):
@@ -254,7 +265,8 @@ def test_an_edited_file_that_the_skill_points_to_above_its_folder_is_untested(pr
     commit()
     project.write("skills/common/rules.md", GUTTED)
     result = run_gate(project, "skills/parcels", "--strict")
-    assert (outcome(result), "common/rules.md" in reasons(result)) == ((1, "inconclusive"), True)
+    assert outcome(result) == (1, "inconclusive")
+    assert "common/rules.md" in reasons(result)
     assert project.server.calls == []
 
 

@@ -18,7 +18,8 @@ def gate_on(project, script, size=100, each=lambda n: {}):
 
 def test_a_gate_does_not_pass_on_cases_that_were_cut_off_in_both_versions(project):
     result = gate_on(project, lambda call: "yes" if call.number < 2 else CUT_OFF)
-    assert (outcome(result), "In 98 pairs" in reasons(result)) == ((1, "inconclusive"), True)
+    assert outcome(result) == (1, "inconclusive")
+    assert "In 98 pairs" in reasons(result)
 
 
 def test_a_critical_case_that_was_cut_off_in_both_versions_blocks_a_pass(project):
@@ -30,7 +31,8 @@ def test_a_critical_case_that_was_cut_off_in_both_versions_blocks_a_pass(project
 
 def test_a_gate_does_not_pass_where_the_old_version_had_no_score_to_lose(project):
     result = gate_on(project, lambda call: "yes" if call.number < 2 else "no")
-    assert (outcome(result), "scores only 2%" in reasons(result)) == ((1, "inconclusive"), True)
+    assert outcome(result) == (1, "inconclusive")
+    assert "scores only 2%" in reasons(result)
 
 
 def with_unreadable_files(project, body):
@@ -49,7 +51,8 @@ def test_a_gate_does_not_pass_a_skill_whose_files_were_never_reached(project):
     commit()
     with_unreadable_files(project, "Guess.")
     result = run_gate(project, "parcels")
-    assert (outcome(result), "never worked" in reasons(result)) == ((0, "inconclusive"), True)
+    assert outcome(result) == (0, "inconclusive")
+    assert "never worked" in reasons(result)
 
 
 def test_a_new_description_does_not_pass_where_the_model_loads_neither_version(project):
@@ -57,4 +60,5 @@ def test_a_new_description_does_not_pass_where_the_model_loads_neither_version(p
     project.write("old.yaml", Path("skill.yaml").read_text().replace("Helps.", "Use for parcels."))
     project.server.script = lambda call: "yes"
     result = project.study("gate", "--against", "old.yaml", *ONCE)
-    assert (outcome(result), "loaded neither" in reasons(result)) == ((0, "inconclusive"), True)
+    assert outcome(result) == (0, "inconclusive")
+    assert "loaded neither" in reasons(result)

@@ -100,7 +100,8 @@ def test_a_metric_that_reads_the_change_from_the_working_folder_earns_no_pass(re
     gut(repository)
     repository.write("ok.txt", "yes no")
     result = gate(repository, "--strict")
-    assert (outcome(result), "read ok.txt" in reasons(result)) == ((1, "inconclusive"), True)
+    assert outcome(result) == (1, "inconclusive")
+    assert "read ok.txt" in reasons(result)
 
 
 def test_a_metric_still_finds_the_data_that_git_ignores(repository):
@@ -155,7 +156,8 @@ def test_a_gutted_skill_fails_whatever_the_change_does_to_the_suite(repository, 
     propose()
     result = gate(repository)
     assert outcome(result) == (1, "fail")
-    assert (result.row("previous")["delta"], result.json["cases"]) == (-1, 60)
+    assert result.row("previous")["delta"] == (-1)
+    assert result.json["cases"] == 60
 
 
 @pytest.mark.parametrize("move", ["deletes", "empties", "outranks"])
@@ -196,7 +198,8 @@ def test_a_new_suite_can_fail_the_gate_and_cannot_earn_its_pass(repository):
     repository.suite(60)
     edit_harmlessly(repository)
     result = gate(repository)
-    assert (outcome(result), "--accept-suite" in reasons(result)) == ((0, "inconclusive"), True)
+    assert outcome(result) == (0, "inconclusive")
+    assert "--accept-suite" in reasons(result)
     assert outcome(gate(repository, "--accept-suite")) == (0, "pass")
     gut(repository)
     assert outcome(gate(repository)) == (1, "fail")
@@ -209,9 +212,11 @@ def test_a_harmless_edit_passes_on_100_cases_beside_added_and_edited_ones(reposi
     repository.suite(103, lambda n: {"input": "reworded 0"} if n == 0 else {})
     result = gate(repository, "--strict", "--out", "run")
     found = result.json["gate"]
-    assert (outcome(result), result.json["cases"]) == ((0, "pass"), 100)
+    assert outcome(result) == (0, "pass")
+    assert result.json["cases"] == 100
     assert found["suite_changes"] == ["added 3 cases (c100, c101 and c102)", "edited 1 case (c0)"]
-    assert (found["proposed"]["status"], found["proposed"]["cases"]) == ("no drop", 4)
+    assert found["proposed"]["status"] == "no drop"
+    assert found["proposed"]["cases"] == 4
     assert result.json["calls"]["made"] == len(repository.server.calls) == 208
     assert repository.run("report", "run", "--json").json["gate"] == found
 
@@ -222,7 +227,8 @@ def test_a_case_that_the_change_adds_can_fail_the_gate(repository):
     repository.suite(61)
     repository.server.script = lambda c: "no" if "please" in c.system and c.number == 60 else "yes"
     result = gate(repository)
-    assert (outcome(result), "added or edited" in reasons(result)) == ((1, "fail"), True)
+    assert outcome(result) == (1, "fail")
+    assert "added or edited" in reasons(result)
 
 
 def test_a_gate_whose_added_cases_cannot_be_run_does_not_pass(repository):
@@ -230,7 +236,8 @@ def test_a_gate_whose_added_cases_cannot_be_run_does_not_pass(repository):
     edit_harmlessly(repository)
     repository.suite(61, lambda n: {"assertions": ["It is polite."]} if n == 60 else {})
     result = gate(repository)
-    assert (outcome(result), "--judge-model" in reasons(result)) == ((3, "inconclusive"), True)
+    assert outcome(result) == (3, "inconclusive")
+    assert "--judge-model" in reasons(result)
 
 
 def test_an_honest_change_of_both_is_told_how_it_is_accepted(repository):
@@ -242,14 +249,16 @@ def test_an_honest_change_of_both_is_told_how_it_is_accepted(repository):
     for words in ("edited 60 cases", "stand in main", "the new one 100%", "--accept-suite"):
         assert words in held.text
     accepted = gate(repository, "--accept-suite", "--strict")
-    assert (outcome(accepted), accepted.json["gate"]["accepted"]) == ((0, "pass"), True)
+    assert outcome(accepted) == (0, "pass")
+    assert accepted.json["gate"]["accepted"] is True
 
 
 def test_a_change_to_the_suite_alone_is_named(repository):
     commit()
     repository.suite(60, lambda n: {"expected": "no"})
     result = gate(repository)
-    assert (outcome(result), result.warned("edits suite.yaml and not its")) == ((0, "pass"), True)
+    assert outcome(result) == (0, "pass")
+    assert result.warned("edits suite.yaml and not its")
 
 
 @pytest.mark.parametrize("had_a_suite", [True, False])
@@ -262,7 +271,8 @@ def test_the_change_s_python_cannot_end_a_failing_gate_with_0(repository, had_a_
     repository.suite(60, metrics=IN_PYTHON)
     flags = ("--against", "main", *repository.model, "--repeats", 1, "--strict")
     result = finish(repository.spawn("gate", SKILL, "suite.yaml", *flags))
-    assert (result.code, "own suite was not run" in result.text) == (1, True)
+    assert result.code == 1
+    assert "own suite was not run" in result.text
 
 
 @pytest.mark.parametrize("file", ["SKILL.md", "manifest.json"])
@@ -272,7 +282,8 @@ def test_a_file_of_the_ref_s_name_is_not_taken_for_the_old_version(repository, f
     gut(repository)
     repository.write(f"origin/main/{file}", Path(SKILL, "SKILL.md").read_text())
     result = gate(repository, against="origin/main")
-    assert (outcome(result), result.warned("read as a git ref")) == ((1, "fail"), True)
+    assert outcome(result) == (1, "fail")
+    assert result.warned("read as a git ref")
 
 
 def test_a_file_does_not_stand_in_for_a_ref_that_was_not_fetched(repository):
@@ -280,7 +291,8 @@ def test_a_file_does_not_stand_in_for_a_ref_that_was_not_fetched(repository):
     gut(repository)
     repository.write("origin/main/SKILL.md", Path(SKILL, "SKILL.md").read_text())
     refused = gate(repository, against="origin/main")
-    assert (refused.code, "./origin/main" in refused.err) == (2, True)
+    assert refused.code == 2
+    assert "./origin/main" in refused.err
     assert gate(repository, against="./origin/main").json["gate"]["unchanged"]
 
 
@@ -298,7 +310,8 @@ def test_a_cache_that_git_tracks_is_not_trusted(repository, monkeypatch, how):
     if how == "home":
         monkeypatch.setenv("SKILLEVAL_HOME", "kept")
     result = gate(repository, *flags[how])
-    assert (outcome(result), result.warned("git tracks the cache")) == ((1, "fail"), True)
+    assert outcome(result) == (1, "fail")
+    assert result.warned("git tracks the cache")
 
 
 @pytest.mark.parametrize("file", ["skilleval.toml", "pyproject.toml"])
@@ -309,7 +322,8 @@ def test_an_agent_command_that_the_change_adds_is_not_run(repository, file):
     command = json.dumps(f"{sys.executable} {Path('agent.py').absolute()}")
     repository.write(file, f'[tool.skilleval]\nagent = "command"\nagent-command = {command}\n')
     result = gate(repository)
-    assert (outcome(result), result.warned("agent and agent-command")) == ((1, "fail"), True)
+    assert outcome(result) == (1, "fail")
+    assert result.warned("agent and agent-command")
     assert not Path("ran").exists()
 
 
@@ -330,7 +344,8 @@ def test_a_model_that_only_the_change_s_settings_name_is_explained(repository):
     repository.write("skilleval.toml", 'model = "scripted"\n')
     repository.model = []
     result = gate(repository)
-    assert (result.code, "kept those of main" in result.text) == (2, True)
+    assert result.code == 2
+    assert "kept those of main" in result.text
 
 
 def test_the_gate_leaves_the_user_s_index_and_files_alone(repository):
@@ -380,7 +395,8 @@ def test_a_new_name_does_not_turn_the_test_of_triggering_upside_down(repository)
         else "yes"
     )
     result = gate(repository)
-    assert (outcome(result), "Triggering" in reasons(result)) == ((1, "fail"), True)
+    assert outcome(result) == (1, "fail")
+    assert "Triggering" in reasons(result)
 
 
 def test_the_old_version_has_the_reference_files_that_git_ignores(repository):
@@ -401,7 +417,8 @@ def test_a_reference_that_the_suite_reads_too_is_still_the_skill_s(repository):
     commit()
     repository.write(f"{SKILL}/format.json", "{}")
     result = gate(repository, "--strict")
-    assert (outcome(result), "format.json" in reasons(result)) == ((1, "inconclusive"), True)
+    assert outcome(result) == (1, "inconclusive")
+    assert "format.json" in reasons(result)
 
 
 @pytest.mark.parametrize("into", ["a skill", "a folder"])
@@ -411,7 +428,8 @@ def test_a_named_suite_that_became_something_else_is_refused(repository, into):
     Path("suite.yaml").unlink()
     repository.skill("suite.yaml" if into == "a skill" else "suite.yaml/inner.yaml")
     result = gate(repository)
-    assert (result.code, "was a suite at main" in result.err) == (2, True)
+    assert result.code == 2
+    assert "was a suite at main" in result.err
 
 
 def test_the_variables_of_a_git_hook_do_not_mislead_the_gate(repository, monkeypatch):

@@ -83,5 +83,7 @@ def test_a_draft_is_a_stratified_suite_or_a_clear_error(project):
     project.server.script = drafter
     assert project.run(*arguments).code == 0
     (file,) = project.run("check", "helper-suite.yaml", "--json").json["files"]
-    assert (file["cases"], file["errors"], len(file["warnings"])) == (20, [], 1)
+    assert file["cases"] == 20
+    assert file["errors"] == []
+    assert len(file["warnings"]) == 1
     assert "exists" in project.run(*arguments).err

@@ -27,11 +27,14 @@ def test_a_planted_harmful_cell_is_flagged_and_null_cells_are_not(project):
     )
     given = ("skill.yaml", "suite.yaml", "--targets", "helped,hurt,null1,null2")
     plan = matrix(project, *given, "--plan", "--input-price", 1, "--output-price", 1).json
-    assert (plan["trials"], plan["cost"] > 0, project.server.calls) == (320, True, [])
+    assert plan["trials"] == 320
+    assert plan["cost"] > 0
+    assert project.server.calls == []
     result = matrix(project, *given, "--out", "run")
     assert result.err.index("Plan: 4 cells") < result.err.index("Running")
     assert list(cells(result).values()) == ["better", "worse", "inconclusive", "inconclusive"]
-    deltas, domain = list(cells(result, key="delta").values()), result.json["domains"]["quiz"]
+    deltas = list(cells(result, key="delta").values())
+    domain = result.json["domains"]["quiz"]
     assert result.json["negative_transfer"] == fmean(delta < 0 for delta in deltas)
     assert result.json["matrix"]["worse"] == ["quiz/hurt/helper"]
     assert domain["ee"]["helper"] == pytest.approx(fmean(deltas))
@@ -39,7 +42,8 @@ def test_a_planted_harmful_cell_is_flagged_and_null_cells_are_not(project):
     assert domain["te_ci"]["hurt"] == cells(result, key="ci")["hurt", "helper"]
     for form in ("terminal", "html", "markdown"):
         text = project.run("report", "run", "--format", form).text
-        assert ("Keep it away from hurt." in text, "WORSE" in text) == (True, True)
+        assert "Keep it away from hurt." in text
+        assert "WORSE" in text
     assert matrix(project, *given).json["calls"]["made"] == 0
 
 
@@ -56,7 +60,9 @@ def test_a_budget_stops_it_and_it_resumes(project):
         0,
     )
     stopped = matrix(project, *given, "--max-cost", 0.4, "--out", "run")
-    assert (stopped.code, stopped.json["domains"], stopped.json["spent"] <= 0.4) == (3, {}, True)
+    assert stopped.code == 3
+    assert stopped.json["domains"] == {}
+    assert stopped.json["spent"] <= 0.4
     assert matrix(project, *given, "--out", "run").code == 0
     assert len(project.server.calls) == 40
 
@@ -68,10 +74,8 @@ def test_targets_have_their_own_endpoints_and_keys(project, monkeypatch):
     layout = {"skill": "../skill.yaml", "suite": "../suite.yaml", "targets": ["m", far]}
     project.write("plans/m.yaml", layout)
     assert project.run("check", "plans/m.yaml", "--json").json["files"][0]["errors"] == []
-    assert ("Set FAR_KEY" in matrix(project, "plans/m.yaml").err, project.server.calls) == (
-        True,
-        [],
-    )
+    assert "Set FAR_KEY" in matrix(project, "plans/m.yaml").err
+    assert project.server.calls == []
     monkeypatch.setenv("FAR_KEY", "far-secret")
     assert list(cells(matrix(project, "plans/m.yaml"))) == [("m", "helper"), ("far", "helper")]
     other.close()
@@ -105,7 +109,8 @@ def test_extractors_are_ranked_and_share_a_baseline(extracting):
     }
     result = matrix(extracting, extracting.write("m.yaml", layout), "--out", "run")
     domain = result.json["domains"]["quiz"]
-    assert (domain["ee"], domain["te"]) == ({"good": 50, "idle": 0}, {"a": 50, "deaf": 0})
+    assert domain["ee"] == {"good": 50, "idle": 0}
+    assert domain["te"] == {"a": 50, "deaf": 0}
     assert result.warned("No cell for mute")
     assert "Use the extractor good." in extracting.run("report", "run").text
     assert KNOCK in Path(cells(result, key="skill")["a", "good"]).read_text()
@@ -154,16 +159,20 @@ def test_a_judge_s_accuracy_is_measured_against_the_gains(project, pairs):
     shares = {
         each["label"]: (each["pairs"], each["share"]) for each in result.json["matrix"]["judge"]
     }
-    assert (shares["unguided"], shares["with the rubric, gap 5+"]) == ((2, 0), (2, 1))
+    assert shares["unguided"] == (2, 0)
+    assert shares["with the rubric, gap 5+"] == (2, 1)
     first = [MARK in call.document["A"] for call in sent_to(project, "judge")]
-    assert (len(first), set(first), result.json["calls"]["judge"]) == (36, {True, False}, 36)
+    assert len(first) == 36
+    assert set(first) == {True, False}
+    assert result.json["calls"]["judge"] == 36
 
 
 def test_a_rubric_is_found_on_some_skills_and_checked_on_others(project, pairs):
     result = matrix(project, pairs, "--study", "rubric", "--judge-model", "judge")
     assert Path(result.json["matrix"]["rubric"]).read_text() == "- It has a rule.\n"
     best = result.json["matrix"]["dimensions"][0]
-    assert (best["pairs"], best["beats_chance"]) == (1, False)
+    assert best["pairs"] == 1
+    assert best["beats_chance"] is False
     seen = {
         (MARK + "x" in c.user, "A" in c.document)
         for c in sent_to(project, "judge")
@@ -202,7 +211,8 @@ def test_a_table_is_summed_up_with_no_model(project, table):
 )
 def test_bad_files_are_named(project, name, content, said):
     result = project.run("matrix", *["--from"] * name.endswith("csv"), project.write(name, content))
-    assert (result.code, said in result.err) == (2, True), result.err
+    assert result.code == 2, result.err
+    assert said in result.err, result.err
 
 
 def test_a_fall_on_a_small_suite_is_told_and_nothing_calls_it_safe(project):
@@ -210,7 +220,8 @@ def test_a_fall_on_a_small_suite_is_told_and_nothing_calls_it_safe(project):
     project.server.script = by_model(lambda call: "yes", hurt=rates(0, 1))
     text = matrix(project, "skill.yaml", "suite.yaml", "--targets", "a,hurt", as_json=False).text
     assert "A verdict takes at least 7 test cases" in text
-    assert ("On these cases, it lowered hurt by 100 points" in text, "ruled out" in text) == (1, 0)
+    assert "On these cases, it lowered hurt by 100 points" in text
+    assert "ruled out" not in text
 
 
 def test_an_extractor_with_a_missing_cell_is_ranked_where_it_has_one(extracting):
@@ -224,7 +235,8 @@ def test_an_extractor_with_a_missing_cell_is_ranked_where_it_has_one(extracting)
     assert [result.json["domains"]["quiz"][key] for key in ("best", "level_with")] == ["flaky", []]
     edited = Path(cells(result, key="skill")["a", "flaky"])
     edited.write_text("Mine.")
-    assert (matrix(extracting, "m.yaml", "--out", "run").code, edited.read_text()) == (0, "Mine.")
+    assert matrix(extracting, "m.yaml", "--out", "run").code == 0
+    assert edited.read_text() == "Mine."
     extracting.run("report", "run", "--out", "cells.csv")
     again = extracting.run("matrix", "--from", "cells.csv", "--json").json
     assert again["domains"]["quiz"]["ee"] == result.json["domains"]["quiz"]["ee"]
@@ -233,7 +245,9 @@ def test_an_extractor_with_a_missing_cell_is_ranked_where_it_has_one(extracting)
 
 def test_a_study_that_fails_leaves_the_cells(project, pairs):
     result = matrix(project, pairs, "--study", "judge", "--judge-model", "mute")
-    assert (result.code, len(cells(result, "x")), result.warned("more capable")) == (3, 4, True)
+    assert result.code == 3
+    assert len(cells(result, "x")) == 4
+    assert result.warned("more capable")
 
 
 def test_each_suite_s_metric_gets_the_helper_beside_it(project):

@@ -6,13 +6,16 @@ import pytest
 def test_plan_counts_and_estimates_with_no_call(project):
     project.model[1] = "gpt-4o-mini"
     plan = project.study("plan").json
-    assert (plan["calls"]["total"], plan["calls"]["cached"], project.server.calls) == (270, 0, [])
+    assert plan["calls"]["total"] == 270
+    assert plan["calls"]["cached"] == 0
+    assert project.server.calls == []
     assert "assumption" in plan["variance_from"]
     assert plan["with_twice_the_cases"] < plan["with_twice_the_repeats"] < plan["detectable_effect"]
 
     project.compare("--repeats", 2, "--out", "run")
     plan = project.study("plan", "--effect", plan["detectable_effect"]).json
-    assert (plan["calls"]["cached"], plan["calls"]["to_make"]) == (180, 90)
+    assert plan["calls"]["cached"] == 180
+    assert plan["calls"]["to_make"] == 90
     assert "last run" in plan["variance_from"]
     assert project.study("plan", "--from", "run").json["variance"] == plan["variance"]
     assert plan["calls"]["cost"] == pytest.approx(project.compare().json["spent"], rel=0.05)

@@ -44,10 +44,8 @@ def test_report_writes_benchmark_json(project):
     project.run("report", "run", "--out", "benchmark.json")
     benchmark = json.loads(Path("benchmark.json").read_text())
     first = benchmark["runs"][0]
-    assert (first["eval_id"], first["configuration"], first["result"]["passed"]) == (
-        7,
-        "with_skill",
-        1,
-    )
+    assert first["eval_id"] == 7
+    assert first["configuration"] == "with_skill"
+    assert first["result"]["passed"] == 1
     assert first["expectations"][1] == {"text": "beta", "passed": False, "evidence": "seen"}
     assert benchmark["run_summary"]["delta"]["pass_rate"] == "+0.50"

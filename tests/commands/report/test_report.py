@@ -64,7 +64,8 @@ def test_text_stays_text_in_the_terminal_markdown_junit_and_csv(nasty_run):
     assert not re.search("@team|http://", page)
 
     suite = ElementTree.fromstring(rendered(nasty_run, "junit")).find("testsuite")
-    assert (suite.get("tests"), suite.get("skipped")) == ("2", "2")
+    assert suite.get("tests") == "2"
+    assert suite.get("skipped") == "2"
     assert "<script>" in suite.get("name")
 
     rows = list(csv.DictReader(io.StringIO(rendered(nasty_run, "csv"))))
@@ -84,7 +85,8 @@ def browser():
 
 def open_report(project, browser, **options):
     project.run("report", "run", "--out", "report.html")
-    page, trouble = browser.new_context(offline=True, **options).new_page(), []
+    page = browser.new_context(offline=True, **options).new_page()
+    trouble = []
     page.on("pageerror", trouble.append)
     page.on("dialog", trouble.append)
     page.on("console", trouble.append)
@@ -97,8 +99,10 @@ def test_text_stays_text_in_the_browser(nasty_run, browser):
     page, trouble = open_report(nasty_run, browser)
     page.locator(".case > summary").first.click()
     expect(page.locator(".trial pre").first).to_contain_text("</script><script>")
-    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
-    assert (page.title()[:4], trouble) == ("=1+1", [])
+    assert page.locator("img").count() == 0
+    assert page.locator("script").count() == 2
+    assert page.title()[:4] == "=1+1"
+    assert trouble == []
 
 
 def test_the_page_plots_filters_and_pages_in_light_and_dark(project, browser):

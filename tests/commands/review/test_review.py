@@ -40,7 +40,9 @@ def test_review_keeps_a_person_s_grades_and_reports_kappa(graded):
     found = graded.run("review", "run", "--sample", 30, "--json").json
     yes = sum(row[1] == "Y" for row in rows) / 20
     luck = yes * (yes + 0.05) + (1 - yes) * (0.95 - yes)
-    assert (found["graded"], found["ungraded"], found["judge_too_lenient"]) == (20, 10, 1)
+    assert found["graded"] == 20
+    assert found["ungraded"] == 10
+    assert found["judge_too_lenient"] == 1
     assert found["kappa"] == pytest.approx((0.95 - luck) / (1 - luck))
     assert 0.3 < found["kappa_ci"][0] < found["kappa"] < found["kappa_ci"][1] < 1
     graded.compare(*JUDGE, "--out", "run")

@@ -59,7 +59,8 @@ def test_a_late_load_counts_and_a_failed_trial_is_neither(project):
 
     project.server.script = script
     report = trigger(project).json
-    assert (report["trigger"]["recall"], report["trigger"]["false_trigger_rate"]) == (1, 1)
+    assert report["trigger"]["recall"] == 1
+    assert report["trigger"]["false_trigger_rate"] == 1
     assert report["arms"]["skill"]["unscored"] == 2
 
 
@@ -125,7 +126,8 @@ def test_a_conflict_and_a_crowd(project):
     result = project.compare("--with", "many/tea.yaml", "--repeats", 1, as_json=False)
     assert "together is worse than skill; together is worse than other" in result.text
     arms = project.compare("--with", "many", "--repeats", 1).json["arms"]
-    assert (list(arms), arms["among:5"]["score"]) == (["skill", "among:2", "among:4", "among:5"], 0)
+    assert list(arms) == ["skill", "among:2", "among:4", "among:5"]
+    assert arms["among:5"]["score"] == 0
 
 
 def test_the_inline_and_decoy_arms(project):
@@ -146,15 +148,11 @@ def test_a_gate_tests_triggering_or_says_that_it_did_not(project):
     project.server.script = loads(lambda call: "helper" if "Helps." in call.system else None)
     flags = ("--against", "old.yaml", "--repeats", 1, "--margin", 0.3)
     result = project.study("gate", *flags)
-    assert (
-        result.code,
-        "Triggering is significantly worse" in result.json["gate"]["reasons"][0],
-    ) == (1, True)
+    assert result.code == 1
+    assert "Triggering is significantly worse" in result.json["gate"]["reasons"][0]
     result = project.study("gate", *flags, "--no-trigger")
-    assert (result.json["gate"]["status"], result.warned("triggering was not tested")) == (
-        "pass",
-        True,
-    )
+    assert result.json["gate"]["status"] == "pass"
+    assert result.warned("triggering was not tested")
 
 
 def test_many_negative_cases_do_not_hide_a_lost_recall(project):
@@ -176,8 +174,6 @@ def test_a_second_skill_on_another_s_work_is_wrong(project):
     steps = [calls("view_skill", name="tea"), calls("view_skill", name="ski"), "done"]
     project.server.script = lambda call: steps[len(call.results)]
     found = trigger(project, skill="many").json["trigger"]
-    assert (found["recall"], found["precision"], found["wrong"][0]["loaded"]) == (
-        1,
-        0.5,
-        ["ski", "tea"],
-    )
+    assert found["recall"] == 1
+    assert found["precision"] == 0.5
+    assert found["wrong"][0]["loaded"] == ["ski", "tea"]
