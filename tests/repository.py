@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from server import MARK
+from server import MARK, calls
 
 GUTTED = "Guess."
 SAYS_YES = [{"type": "equals", "value": "yes"}]
@@ -56,3 +56,14 @@ def run_gate(project, *arguments, against="main", as_json=True):
     if as_json:
         flags.append("--json")
     return project.run("gate", *flags, *arguments)
+
+
+def with_unreadable_files(project, body):
+    write_skill(project, "parcels", body)
+    write_evals(project, "parcels/evals/evals.json", 80)
+    project.write("parcels/references/guide.md", "The rules.")
+    project.server.script = lambda call: (
+        calls("read_skill_file", name="parcels", path="guide.md")
+        if call.tools and not call.results
+        else "yes"
+    )

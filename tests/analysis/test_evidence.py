@@ -1,7 +1,7 @@
 """Trials that could not have shown the opposite give no verdict."""
 
 import pytest
-from repository import write_evals, write_skill
+from repository import with_unreadable_files
 from server import MARK, Answer, calls, judged
 
 CUT_OFF = Answer("Let me think", "length")
@@ -70,17 +70,6 @@ def test_arms_graded_by_different_versions_of_the_judge_give_no_verdict(project)
     result = project.compare(*flags)
     assert result.code == 3
     assert "versions of the judge" in result.json["stopped"]
-
-
-def with_unreadable_files(project, body):
-    write_skill(project, "parcels", body)
-    write_evals(project, "parcels/evals/evals.json", 80)
-    project.write("parcels/references/guide.md", "The rules.")
-    project.server.script = lambda call: (
-        calls("read_skill_file", name="parcels", path="guide.md")
-        if call.tools and not call.results
-        else "yes"
-    )
 
 
 def test_file_reads_that_all_fail_are_named_with_their_error(project):

@@ -1,10 +1,11 @@
-"""Ablation, and trimming."""
+"""The `ablate` command gives each section a verdict, and trims the skill."""
 
 from pathlib import Path
 
 import pytest
 import yaml
 from server import MARK, Fault
+from sharing import shared_run
 
 FILLER = "Some filler that does nothing. " * 10
 
@@ -15,7 +16,7 @@ def verdicts(result):
 
 def ablate(project, *flags, skill="skill.yaml", as_json=True):
     arguments = (skill, "suite.yaml", *project.model, "--repeats", 1, *flags)
-    return project.run("ablate", *arguments, *["--json"] * as_json)
+    return project.run("ablate", *arguments, as_json=as_json)
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +25,10 @@ def _ruled(project):
     project.server.script = lambda call: "yes" if call.skilled else "no"
 
 
-def test_each_section_gets_its_verdict_and_its_tokens(project):
+@shared_run
+def four_sections(project):
+    """Ablates a skill with one section for each verdict."""
+
     def script(call):
         if "FLIP" not in call.system and call.number < 4:
             return "no" if call.number % 2 else "yes"
@@ -35,19 +39,35 @@ def test_each_section_gets_its_verdict_and_its_tokens(project):
     project.suite(
         40, metrics={"right": {"type": "exact"}, "short": {"type": "regex", "pattern": "."}}
     )
-    result = ablate(project)
-    assert verdicts(result) == {
+    return ablate(project)
+
+
+def test_each_section_gets_its_verdict(four_sections):
+    assert verdicts(four_sections) == {
         "rule": "needed",
         "filler": "removable",
         "poison": "harmful",
         "flip": "undecided",
     }
-    assert "5 arms x 40 cases x 1 repeat = 200 calls: 0 cached, 200 to make" in result.err
-    row = result.row("skill", arm="without:rule")
+
+
+def test_the_calls_are_counted_beforehand(four_sections):
+    assert "5 arms x 40 cases x 1 repeat = 200 calls: 0 cached, 200 to make" in four_sections.err
+
+
+def test_a_section_s_row_is_corrected_for_the_number_of_sections(four_sections):
+    row = four_sections.row("skill", arm="without:rule")
     assert row["delta"] == (-0.25)
     assert row["verdict"] == "worse"
     assert row["p_adjusted"] == 4 * row["p"]
-    assert result.json["sections"][1]["tokens"] == pytest.approx(len(FILLER) / 4, abs=5)
+
+
+def test_each_section_s_tokens_are_counted(four_sections):
+    assert four_sections.json["sections"][1]["tokens"] == pytest.approx(len(FILLER) / 4, abs=5)
+
+
+@pytest.mark.usefixtures("four_sections")
+def test_the_screen_sums_up_the_verdicts_in_80_columns(project):
     screen = ablate(project, as_json=False)
     assert "Needed: rule. Harmful: poison. Removable: filler. Undecided: flip." in screen.text
     assert screen.out.count("  right") == 4
@@ -95,38 +115,74 @@ def test_markdown_is_dropped_by_heading(project, flags, names):
     assert [n for n in names if found[n] == "needed"] in (["rules"], ["rules/main"])
 
 
-def test_what_cannot_conclude_stops_before_any_call(project):
+def test_a_misspelt_section_gets_a_suggestion(project):
     assert "Did you mean 'tone'?" in ablate(project, "--sections", "tonne").err
+
+
+def test_a_suite_too_small_for_a_verdict_stops_before_any_call(project):
     project.suite(6)
     result = ablate(project)
     assert result.code == 2
     assert project.server.calls == []
     assert "18 calls" in result.err
     assert '"needed" takes at least 7 cases, "removable" at least 40' in result.err
+
+
+def test_yes_runs_a_suite_too_small_for_a_verdict(project):
+    project.suite(6)
     assert set(verdicts(ablate(project, "--yes")).values()) == {"undecided"}
+
+
+def test_a_skill_of_one_section_is_refused_with_advice(project):
+    project.suite(6)
     project.skill(only=MARK)
     assert "Split its text" in ablate(project).err
 
 
-def test_trim_keeps_one_of_two_sections_that_cover_for_each_other(project):
-    head = "# Mine.\nname: helper\nsections:\n"
-    kept = f"  # Why.\n  short: |\n    {MARK}\n"
-    project.write(
-        "skill.yaml", f"{head}  # Old.\n  long: |\n    {MARK}\n    {FILLER}\n{kept}  end: Bye.\n"
-    )
-    original = Path("skill.yaml").read_text()
-    result = ablate(project, "--trim", "short.yaml", "--out", "run")
-    trim = result.json["trim"]
-    assert set(verdicts(result).values()) == {"removable"}
+HEAD = "# Mine.\nname: helper\nsections:\n"
+SHORT_SECTION = f"  # Why.\n  short: |\n    {MARK}\n"
+REDUNDANT = f"{HEAD}  # Old.\n  long: |\n    {MARK}\n    {FILLER}\n{SHORT_SECTION}  end: Bye.\n"
+
+
+@shared_run
+def trimmed(project):
+    """Trims a skill in which two sections hold the same rule."""
+    project.write("skill.yaml", REDUNDANT)
+    return ablate(project, "--trim", "short.yaml", "--out", "run")
+
+
+def test_trim_keeps_one_of_two_sections_that_cover_for_each_other(trimmed):
+    trim = trimmed.json["trim"]
+    assert set(verdicts(trimmed).values()) == {"removable"}
     assert trim["removed"] == ["long", "end"]
     assert trim["kept"] == ["short"]
     assert trim["holds"] is True
     assert trim["tokens_saved"] > len(FILLER) / 4
-    assert Path("short.yaml").read_text() == head + kept
-    assert Path("skill.yaml").read_text() == original
-    assert result.json["calls"]["made"] == len(project.server.calls)
-    first, last = ({t["seed"] for t in project.trials(r)} for r in ("run", "run/stages/trim-final"))
+
+
+@pytest.mark.usefixtures("trimmed")
+def test_trim_writes_the_kept_text_with_its_comments():
+    assert Path("short.yaml").read_text() == HEAD + SHORT_SECTION
+
+
+@pytest.mark.usefixtures("trimmed")
+def test_trim_leaves_the_original_alone():
+    assert Path("skill.yaml").read_text() == REDUNDANT
+
+
+def test_trim_counts_the_calls_of_every_stage(project, trimmed):
+    assert trimmed.json["calls"]["made"] == len(project.server.calls)
+
+
+@pytest.mark.usefixtures("trimmed")
+def test_a_trim_is_confirmed_on_fresh_seeds(project):
+    first = {trial["seed"] for trial in project.trials("run")}
+    last = {trial["seed"] for trial in project.trials("run/stages/trim-final")}
     assert not first & last
+
+
+@pytest.mark.usefixtures("trimmed")
+def test_a_second_trim_makes_no_call(project):
     again = ablate(project, "--trim", "short.yaml", as_json=False)
     assert "Wrote short.yaml" in again.text
     assert "0 calls made" in again.text
@@ -143,18 +199,22 @@ def test_a_trim_that_does_not_hold_on_fresh_seeds_is_not_written(project, later,
     assert not Path("short.yaml").exists()
 
 
-def test_trim_writes_the_original_s_format(project):
+def test_trim_writes_a_skill_md_folder_with_its_files(project):
     project.write("doc/SKILL.md", MARKDOWN)
     project.write("doc/references/a.md", "kept")
     ablate(project, "--trim", "lean", skill="doc")
     assert Path("lean/SKILL.md").read_text() == MARKDOWN.partition("\n## Filler")[0]
     assert Path("lean/references/a.md").read_text() == "kept"
 
+
+def test_trim_writes_a_yaml_block_as_it_was(project):
     block = f"name: b\ninstructions: |\n  ## Rule\n  {MARK}\n"
     project.write("block.yaml", f"{block}  ## Filler\n  {FILLER}\nversion: 1.10\n")
     ablate(project, "--trim", "b.yaml", skill="block.yaml")
     assert Path("b.yaml").read_text() == f"{block}version: 1.10\n"
 
+
+def test_trim_writes_a_yaml_flow_mapping_with_its_values_as_typed(project):
     project.write("flow.yaml", f"{{name: f, version: 1.10, sections: {{a: {MARK}, b: filler}}}}")
     ablate(project, "--trim", "f.yaml", skill="flow.yaml")
     written = yaml.safe_load(Path("f.yaml").read_text())

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-from repository import write_evals, write_skill
-from server import Answer, calls
+from repository import with_unreadable_files
+from server import Answer
 
 CUT_OFF = Answer("Let me think", "length")
 ONCE = ("--repeats", 1)
@@ -17,17 +17,6 @@ def test_nothing_is_trimmed_on_trials_that_could_show_no_drop(project, answer):
     result = project.study("ablate", *ONCE, "--trim", "short.yaml")
     assert "removable" not in [section["verdict"] for section in result.json["sections"]]
     assert not Path("short.yaml").exists()
-
-
-def with_unreadable_files(project, body):
-    write_skill(project, "parcels", body)
-    write_evals(project, "parcels/evals/evals.json", 80)
-    project.write("parcels/references/guide.md", "The rules.")
-    project.server.script = lambda call: (
-        calls("read_skill_file", name="parcels", path="guide.md")
-        if call.tools and not call.results
-        else "yes"
-    )
 
 
 def test_no_section_is_removable_from_a_skill_whose_files_were_never_reached(project):

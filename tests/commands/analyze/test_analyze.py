@@ -1,8 +1,9 @@
-"""Trials from another harness."""
+"""The `analyze` command reads trials from another harness."""
 
 import json
 
 import pytest
+from sharing import shared_run
 
 HEAD = "case,arm,score"
 
@@ -18,14 +19,25 @@ def sweep(cases=20, tail=""):
     ]
 
 
-def test_an_exported_run_gives_the_same_comparisons(project):
+@shared_run
+def exported(project):
+    """Exports the trials of a run to t.csv, and returns the run's report."""
     metrics = {"right": {"type": "exact"}, "edges": {"type": "contains", "strata": ["edge"]}}
     project.suite(30, lambda n: {"group": f"g{n // 2}"}, metrics=metrics)
     report = project.compare("--out", "run").json
     project.run("report", "run", "--out", "t.csv")
+    return report
+
+
+def test_an_exported_run_gives_the_same_comparisons(project, exported):
     again = project.run("analyze", "t.csv", "--json", "--out", "copy").json
-    assert sorted(map(str, again["comparisons"])) == sorted(map(str, report["comparisons"]))
-    assert again["arms"]["skill"]["input_tokens"] == report["arms"]["skill"]["input_tokens"]
+    assert sorted(map(str, again["comparisons"])) == sorted(map(str, exported["comparisons"]))
+    assert again["arms"]["skill"]["input_tokens"] == exported["arms"]["skill"]["input_tokens"]
+
+
+@pytest.mark.usefixtures("exported")
+def test_an_analyzed_table_is_saved_as_a_run_that_can_be_reported(project):
+    project.run("analyze", "t.csv", "--json", "--out", "copy")
     assert "like them? Yes" in project.run("report", "copy").out
     assert project.run("report", "copy", "--out", "copy.html").code == 0
 
@@ -77,40 +89,75 @@ def test_rows_that_a_harness_lost_cannot_make_a_verdict(project):
     assert row["held_back_by"] == "unscored"
 
 
-def test_empty_scores_are_unscored(project):
+def test_an_empty_score_is_unscored_and_not_zero(project):
     result = analyze(project, [*sweep(30), "x,bare,1", "x,skill,"])
     assert result.code == 0
     assert result.json["arms"]["skill"]["score"] == 1
+
+
+def test_too_many_missing_scores_give_no_verdict(project):
     result = analyze(project, [*sweep(5), "x,bare,1", "x,skill,NA"])
     assert result.code == 3
     assert result.json["comparisons"] == []
 
 
-def test_other_names_of_arms(project):
+def test_any_arm_can_be_named_as_the_baseline(project):
     rows = [f"{n},{arm},{int(arm == 'b')}" for n in range(9) for arm in "abc"]
     assert analyze(project, rows, "--baseline", "a").row("a", arm="b")["verdict"] == "better"
     assert "b is better than a" in project.run("analyze", "t.csv", "--baseline", "a").text
+
+
+def test_an_arm_named_without_a_section_is_read_as_an_ablation(project):
     rows = [row.replace("bare", "without:x") for row in sweep()]
     assert analyze(project, rows).json["sections"][0]["verdict"] == "needed"
 
 
-def test_groups_are_reported_apart_and_uncorrected(project):
+@pytest.fixture
+def forty_models(project):
+    """Writes t.csv with the same trials for each of 40 models, and returns its rows."""
     rows = [row for n in range(40) for row in sweep(6, f",m{n}")]
-    groups = analyze(project, rows, "--by", "Model", head=HEAD + ",model").json["groups"]
+    project.write("t.csv", "\n".join([HEAD + ",model", *rows]))
+    return rows
+
+
+def test_groups_are_reported_apart_and_uncorrected(project, forty_models):
+    groups = analyze(project, forty_models, "--by", "Model", head=HEAD + ",model").json["groups"]
     assert len(groups) == 40
     assert {group["comparisons"][0]["p_adjusted"] for group in groups.values()} == {2 / 64}
     assert "better in 40" in project.run("analyze", "t.csv", "--by", "model").text
+
+
+@pytest.mark.usefixtures("forty_models")
+def test_a_column_of_groups_that_is_not_used_is_named(project):
     assert project.run("analyze", "t.csv", "--json").warned("use --by model")
+
+
+@pytest.mark.usefixtures("forty_models")
+def test_a_misspelt_column_of_groups_gets_a_suggestion(project):
     assert "Did you mean 'model'?" in project.run("analyze", "t.csv", "--by", "modle").err
-    result = analyze(project, [*rows, "a,bare,1,odd"], "--by", "model", head=HEAD + ",model")
+
+
+def test_a_group_with_one_arm_is_incomplete(project, forty_models):
+    result = analyze(
+        project, [*forty_models, "a,bare,1,odd"], "--by", "model", head=HEAD + ",model"
+    )
     assert result.code == 3
     assert result.json["groups"]["odd"]["complete"] is False
 
 
-def test_usage_columns_and_a_confounder(project):
+@pytest.fixture
+def confounded(project):
+    """Analyzes a table with token counts, in which each arm had another model."""
     rows = [f"{row},0,{'big' if 'skill' in row else 'small'}" for row in sweep()]
-    result = analyze(project, rows, "--out", "run", head=HEAD + ",output_tokens,model")
-    assert result.warned("also differ in 'model'")
+    return analyze(project, rows, "--out", "run", head=HEAD + ",output_tokens,model")
+
+
+def test_a_column_that_differs_between_the_arms_is_named(confounded):
+    assert confounded.warned("also differ in 'model'")
+
+
+@pytest.mark.usefixtures("confounded")
+def test_a_table_with_usage_columns_can_be_exported_again(project):
     assert project.run("report", "run", "--format", "csv").code == 0
 
 

@@ -1,4 +1,4 @@
-"""The `cache` command, a shared cache, and storage that fails."""
+"""The `cache` command exports, imports and prunes, and a run outlives storage that fails."""
 
 import shlex
 import shutil
@@ -11,6 +11,7 @@ import pytest
 from conftest import DATA, Result, finish, tool
 from players import KNOCK, Editor, by_model, chests
 from server import Fault, judged, rates
+from sharing import shared_run
 
 
 @pytest.mark.parametrize("file", ["run.jsonl", "run.jsonl.gz"])
@@ -54,24 +55,58 @@ def test_an_import_keeps_one_s_own_replies_unless_told(project):
     assert project.compare().row() == theirs
 
 
-def test_a_stored_export_imports_and_a_broken_one_is_named(project):
+@pytest.fixture
+def stored(project):
     shutil.copytree(DATA / "format1", project.folder, dirs_exist_ok=True)
+
+
+@pytest.mark.usefixtures("stored")
+def test_a_stored_export_imports(project):
     assert project.run("cache", "import", "export.jsonl", "--json").json["entries"] == 6
+
+
+@pytest.mark.usefixtures("stored")
+def test_a_damaged_line_of_an_export_is_named(project):
     project.write("cut.jsonl", Path("export.jsonl").read_bytes()[:-9])
     assert "cut.jsonl:7: This line is damaged" in project.run("cache", "import", "cut.jsonl").err
+
+
+@pytest.mark.usefixtures("stored")
+def test_a_file_that_is_no_export_is_not_imported(project):
     assert "no export" in project.run("cache", "import", "skill.yaml").err
+
+
+@pytest.mark.usefixtures("stored")
+def test_an_export_overwrites_no_other_file(project):
     assert "would be overwritten" in project.run("cache", "export", "run", "skill.yaml").err
 
 
-def test_pruning_goes_by_age_and_spares_named_runs(project):
+@shared_run
+def two_runs(project):
     project.suite(2)
     project.compare("--out", "run")
     project.compare("--seed", 1)
+
+
+@pytest.mark.usefixtures("two_runs")
+def test_pruning_needs_an_age(project):
     assert project.run("cache", "prune").code == 2
+
+
+@pytest.mark.usefixtures("two_runs")
+def test_pruning_spares_what_is_younger_than_the_age(project):
     assert project.run("cache", "prune", "--older-than", 1, "--json").json["entries"] == 0
+
+
+@pytest.mark.usefixtures("two_runs")
+def test_pruning_spares_a_named_run(project):
     project.run("cache", "prune", "--older-than", 0, "--keep", "run")
     assert "18 replies" in project.run("cache").out
     assert project.compare("--offline").code == 0
+
+
+@pytest.mark.usefixtures("two_runs")
+def test_pruning_at_age_zero_empties_the_cache(project):
     project.run("cache", "prune", "--older-than", 0)
     assert "empty" in project.run("cache").out
 
@@ -100,7 +135,7 @@ def test_a_damaged_cache_is_filled_again_from_a_run(project):
 
 @pytest.mark.parametrize("full", ["cache", "run"])
 def test_a_full_disk_is_named_and_loses_no_finished_trial(project, full):
-    """On a small file system, which is then copied to a large one."""
+    """The run is made on a small file system, which is then copied to a large one."""
     Path(full).mkdir()
     command = shlex.join([sys.executable, "-m", "skilleval", "compare", "skill.yaml", "suite.yaml"])
     command += f" {shlex.join(project.model)} --out run --cache-dir cache"
@@ -125,28 +160,48 @@ def test_a_full_disk_is_named_and_loses_no_finished_trial(project, full):
     assert len(project.trials("run")) > 5
     project.run("cache", "import", "run", "--cache-dir", "cache")
     assert project.compare("--cache-dir", "cache").code == 0
-    assert len(project.server.calls) <= 270 + 8 * (full == "run")
+    calls_in_flight = 8 if full == "run" else 0
+    assert len(project.server.calls) <= 270 + calls_in_flight
 
 
-def test_offline_repeats_a_refusal_and_replaces_no_finished_run_with_a_miss(project):
+@shared_run
+def refused_once(project):
+    """Runs a comparison in which one case is refused, and returns its rows."""
     honest = project.server.script
     project.server.script = lambda c: Fault(400) if c.skilled and c.number == 3 else honest(c)
-    first = project.compare("--out", "run").json["comparisons"]
-    assert project.compare("--offline").json["comparisons"] == first != []
+    return project.compare("--out", "run").json["comparisons"]
+
+
+def test_offline_repeats_a_refusal(project, refused_once):
+    assert project.compare("--offline").json["comparisons"] == refused_once != []
+
+
+def test_an_offline_miss_replaces_no_finished_run(project, refused_once):
     assert project.compare("--offline", "--seed", 1, "--out", "run").code == 3
-    assert project.run("report", "run", "--json").json["comparisons"] == first
+    assert project.run("report", "run", "--json").json["comparisons"] == refused_once
 
 
-def test_a_damaged_row_spoils_no_export_and_is_taken_back_from_the_run(project):
+EXPORT = ("cache", "export", "run", "all.jsonl", "--cache-dir", "cache")
+
+
+@shared_run
+def good_export(project):
+    """Exports a run and then damages a row of its cache. Returns the export."""
     project.suite(2)
     project.compare("--out", "run", "--cache-dir", "cache")
-    export = ("cache", "export", "run", "all.jsonl", "--cache-dir", "cache")
-    project.run(*export)
+    project.run(*EXPORT)
     good = Path("all.jsonl").read_bytes()
     with sqlite3.connect("cache/cache.db") as db:
         db.execute("UPDATE Cache SET value = '{bro' WHERE rowid = 1")
-    assert project.run(*export).code == 2
-    assert Path("all.jsonl").read_bytes() == good
+    return good
+
+
+def test_a_damaged_row_spoils_no_earlier_export(project, good_export):
+    assert project.run(*EXPORT).code == 2
+    assert Path("all.jsonl").read_bytes() == good_export
+
+
+def test_a_damaged_row_is_taken_back_from_the_run(project, good_export):
     project.run("cache", "import", "run", "--cache-dir", "cache")
-    assert project.run(*export).code == 0
-    assert Path("all.jsonl").read_bytes() == good
+    assert project.run(*EXPORT).code == 0
+    assert Path("all.jsonl").read_bytes() == good_export

@@ -2,7 +2,7 @@
 
 import json
 
-JUDGE = ("--judge-model", "judge", "--repeats", 1)
+from judging import JUDGE
 
 
 def test_check_quotes_real_conflicts_only(project):

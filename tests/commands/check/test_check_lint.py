@@ -1,53 +1,27 @@
 """The `check` command lints every skill in a tree."""
 
-import json
-
 import pytest
-from server import MARK, judged
-
-SKILL = f"""---
-name: notes
-description: Use when: the user has notes. Not for poems.
-argument-hint: [file] [style]
-x-unknown: {{a: 1}}
----
-# Notes
-## Rules
-{MARK} Reply in a list. See [the guide](references/guide.md).
-## Tone
-Plain.
-"""
+from notes_skill import folder, run
+from sharing import shared_run
 
 
-def folder(project, evals):
-    project.write("notes/SKILL.md", SKILL)
-    project.write("notes/references/guide.md", "GUIDE text")
-    project.write(
-        "notes/evals/evals.json", evals if isinstance(evals, str) else json.dumps(evals, indent=1)
-    )
-
-
-def run(project, command="compare", *flags):
-    arguments = (command, "notes", *project.model, "--judge-model", "judge", "--repeats", 1)
-    return project.run(*arguments, *flags, "--json")
-
-
-@pytest.fixture(autouse=True)
-def _answers(project):
-    project.server.script = judged(lambda call: "alpha" if call.skilled else "no")
-
-
-def test_check_lints_a_tree(project):
+@shared_run
+def files(project):
+    """Checks a good skill and a bad one, and returns the warnings of each file as one text."""
     folder(project, [{"query": "q", "should_trigger": True}])
     project.write(
         "deep/Other/SKILL.md",
         "---\nname: Bad_Name\n---\n[x](gone.md) `scripts/a.py`\n" + "x\n" * 600,
     )
-    files = {
+    return {
         file["path"]: " ".join(file["warnings"])
         for file in project.run("check", ".", "--json").json["files"]
     }
-    for words in (
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
         "when to use",
         "when not",
         "output format",
@@ -56,8 +30,17 @@ def test_check_lints_a_tree(project):
         "gone.md and scripts/a.py",
         "lower-case",
         "no `description`",
-    ):
-        assert words in files["deep/Other/SKILL.md"]
-        assert words not in files["notes/SKILL.md"]
+    ],
+)
+def test_a_flaw_is_named_only_in_the_skill_that_has_it(files, words):
+    assert words in files["deep/Other/SKILL.md"]
+    assert words not in files["notes/SKILL.md"]
+
+
+def test_front_matter_that_is_not_valid_yaml_is_named_with_its_line(files):
     assert "SKILL.md:3: `description` is not valid YAML" in files["notes/SKILL.md"]
+
+
+@pytest.mark.usefixtures("files")
+def test_compare_points_evals_of_triggering_alone_to_the_trigger_command(project):
     assert "skilleval trigger" in run(project).err

@@ -1,4 +1,4 @@
-"""Arms, controls, the report's contract, and the screen."""
+"""The `compare` command runs the arms under like conditions, and reports what differs."""
 
 import json
 from collections import Counter, defaultdict
@@ -6,30 +6,50 @@ from collections import Counter, defaultdict
 import pytest
 from rich.cells import cell_len
 from server import MARK, rates
+from sharing import shared_run
 
 from skilleval.experiment.controls import GENERIC
 
 
-def test_a_real_gain_is_reported_in_the_public_shape(project):
-    result = project.compare("--out", "run")
-    report = result.json
-    assert result.code == 0
+@shared_run
+def gain(project):
+    """Compares a skill that lifts the score from about 30% to about 90%."""
+    return project.compare("--out", "run")
+
+
+def test_a_finished_run_reports_its_format_calls_and_arms(gain):
+    report = gain.json
+    assert gain.code == 0
     assert report["format"] == 1
     assert report["complete"] is True
     assert report["calls"] == {"made": 270, "cached": 0, "retries": 0, "judge": 0}
     assert list(report["arms"]) == ["bare", "generic", "skill"]
-    skill = report["arms"]["skill"]
-    bare = report["arms"]["bare"]
-    row = result.row()
+
+
+def test_an_arm_reports_its_trials_and_its_score(gain):
+    skill = gain.json["arms"]["skill"]
     assert skill["trials"] == 90
     assert skill["unscored"] == 0
     assert skill["score"] == skill["metrics"]["right"] == pytest.approx(0.9, abs=0.1)
+
+
+def test_a_real_gain_is_better_with_its_interval_and_p_value(gain):
+    skill = gain.json["arms"]["skill"]
+    bare = gain.json["arms"]["bare"]
+    row = gain.row()
     assert row["cases"] == 30
     assert row["verdict"] == "better"
     assert row["delta"] == pytest.approx(skill["score"] - bare["score"])
     assert 0 < row["ci"][0] < row["delta"] < row["ci"][1]
     assert row["p"] <= row["p_adjusted"] < 0.001
-    assert result.row(stratum="edge")["cases"] == 9
+
+
+def test_each_stratum_has_a_row_of_its_own(gain):
+    assert gain.row(stratum="edge")["cases"] == 9
+
+
+def test_the_run_folder_holds_the_printed_report(project, gain):
+    report = gain.json
     assert json.loads((project.folder / "run/report.json").read_text()) == report
 
 
@@ -63,21 +83,37 @@ def test_harm_in_one_stratum_leads_the_where(project):
     assert "Fix the harm on irrelevant cases" in text
 
 
-def test_arms_differ_in_one_slot_and_share_seeds(project):
+@shared_run
+def calls(project):
+    """Returns the calls that four arms make, one at a time."""
     project.suite(6, lambda n: {"expected": "hidden-answer"})
     project.compare("--arms", "a,b,c,placebo", "--concurrency", 1, "--temperature", 0.3)
-    calls = project.server.calls
+    return project.server.calls
+
+
+def test_every_arm_gets_the_temperature_and_the_suite_s_system_prompt(calls):
+    for call in calls:
+        assert call.body["temperature"] == 0.3
+        assert call.system.startswith("Answer.")
+
+
+def test_no_call_gives_away_the_answer_or_the_arm_s_name(calls):
+    for call in calls:
+        for word in ("hidden-answer", "bare", "generic", "placebo", "skill"):
+            assert word not in json.dumps(call.body)
+
+
+def test_arms_share_seeds_and_differ_only_in_the_system_prompt(calls):
     by_seed = defaultdict(list)
     for call in calls:
         by_seed[call.seed].append(call)
-        assert call.body["temperature"] == 0.3
-        assert call.system.startswith("Answer.")
-        for word in ("hidden-answer", "bare", "generic", "placebo", "skill"):
-            assert word not in json.dumps(call.body)
     assert len(by_seed) == 6 * 3
     for group in by_seed.values():
         assert len({call.system for call in group}) == 4
         assert len({json.dumps({**call.body, "messages": call.user}) for call in group}) == 1
+
+
+def test_arms_are_interleaved(calls):
     # Interleaved: each arm is in every run of four calls, and each leads some.
     assert all(len({c.system for c in calls[n : n + 4]}) == 4 for n in range(0, 72, 4))
     assert len({call.system for call in calls[::4]}) == 4
@@ -92,12 +128,18 @@ def test_the_placebo_is_as_long_as_the_skill(project, text):
     assert sizes[False] == pytest.approx(sizes[True], rel=0.1)
 
 
-def test_a_suite_brings_its_own_generic_prompt_and_files(project):
-    project.write("notes/a.txt", "file text")
-    project.suite(1, lambda n: {"files": ["notes/a.txt"]}, generic="Try hard.")
+def test_a_suite_brings_its_own_generic_prompt(project):
+    project.suite(1, generic="Try hard.")
     project.compare("--repeats", 1)
     assert "Answer.\n\nTry hard." in {call.system for call in project.server.calls}
-    assert all(GENERIC not in c.system and "file text" in c.user for c in project.server.calls)
+    assert all(GENERIC not in call.system for call in project.server.calls)
+
+
+def test_a_case_s_files_reach_every_arm(project):
+    project.write("notes/a.txt", "file text")
+    project.suite(1, lambda n: {"files": ["notes/a.txt"]})
+    project.compare("--repeats", 1)
+    assert all("file text" in call.user for call in project.server.calls)
 
 
 def test_a_group_counts_once(project):
@@ -109,16 +151,31 @@ def test_a_group_counts_once(project):
     assert row["verdict"] == "inconclusive"
 
 
-def test_a_small_suite_keeps_its_two_claims_apart(project):
+@shared_run
+def five_cases(project):
+    """Compares a skill that mends four cases of five."""
     project.suite(5)
     project.server.script = lambda c: "yes" if c.number == 0 or c.skilled else "no"
-    result = project.compare()
-    row = result.row()
+    return project.compare()
+
+
+def test_a_small_suite_keeps_its_two_claims_apart(five_cases):
+    row = five_cases.row()
     assert row["verdict"] == "inconclusive"
     assert row["these_cases"] == "better"
     assert row["p"] == 2 / 2**4
     assert row["p_these_cases"] == 2 / 2**12
-    assert Counter(c["status"] for c in result.json["checks"]) == {"fixed": 4, "always passes": 1}
+
+
+def test_a_small_suite_tells_the_status_of_each_check(five_cases):
+    assert Counter(c["status"] for c in five_cases.json["checks"]) == {
+        "fixed": 4,
+        "always passes": 1,
+    }
+
+
+@pytest.mark.usefixtures("five_cases")
+def test_a_small_suite_s_screen_puts_its_scores_before_its_limits(project):
     text = project.compare(as_json=False).text
     order = ["scored 100%, against 20%", "these cases only", "3/3 fixed", "5 cases cannot tell"]
     assert sorted(order, key=text.index) == order
@@ -132,10 +189,18 @@ def test_a_small_suite_does_not_hide_a_loss_to_a_general_prompt(project):
     assert "Next: Use a general prompt instead" in text
 
 
-def test_the_screen_fits_and_answers_in_order(project):
-    lines = project.compare(as_json=False).out.splitlines()
+@shared_run
+def lines(project):
+    """Returns the lines that a comparison prints."""
+    return project.compare(as_json=False).out.splitlines()
+
+
+def test_the_screen_fits_a_terminal(lines):
     assert len(lines) <= 32
     assert max(map(cell_len, lines)) <= 80
+
+
+def test_the_screen_answers_its_questions_in_order(lines):
     order = [
         "Does it help? Yes",
         "Where?",
@@ -144,4 +209,7 @@ def test_the_screen_fits_and_answers_in_order(project):
         "Next:",
     ]
     assert sorted(order, key="\n".join(lines).index) == order
+
+
+def test_the_screen_draws_its_intervals(lines):
     assert sum("●" in line for line in lines) == 6

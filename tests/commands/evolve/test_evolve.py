@@ -1,3 +1,5 @@
+"""The `evolve` command edits a skill, and keeps only the edits that prove themselves."""
+
 import re
 import signal
 import subprocess
@@ -6,15 +8,9 @@ from pathlib import Path
 
 import pytest
 from conftest import finish, tool
-from hypothesis import assume, given
-from hypothesis import strategies as st
 from players import KNOCK, WRAP, Editor, by_model, chests, one_turn, played, player, sent_to
 from server import MARK, Fault, calls, chance
-
-from skilleval.core.errors import InputError
-from skilleval.inputs.findings import Findings
-from skilleval.inputs.revise import editable, revised
-from skilleval.inputs.skill import parse_skill
+from sharing import shared_run
 
 FLAGS = ("--editor-model", "editor", "--repeats", 1)
 TIN = {"glass": lambda n: False}
@@ -29,43 +25,91 @@ def fates(result):
     return [(each["edit"]["text"], each["fate"]) for each in result.json["evolve"]["edits"]]
 
 
-def test_a_good_edit_is_promoted_by_local_replay_and_tested_unseen(project):
+ORIGINAL = (
+    "# Mine.\nname: helper\nsections:\n  rule: |\n    Go up.\n\n  # Why.\n  tone: Be brief.\n"
+)
+
+
+@shared_run
+def promotion(project):
+    """Evolves a skill that lacks one rule, with an editor that finds the rule."""
     chests(project, 30, **TIN)
-    original = (
-        "# Mine.\nname: helper\nsections:\n  rule: |\n    Go up.\n\n  # Why.\n  tone: Be brief.\n"
-    )
-    project.write("skill.yaml", original)
+    project.write("skill.yaml", ORIGINAL)
     project.server.script = by_model(editor=Editor())
-    result = evolve(project)
-    made = result.json["evolve"]
+    return evolve(project)
+
+
+def test_a_good_edit_is_promoted(promotion):
+    made = promotion.json["evolve"]
     assert made["promoted"] == 1
-    assert fates(result) == [(KNOCK, "promoted")]
+    assert fates(promotion) == [(KNOCK, "promoted")]
     assert made["epochs"] == 2
-    assert [result.row(name)["verdict"] for name in ("previous", "bare")] == ["better"] * 2
-    assert Path("skill.yaml").read_text() == original
-    assert Path(made["skill"]).read_text() == original.replace("up.\n", f"up.\n    {KNOCK}\n")
+
+
+def test_the_evolved_skill_is_tested_against_the_original_and_no_skill(promotion):
+    assert [promotion.row(name)["verdict"] for name in ("previous", "bare")] == ["better"] * 2
+
+
+@pytest.mark.usefixtures("promotion")
+def test_the_original_skill_is_left_alone():
+    assert Path("skill.yaml").read_text() == ORIGINAL
+
+
+def test_the_evolved_skill_keeps_the_original_s_layout(promotion):
+    made = promotion.json["evolve"]
+    assert Path(made["skill"]).read_text() == ORIGINAL.replace("up.\n", f"up.\n    {KNOCK}\n")
+
+
+def test_the_diff_shows_the_edit(promotion):
+    made = promotion.json["evolve"]
     assert f"\n+    {KNOCK}\n" in Path(made["diff_file"]).read_text()
-    assert result.err.index("Plan: 4 epochs") < result.err.index("Running")
+
+
+def test_the_plan_is_told_before_the_run(promotion):
+    assert promotion.err.index("Plan: 4 epochs") < promotion.err.index("Running")
+
+
+def test_the_cases_are_split_in_three_parts(promotion):
+    made = promotion.json["evolve"]
 
     parts = [set(made[f"{part}_cases"]) for part in ("training", "validation", "test")]
     assert list(map(len, parts)) == [12, 9, 9]
     assert len(set.union(*parts)) == 30
+
+
+def test_the_editor_sees_only_the_training_cases(project, promotion):
+    training = set(promotion.json["evolve"]["training_cases"])
     seen = {f"c{n}" for c in sent_to(project, "editor") for n in re.findall(r"toy(\d+)", c.user)}
-    assert seen == parts[0]
+    assert seen == training
+
+
+def test_a_replay_restores_the_steps_before_the_failure(project, promotion):
+    made = promotion.json["evolve"]
 
     # The model is first called at the step in question, with two actions restored.
     seeds = {trial["seed"] for trial in project.trials("run/stages/1-E1-replay1")}
     depths = [len(played(call)) for call in sent_to(project, "scripted") if call.seed in seeds]
     assert sorted(depths) == [2] * 6 + [3] * 3 + [4] * 3
     assert made["steps"] == {"played": 12, "saved": 12, "replays": 6, "whole": 0, "diverged": 0}
+
+
+@pytest.mark.usefixtures("promotion")
+def test_the_page_links_an_edit_to_its_replays(project):
     page = project.run("report", "run", "--format", "html").out
     assert re.search(rf'href="#E1">[^<]*{KNOCK}.*id="E1".*lid jams.*with the edit', page, re.S)
+
+
+@pytest.mark.usefixtures("promotion")
+def test_the_report_tells_the_gain_and_the_steps_saved(project):
     text = project.run("report", "run").text
     assert "Did it get better? Yes" in text
     assert "saved 12 of 24 steps (50%)" in text
 
 
-def test_an_ignored_rule_is_rejected_and_a_half_right_one_is_repaired(project):
+@shared_run
+def two_tries(project):
+    """The editor writes a rule that the model ignores, and one that is half right."""
+
     def agent(call):
         if "Wrap it." in call.system and played(call)[2:] == [] and played(call)[1:]:
             return "wrap"
@@ -74,10 +118,17 @@ def test_an_ignored_rule_is_rejected_and_a_half_right_one_is_repaired(project):
     chests(project, 30, **TIN)
     editor = Editor(knock=("Be polite.", "Wrap it."), revisions={"Wrap it.": KNOCK})
     project.server.script = by_model(agent, editor=editor)
-    result = evolve(project, "--epochs", 1)
-    made = result.json["evolve"]
-    assert fates(result) == [("Be polite.", "rejected"), (KNOCK, "promoted")]
+    return evolve(project, "--epochs", 1)
+
+
+def test_an_ignored_rule_is_rejected(two_tries):
+    made = two_tries.json["evolve"]
+    assert fates(two_tries) == [("Be polite.", "rejected"), (KNOCK, "promoted")]
     assert "acted just as it did without" in made["edits"][0]["reason"]
+
+
+def test_a_half_right_rule_is_repaired(two_tries):
+    made = two_tries.json["evolve"]
     checks = [(check["edit"]["text"], check["verdict"]) for check in made["edits"][1]["checks"]]
     assert checks == [("Wrap it.", "reflect"), (KNOCK, "accept")]
     assert made["reflections"] == 1
@@ -126,23 +177,43 @@ def test_an_edit_that_mends_its_steps_and_harms_other_cases_is_rejected(project)
     assert fates(evolve(project, "--epochs", 1, "--seed", 1))[0] == ("Flip.", "rejected")
 
 
-def test_too_few_cases_is_not_a_rejection(project):
+@shared_run
+def unconfirmed(project):
+    """Evolves a SKILL.md folder by an edit that helps too few validation cases to tell."""
     chests(project, 30)
     project.write(
         "helper/SKILL.md", f"---\nname: helper\n---\n## Rule\n\n{KNOCK}\n\n## End\n\nBye.\n"
     )
     project.write("helper/notes.md", "Notes.")
     project.server.script = by_model(editor=Editor())
-    result = evolve(project, "--epochs", 2, skill="helper")
-    made = result.json["evolve"]
-    assert fates(result) == [(WRAP, "too few cases to tell")]
+    return evolve(project, "--epochs", 2, skill="helper")
+
+
+def test_too_few_cases_is_not_a_rejection(unconfirmed):
+    made = unconfirmed.json["evolve"]
+    assert fates(unconfirmed) == [(WRAP, "too few cases to tell")]
     assert made["promoted"] == 0
     assert "9 validation cases are too few to tell" in made["no_change"]
+
+
+def test_an_unconfirmed_edit_stays_out_of_the_evolved_skill(unconfirmed):
+    made = unconfirmed.json["evolve"]
     assert Path(made["skill"], "SKILL.md").read_text() == Path("helper/SKILL.md").read_text()
+
+
+def test_an_unconfirmed_edit_is_written_apart_with_the_skill_s_files(unconfirmed):
+    made = unconfirmed.json["evolve"]
     working = Path(made["unconfirmed"], "SKILL.md").read_text()
     assert re.search(f"# Unconfirmed.*{KNOCK}\n{WRAP}\n\n## End", working, re.S)
     assert Path(made["unconfirmed"], "notes.md").read_text() == "Notes."
-    assert result.row("previous", arm="unconfirmed")["delta"] > 0
+
+
+def test_an_unconfirmed_skill_is_tested_too(unconfirmed):
+    assert unconfirmed.row("previous", arm="unconfirmed")["delta"] > 0
+
+
+@pytest.mark.usefixtures("unconfirmed")
+def test_no_carry_over_validates_each_epoch_s_edits_alone(project):
     apart = evolve(project, "--epochs", 2, "--no-carry-over", skill="helper").json["evolve"]
     assert [each["edits"] for each in apart["validations"]] == [["E1"], ["E2"]]
 
@@ -206,9 +277,13 @@ def test_an_editor_with_nothing_usable_ends_in_no_change(project, reply, cause):
     assert cause in made["no_change"]
 
 
-def test_a_small_suite_is_refused_and_the_plan_shows_the_power(project):
+def test_a_small_suite_is_refused_before_any_call(project):
     project.suite(40, lambda n: {"group": f"g{n // 2}"})
     assert "at least 30 cases, and this has 20" in evolve(project).err
+    assert project.server.calls == []
+
+
+def test_the_plan_shows_the_power_with_no_call(project):
     project.suite(90)
     plan = evolve(project, "--plan", "--epochs", 1, "--repeats", 3).json
     assert 0.15 < plan["power"] < 0.3
@@ -235,7 +310,9 @@ def test_a_workspace_is_restored_without_the_model(project):
     assert made["steps"]["whole"] == 0
 
 
-def test_a_prefix_that_comes_out_otherwise_is_replayed_whole(project):
+@shared_run
+def diverged(project):
+    """Evolves a skill in a world that never shows the same thing twice."""
     project.write(
         "noisy.py",
         "import random\nfrom skilleval.environments.chests import Chests\n"
@@ -244,12 +321,19 @@ def test_a_prefix_that_comes_out_otherwise_is_replayed_whole(project):
     chests(project, 30, **TIN)
     project.write("suite.yaml", Path("suite.yaml").read_text().replace("chests", "noisy.py:Noisy"))
     project.server.script = by_model(editor=Editor())
-    result = evolve(project, "--epochs", 1)
-    made = result.json["evolve"]
+    return evolve(project, "--epochs", 1)
+
+
+def test_a_prefix_that_comes_out_otherwise_is_replayed_whole(diverged):
+    made = diverged.json["evolve"]
     assert made["promoted"] == 1
     assert made["steps"]["saved"] == 0
     assert made["steps"]["diverged"] == 6
-    assert result.warned("Some replays played the whole trial")
+    assert diverged.warned("Some replays played the whole trial")
+
+
+@pytest.mark.usefixtures("diverged")
+def test_a_rerun_of_whole_replays_makes_no_call(project):
     assert evolve(project, "--epochs", 1).json["calls"]["made"] == 0
 
 
@@ -267,10 +351,9 @@ def test_it_resumes_after_a_budget_and_a_kill_to_the_same_result(project):
     process = project.spawn(
         "evolve", "skill.yaml", "suite.yaml", *project.model, *FLAGS, "--out", "run"
     )
-    while (
-        not any("replays" in call.user for call in project.server.calls[:])
-        and process.poll() is None
-    ):
+    while process.poll() is None:
+        if any("replays" in call.user for call in list(project.server.calls)):
+            break
         time.sleep(0.01)
     process.send_signal(signal.SIGKILL)
     assert finish(process).code == -9
@@ -283,7 +366,7 @@ def test_it_resumes_after_a_budget_and_a_kill_to_the_same_result(project):
 
 
 def test_useless_edits_are_seldom_promoted(project):
-    """A few seeds; benchmarks/useless_edits.py runs many."""
+    """This tries a few seeds. benchmarks/useless_edits.py tries many."""
 
     def noisy(call):
         return "yes" if chance(call.system, call.user, call.seed) < 0.5 else "no"
@@ -293,56 +376,6 @@ def test_useless_edits_are_seldom_promoted(project):
     runs = [evolve(project, "--seed", n, "--no-replay").json["evolve"] for n in range(8)]
     assert sum(len(run["validations"]) for run in runs) >= 30
     assert sum(run["promoted"] > 0 for run in runs) <= 1
-
-
-SOURCES = [
-    ("s.yaml", "name: s\nsections:\n  a: One.  # c\n  b: |\n    Two.\nversion: 1.10"),
-    ("s.yaml", "{name: s, sections: {a: One., b: 010}}"),
-    ("s.yaml", "name: s\ninstructions: |\n  ## a\n  One.\n\n  ## b\n  Two.\npriority: 2\n"),
-    ("s.md", "---\nname: s\n---\n\n## a\nOne.\n\n## b\nTwo."),
-]
-
-
-@given(st.sampled_from(SOURCES), st.sampled_from("abc"), st.text("ab :#-'\"\n\té中{", max_size=20))
-def test_a_revised_skill_reads_back_as_it_was_tested(source, name, text):
-    skill = parse_skill(source[1], Findings(Path(source[0])))
-    try:
-        new = revised(skill, name, f"{editable(skill).get(name, '')}\nNew{text}")
-    except InputError:
-        assume(False)
-    again = parse_skill(new.source, Findings(Path(source[0])))
-    assert again.sections == new.sections
-    assert again.priority == skill.priority
-    whole = "\n".join(editable(new).values())
-    assert all(old in whole for old in editable(skill).values())
-    assert f"New{text}".split() == whole[whole.index("New") :].split()[: len(f"New{text}".split())]
-
-
-def test_an_author_learns_which_change_hurt(project):
-    def agent(call):
-        right = MARK in call.system and "Guess." not in call.system
-        return "yes" if right and (call.number % 2 or "Check." in call.system) else "no"
-
-    project.suite(60)
-    project.server.script = agent
-    project.skill(
-        "old.yaml", rule=f"Follow the {MARK}.", tone="Be brief.", care="Go on.", gone="Hi."
-    )
-    project.skill(main=f"Follow the {MARK}.", tone="Guess.", care="Check.", new="Anything.")
-    result = project.study("ablate", "--against", "old.yaml", "--repeats", 1)
-    verdicts = {each["name"]: each["verdict"] for each in result.json["changes"]}
-    assert verdicts == {
-        "main": "harmless",
-        "tone": "hurts",
-        "care": "helps",
-        "new": "harmless",
-        "no gone": "harmless",
-    }
-    project.suite(4)
-    text = project.study("ablate", "--against", "old.yaml", "--repeats", 8, as_json=False).text
-    assert "Hurts: tone (these cases only)." in text
-    assert "Undo tone" in text
-    assert "has changed" in project.study("ablate", "--against", "skill.yaml").err
 
 
 def test_a_gain_that_wipes_out_a_small_stratum_is_not_promoted(project):
@@ -367,23 +400,31 @@ def test_the_lead_says_when_no_skill_does_better(project):
     assert lead in project.run("report", "run").text
 
 
-def test_long_answers_are_told_apart_and_a_refused_trial_is_left_out(project):
+@shared_run
+def long_answers(project):
+    """The answers differ only in their middle, and the first replay is refused."""
+
     def agent(call):
-        refused = "More." in call.system and not any(
-            "More." in c.system for c in project.server.calls[:-1]
-        )
-        return (
-            Fault(400)
-            if refused
-            else "x" * 9000 + ("yes" if "More." in call.system else "no") + "x" * 9000
-        )
+        edited = "More." in call.system
+        edited_before = any("More." in earlier.system for earlier in project.server.calls[:-1])
+        if edited and not edited_before:
+            return Fault(400)
+        padding = "x" * 9000
+        return padding + ("yes" if edited else "no") + padding
 
     project.suite(30, metrics={"right": {"type": "contains"}})
     project.server.script = by_model(agent, editor=one_turn(lambda call: [{"text": "More."}]))
-    result = evolve(project, "--epochs", 1, "--concurrency", 1)
-    (edit,) = result.json["evolve"]["edits"]
+    return evolve(project, "--epochs", 1, "--concurrency", 1)
+
+
+def test_a_refused_replay_is_left_out(long_answers):
+    (edit,) = long_answers.json["evolve"]["edits"]
     assert edit["fate"] == "promoted"
-    assert result.warned("unscored, and left out")
+    assert long_answers.warned("unscored, and left out")
+
+
+def test_the_editor_sees_where_long_answers_differ(long_answers):
+    (edit,) = long_answers.json["evolve"]["edits"]
     assert ["yes" in each["edited"] for each in edit["checks"][0]["replays"]] == [True, True]
 
 
@@ -400,14 +441,27 @@ def test_words_that_stand_in_a_provisional_edit_too_are_edited_where_meant(proje
     assert "Answer in English." in written
 
 
-def test_the_diff_applies_to_a_windows_file_and_an_earlier_result_is_kept(project):
+@shared_run
+def windows_edit(project):
+    """Evolves a skill that has a byte order mark and Windows line ends."""
     chests(project, 30, **TIN)
     project.write("skill.yaml", "\ufeffname: helper\r\nsections:\r\n  rule: |\r\n    Go.")
     project.server.script = by_model(editor=Editor())
-    made = evolve(project, "--epochs", 1).json["evolve"]
-    subprocess.run([tool("git"), "apply", made["diff_file"]], check=True, capture_output=True)
-    assert Path("skill.yaml").read_bytes() == Path(made["skill"]).read_bytes()
+    return evolve(project, "--epochs", 1).json["evolve"]
+
+
+def test_the_diff_applies_to_a_windows_file(windows_edit):
+    subprocess.run(
+        [tool("git"), "apply", windows_edit["diff_file"]], check=True, capture_output=True
+    )
+    assert Path("skill.yaml").read_bytes() == Path(windows_edit["skill"]).read_bytes()
     assert Path("skill.yaml").read_bytes().endswith(f"{KNOCK}\r\n".encode())
+
+
+def test_an_earlier_result_is_kept(project, windows_edit):
+    subprocess.run(
+        [tool("git"), "apply", windows_edit["diff_file"]], check=True, capture_output=True
+    )
     project.write("run/evolved/notes.txt", "Mine.")
     evolve(project, "--epochs", 1)
     assert [path.read_text() for path in Path("run").rglob("notes.txt")] == ["Mine."]

@@ -1,4 +1,4 @@
-"""The gate, in real git repositories."""
+"""The `gate` command holds a change to the old version, in real git repositories."""
 
 import json
 import os
@@ -13,6 +13,7 @@ import yaml
 from conftest import ROOT, tool
 from repository import commit, git, outcome, reasons
 from server import MARK, Answer, Fault, chance
+from sharing import shared_run
 
 
 def edit(project, script=lambda call: "yes"):
@@ -48,30 +49,59 @@ def test_a_harmless_edit_passes_on_enough_cases(project):
     assert junit_states("out/junit.xml") == ["ok"]
 
 
-def test_an_inconclusive_gate_says_what_it_can(project, monkeypatch):
+@shared_run
+def inconclusive(project):
+    """Gates a harmless edit on too few cases for a pass."""
     commit()
     edit(project)
-    result = gate(project, "--junit", "junit.xml")
-    found = result.json["gate"]
-    assert outcome(result) == (0, "inconclusive")
+    return gate(project, "--junit", "junit.xml")
+
+
+def test_an_inconclusive_gate_says_what_it_could_have_shown(inconclusive):
+    found = inconclusive.json["gate"]
+    assert outcome(inconclusive) == (0, "inconclusive")
     assert found["harmless_pass_chance"] == 0
     assert found["cases_needed"] == 40
     assert 0.1 < found["detectable_drop"] < 0.25
+
+
+@pytest.mark.usefixtures("inconclusive")
+def test_an_inconclusive_gate_is_skipped_in_junit():
     assert junit_states("junit.xml") == ["skipped"]
-    assert "Warning: the gate" in result.err
+
+
+def test_an_inconclusive_gate_warns(inconclusive):
+    assert "Warning: the gate" in inconclusive.err
+
+
+@pytest.mark.usefixtures("inconclusive")
+def test_strict_fails_an_inconclusive_gate(project):
     assert outcome(gate(project, "--strict")) == (1, "inconclusive")
 
+
+@pytest.fixture
+def in_github_actions(project, monkeypatch, inconclusive):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", project.write("summary.md", "earlier\n"))
-    result = gate(project, "--markdown", "comment.md", as_json=False)
-    assert result.err.startswith("::warning title=skilleval::")
+    return gate(project, "--markdown", "comment.md", as_json=False)
+
+
+def test_an_inconclusive_gate_is_an_annotation_in_github_actions(in_github_actions):
+    assert in_github_actions.err.startswith("::warning title=skilleval::")
+
+
+@pytest.mark.usefixtures("in_github_actions")
+def test_the_comment_is_added_to_the_step_summary():
     assert Path("summary.md").read_text() == "earlier\n\n" + Path("comment.md").read_text()
+
+
+def test_the_screen_and_the_comment_explain_an_inconclusive_gate(in_github_actions):
     for words in ("INCONCLUSIVE", "What held?", "80% of the time", "about 40 cases"):
-        assert words in result.text
+        assert words in in_github_actions.text
         assert words in Path("comment.md").read_text()
 
 
-def test_worse_overall_fails(project):
+def test_a_drop_over_all_cases_fails(project):
     commit()
     edit(project, lambda call: "no" if call.number % 2 else "yes")
     result = gate(project, "--junit", "junit.xml")
@@ -97,17 +127,34 @@ def test_a_stratum_s_drop_is_not_hidden_by_a_gain_elsewhere(project, harmed, sta
     assert "irrelevant" in reasons(result)
 
 
-def test_five_cases_catch_a_gutted_skill(project):
+@shared_run
+def two_broken(project):
+    """Gates an edit that breaks two cases of five."""
     project.suite(5)
     commit()
     edit(project, lambda call: "no" if call.number < 2 else "yes")
-    result = gate(project, "--out", "run")
-    assert outcome(result) == (1, "fail")
-    found = [(s["case"], s["before"], s["after"]) for s in result.json["gate"]["suspects"]]
+    return gate(project, "--out", "run")
+
+
+def test_five_cases_catch_a_gutted_skill(two_broken):
+    assert outcome(two_broken) == (1, "fail")
+    found = [(s["case"], s["before"], s["after"]) for s in two_broken.json["gate"]["suspects"]]
     assert found == [("c0", [10, 10], [0, 10]), ("c1", [10, 10], [0, 10])]
-    assert result.json["calls"]["made"] == 20 + 40
-    first, fresh = ({t["seed"] for t in project.trials(r)} for r in ("run", "run/stages/recheck"))
+
+
+def test_only_suspects_are_rechecked(two_broken):
+    assert two_broken.json["calls"]["made"] == 20 + 40
+
+
+@pytest.mark.usefixtures("two_broken")
+def test_suspects_are_rechecked_on_fresh_seeds(project):
+    first = {trial["seed"] for trial in project.trials("run")}
+    fresh = {trial["seed"] for trial in project.trials("run/stages/recheck")}
     assert not first & fresh
+
+
+@pytest.mark.usefixtures("two_broken")
+def test_the_recheck_can_be_limited_to_critical_cases(project):
     assert outcome(gate(project, "--recheck", "critical")) == (0, "inconclusive")
 
 
@@ -157,13 +204,23 @@ def test_a_critical_case_cannot_be_dodged(project, dodge):
     assert list(result.json["arms"]) == ["previous", "skill"]
 
 
-def test_unscored_trials_block_a_pass(project):
+@shared_run
+def unscored_case(project):
+    """The provider refuses the new version on one critical case."""
     project.suite(60, lambda n: {"critical": n == 7})
     commit()
     edit(project, lambda call: Fault(400) if call.number == 7 else "yes")
+
+
+@pytest.mark.usefixtures("unscored_case")
+def test_an_unscored_critical_case_blocks_a_pass(project):
     result = gate(project, "--margin", 0.2)
     assert outcome(result) == (0, "inconclusive")
     assert reasons(result) == "A critical case has unscored trials: c7."
+
+
+@pytest.mark.usefixtures("unscored_case")
+def test_unscored_trials_that_could_hide_a_drop_block_a_pass(project):
     assert "given the unscored trials" in reasons(gate(project))
 
 
@@ -175,9 +232,15 @@ def test_an_incomplete_run_exits_3(project):
     assert outcome(result) == (3, "inconclusive")
     assert result.json["comparisons"] == []
     assert junit_states("junit.xml") == ["error"]
-    # The first stage is whole, and its suspects cannot be rechecked.
-    edit(project, lambda call: "no" if len(project.server.answered) <= 25 else Fault(400))
-    assert "In the stage recheck" in reasons(result := gate(project))
+
+
+def test_a_recheck_that_cannot_be_run_exits_3(project):
+    project.suite(5)
+    commit()
+    # The 20 trials of the first stage are answered, and the new version's later ones are not.
+    edit(project, lambda call: "no" if len(project.server.answered) < 20 else Fault(400))
+    result = gate(project, "--concurrency", 1)
+    assert "In the stage recheck" in reasons(result)
     assert outcome(result) == (3, "inconclusive")
 
 
@@ -190,12 +253,19 @@ def test_different_model_versions_make_it_incomplete(project):
     assert "different model versions" in reasons(result)
 
 
-def test_limits_and_floors(project):
+@shared_run
+def half_right(project):
+    """Both versions score 50%, and the new one is longer."""
     project.suite(40)
     commit()
     edit(project)
     project.server.script = lambda call: "yes" if call.number % 2 else "no"
-    for flags, status in [
+    gate(project)
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [
         (("--limit", "tokens=1000", "--limit", "latency=60", "--floor", "right=50%"), "pass"),
         (("--limit", "tokens=10"), "fail"),
         (("--limit", "tokens=+5%"), "fail"),
@@ -203,9 +273,20 @@ def test_limits_and_floors(project):
         (("--limit", "cost=1"), "inconclusive"),
         (("--limit", "cost=0.001", "--input-price", 100, "--output-price", 100), "fail"),
         (("--floor", "score=0.6"), "fail"),
-    ]:
-        assert gate(project, *flags).json["gate"]["status"] == status, flags
+    ],
+)
+@pytest.mark.usefixtures("half_right")
+def test_limits_and_floors_decide_the_status(project, flags, status):
+    assert gate(project, *flags).json["gate"]["status"] == status
+
+
+@pytest.mark.usefixtures("half_right")
+def test_a_misspelt_floor_gets_a_suggestion(project):
     assert "Did you mean 'right'?" in gate(project, "--floor", "rihgt=0.5").err
+
+
+@pytest.mark.usefixtures("half_right")
+def test_a_limit_in_percent_needs_a_sign(project):
     assert gate(project, "--limit", "tokens=20%").code == 2
 
 
@@ -218,27 +299,53 @@ def test_a_new_skill_is_gated_against_bare(project):
     assert result.row("bare")["verdict"] == "worse"
 
 
-def test_against_a_path_or_a_saved_run(project):
+@shared_run
+def old_versions(project):
+    """Keeps the old version as a file and as a saved run, and then breaks the skill."""
     project.suite(8)
     project.write("old.yaml", Path("skill.yaml").read_text())
     project.server.script = lambda call: "yes"
     project.compare("--out", "saved", "--arms", "bare,skill")
     edit(project, lambda call: "no")
-    for against in ("saved", "old.yaml"):
-        assert outcome(project.study("gate", "--against", against)) == (1, "fail")
+
+
+@pytest.mark.parametrize("against", ["saved", "old.yaml"])
+@pytest.mark.usefixtures("old_versions")
+def test_the_old_version_can_be_a_path_or_a_saved_run(project, against):
+    assert outcome(project.study("gate", "--against", against)) == (1, "fail")
+
+
+@pytest.mark.usefixtures("old_versions")
+def test_a_saved_run_of_another_model_is_refused(project):
     other = project.study("gate", "--against", "saved", "--model", "other")
     assert other.code == 2
     assert "Give --model scripted" in other.err
+
+
+@pytest.mark.usefixtures("old_versions")
+def test_a_saved_run_of_another_suite_is_refused(project):
     project.suite(9)
     assert "another suite" in project.study("gate", "--against", "saved").err
 
 
-def test_a_ref_that_is_not_there_gets_its_fix(project, monkeypatch):
+def test_a_ref_outside_a_repository_is_refused(project):
     assert "git cannot look it up" in gate(project).err
+
+
+@pytest.fixture
+def two_commits(project):
     commit()
     edit(project)
     commit()
+
+
+@pytest.mark.usefixtures("two_commits")
+def test_a_misspelt_ref_gets_its_fix(project):
     assert "Check the name" in project.study("gate", "--against", "mian").err
+
+
+@pytest.mark.usefixtures("two_commits")
+def test_a_ref_that_a_shallow_clone_lacks_gets_its_fix(project, monkeypatch):
     git("clone", "--depth", "1", project.folder.as_uri(), "../shallow")
     monkeypatch.chdir("../shallow")
     result = project.study("gate", "--against", "HEAD~1")
@@ -246,16 +353,24 @@ def test_a_ref_that_is_not_there_gets_its_fix(project, monkeypatch):
     assert "fetch-depth: 0" in result.err
 
 
-def test_a_changed_file_that_no_run_shows_blocks_a_pass(project):
+@pytest.fixture
+def arguments(project):
+    """Commits a skill with a file of notes, and returns the arguments that gate it."""
     project.suite(40)
     project.write("pack/SKILL.md", "---\nname: pack\n---\nSee notes.md.\n")
     project.write("pack/notes.md", "old")
     commit()
     project.server.script = lambda call: "yes"
-    arguments = ("gate", "pack", "suite.yaml", "--against", "main", *project.model, "--json")
+    return ("gate", "pack", "suite.yaml", "--against", "main", *project.model, "--json")
+
+
+def test_a_file_that_git_ignores_is_no_change(project, arguments):
     project.write(".gitignore", "*.log")
     project.write("pack/run.log", "ignored")
     assert project.run(*arguments).json["gate"]["unchanged"]
+
+
+def test_a_changed_file_that_no_run_shows_blocks_a_pass(project, arguments):
     project.write("pack/notes.md", "new")
     result = project.run(*arguments, "--repeats", 1)
     assert outcome(result) == (0, "inconclusive")
@@ -273,22 +388,46 @@ def many_skills(project):
     project.write("skills/worse.yaml", {"name": "worse", "sections": {"a": "NEW"}})
 
 
-def test_many_skills_in_one_call(project):
+def gate_many(project, *arguments):
+    return project.run("gate", *arguments, "--against", "main", *project.model, "--json")
+
+
+@shared_run
+def one_worse(project):
+    """Gates a folder of three skills, of which one was changed for the worse."""
     many_skills(project)
-    flags = ("--against", "main", *project.model, "--json")
-    result = project.run("gate", "skills", "my suites", *flags, "--junit", "junit.xml")
-    assert outcome(result) == (1, "fail")
-    made = {each["skill"]["name"]: each["calls"]["made"] for each in result.json["skills"]}
+    return gate_many(project, "skills", "my suites", "--junit", "junit.xml")
+
+
+def test_one_worse_skill_fails_a_folder(one_worse):
+    assert outcome(one_worse) == (1, "fail")
+
+
+def test_unchanged_skills_of_a_folder_cost_no_call(one_worse):
+    made = {each["skill"]["name"]: each["calls"]["made"] for each in one_worse.json["skills"]}
     assert made == {"lonely": 0, "same": 0, "worse": 130}
+
+
+@pytest.mark.usefixtures("one_worse")
+def test_each_skill_of_a_folder_is_a_junit_case():
     assert junit_states("junit.xml")[:3] == ["ok", "ok", "failure"]
-    assert (
-        "--floor other=1"
-        in project.run("gate", "skills", "my suites", *flags, "--floor", "other=1").err
-    )
-    named = project.run("gate", "skills/same.yaml", "skills/worse.yaml", "suite.yaml", *flags)
+
+
+@pytest.mark.usefixtures("one_worse")
+def test_a_floor_on_a_metric_that_no_suite_has_is_refused(project):
+    assert "--floor other=1" in gate_many(project, "skills", "my suites", "--floor", "other=1").err
+
+
+@pytest.mark.usefixtures("one_worse")
+def test_several_named_skills_share_one_suite(project):
+    named = gate_many(project, "skills/same.yaml", "skills/worse.yaml", "suite.yaml")
     assert [each["gate"]["status"] for each in named.json["skills"]] == ["pass", "fail"]
+
+
+@pytest.mark.usefixtures("one_worse")
+def test_a_changed_skill_with_no_suite_is_named(project):
     project.write("skills/lonely.yaml", {"name": "lonely", "sections": {"a": "NEW"}})
-    assert "has no suite" in project.run("gate", "skills", "my suites", *flags).err
+    assert "has no suite" in gate_many(project, "skills", "my suites").err
 
 
 @pytest.mark.parametrize("paths", ["skills\nmy suites\n", "skills/worse.yaml suite.yaml"])
@@ -328,11 +467,16 @@ def test_the_documented_workflow_passes_actionlint(project):
     assert done.stdout == ""
 
 
-def test_a_skill_cannot_leave_a_folder_gate_unseen(project):
+def test_a_skill_that_was_emptied_stops_a_folder_gate(project):
     many_skills(project)
     arguments = ("gate", "skills", "my suites", "--against", "main", *project.model, "--json")
     project.write("skills/worse.yaml", "name: worse\n")
     assert "no instructions" in project.run(*arguments).err
+
+
+def test_a_skill_that_was_deleted_is_named_in_a_folder_gate(project):
+    many_skills(project)
+    arguments = ("gate", "skills", "my suites", "--against", "main", *project.model, "--json")
     Path("skills/worse.yaml").unlink()
     assert project.run(*arguments).warned("worse.yaml was deleted")
 
@@ -369,7 +513,13 @@ def test_a_mistaken_flag_destroys_no_input(project):
     assert MARK in Path("skill.yaml").read_text()
 
 
-def test_skill_md_folders_are_gated_on_their_own_evals_one_by_one_or_as_a_pack(project):
+def gate_folder(project, *arguments):
+    return gate_many(project, *arguments, "--repeats", 1)
+
+
+@pytest.fixture
+def evals(project):
+    """Commits two SKILL.md folders with the same evals, and returns those."""
     check = [{"type": "equals", "value": "yes"}]
     for name in ("one", "two"):
         project.write(f"skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: d\n---\nOld.\n")
@@ -377,18 +527,39 @@ def test_skill_md_folders_are_gated_on_their_own_evals_one_by_one_or_as_a_pack(p
         project.write(f"skills/{name}/evals/evals.json", json.dumps(evals))
     commit()
     edit(project, lambda call: "no")
-    flags = ("--against", "main", *project.model, "--repeats", 1, "--json")
-    assert project.run("gate", "skills", "--pack", *flags).json["gate"]["unchanged"]
+    return evals
+
+
+@pytest.fixture
+def second_broken(project, evals):
+    """Breaks the second skill, and deletes one of its two cases."""
     project.write("skills/two/SKILL.md", "---\nname: two\ndescription: d\n---\nNEW.\n")
     project.write("skills/two/evals/evals.json", json.dumps(evals[:1]))
-    each = project.run("gate", "skills", *flags)
+
+
+@pytest.mark.usefixtures("evals")
+def test_an_untouched_pack_is_unchanged(project):
+    assert gate_folder(project, "skills", "--pack").json["gate"]["unchanged"]
+
+
+@pytest.mark.usefixtures("second_broken")
+def test_each_skill_md_folder_is_gated_on_its_own_evals(project):
+    each = gate_folder(project, "skills")
     assert [(r["gate"]["status"], r["cases"]) for r in each.json["skills"]] == [
         ("pass", 0),
         ("fail", 2),
     ]
     assert each.json["warnings"] == []
-    assert outcome(project.run("gate", "skills/two", *flags)) == (1, "fail")
-    assert outcome(project.run("gate", "skills", "--pack", *flags)) == (1, "fail")
+
+
+@pytest.mark.usefixtures("second_broken")
+def test_one_skill_md_folder_is_gated_alone(project):
+    assert outcome(gate_folder(project, "skills/two")) == (1, "fail")
+
+
+@pytest.mark.usefixtures("second_broken")
+def test_skill_md_folders_are_gated_as_a_pack(project):
+    assert outcome(gate_folder(project, "skills", "--pack")) == (1, "fail")
 
 
 def test_two_versions_that_fail_everything_do_not_pass(project):

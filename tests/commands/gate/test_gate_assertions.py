@@ -2,13 +2,8 @@
 
 from pathlib import Path
 
+from judging import JUDGE, asserting
 from server import judged
-
-JUDGE = ("--judge-model", "judge", "--repeats", 1)
-
-
-def asserting(project, size, *texts):
-    project.suite(size, lambda n: {"assertions": list(texts)}, metrics={})
 
 
 def test_a_gate_rechecks_single_assertions(project):

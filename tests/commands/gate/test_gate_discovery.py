@@ -78,12 +78,18 @@ def test_evals_in_a_named_folder_go_to_the_skill_of_their_name(project):
     assert outcome(run_gate(project, "skills", "tests")) == (1, "fail")
 
 
-def test_other_commands_find_the_same_skills_and_evals(project):
+@pytest.fixture
+def linked(project):
+    """Commits a skill behind a link, its evals apart from it, and a workflow file."""
     write_skill(project, "lib/parcels")
     link(".agents/skills/parcels", "../../lib/parcels")
     write_evals(project, "evals/parcels/evals.json")
     project.write(".github/workflows/a.yml", "jobs: {a: {with: {input: x}}}\n")
     commit()
+
+
+@pytest.mark.usefixtures("linked")
+def test_check_finds_the_same_skills_and_evals(project):
     files = project.run("check", ".agents", ".github/..", "--json").json["files"]
     assert sorted(Path(each["path"]).name for each in files) == [
         "SKILL.md",
@@ -91,23 +97,35 @@ def test_other_commands_find_the_same_skills_and_evals(project):
         "skill.yaml",
         "suite.yaml",
     ]
-    for path in (".agents/skills/parcels", ".agents"):
-        result = project.run("compare", path, *project.model, "--repeats", 1, "--json")
-        assert result.json["cases"] == 8
-        assert result.row()["delta"] == 1
 
 
-@pytest.mark.parametrize(
-    "evals", [None, '{"evals": []}', '[{"query": "q", "should_trigger": true}]']
-)
-def test_a_changed_neighbour_with_no_cases_is_named_and_the_others_are_gated(project, evals):
+@pytest.mark.parametrize("path", [".agents/skills/parcels", ".agents"])
+@pytest.mark.usefixtures("linked")
+def test_compare_finds_the_same_skills_and_evals(project, path):
+    result = project.run("compare", path, *project.model, "--repeats", 1, "--json")
+    assert result.json["cases"] == 8
+    assert result.row()["delta"] == 1
+
+
+@pytest.fixture(params=[None, '{"evals": []}', '[{"query": "q", "should_trigger": true}]'])
+def neighbour(project, request):
+    """Guts a second skill, whose evals have no case that a gate can score."""
+    evals = request.param
     parcels(project)
     write_skill(project, "skills/labels", name="labels")
     if evals:
         project.write("skills/labels/evals/evals.json", evals)
     commit()
     write_skill(project, "skills/labels", GUTTED, name="labels")
+
+
+@pytest.mark.usefixtures("neighbour")
+def test_a_changed_neighbour_with_no_cases_blocks_a_pass(project):
     assert outcome(run_gate(project, "skills", "--strict")) == (1, "inconclusive")
+
+
+@pytest.mark.usefixtures("neighbour")
+def test_a_changed_neighbour_with_no_cases_is_named_and_the_others_are_gated(project):
     write_skill(project, "skills/parcels", GUTTED)
     result = run_gate(project, "skills")
     assert result.code == 1

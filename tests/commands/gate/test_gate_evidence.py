@@ -2,8 +2,14 @@
 
 from pathlib import Path
 
-from repository import commit, outcome, reasons, run_gate, write_evals, write_skill
-from server import Answer, calls
+from repository import (
+    commit,
+    outcome,
+    reasons,
+    run_gate,
+    with_unreadable_files,
+)
+from server import Answer
 
 CUT_OFF = Answer("Let me think", "length")
 ONCE = ("--repeats", 1)
@@ -33,17 +39,6 @@ def test_a_gate_does_not_pass_where_the_old_version_had_no_score_to_lose(project
     result = gate_on(project, lambda call: "yes" if call.number < 2 else "no")
     assert outcome(result) == (1, "inconclusive")
     assert "scores only 2%" in reasons(result)
-
-
-def with_unreadable_files(project, body):
-    write_skill(project, "parcels", body)
-    write_evals(project, "parcels/evals/evals.json", 80)
-    project.write("parcels/references/guide.md", "The rules.")
-    project.server.script = lambda call: (
-        calls("read_skill_file", name="parcels", path="guide.md")
-        if call.tools and not call.results
-        else "yes"
-    )
 
 
 def test_a_gate_does_not_pass_a_skill_whose_files_were_never_reached(project):

@@ -19,6 +19,7 @@ from repository import (
     write_skill,
 )
 from server import MARK, calls
+from sharing import shared_run
 
 SKILL = "skills/parcels"
 HARMLESS = f"Follow the {MARK}, please."
@@ -88,15 +89,25 @@ def test_what_a_python_metric_reads_is_as_it_was(repository, metric, file, befor
     assert result.json["gate"]["suite_changes"] == [f"edited {file}"]
 
 
-def test_a_metric_that_reads_the_change_from_the_working_folder_earns_no_pass(repository):
+@pytest.fixture
+def reads_working_folder(repository):
+    """Commits a metric that reads a file from the working folder."""
     repository.write(
         "metric.py", "def right(output):\n    return output in open('ok.txt').read()\n"
     )
     repository.write("ok.txt", "yes")
     repository.suite(60, metrics=IN_PYTHON)
     commit()
+
+
+@pytest.mark.usefixtures("reads_working_folder")
+def test_a_metric_that_reads_an_unchanged_file_lets_a_harmless_edit_pass(repository):
     edit_harmlessly(repository)
     assert outcome(gate(repository, "--strict")) == (0, "pass")
+
+
+@pytest.mark.usefixtures("reads_working_folder")
+def test_a_metric_that_reads_the_change_from_the_working_folder_earns_no_pass(repository):
     gut(repository)
     repository.write("ok.txt", "yes no")
     result = gate(repository, "--strict")
@@ -192,32 +203,63 @@ def test_a_change_cannot_hide_a_file_of_the_skill_by_calling_it_a_suite_s(reposi
     assert "format.json" in reasons(gate(repository))
 
 
-def test_a_new_suite_can_fail_the_gate_and_cannot_earn_its_pass(repository):
+@pytest.fixture
+def new_suite(repository):
+    """The change adds the suite."""
     Path("suite.yaml").unlink()
     commit()
     repository.suite(60)
+
+
+@pytest.mark.usefixtures("new_suite")
+def test_a_new_suite_cannot_earn_a_pass(repository):
     edit_harmlessly(repository)
     result = gate(repository)
     assert outcome(result) == (0, "inconclusive")
     assert "--accept-suite" in reasons(result)
+
+
+@pytest.mark.usefixtures("new_suite")
+def test_a_new_suite_that_is_accepted_can_earn_a_pass(repository):
+    edit_harmlessly(repository)
     assert outcome(gate(repository, "--accept-suite")) == (0, "pass")
+
+
+@pytest.mark.usefixtures("new_suite")
+def test_a_new_suite_can_fail_the_gate(repository):
     gut(repository)
     assert outcome(gate(repository)) == (1, "fail")
 
 
-def test_a_harmless_edit_passes_on_100_cases_beside_added_and_edited_ones(repository):
+@shared_run
+def more_cases(repository):
+    """The change edits the skill harmlessly, adds three cases and rewords one."""
     repository.suite(100)
     commit()
     edit_harmlessly(repository)
     repository.suite(103, lambda n: {"input": "reworded 0"} if n == 0 else {})
-    result = gate(repository, "--strict", "--out", "run")
-    found = result.json["gate"]
-    assert outcome(result) == (0, "pass")
-    assert result.json["cases"] == 100
+    return gate(repository, "--strict", "--out", "run")
+
+
+def test_a_harmless_edit_passes_on_the_100_cases_that_stood_before(more_cases):
+    assert outcome(more_cases) == (0, "pass")
+    assert more_cases.json["cases"] == 100
+
+
+def test_added_and_edited_cases_are_named(more_cases):
+    found = more_cases.json["gate"]
     assert found["suite_changes"] == ["added 3 cases (c100, c101 and c102)", "edited 1 case (c0)"]
+
+
+def test_added_and_edited_cases_are_run_apart(repository, more_cases):
+    found = more_cases.json["gate"]
     assert found["proposed"]["status"] == "no drop"
     assert found["proposed"]["cases"] == 4
-    assert result.json["calls"]["made"] == len(repository.server.calls) == 208
+    assert more_cases.json["calls"]["made"] == len(repository.server.calls) == 208
+
+
+def test_a_saved_gate_keeps_what_it_found_of_the_suite(repository, more_cases):
+    found = more_cases.json["gate"]
     assert repository.run("report", "run", "--json").json["gate"] == found
 
 
@@ -240,14 +282,24 @@ def test_a_gate_whose_added_cases_cannot_be_run_does_not_pass(repository):
     assert "--judge-model" in reasons(result)
 
 
-def test_an_honest_change_of_both_is_told_how_it_is_accepted(repository):
+@shared_run
+def changed_both(repository):
+    """The change turns both the skill and the expected answers around."""
     commit()
     write_skill(repository, SKILL, "Say no from now on.")
     repository.suite(60, lambda n: {"expected": "no"})
+
+
+@pytest.mark.usefixtures("changed_both")
+def test_an_honest_change_of_both_is_told_how_it_is_accepted(repository):
     held = gate(repository, as_json=False)
     assert held.code == 1
     for words in ("edited 60 cases", "stand in main", "the new one 100%", "--accept-suite"):
         assert words in held.text
+
+
+@pytest.mark.usefixtures("changed_both")
+def test_an_honest_change_of_both_passes_once_it_is_accepted(repository):
     accepted = gate(repository, "--accept-suite", "--strict")
     assert outcome(accepted) == (0, "pass")
     assert accepted.json["gate"]["accepted"] is True
@@ -286,13 +338,23 @@ def test_a_file_of_the_ref_s_name_is_not_taken_for_the_old_version(repository, f
     assert result.warned("read as a git ref")
 
 
-def test_a_file_does_not_stand_in_for_a_ref_that_was_not_fetched(repository):
+@pytest.fixture
+def unfetched(repository):
+    """A folder has the name of a ref that was not fetched."""
     commit()
     gut(repository)
     repository.write("origin/main/SKILL.md", Path(SKILL, "SKILL.md").read_text())
+
+
+@pytest.mark.usefixtures("unfetched")
+def test_a_file_does_not_stand_in_for_a_ref_that_was_not_fetched(repository):
     refused = gate(repository, against="origin/main")
     assert refused.code == 2
     assert "./origin/main" in refused.err
+
+
+@pytest.mark.usefixtures("unfetched")
+def test_a_path_that_starts_with_a_dot_is_never_a_ref(repository):
     assert gate(repository, against="./origin/main").json["gate"]["unchanged"]
 
 
@@ -327,14 +389,28 @@ def test_an_agent_command_that_the_change_adds_is_not_run(repository, file):
     assert not Path("ran").exists()
 
 
-def test_the_settings_are_the_ref_s_and_flags_still_win(repository):
+@shared_run
+def wider_margin(repository):
+    """The change widens the margin in the settings file. Returns the gate's result."""
     repository.write("skilleval.toml", 'margin = 0.1\nout = "run"\n')
     commit()
     edit_harmlessly(repository)
     repository.write("skilleval.toml", 'margin = 0.5\nout = "run"\n')
-    assert gate(repository).json["margin"] == 0.1
+    return gate(repository)
+
+
+def test_the_settings_are_the_ref_s(wider_margin):
+    assert wider_margin.json["margin"] == 0.1
     assert Path("run/report.json").exists()
+
+
+@pytest.mark.usefixtures("wider_margin")
+def test_flags_win_over_the_ref_s_settings(repository):
     assert gate(repository, "--margin", 0.2).json["margin"] == 0.2
+
+
+@pytest.mark.usefixtures("wider_margin")
+def test_accepting_the_suite_accepts_the_change_s_settings(repository):
     assert gate(repository, "--accept-suite").json["margin"] == 0.5
 
 

@@ -4,38 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
+from notes_skill import folder, run
 from server import MARK, judged
-
-SKILL = f"""---
-name: notes
-description: Use when: the user has notes. Not for poems.
-argument-hint: [file] [style]
-x-unknown: {{a: 1}}
----
-# Notes
-## Rules
-{MARK} Reply in a list. See [the guide](references/guide.md).
-## Tone
-Plain.
-"""
-
-
-def folder(project, evals):
-    project.write("notes/SKILL.md", SKILL)
-    project.write("notes/references/guide.md", "GUIDE text")
-    project.write(
-        "notes/evals/evals.json", evals if isinstance(evals, str) else json.dumps(evals, indent=1)
-    )
-
-
-def run(project, command="compare", *flags):
-    arguments = (command, "notes", *project.model, "--judge-model", "judge", "--repeats", 1)
-    return project.run(*arguments, *flags, "--json")
-
-
-@pytest.fixture(autouse=True)
-def _answers(project):
-    project.server.script = judged(lambda call: "alpha" if call.skilled else "no")
+from sharing import shared_run
 
 
 def drafter(call):
@@ -47,26 +18,50 @@ def drafter(call):
     return json.dumps({"prompts": ["Q 1!", *fresh, fresh[0].upper()]})
 
 
-def test_drafts_extend_evals_in_their_own_shape_and_are_reported_apart(project):
-    old = {
-        "id": 4,
-        "question": "q 1",
-        "expected_skill": "notes",
-        "expectations": [{"text": "alpha"}],
-    }
-    folder(project, {"skill": "notes", "cases": [old]})
+OLD_CASE = {
+    "id": 4,
+    "question": "q 1",
+    "expected_skill": "notes",
+    "expectations": [{"text": "alpha"}],
+}
+
+
+@shared_run
+def extended(project):
+    """Adds nine drafted cases to evals that had one, and returns all ten."""
+    folder(project, {"skill": "notes", "cases": [OLD_CASE]})
     project.server.script = drafter
     assert (
         project.run("init", "--draft", "notes", "--cases", 9, "--extend", *project.model).code == 0
     )
+    return json.loads(Path("notes/evals/evals.json").read_text())["cases"]
+
+
+@pytest.mark.usefixtures("extended")
+def test_the_drafter_sees_the_skill_s_text_only_when_it_writes_assertions(project):
     for call in project.server.calls:
         assert (MARK in call.user) == ("GUIDE" in call.user) == ("requests" in call.document)
-    first, *new = json.loads(Path("notes/evals/evals.json").read_text())["cases"]
-    assert first == old
+
+
+def test_drafts_extend_evals_in_their_own_shape(extended):
+    first, *new = extended
+    assert first == OLD_CASE
     assert [case["id"] for case in new] == list(range(5, 14))
-    assert len({case["question"].lower() for case in new} - {"q 1!"}) == 9
     assert all(case["drafted"] and case["expectations"] == [{"text": "alpha"}] for case in new)
+
+
+def test_drafts_repeat_no_question(extended):
+    new = extended[1:]
+    assert len({case["question"].lower() for case in new} - {"q 1!"}) == 9
+
+
+def test_an_irrelevant_draft_expects_no_skill(extended):
+    new = extended[1:]
     assert [case["stratum"] for case in new if case["expected_skill"] is None] == ["irrelevant"]
+
+
+@pytest.mark.usefixtures("extended")
+def test_drafted_cases_are_reported_apart(project):
     project.server.script = judged(lambda call: "alpha")
     result = run(project)
     assert {row["stratum"]: row["cases"] for row in result.json["slices"]} == {
@@ -76,14 +71,25 @@ def test_drafts_extend_evals_in_their_own_shape_and_are_reported_apart(project):
     assert result.warned("Model-written")
 
 
-def test_a_draft_is_a_stratified_suite_or_a_clear_error(project):
-    arguments = ("init", "--draft", "skill.yaml", "--cases", 20, *project.model)
+def draft(project, *flags):
+    return project.run("init", "--draft", "skill.yaml", "--cases", 20, *project.model, *flags)
+
+
+def test_a_model_that_cannot_draft_gets_a_clear_error(project):
     project.server.script = lambda call: "Sorry."
-    assert "could not draft" in project.run(*arguments, "--seed", 1).err
+    assert "could not draft" in draft(project, "--seed", 1).err
+
+
+def test_a_draft_is_a_stratified_suite(project):
     project.server.script = drafter
-    assert project.run(*arguments).code == 0
+    assert draft(project).code == 0
     (file,) = project.run("check", "helper-suite.yaml", "--json").json["files"]
     assert file["cases"] == 20
     assert file["errors"] == []
     assert len(file["warnings"]) == 1
-    assert "exists" in project.run(*arguments).err
+
+
+def test_a_draft_overwrites_no_suite(project):
+    project.server.script = drafter
+    draft(project)
+    assert "exists" in draft(project).err

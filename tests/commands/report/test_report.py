@@ -1,4 +1,4 @@
-"""A saved run in every format. Text from users and models must stay text."""
+"""A saved run is shown in every format. Text from users and models stays text."""
 
 import csv
 import io
@@ -10,14 +10,17 @@ from conftest import tool
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect, sync_playwright
 from server import Fault
+from sharing import shared_run
 
+# One worker starts the browser once.
+pytestmark = pytest.mark.xdist_group("browser")
 NASTY = (
     "=1+1 </script><script>document.title='pwned'</script><img src=x onerror=alert(1)><!--"
     "\x1b[2J\x00\x08\n# H | [a](http://x.test) @team `c` **b** ]]> &amp; \ufffe"
 )
 
 
-@pytest.fixture
+@shared_run
 def nasty_run(project):
     project.write("skill.yaml", {"name": NASTY, "sections": {"a": NASTY + "SECRET-RULE"}})
     project.suite(
@@ -25,8 +28,8 @@ def nasty_run(project):
     )
     project.server.script = lambda call: "yes" if call.skilled else NASTY
     assert project.compare("--out", "run").code == 0
+    # A report needs no model.
     project.server.close()
-    return project
 
 
 def rendered(project, form):
@@ -36,10 +39,22 @@ def rendered(project, form):
     return result.out
 
 
-def test_a_saved_run_is_shown_as_it_was(project):
-    first = project.compare("--out", "run", as_json=False)
+@shared_run
+def first(project):
+    return project.compare("--out", "run", as_json=False)
+
+
+def test_a_saved_run_is_shown_as_it_was(project, first):
     assert project.run("report", "run").out == first.out
+
+
+@pytest.mark.usefixtures("first")
+def test_a_file_of_no_known_format_is_refused(project):
     assert project.run("report", "run", "--out", "a.txt").code == 2
+
+
+@pytest.mark.usefixtures("first")
+def test_a_run_with_no_report_has_no_verdict(project):
     (project.folder / "run/report.json").unlink()
     assert "No verdict" in project.run("report", "run").out
 
@@ -52,10 +67,14 @@ def test_an_incomplete_run_has_no_verdict_in_any_format(project):
         assert "No verdict" in rendered(project, form)
 
 
-def test_text_stays_text_in_the_terminal_markdown_junit_and_csv(nasty_run):
-    assert r"\x1b[2J" in rendered(nasty_run, "terminal")
+@pytest.mark.usefixtures("nasty_run")
+def test_text_stays_text_in_the_terminal(project):
+    assert r"\x1b[2J" in rendered(project, "terminal")
 
-    source = rendered(nasty_run, "markdown")
+
+@pytest.mark.usefixtures("nasty_run")
+def test_text_stays_text_in_markdown(project):
+    source = rendered(project, "markdown")
     page = MarkdownIt("commonmark").enable("table").render(source)
     assert set(re.findall(r"<(\w+)", page)) <= {
         *("h3", "p", "strong", "blockquote", "table", "thead", "tbody", "tr", "th", "td")
@@ -63,18 +82,24 @@ def test_text_stays_text_in_the_terminal_markdown_junit_and_csv(nasty_run):
     assert "`c` **b** ]]&gt; &amp;amp;" in page
     assert not re.search("@team|http://", page)
 
-    suite = ElementTree.fromstring(rendered(nasty_run, "junit")).find("testsuite")
+
+@pytest.mark.usefixtures("nasty_run")
+def test_text_stays_text_in_junit(project):
+    suite = ElementTree.fromstring(rendered(project, "junit")).find("testsuite")
     assert suite.get("tests") == "2"
     assert suite.get("skipped") == "2"
     assert "<script>" in suite.get("name")
 
-    rows = list(csv.DictReader(io.StringIO(rendered(nasty_run, "csv"))))
+
+@pytest.mark.usefixtures("nasty_run")
+def test_text_stays_text_in_csv(project):
+    rows = list(csv.DictReader(io.StringIO(rendered(project, "csv"))))
     assert len(rows) == 27
     assert rows[0]["output"].startswith("'=1+1 </script>")
     assert not [cell for row in rows for cell in row.values() if cell.startswith(tuple("=+-@"))]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
@@ -95,8 +120,9 @@ def open_report(project, browser, **options):
     return page, trouble
 
 
-def test_text_stays_text_in_the_browser(nasty_run, browser):
-    page, trouble = open_report(nasty_run, browser)
+@pytest.mark.usefixtures("nasty_run")
+def test_text_stays_text_in_the_browser(project, browser):
+    page, trouble = open_report(project, browser)
     page.locator(".case > summary").first.click()
     expect(page.locator(".trial pre").first).to_contain_text("</script><script>")
     assert page.locator("img").count() == 0
@@ -105,21 +131,44 @@ def test_text_stays_text_in_the_browser(nasty_run, browser):
     assert trouble == []
 
 
-def test_the_page_plots_filters_and_pages_in_light_and_dark(project, browser):
+@shared_run
+def sixty_cases(project):
+    """The skill mends 54 cases, and breaks six."""
     project.suite(60)
     project.server.script = lambda c: (
         "yes" if c.skilled != (c.number % 10 == 9) else f"no {c.number}!"
     )
     project.compare("--out", "run", "--repeats", 1)
+
+
+@pytest.fixture
+def page(project, browser, sixty_cases):
+    """Opens the report in dark mode. No test of it may cause an error or a request."""
     page, trouble = open_report(project, browser, color_scheme="dark")
+    yield page
+    assert trouble == []
+    page.context.close()
+
+
+def test_the_page_leads_with_the_answer(page):
     expect(page.locator(".answer").first).to_contain_text("Yes: it scores 90%")
+
+
+def test_the_page_plots_intervals_and_cases(page):
     assert page.locator("svg.interval").count() == 2 + 2 * 4
     assert page.locator("svg.scatter circle").count() == 3
+
+
+def test_the_page_shows_fifty_cases_at_a_time(page):
     cases = page.locator(".case")
     expect(cases).to_have_count(50)
     page.click("#more")
     expect(cases).to_have_count(60)
     expect(page.locator("#more")).to_be_hidden()
+
+
+def test_the_page_filters_cases_by_stratum_outcome_and_text(page):
+    cases = page.locator(".case")
     page.select_option("#stratum", "edge")
     expect(cases).to_have_count(18)
     page.select_option("#stratum", "")
@@ -127,10 +176,18 @@ def test_the_page_plots_filters_and_pages_in_light_and_dark(project, browser):
     expect(cases).to_have_count(6)
     page.fill("#search", "NO 19!")
     expect(cases).to_have_count(1)
+
+
+def test_the_page_shows_a_case_s_arms_side_by_side(page):
+    page.fill("#search", "NO 19!")
+    cases = page.locator(".case")
+    expect(cases).to_have_count(1)
     cases.locator("summary").first.click()
     expect(page.locator(".arms h3")).to_have_text(["bare: 100%", "generic: 100%", "skill: 0%"])
     assert len({box.bounding_box()["y"] for box in page.locator(".arms section").all()}) == 1
 
+
+def test_the_page_follows_the_dark_and_the_light_scheme(page):
     def brightness():
         colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
         return sum(map(int, re.findall(r"\d+", colour)))
@@ -138,4 +195,3 @@ def test_the_page_plots_filters_and_pages_in_light_and_dark(project, browser):
     assert brightness() < 150
     page.emulate_media(color_scheme="light")
     assert brightness() > 700
-    assert trouble == []
