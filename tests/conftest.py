@@ -62,13 +62,10 @@ class Project:
 
     def __init__(self, folder, server):
         self.folder = folder
-        self.connect(server)
-        self.skill()
-        self.suite()
-
-    def connect(self, server):
         self.server = server
         self.model = ["--model", "scripted", "--api-base", server.url]
+        self.skill()
+        self.suite()
 
     def write(self, name, content):
         path = self.folder / name

@@ -27,7 +27,8 @@ def shared_run(prepare):
             # The server's address is in the cache keys, so this server has to outlive the test.
             server = Server()
             server.script = project.server.script
-            project.connect(server)
+            project.model[project.model.index("--api-base") + 1] = server.url
+            project.server = server
             value = prepare(*arguments)
             snapshots[prepare] = Snapshot(project, value, snapshots.folder / prepare.__name__)
         return snapshots[prepare].value

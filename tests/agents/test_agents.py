@@ -1,4 +1,4 @@
-"""Real agents, by the streams that they wrote; and commands, which are real here."""
+"""Agent programs are replayed from streams that real ones wrote. Commands run for real."""
 
 import json
 import os
@@ -60,7 +60,7 @@ def agents(project, tmp_path, monkeypatch):
 
 
 @BOTH
-def test_a_comparison_reads_the_stream_and_is_cached_whole(agents, agent, monkeypatch):
+def test_a_comparison_reads_answers_tool_calls_tokens_and_cost_from_the_stream(agents, agent):
     result = agents.run(agent, "--out", "run")
     bare = result.json["arms"]["bare"]
     skill = result.json["arms"]["skill"]
@@ -73,41 +73,97 @@ def test_a_comparison_reads_the_stream_and_is_cached_whole(agents, agent, monkey
     assert skill["input_tokens"] == 450
     assert skill["output_tokens"] == 21
     assert skill["cost"] == (None if agent == "codex" else pytest.approx(0.00165))
+
+
+@BOTH
+def test_an_agent_is_known_to_fix_neither_seed_nor_temperature(agents, agent):
+    result = agents.run(agent)
     assert result.json["controls"]["not_held"] == ["seed", "temperature"]
     assert result.warned("cannot be given a seed or a temperature")
+
+
+@BOTH
+def test_show_prints_an_agent_s_steps(agents, agent):
+    agents.run(agent, "--out", "run")
     assert "ls -R" in agents.project.run("show", "run", "c0").out
+
+
+@BOTH
+def test_a_temperature_that_the_agent_ignores_finds_the_same_cache(agents, agent):
+    agents.run(agent)
     assert agents.run(agent, "--temperature", 1).json["calls"]["made"] == 0
+
+
+@BOTH
+def test_another_model_is_run_anew(agents, agent):
+    agents.run(agent)
     assert agents.run(agent, "--model", "other").json["calls"]["made"] == 6
+
+
+@BOTH
+def test_another_version_of_the_agent_is_run_anew(agents, agent, monkeypatch):
+    agents.run(agent)
     monkeypatch.setenv("FAKE_VERSION", "1.0.1")
     assert agents.run(agent).json["calls"]["made"] == 6
+
+
+@BOTH
+def test_a_changed_binary_file_of_the_skill_reruns_the_skill_arm_alone(agents, agent):
+    agents.run(agent)
     agents.project.write("helper/assets/logo.png", b"\x89PNG\0new")
     assert agents.run(agent).json["calls"]["made"] == 2
+
+
+@BOTH
+def test_an_offline_run_needs_no_program(agents, agent, monkeypatch):
+    agents.run(agent)
     monkeypatch.setenv("PATH", "/nowhere")
     assert agents.run(agent, "--offline").json["calls"]["cached"] == 6
 
 
-@BOTH
-def test_each_trial_has_a_folder_of_its_own_with_no_answers_in_it(agents, agent, monkeypatch):
+@pytest.fixture
+def runs(agents, agent, monkeypatch):
+    """Returns what the agent found in each trial of a suite whose cases have a file."""
     monkeypatch.setenv("CLAUDECODE", "1")
     monkeypatch.setenv("UNRELATED_TOKEN", "not-for-the-agent")
     agents.project.write("notes.txt", "hello")
     agents.project.suite(2, lambda n: {"files": ["notes.txt"]})
     agents.run(agent)
-    runs = agents.runs
-    home = ".claude" if agent == "claude-code" else ".agents"
+    return agents.runs
+
+
+@BOTH
+def test_each_trial_has_a_folder_of_its_own_that_is_removed(agents, runs):
     folders = {Path(run["folder"]) for run in runs}
     assert len(folders) == 6
     assert [f for f in folders if f.exists() or f.is_relative_to(agents.project.folder)] == []
+
+
+@BOTH
+def test_a_trial_s_folder_holds_the_case_s_files_and_the_skill_but_no_answers(agent, runs):
+    home = ".claude" if agent == "claude-code" else ".agents"
     installed = [f"{home}/skills/helper/{name}" for name in ("SKILL.md", "assets/logo.png")]
     assert (
         sorted(run["files"] for run in runs)
         == [[*installed, "notes.txt"]] * 2 + [["notes.txt"]] * 4
     )
+
+
+@BOTH
+def test_the_installed_skill_keeps_its_front_matter_but_grants_no_tools(runs):
     skill = max(run["skill"] for run in runs)
     assert "argument-hint: x" in skill
     assert MARK in skill
     assert "allowed-tools" not in skill
+
+
+@BOTH
+def test_the_skill_is_not_in_the_prompt(runs):
     assert [run for run in runs if MARK in str(run["arguments"]) + run["prompt"]] == []
+
+
+@BOTH
+def test_unrelated_variables_do_not_reach_the_agent(agent, runs):
     assert "UNRELATED_TOKEN" not in runs[0]["environment"]
     assert agent == "codex" or "CLAUDECODE" not in runs[0]["environment"]
 
@@ -118,11 +174,17 @@ def test_its_permissions_are_lifted_by_the_flag_alone(agents, agent):
     assert "dangerously" not in str(agents.runs)
     agents.run(agent, *TWO_ARMS, "--agent-bypass")
     assert "dangerously" in str(agents.runs[-1]["arguments"])
+
+
+@BOTH
+def test_a_settings_file_cannot_lift_its_permissions(agents, agent):
     agents.project.write("skilleval.toml", "agent_bypass = true")
     assert "Give it as a flag" in agents.run(agent).err
 
 
-def test_codex_gets_the_user_s_login_and_none_of_their_skills(agents):
+@pytest.fixture
+def logged_in(agents):
+    """Runs codex for a user with a login and skills. The agent renews the login."""
     for name in (".codex/auth.json", ".codex/skills/a/SKILL.md", ".agents/skills/b/SKILL.md"):
         agents.project.write(Path.home() / name, "old")
     agents.play(
@@ -131,7 +193,15 @@ def test_codex_gets_the_user_s_login_and_none_of_their_skills(agents):
         "return 'plain', {}"
     )
     agents.run("codex", *TWO_ARMS)
+
+
+@pytest.mark.usefixtures("logged_in")
+def test_codex_gets_the_user_s_login_and_none_of_their_skills(agents):
     assert {tuple(run["home"]) for run in agents.runs} == {("auth.json",)}
+
+
+@pytest.mark.usefixtures("logged_in")
+def test_a_login_that_codex_renews_is_kept():
     assert (Path.home() / ".codex/auth.json").read_text() == "renewed"
 
 
@@ -166,15 +236,25 @@ def test_a_trial_that_found_what_it_must_not_is_unscored(agents, agent, what):
     assert ("suite.yaml" in result.json["stopped"]) == (what == "the answers")
 
 
-@BOTH
-def test_a_trigger_counts_after_other_steps_and_a_crash_is_no_pass(agents, agent):
+@pytest.fixture
+def crashed(agents, agent):
+    """The agent loads the skill late in one case, and crashes in the other."""
     agents.project.suite(2, lambda n: {"should_trigger": n == 0})
     plugin = {'"skill":"helper"': '"skill":"pack:helper"'} if agent == "claude-code" else {}
     agents.play(f"return ('skill', {plugin!r}) if '0' in run.prompt else ('crash', {{}})")
-    crashed = agents.run(agent, "--concurrency", 1, "--out", "run", command="trigger")
+    return agents.run(agent, "--concurrency", 1, "--out", "run", command="trigger")
+
+
+@BOTH
+def test_a_crash_in_a_trigger_test_is_no_pass(agents, crashed):
     assert crashed.code == 3
     assert crashed.json["trigger"] is None
     assert [trial["score"] for trial in agents.project.trials("run")] == [1, None]
+
+
+@BOTH
+@pytest.mark.usefixtures("crashed")
+def test_a_trigger_counts_after_other_steps(agents, agent):
     agents.play("return 'plain', {}")
     rates = agents.run(agent, command="trigger").json["trigger"]
     assert rates["recall"] == 1
@@ -203,19 +283,36 @@ def test_the_turn_limit_is_the_arm_s_own_failure(agents):
     assert arm["flags"] == {"step_limit": 2}
 
 
-@BOTH
-def test_a_judged_comparison_and_gate_need_no_key(agents, agent):
+@pytest.fixture
+def polite(agents):
+    """Writes a judged suite, and has the agent play both the model and the judge."""
     agents.project.suite(2, lambda n: {"assertions": ["It is polite."]}, metrics={})
     agents.play(
         "if 'items' in run.prompt: return 'judge', {}\nreturn 'skill' if run.skill else 'plain', {}"
     )
+
+
+@BOTH
+@pytest.mark.usefixtures("polite")
+def test_a_judged_comparison_needs_no_key(agents, agent):
     result = agents.run(agent, "--judge-model", agent)
     assert result.code == 0
     assert result.json["arms"]["skill"]["score"] == 1
+
+
+@BOTH
+@pytest.mark.usefixtures("polite")
+def test_an_agent_that_judges_has_no_tools_no_files_and_no_skill(agents, agent):
+    agents.run(agent, "--judge-model", agent)
     judged = [run for run in agents.runs if "items" in run["prompt"]]
     off = "--disable-slash-commands" if agent == "claude-code" else "features.shell_tool=false"
     assert all(off in run["arguments"] and not run["files"] for run in judged)
     assert [run for run in judged if MARK in run["prompt"]] == []
+
+
+@BOTH
+@pytest.mark.usefixtures("polite")
+def test_a_judged_gate_needs_no_key(agents, agent):
     agents.project.write("old/SKILL.md", "---\nname: helper\ndescription: Helps.\n---\nOld.")
     gate = agents.run(agent, "--judge-model", agent, "--against", "old", command="gate")
     assert gate.code == 0
@@ -227,36 +324,65 @@ def test_a_missing_program_is_named_with_its_fix(agents, monkeypatch):
     result = agents.run("codex")
     assert result.code == 2
     assert "npm install -g @openai/codex" in result.err
-    for command in ("no-such-agent", "no-such-agent | no-such-agent"):
-        result = agents.run("command", "--agent-command", command)
-        assert result.code == 2
-        assert "no-such-agent" in result.err
+
+
+@pytest.mark.parametrize("command", ["no-such-agent", "no-such-agent | no-such-agent"])
+def test_a_missing_command_is_named(agents, monkeypatch, command):
+    monkeypatch.setenv("PATH", "/nowhere")
+    result = agents.run("command", "--agent-command", command)
+    assert result.code == 2
+    assert "no-such-agent" in result.err
+
+
+def test_the_command_agent_needs_its_command(agents):
     assert "--agent-command" in agents.run("command").err
 
 
-def test_a_command_gets_the_prompt_and_the_skill_and_its_files_are_scored(agents):
+@pytest.fixture
+def code(agents):
+    """Returns a program that is right, and leaves a file, only when it has the skill."""
     metrics = {"right": {"type": "exact"}, "made": {"type": "file", "path": "*.md"}}
     agents.project.suite(8, metrics=metrics)
-    code = f"""
+    return f"""
         assert sys.stdin.read().startswith("Answer.")
         for path in glob.glob(".agents/skills/helper/SKILL.md"):
             open("notes.md", "x")
             print("yes" if {MARK!r} in open(path).read() else "no")
         """
+
+
+def test_a_command_gets_the_prompt_and_the_skill_and_its_files_are_scored(agents, code):
     result = agents.command(code, *TWO_ARMS)
     assert result.row()["delta"] == 1
     assert result.row()["verdict"] == "better"
+
+
+def test_a_command_s_trials_are_cached(agents, code):
+    agents.command(code, *TWO_ARMS)
     assert agents.command(code, *TWO_ARMS).json["calls"]["made"] == 0
+
+
+def test_a_command_whose_script_changed_is_run_again(agents, code):
+    agents.command(code, *TWO_ARMS)
     assert agents.command("print('yes')", *TWO_ARMS).row()["delta"] == 0
+
+
+@pytest.mark.usefixtures("code")
+def test_a_command_can_be_a_pipeline(agents):
+    agents.project.write("agent.py", "print('yes')")
     piped = agents.run("command", "--agent-command", f"{PYTHON} agent.py | cat", *TWO_ARMS)
     assert piped.json["arms"]["bare"]["metrics"]["right"] == 1
 
 
-def test_a_command_that_crashes_is_unscored_and_leaks_no_key(agents, monkeypatch):
+def test_a_command_that_crashes_is_unscored_and_its_error_holds_no_key(agents, monkeypatch):
     monkeypatch.setenv("MY_API_KEY", "abcdef-123456")
     result = agents.command("print('yes'); sys.exit(os.environ['MY_API_KEY'])", *TWO_ARMS)
     assert result.code == 3
     assert "exit code 1: [key]" in result.json["stopped"]
+
+
+def test_a_key_in_a_command_s_answer_is_not_stored(agents, monkeypatch):
+    monkeypatch.setenv("MY_API_KEY", "abcdef-123456")
     agents.command("print(os.environ['MY_API_KEY'])", *TWO_ARMS, "--out", "run")
     assert "abcdef" not in agents.project.run("report", "run", "--format", "csv").out
 
@@ -286,13 +412,22 @@ def test_a_command_s_crash_is_only_a_crash(agents, error):
     assert f"command failed: exit code 1: {error}" in result.json["stopped"]
 
 
-def test_an_edited_program_is_run_again_and_a_plain_word_is_no_key(agents, monkeypatch):
-    monkeypatch.setenv("DB_PASSWORD", "postgres")
+def score_of(agents, answer):
+    """Runs a shell script that echoes `answer`, where "postgres" is expected."""
     agents.project.suite(1, lambda n: {"expected": "postgres"})
-    for answer, score in (("$SKILLEVAL_MODEL", 1), ("no", 0)):
-        Path(agents.project.write("agent", f"#!/bin/sh\necho {answer}")).chmod(0o755)
-        flags = ("--agent-command", "A=1 ./agent 2>/dev/null", "--model", "postgres")
-        assert agents.run("command", *flags).json["arms"]["bare"]["score"] == score
+    Path(agents.project.write("agent", f"#!/bin/sh\necho {answer}")).chmod(0o755)
+    flags = ("--agent-command", "A=1 ./agent 2>/dev/null", "--model", "postgres")
+    return agents.run("command", *flags).json["arms"]["bare"]["score"]
+
+
+def test_a_plain_word_is_not_redacted_as_a_key(agents, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "postgres")
+    assert score_of(agents, "$SKILLEVAL_MODEL") == 1
+
+
+def test_an_edited_program_is_run_again(agents):
+    assert score_of(agents, "$SKILLEVAL_MODEL") == 1
+    assert score_of(agents, "no") == 0
 
 
 def test_a_command_that_ignores_the_skill_shows_no_section_to_be_removable(agents):
@@ -302,9 +437,13 @@ def test_a_command_that_ignores_the_skill_shows_no_section_to_be_removable(agent
     assert [section["verdict"] for section in sections] == ["untested"] * 2
 
 
-def test_loading_the_skill_is_no_work_and_naming_its_folder_is_no_loading(agents):
+def test_loading_the_skill_is_not_counted_as_using_a_tool(agents):
     agents.project.suite(1, metrics={"m": {"type": "tool_used", "tools": ["shell:cat"]}})
     assert agents.run("codex", *TWO_ARMS).json["arms"]["skill"]["score"] == 0
+
+
+def test_naming_the_skill_s_folder_is_not_loading_it(agents):
+    agents.project.suite(1, metrics={"m": {"type": "tool_used", "tools": ["shell:cat"]}})
     listing = {"cat .agents/skills/helper/SKILL.md": "ls .agents/skills/helper/a", "name: ": ""}
     agents.play(f"return 'skill', {listing!r}")
     assert agents.run("codex", "--seed", 1, command="trigger").json["trigger"]["recall"] == 0

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from server import MARK, Answer, chance, rates
+from sharing import shared_run
 
 
 def diagnoses(project, *flags):
@@ -40,7 +41,9 @@ def test_a_planted_fault_is_named(project, script, kind, evidence):
     assert project.compare(as_json=False).text.count(found) == 1
 
 
-def test_copied_examples_invented_values_and_broken_format(project):
+@shared_run
+def found(project):
+    """Diagnoses a model that copies the skill's example, and often adds words to its JSON."""
     examples = '{"who": "Quill Fabrics", "kind": "standard"}'
     project.skill(rule=f"{MARK} The kind is standard.", examples=examples)
     metrics = {"json": {"type": "json_valid"}, "true": {"type": "groundedness", "ignore": "kind"}}
@@ -48,16 +51,26 @@ def test_copied_examples_invented_values_and_broken_format(project):
 
     def script(call):
         who = "Quill Fabrics" if call.skilled and call.number < 3 else call.user
-        return "Sure: " * (chance(call.seed) < 0.5) + json.dumps({"who": who, "kind": "standard"})
+        record = json.dumps({"who": who, "kind": "standard"})
+        return f"Sure: {record}" if chance(call.seed) < 0.5 else record
 
     project.server.script = script
-    found = diagnoses(project)
+    return diagnoses(project)
+
+
+def test_copied_examples_are_named(found):
     assert "into 9 answers, such as 'quill fabrics' in c0" in found["examples_copied"]
+
+
+def test_invented_values_are_named(found):
     assert found["invented_values"].startswith("9 of its 30 records")
+
+
+def test_a_broken_format_is_named(found):
     assert "(json)" in found["low_format_compliance"]
 
 
-def test_a_crowded_context(project):
+def test_a_crowded_context_is_named(project):
     project.model[1] = "gpt-4"
     project.suite(2)
     project.skill(rule="word " * 6000)

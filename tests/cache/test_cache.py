@@ -1,4 +1,4 @@
-"""What is paid for, and what is reused."""
+"""A call is paid for once, and is made again only when something in its request changes."""
 
 import pickle
 import sqlite3
@@ -7,35 +7,74 @@ import sys
 
 import pytest
 from server import MARK, Answer, rates
+from sharing import shared_run
 
 
-def test_a_rerun_makes_no_call_and_keeps_cost_and_latency(project):
+@shared_run
+def two_runs(project):
+    """Returns the reports of one comparison and of its rerun."""
     project.model[1] = "gpt-4o-mini"
     first = project.compare().json
     second = project.compare("--concurrency", 3).json
+    return first, second
+
+
+def test_a_rerun_makes_no_call_and_gives_the_same_result(project, two_runs):
+    first, second = two_runs
     assert len(project.server.calls) == 270
     assert second["calls"] == {"made": 0, "cached": 270, "retries": 0, "judge": 0}
     assert second["comparisons"] == first["comparisons"]
+
+
+def test_only_the_calls_that_were_made_count_as_spent(two_runs):
+    first, second = two_runs
     assert first["spent"] == pytest.approx(sum(90 * arm["cost"] for arm in first["arms"].values()))
     assert second["spent"] == 0
+
+
+def test_a_cached_trial_keeps_its_cost_latency_and_tokens(two_runs):
+    first, second = two_runs
     for key in ("cost", "latency", "input_tokens"):
         assert second["arms"]["skill"][key] == first["arms"]["skill"][key] > 0
+
+
+def test_a_cached_arm_tells_its_age(two_runs):
+    first, second = two_runs
     assert second["arms"]["bare"]["age"] > first["arms"]["bare"]["age"] == 0
 
 
-def test_each_change_pays_only_for_itself(project):
+@shared_run
+def cached(project):
     project.suite(10)
     project.compare()
+
+
+@pytest.mark.usefixtures("cached")
+def test_an_edited_skill_pays_only_for_its_own_arm(project):
     project.skill(rule=f"A new {MARK}.")
     result = project.compare()
     assert result.json["calls"]["made"] == 30
     assert result.json["versions_tried"] == 2
     assert all(call.skilled for call in project.server.calls[90:])
+
+
+@pytest.mark.usefixtures("cached")
+def test_a_new_metric_costs_nothing(project):
     project.suite(10, metrics={"has": {"type": "contains", "value": "e"}})
     assert project.compare().json["calls"]["made"] == 0
+
+
+@pytest.mark.usefixtures("cached")
+def test_another_repeat_pays_only_for_itself(project):
     assert project.compare("--repeats", 4).json["calls"]["made"] == 30
-    for flags in (["--seed", 1], ["--temperature", 0], ["--max-tokens", 9], ["--model", "other"]):
-        assert project.compare(*flags).json["calls"]["cached"] == 0
+
+
+@pytest.mark.parametrize(
+    "flags", [["--seed", 1], ["--temperature", 0], ["--max-tokens", 9], ["--model", "other"]]
+)
+@pytest.mark.usefixtures("cached")
+def test_a_changed_request_is_not_taken_from_the_cache(project, flags):
+    assert project.compare(*flags).json["calls"]["cached"] == 0
 
 
 def test_stated_prices_hold_for_cached_arms_too(project):
@@ -65,9 +104,18 @@ def test_confirm_reruns_every_arm_on_seeds_never_used(project):
     assert project.compare("--confirm", "--offline").json["comparisons"] == report["comparisons"]
 
 
-def test_offline_uses_the_cache_alone(project):
-    first = project.compare()
+@shared_run
+def first(project):
+    return project.compare()
+
+
+def test_offline_repeats_a_cached_run(project, first):
     assert project.compare("--offline").json["comparisons"] == first.json["comparisons"]
+    assert len(project.server.calls) == 270
+
+
+@pytest.mark.usefixtures("first")
+def test_offline_stops_at_a_miss_and_makes_no_call(project):
     project.suite(31)
     result = project.compare("--offline")
     assert result.code == 3

@@ -42,15 +42,22 @@ def test_bad_usage_costs_nothing_and_leaves_nothing(project, flags, words):
     assert not (project.folder / "reports").exists()
 
 
-@pytest.mark.parametrize(
+SETTINGS_FILES = pytest.mark.parametrize(
     ("file", "head"), [("skilleval.toml", ""), ("pyproject.toml", "[tool.skilleval]")]
 )
+
+
+@SETTINGS_FILES
 def test_defaults_come_from_a_file_and_flags_win(project, file, head):
     project.suite(1)
     project.write(file, f'{head}\nmodel = "m"\napi-base = "{project.server.url}"\nrepeats = 2\n')
     project.model = []
     assert project.compare().json["repeats"] == 2
     assert project.compare("--repeats", 4).json["repeats"] == 4
+
+
+@SETTINGS_FILES
+def test_a_misspelt_setting_gets_a_suggestion(project, file, head):
     project.write(file, f"{head}\nrepeets = 2\n")
     assert f"{file}:2: Unknown key 'repeets' in the settings. Did you mean" in project.compare().err
 

@@ -1,13 +1,10 @@
-"""The manual's examples work, and the package installs whole."""
+"""The manual's reference is current, its links lead somewhere, and its files are valid."""
 
 import re
 import runpy
-import subprocess
-import sys
-import zipfile
 
 import pytest
-from conftest import ROOT, finish
+from conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -35,18 +32,3 @@ def test_the_example_files_pass_check(project):
     files = [project.write(f"{n}.yaml", block) for n, block in enumerate(blocks)]
     kinds = [(f["kind"], f["errors"]) for f in project.run("check", *files, "--json").json["files"]]
     assert kinds[:2] == [("skill", []), ("suite", [])]
-
-
-def test_the_demo_runs_from_the_wheel_s_files_alone(project):
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", project.folder]
-    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
-    with zipfile.ZipFile(next(project.folder.glob("*.whl"))) as wheel:
-        wheel.extractall("site")
-    result = finish(
-        project.spawn("demo", *project.model, "--json", "--out", "run", PYTHONPATH="site")
-    )
-    assert result.code == 0
-    assert result.json["cases"] == 60
-    strata = [result.row(stratum=name)["cases"] for name in ("typical", "edge", "irrelevant")]
-    assert strata == [30, 18, 6]
-    assert "site/skilleval/examples" in (project.folder / "run/manifest.json").read_text("utf-8")

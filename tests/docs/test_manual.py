@@ -34,7 +34,7 @@ def commands(page):
 
 
 def anything(call):
-    """One server for every role."""
+    """Answers for every role, so that one server is enough."""
     model = call.body["model"]
     given = call.user.startswith("{") and call.document
     if model == "writer":
@@ -63,19 +63,23 @@ def scripted(words, project):
         del words[words.index("--ray") : words.index("--ray") + 2]
     if words[0] in RUNS or set(ROLES) & set(words):
         words += ["--api-base", project.server.url, "--input-price", 0, "--output-price", 0]
-        words += ["--model", "tested"] * ("--agent" not in words and words[0] != "check")
-        words += ["--repeats", 1, "--max-steps", 2] * (words[0] in RUNS)
-    return words + ["--sample", 1] * ("suites/scienceworld.yaml" in words)
+        if "--agent" not in words and words[0] != "check":
+            words += ["--model", "tested"]
+        if words[0] in RUNS:
+            words += ["--repeats", 1, "--max-steps", 2]
+    if "suites/scienceworld.yaml" in words:
+        words += ["--sample", 1]
+    return words
 
 
 @pytest.fixture
 def reader(project, tmp_path, monkeypatch):
-    """A repository with all that the manual's examples name."""
+    """Sets up a repository with all that the manual's examples name."""
     for name in ("skills", "suites"):
         shutil.copytree(ROOT / name, name)
     for kept in Path(MODELS).parent.glob("bfcl-*"):
         shutil.copytree(kept, tmp_path / "home" / kept.name)
-    project.suite(40, lambda n: {"id": f"t{n}", "assertions": ["yes"] * (n == 0)})
+    project.suite(40, lambda n: {"id": f"t{n}", "assertions": ["yes"] if n == 0 else []})
     project.write("skilleval.toml", 'judge-model = "judge"')
     project.write("path/to/skill/SKILL.md", "---\nname: skill\ndescription: Helps.\n---\nHelp.")
     project.write("path/to/skill/evals/evals.json", '[{"prompt": "q", "assertions": ["yes"]}]')
@@ -122,12 +126,16 @@ def test_the_commands_run(reader, page):
         assert result.code in ((0, 1) if words[0] == "gate" else (0,)), (words, result.text)
 
 
-def test_the_examples_of_files_run(reader):
+def test_the_example_of_a_world_can_be_played(reader):
     page = ROOT / "docs/environments.md"
     reader.write("guess.py", blocks(page, "python")[0])
     reader.write("suite.yaml", blocks(page, "yaml")[1])
     reader.server.script = lambda call: str(4 + len(call.body["messages"]) // 2)
     assert reader.compare().json["arms"]["skill"]["score"] == 1
+
+
+def test_the_examples_of_a_workspace_suite_and_a_matrix_pass_check(reader):
+    page = ROOT / "docs/environments.md"
     reader.write("notes.txt", "x")
     for name, text in (
         ("n.yaml", blocks(page, "yaml")[0]),
@@ -136,7 +144,7 @@ def test_the_examples_of_files_run(reader):
         assert reader.run("check", reader.write(name, text)).code == 0
 
 
-def test_the_python_page_is_true(reader, capsys):
+def test_the_python_example_prints_its_verdict(reader, capsys):
     page = ROOT / "docs/python.md"
     code = blocks(page, "python")[0]
     code = code.replace(
@@ -144,6 +152,10 @@ def test_the_python_page_is_true(reader, capsys):
     )
     runpy.run_path(reader.write("example.py", code))
     assert capsys.readouterr().out == "equivalent\n"
+
+
+def test_the_python_page_lists_every_function_with_its_keywords():
+    page = ROOT / "docs/python.md"
     rows = dict(re.findall(r"^\| `(\w+)\(.*?` \|(.*)\|$", page.read_text(encoding="utf-8"), re.M))
     assert set(rows) == {name for name in skilleval.__all__ if name.islower()}
     for name, listed in rows.items():

@@ -1,3 +1,5 @@
+"""A world gives a trial its task, answers its actions and pays its reward."""
+
 import runpy
 import shutil
 from pathlib import Path
@@ -6,6 +8,7 @@ import pytest
 from conftest import MODELS, ROOT, tool
 from players import KNOCK, WRAP, chests, played, player
 from server import calls
+from sharing import shared_run
 
 ONCE = ("--arms", "bare,skill", "--repeats", 1)
 GOLD = runpy.run_path(str(ROOT / "benchmarks/environments.py"))
@@ -36,17 +39,34 @@ def own_world(project, environment, code=COUNTER):
     project.server.script = lambda call: "up" if call.skilled and not played(call) else "stop"
 
 
-def test_the_tiny_world_pays_for_its_gold_actions_alone(project):
+@shared_run
+def both_rules(project):
+    """Plays the chests world with a skill that holds both of its rules."""
     chests(project, 9)
     project.skill(rule=f"{KNOCK} {WRAP}")
-    result = project.compare(*ONCE, "--out", "run")
-    assert scores(result) == [0, 1]
-    assert result.row()["verdict"] == "better"
-    for view in (("show", "run", "c0"), ("report", "run", "--format", "html")):
-        text = project.run(*view).text
-        assert all(words in text for words in ("(step 3) knock", "(sees) The lid jams", "(step 6)"))
+    return project.compare(*ONCE, "--out", "run")
+
+
+def test_the_tiny_world_pays_for_its_gold_actions(both_rules):
+    assert scores(both_rules) == [0, 1]
+    assert both_rules.row()["verdict"] == "better"
+
+
+@pytest.mark.parametrize("view", [("show", "run", "c0"), ("report", "run", "--format", "html")])
+@pytest.mark.usefixtures("both_rules")
+def test_a_world_s_steps_are_shown(project, view):
+    text = project.run(*view).text
+    assert all(words in text for words in ("(step 3) knock", "(sees) The lid jams", "(step 6)"))
+
+
+@pytest.mark.usefixtures("both_rules")
+def test_the_tiny_world_pays_nothing_for_glass_that_was_not_wrapped(project):
     project.skill(rule=KNOCK)
     assert scores(project.compare(*ONCE)) == [0, pytest.approx(2 / 3)]
+
+
+@pytest.mark.usefixtures("both_rules")
+def test_the_tiny_world_pays_nothing_for_doing_nothing(project):
     project.server.script = lambda call: ""
     idle = project.compare(*ONCE, "--seed", 1, "--max-steps", 2)
     assert scores(idle) == [0, 0]
@@ -67,12 +87,26 @@ def test_a_skill_can_be_loaded_between_actions_and_the_model_may_think_first(pro
     assert scores(project.compare(*ONCE, "--delivery", "offer")) == [0, 1]
 
 
-@pytest.mark.parametrize("name", ["counting.py:Counter", "counting:Counter"])
-def test_a_user_s_world_is_loaded_by_path_and_cached(project, name):
-    own_world(project, {"name": name, "goal": 2})
+@pytest.fixture(params=["counting.py:Counter", "counting:Counter"])
+def counting(project, request):
+    own_world(project, {"name": request.param, "goal": 2})
+
+
+@pytest.mark.usefixtures("counting")
+def test_a_user_s_world_is_loaded_by_path_or_by_module(project):
     assert project.run("check", "suite.yaml").code == 0
     assert scores(project.compare(*ONCE)) == [0, 0.5]
+
+
+@pytest.mark.usefixtures("counting")
+def test_the_task_s_reference_does_not_reach_the_model(project):
+    project.compare(*ONCE)
     assert "HIDDEN" not in str([call.body for call in project.server.calls])
+
+
+@pytest.mark.usefixtures("counting")
+def test_a_user_s_world_is_cached(project):
+    project.compare(*ONCE)
     assert project.compare(*ONCE, "--offline").json["calls"]["cached"] == 3
     assert Path("started").read_text() == ".."
 
@@ -139,18 +173,51 @@ def test_science_world_pays_for_its_gold_actions_alone(project):
     assert scores(playing(project, "scienceworld", reference, gold)) == [0, 1]
 
 
+BFCL_TASK = "multi_turn_miss_func_0"
+
+
 @pytest.mark.usefixtures("sandboxed")
-def test_bfcl_pays_for_its_gold_actions_alone_and_runs_nothing_else(project, tmp_path):
-    reference = "multi_turn_miss_func_0"
-    assert "skilleval setup bfcl" in playing(project, "bfcl", reference, ["."]).err
+def test_bfcl_asks_to_be_set_up_first(project):
+    assert "skilleval setup bfcl" in playing(project, "bfcl", BFCL_TASK, ["."]).err
+
+
+@shared_run
+def bfcl_game(project, tmp_path, sandboxed):
+    """Sets BFCL up, and plays three lines of Python and then the gold actions."""
     # Like the models, it is downloaded once.
     for kept in Path(MODELS).parent.glob("bfcl-*"):
         shutil.copytree(kept, tmp_path / "home" / kept.name)
     assert project.run("setup", "bfcl").code == 0
-    assert project.run("check", "bfcl.yaml", "--json").json["files"][0]["cases"] == 800
     tricks = ["[__import__('os').system('id')]", "[cd(folder=open('x'))]", "[cd(**{'a': 1})]"]
-    gold = [*tricks, *GOLD["bfcl_gold"](reference)]
-    assert scores(playing(project, "bfcl", reference, gold)) == [0, 1]
-    seen = [m["content"] for m in max((c.body["messages"] for c in project.server.calls), key=len)]
+    gold = [*tricks, *GOLD["bfcl_gold"](BFCL_TASK)]
+    return playing(project, "bfcl", BFCL_TASK, gold)
+
+
+@pytest.mark.usefixtures("sandboxed")
+@pytest.mark.usefixtures("bfcl_game")
+def test_setup_writes_a_suite_of_all_bfcl_tasks(project):
+    assert project.run("check", "bfcl.yaml", "--json").json["files"][0]["cases"] == 800
+
+
+@pytest.mark.usefixtures("sandboxed")
+def test_bfcl_pays_for_its_gold_actions_alone(bfcl_game):
+    assert scores(bfcl_game) == [0, 1]
+
+
+def longest_conversation(project):
+    messages = max((call.body["messages"] for call in project.server.calls), key=len)
+    return [message["content"] for message in messages]
+
+
+@pytest.mark.usefixtures("sandboxed")
+@pytest.mark.usefixtures("bfcl_game")
+def test_bfcl_runs_nothing_but_its_own_functions(project):
+    seen = longest_conversation(project)
     assert sum(text.startswith("Nothing was run") for text in seen) == 3
+
+
+@pytest.mark.usefixtures("sandboxed")
+@pytest.mark.usefixtures("bfcl_game")
+def test_bfcl_offers_a_missing_function_only_in_a_later_turn(project):
+    seen = longest_conversation(project)
     assert ["\nsort: " in text for text in seen if text.startswith("Functions")] == [False, True]

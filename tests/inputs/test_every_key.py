@@ -43,7 +43,7 @@ def closed(required, optional):
 
 
 def one_of_keys(names):
-    """A mapping with a few of these keys, and at least one."""
+    """Draws a mapping with a few of these keys, and at least one."""
     return st.dictionaries(st.sampled_from(names.split()), TEXT, min_size=1, max_size=3)
 
 
@@ -122,7 +122,7 @@ def as_skill_md(head):
 
 
 def effect_of(findings):
-    """What a run would use. Hashes and keys that are only kept would change with any edit."""
+    """Returns what a run would use, without hashes and kept keys, which any edit changes."""
     if findings.path.name in ("skill.yaml", "SKILL.md"):
         return replace(loadable(load_skill(findings)), settings={})
     suite = load_suite(findings, Scorer(findings.path.parent))
@@ -130,7 +130,7 @@ def effect_of(findings):
 
 
 def load(path, text):
-    """The effect, and the warnings. The effect of a refused file is its errors."""
+    """Returns the effect and the warnings. The effect of a refused file is its errors."""
     path.write_text(text)
     findings = Findings(path)
     try:

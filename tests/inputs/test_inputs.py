@@ -1,4 +1,4 @@
-"""Files as people save them, and files that are wrong."""
+"""Files are read as people save them, and wrong ones are refused with their cause."""
 
 import csv
 import io
@@ -7,9 +7,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-import jsonschema
 import pytest
-import yaml
 from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
@@ -70,13 +68,16 @@ def test_a_table_reads_alike_however_it_was_saved(project, name):
     assert read("suite.yaml") == CASES
 
 
-def test_stray_quotes_and_padding_lose_no_text(project):
+def test_stray_quotes_lose_no_text(project):
     project.write("a.tsv", 'input\texpected\n"open\ta\n"Hi" she said\tb\nis 5"\t"c ""d"""\n')
     assert [c[1:3] for c in read("a.tsv")] == [
         ('"open', "a"),
         ('"Hi" she said', "b"),
         ('is 5"', 'c "d"'),
     ]
+
+
+def test_padding_around_quoted_cells_loses_no_text(project):
     project.write("a.csv", 'input , expected\n"said ""hi"" , left" , x\n')
     assert read("a.csv")[0][1:3] == ('said "hi" , left', "x")
 
@@ -117,7 +118,9 @@ def test_nested_values_follow_json_and_merges_work(project):
     assert read("suite.yaml") == [(name, "x", expected, "typical") for name in "ab"]
 
 
-def test_all_errors_come_at_once_with_line_and_suggestion(project):
+@pytest.fixture
+def wrong_suite(project):
+    """Writes a suite with nine errors."""
     project.write(
         "suite.yaml",
         "name: s\n"
@@ -131,6 +134,10 @@ def test_all_errors_come_at_once_with_line_and_suggestion(project):
         "  - {id: 1, inptu: y}\n"
         "  - {id: 3, input: z, input: w, critical: maybe}\n",
     )
+
+
+@pytest.mark.usefixtures("wrong_suite")
+def test_all_errors_come_at_once_with_line_and_suggestion(project):
     wanted = [
         (2, "Did you mean 'system'?"),
         (4, "Did you mean 'exact'?"),
@@ -146,6 +153,10 @@ def test_all_errors_come_at_once_with_line_and_suggestion(project):
     for error, (line, words) in zip(errors, wanted, strict=True):
         assert error.startswith(f"suite.yaml:{line}: ")
         assert words in error
+
+
+@pytest.mark.usefixtures("wrong_suite")
+def test_a_run_names_the_errors_of_both_files_before_any_call(project):
     project.write("skill.yaml", "name: x\nsectons: {a: b}\n")
     result = project.compare()
     assert result.code == 2
@@ -210,32 +221,38 @@ def test_a_bad_file_is_refused_with_its_cause(project, name):
     assert words in errors[0]
 
 
-def test_warnings_about_strata_repeats_and_leaks(project):
+def test_a_sound_suite_gets_no_warning(project):
     assert checked(project, "suite.yaml") == ([], [])
+
+
+@pytest.fixture
+def warnings(project):
+    """Checks a suite with a repeated case, one stratum, and a case in the skill's examples."""
     project.skill(examples="Q: Question  12\nA: yes")
     project.suite(
         20, lambda n: {"stratum": "typical"} | ({"input": "Question 0"} if n == 5 else {})
     )
-    *_, repeat, strata, leak = checked(project, "skill.yaml", "suite.yaml")[1]
+    return checked(project, "skill.yaml", "suite.yaml")[1]
+
+
+def test_a_repeated_case_is_named(warnings):
+    repeat = warnings[-3]
     assert "c0 = c5" in repeat
+
+
+def test_uneven_strata_are_named(warnings):
+    strata = warnings[-2]
     assert "100/0/0/0%" in strata
+
+
+def test_a_case_in_the_skill_s_examples_is_named_by_check_and_by_a_run(project, warnings):
+    leak = warnings[-1]
     assert "1 case stands in the examples of skill 'helper': c12." in leak
     assert project.compare().warned("c12")
 
 
 def test_swapped_arguments_are_named(project):
     assert "The skill comes first" in project.run("compare", "suite.yaml", "skill.yaml").err
-
-
-def test_the_schemas_serve_an_editor(project):
-    for kind in ("skill", "suite"):
-        validator = jsonschema.Draft202012Validator(project.run("schema", kind).json)
-        validator.check_schema(validator.schema)
-        for path in (ROOT / f"{kind}s").glob("*.yaml"):
-            document = yaml.safe_load(path.read_text(encoding="utf-8"))
-            validator.validate(document)
-            assert not validator.is_valid(document | {"typo": 1})
-    assert not validator.is_valid(yaml.safe_load(HEAD.replace("exact", "exact, x: 1") + ONE))
 
 
 def test_the_examples_are_clean(project):

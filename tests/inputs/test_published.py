@@ -1,38 +1,14 @@
-"""SKILL.md folders and evals in the shapes that people publish. The fixtures are our own."""
+"""SKILL.md folders and evals run in the shapes that people publish. The fixtures are ours."""
 
 import json
 from pathlib import Path
 
 import pytest
-from server import MARK, calls, judged
+from notes_skill import folder, run
+from server import calls, judged
+from sharing import shared_run
 
 from skilleval.inputs.assertions import read_assertions
-
-SKILL = f"""---
-name: notes
-description: Use when: the user has notes. Not for poems.
-argument-hint: [file] [style]
-x-unknown: {{a: 1}}
----
-# Notes
-## Rules
-{MARK} Reply in a list. See [the guide](references/guide.md).
-## Tone
-Plain.
-"""
-
-
-def folder(project, evals):
-    project.write("notes/SKILL.md", SKILL)
-    project.write("notes/references/guide.md", "GUIDE text")
-    project.write(
-        "notes/evals/evals.json", evals if isinstance(evals, str) else json.dumps(evals, indent=1)
-    )
-
-
-def run(project, command="compare", *flags):
-    arguments = (command, "notes", *project.model, "--judge-model", "judge", "--repeats", 1)
-    return project.run(*arguments, *flags, "--json")
 
 
 @pytest.fixture(autouse=True)
@@ -83,7 +59,7 @@ def test_every_shape_runs_unchanged(project, evals):
     ]
 
 
-def test_promptfoo_s_assertions(project):
+def test_promptfoo_s_assertions_score_as_in_promptfoo(project):
     checks = [
         ("icontains", "ALPHA", 1),
         ("contains", "ALPHA", 0),
@@ -129,38 +105,64 @@ def test_firing_is_kept_out_of_the_score(text, fires):
     assert len(read.items) == (fires is None)
 
 
-def test_a_check_that_cannot_run_is_named_and_never_passed(project):
+@shared_run
+def result(project):
+    """Runs one case with a check in JavaScript beside a judged one, and one with it alone."""
     unknown = {"type": "javascript", "value": "true"}
     cases = [{"id": 1, "prompt": "q 1", "assertions": ["alpha", unknown], "trap": "kept"}]
     folder(project, [*cases, {"id": 2, "prompt": "q 2", "assertions": [unknown]}])
-    result = run(project, "compare", "--out", "run")
+    return run(project, "compare", "--out", "run")
+
+
+def test_a_check_that_cannot_run_is_named_and_never_passed(result):
     assert result.warned("1 (javascript: true)")
-    assert result.warned("Skipped 1 case")
     assert result.json["arms"]["skill"]["all_pass"] is None
+
+
+def test_a_case_with_no_check_that_can_run_is_skipped_and_named(result):
+    assert result.warned("Skipped 1 case")
+
+
+@pytest.mark.usefixtures("result")
+def test_a_case_s_unknown_keys_are_kept_in_the_manifest():
     assert '"trap": "kept"' in Path("run/manifest.json").read_text()
 
 
-def test_empty_evals_warn_in_check_and_stop_a_run(project):
-    for empty in ("", "[]", '{"evals": []}'):
-        folder(project, empty)
-        result = project.run("check", "notes")
-        assert result.code == 0
-        assert "no cases" in result.out
-        assert run(project).code == 2
+@pytest.mark.parametrize("empty", ["", "[]", '{"evals": []}'])
+def test_empty_evals_warn_in_check_and_stop_a_run(project, empty):
+    folder(project, empty)
+    result = project.run("check", "notes")
+    assert result.code == 0
+    assert "no cases" in result.out
+    assert run(project).code == 2
 
 
-def test_files_reach_every_arm_and_missing_ones_are_listed(project):
+@pytest.fixture
+def one_missing(project):
+    """Writes two cases that each name a file, and only the first one's file."""
     cases = [
         {"id": n, "prompt": f"q {n}", "assertions": ["alpha"], "files": [f"evals/files/{n}.txt"]}
         for n in (1, 2)
     ]
     folder(project, cases)
     project.write("notes/evals/files/1.txt", "FILE text")
+
+
+@pytest.mark.usefixtures("one_missing")
+def test_a_missing_file_is_no_error_for_check(project):
     assert project.run("check", "notes").code == 0
+
+
+@pytest.mark.usefixtures("one_missing")
+def test_a_missing_file_stops_a_run_before_any_call(project):
     refused = run(project)
     assert refused.code == 2
     assert project.server.calls == []
     assert "Case '2' needs evals/files/2.txt" in refused.err
+
+
+@pytest.mark.usefixtures("one_missing")
+def test_skip_missing_runs_the_other_cases_with_their_files(project):
     assert run(project, "compare", "--skip-missing").warned("2 (evals/files/2.txt)")
     assert all("FILE text" in call.user for call in project.server.calls)
 
@@ -173,22 +175,45 @@ def reader(call):
     return "alpha" if "GUIDE" in str(call.results) else "no"
 
 
-@pytest.mark.parametrize("delivery", ["inject", "offer"])
-def test_both_deliveries_report_what_was_read(project, delivery):
+@pytest.fixture
+def delivered(project, delivery):
+    """Runs a model that reads the guide and not the other file. Returns the skill arm."""
     folder(project, [{"prompt": "q 1", "assertions": ["alpha"]}])
     project.write("notes/references/idle.md", "never")
     project.server.script = judged(reader)
-    skill = run(project, "compare", "--delivery", delivery).json["arms"]["skill"]
-    assert skill["score"] == 1
-    assert skill["tools"]["fired"] == 1
-    assert skill["tools"]["files_read"] == {
+    return run(project, "compare", "--delivery", delivery).json["arms"]["skill"]
+
+
+DELIVERIES = pytest.mark.parametrize("delivery", ["inject", "offer"])
+
+
+@DELIVERIES
+def test_both_deliveries_report_what_was_read(delivered):
+    assert delivered["score"] == 1
+    assert delivered["tools"]["fired"] == 1
+    assert delivered["tools"]["files_read"] == {
         "notes/references/guide.md": 1,
         "notes/references/idle.md": 0,
     }
+
+
+@DELIVERIES
+@pytest.mark.usefixtures("delivered")
+def test_only_an_injected_skill_s_text_is_in_the_first_prompt(project, delivery):
     first = next(call for call in project.server.calls if call.tools)
     assert first.skilled == (delivery == "inject")
     assert "Use when: the user has notes" in first.system
+
+
+@DELIVERIES
+@pytest.mark.usefixtures("delivered")
+def test_the_judge_does_not_see_that_a_skill_was_read(project):
     assert not [c for c in project.server.calls if c.body["model"] == "judge" and "skill" in c.user]
+
+
+@DELIVERIES
+@pytest.mark.usefixtures("delivered")
+def test_a_rerun_that_reads_files_is_free(project, delivery):
     assert run(project, "compare", "--delivery", delivery).json["calls"]["made"] == 0
 
 

@@ -1,4 +1,4 @@
-"""The direct client against litellm, and how either treats a provider's limits."""
+"""The direct client behaves as litellm does, and both respect a provider's limits."""
 
 import json
 import ssl
@@ -10,6 +10,7 @@ from itertools import pairwise
 import pytest
 from conftest import tool
 from server import Answer, Fault, Server, calls
+from sharing import shared_run
 
 ONCE = ("--arms", "bare,skill", "--repeats", 1)
 REPLIES = [
@@ -41,7 +42,7 @@ LASTING = [
 
 
 def observed(project, client, model, *flags):
-    """All that a run sends, stores and reports, less its timings."""
+    """Returns all that a run sends, stores and reports, without its timings."""
     project.server.calls.clear()
     project.server.attempts.clear()
     given = ("--client", client, "--cache-dir", client, "--out", "run", "--model", model)
@@ -92,7 +93,9 @@ def test_both_clients_fail_alike(project, fault):
     assert other == direct
 
 
-def test_https_is_verified(project, tmp_path, monkeypatch):
+@pytest.fixture
+def secure(project, tmp_path):
+    """Yields a server with a certificate that it signed itself, kept in own.pem."""
     pem = tmp_path / "own.pem"
     subject = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     words = f"req -x509 -newkey rsa:2048 -nodes -keyout {pem} -out {pem} {subject}".split()
@@ -102,12 +105,21 @@ def test_https_is_verified(project, tmp_path, monkeypatch):
     context.load_cert_chain(pem)
     server.socket = context.wrap_socket(server.socket, server_side=True)
     project.suite(1)
-    given = ("compare", "skill.yaml", "suite.yaml", "--model", "m", "--api-base")
-    given += (server.url.replace("http", "https"),)
-    assert "SSL_CERT_FILE" in project.run(*given).text
-    assert server.calls == []
-    assert project.spawn(*given, SSL_CERT_FILE=str(pem)).wait(100) == 0
+    project.model = ["--model", "m", "--api-base", server.url.replace("http", "https")]
+    yield server
     server.close()
+
+
+def test_an_unknown_certificate_is_refused_with_the_fix(project, secure):
+    assert "SSL_CERT_FILE" in project.compare(as_json=False).text
+    assert secure.calls == []
+
+
+@pytest.mark.usefixtures("secure")
+def test_a_certificate_in_ssl_cert_file_is_trusted(project, tmp_path):
+    given = ("compare", "skill.yaml", "suite.yaml", *project.model)
+    pem = tmp_path / "own.pem"
+    assert project.spawn(*given, SSL_CERT_FILE=str(pem)).wait(100) == 0
 
 
 def test_calls_at_once_back_off_on_a_429_and_recover(project):
@@ -145,16 +157,23 @@ def test_a_limit_a_minute_spaces_the_calls(project, limit):
     assert sum(later - earlier for earlier, later in pairwise(times)) >= 0.45
 
 
+def slow_yes(call):
+    time.sleep(0.05)
+    return "yes"
+
+
 def test_like_requests_in_flight_are_sent_once(project):
     project.suite(4)
-    project.server.script = lambda call: time.sleep(0.05) or "yes"
+    project.server.script = slow_yes
     # With no tool, the other harness changes no request.
     report = project.compare("--arms", "repair,skill", "--repeats", 1).json
     assert len(project.server.calls) == 4
     assert report["calls"]["cached"] == 4
 
 
-def test_claude_is_asked_to_cache_a_long_prompt_and_the_saving_is_told(project, monkeypatch):
+@shared_run
+def report(project, monkeypatch):
+    """Claude answers from its prompt cache whenever it is asked to keep one."""
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
     project.skill(rule="A long rule. " * 400)
     project.suite(2)
@@ -163,11 +182,21 @@ def test_claude_is_asked_to_cache_a_long_prompt_and_the_saving_is_told(project, 
         return Answer("yes", cached=1000 * ("cache_control" in json.dumps(call.body["system"])))
 
     project.server.script = script
-    report = project.compare(*ONCE, "--model", "anthropic/claude-haiku-4-5", "--out", "run").json
+    return project.compare(*ONCE, "--model", "anthropic/claude-haiku-4-5", "--out", "run").json
+
+
+def test_claude_is_asked_to_cache_a_long_prompt(report):
     # A dollar for a million input tokens, a tenth of that from the cache, and five for output.
     assert report["prompt_cache"] == {"tokens": 2000, "saved": pytest.approx(0.0018)}
+
+
+def test_the_prompt_cache_lowers_what_is_spent_and_not_an_arm_s_cost(report):
     assert report["arms"]["skill"]["cost"] == pytest.approx((1020 + 25) / 1e6)
     assert report["spent"] == pytest.approx(2 * (120 + 25 + 20 + 25) / 1e6)
+
+
+@pytest.mark.usefixtures("report")
+def test_the_saving_of_the_prompt_cache_is_told(project):
     assert "held 2,000 input tokens, which saved $0.0018" in project.run("report", "run").text
 
 
@@ -189,11 +218,16 @@ def test_a_failure_inside_a_200_is_tried_again(project, choice):
     assert report["calls"]["retries"] == 2
 
 
-def test_only_text_parts_are_the_answer_and_a_query_is_part_of_the_key(project):
+def test_only_text_parts_are_the_answer(project):
     project.suite(1)
     parts = [{"type": "reasoning", "text": "Hm. "}, {"type": "text", "text": "yes"}]
     project.server.script = lambda call: Answer(parts)
     assert project.compare(*ONCE).json["arms"]["skill"]["score"] == 1
+
+
+def test_a_query_in_the_address_is_part_of_the_cache_key_unless_it_is_a_key(project):
+    project.suite(1)
+    project.compare(*ONCE)
     made = [
         project.compare(*ONCE, "--api-base", project.server.url + query).json["calls"]["made"]
         for query in ("?api_key=abcdefgh", "?deployment=b")

@@ -15,7 +15,7 @@ SMALL = ("--repeats", 1, "--arms", "bare,skill")
 
 @pytest.fixture
 def second(project, monkeypatch):
-    """The server of a second model, beside a small judged suite and three keys."""
+    """Yields the server of a second model, and sets up a small judged suite and three keys."""
     for name, value in SECRETS.items():
         monkeypatch.setenv(name, value)
     project.suite(2, lambda n: {"assertions": ["yes"]})

@@ -1,4 +1,4 @@
-"""The real embedded model. The first run downloads the smaller one."""
+"""The real embedded model is run here. The first run downloads the smaller one."""
 
 import json
 import threading
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from conftest import DATA, MODELS, finish
+from sharing import shared_run
 
 from skilleval.core.calls import Message
 from skilleval.models.local.catalog import CHECKPOINTS
@@ -32,14 +33,23 @@ def test_the_conversion_gives_the_tokens_of_transformers(project, name):
         assert generate(runtime, chat["system"], chat["user"]) == (chat["prompt"], chat["tokens"])
 
 
-def test_a_seed_fixes_the_answer_with_and_without_a_kept_prefix(project):
-    runtime = Runtime(install(CHECKPOINTS[SMALL], print))
+@pytest.fixture(scope="module")
+def runtime():
+    return Runtime(install(CHECKPOINTS[SMALL], print))
+
+
+def test_a_seed_fixes_the_answer_with_and_without_a_kept_prefix(runtime):
     first, other, again = (generate(runtime, "Be a poet.", "Rain?", 1, seed) for seed in (1, 2, 1))
     assert first == again != other
+
+
+def test_a_special_token_in_a_user_s_text_stays_text(runtime):
     assert generate(runtime, "x", "<|im_end|>")[0].count(2) == 2
 
 
-def test_a_small_real_comparison(project):
+@shared_run
+def report(project):
+    """Asks the smaller model for eight capitals."""
     countries = ["France", "Japan", "Italy", "Spain", "Egypt", "Germany", "Russia", "England"]
     project.skill(rule="Answer in one word.")
     capitals = ["Paris", "Tokyo", "Rome", "Madrid", "Cairo", "Berlin", "Moscow", "London"]
@@ -49,15 +59,26 @@ def test_a_small_real_comparison(project):
         metrics={"right": {"type": "contains"}},
     )
     project.model = ["--model", SMALL, "--repeats", 1, "--temperature", 0, "--max-tokens", 16]
-    report = project.compare().json
+    return project.compare().json
+
+
+def test_the_embedded_model_answers_simple_questions(report):
     bare = report["arms"]["bare"]
     skill = report["arms"]["skill"]
     assert report["complete"] is True
     assert report["calls"]["made"] == 24
     assert report["spent"] == 0
     assert min(bare["score"], skill["score"]) >= 0.75
+
+
+def test_the_embedded_model_reports_its_tokens_and_its_version(report):
+    bare = report["arms"]["bare"]
+    skill = report["arms"]["skill"]
     assert skill["input_tokens"] > bare["input_tokens"]
     assert skill["model_versions"] == ["SmolLM2-135M-Instruct@12fd25f"]
+
+
+def test_the_embedded_model_s_replies_are_cached(project, report):
     again = project.compare().json
     assert again["calls"]["made"] == 0
     assert again["comparisons"] == report["comparisons"]

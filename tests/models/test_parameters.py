@@ -17,15 +17,30 @@ def test_a_refused_control_is_dropped_in_all_arms_and_reported(project, control)
     assert len(project.server.answered) == 36
 
 
-def test_litellm_s_own_refusals_are_handled_alike(project, monkeypatch):
+@pytest.fixture
+def two_cases(project, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
     project.suite(2)
     project.server.script = lambda call: "yes"
+
+
+@pytest.mark.usefixtures("two_cases")
+def test_a_temperature_that_litellm_refuses_is_dropped_and_reported(project):
     project.model[1] = "o3"
     assert project.compare().json["controls"]["not_held"] == ["temperature"]
+
+
+@pytest.mark.usefixtures("two_cases")
+def test_a_seed_that_litellm_refuses_is_dropped_and_reported(project):
     project.model[1] = "anthropic/claude-haiku-4-5"
     report = project.compare().json
     assert report["controls"]["not_held"] == ["seed"]
+
+
+@pytest.mark.usefixtures("two_cases")
+def test_litellm_supplies_a_model_s_price_and_context_size(project):
+    project.model[1] = "anthropic/claude-haiku-4-5"
+    report = project.compare().json
     assert report["arms"]["skill"]["cost"] > 0
     assert report["arms"]["skill"]["context_share"] > 0
 

@@ -30,7 +30,7 @@ def shared_start(tokens, old):
 
 
 class Ollama:
-    """A script for the server that fits prompts to a window in the ways that Ollama does."""
+    """This script for the server fits prompts to a window in the ways that Ollama does."""
 
     def __init__(self, window=4096, tokenizer="words", keep=None, cache=None, drop_messages=True):
         self.window = window

@@ -1,4 +1,4 @@
-"""A provider that misbehaves, and a user who stops the run."""
+"""A run outlasts a provider that misbehaves, and resumes after the user stops it."""
 
 import signal
 import threading
@@ -7,6 +7,7 @@ import time
 import pytest
 from conftest import finish
 from server import Answer, Fault, chance, rates
+from sharing import shared_run
 
 FAULTS = [*map(Fault, (429, 500, 503, "drop", "cut", "html", "no-choices")), Answer("x", "error")]
 
@@ -89,16 +90,32 @@ def test_a_time_out_is_retried(project):
     assert report["arms"]["skill"]["score"] == 1
 
 
-def test_a_call_gets_ten_attempts_and_is_then_unscored_not_zero(project):
+@shared_run
+def one_failing(project):
+    """Every call of the skill arm on case c3 fails."""
     project.server.script = lambda c: Fault(500) if c.skilled and c.number == 3 else "yes"
-    result = project.compare()
-    skill = result.json["arms"]["skill"]
-    assert result.code == 0
+    return project.compare()
+
+
+def test_a_failed_call_is_unscored_and_not_zero(one_failing):
+    skill = one_failing.json["arms"]["skill"]
+    assert one_failing.code == 0
     assert skill["unscored"] == 3
     assert skill["score"] == 1
+
+
+@pytest.mark.usefixtures("one_failing")
+def test_a_call_gets_ten_attempts(project):
     assert sum(call.skilled and call.number == 3 for call in project.server.calls) == 30
-    assert result.row()["cases"] == 29
-    assert result.warned("3 trials unscored (skill 3; in c3)")
+
+
+def test_an_unscored_case_is_left_out_and_named(one_failing):
+    assert one_failing.row()["cases"] == 29
+    assert one_failing.warned("3 trials unscored (skill 3; in c3)")
+
+
+@pytest.mark.usefixtures("one_failing")
+def test_a_rerun_makes_only_the_calls_that_failed(project):
     project.server.script = lambda call: "yes"
     assert project.compare().json["calls"]["made"] == 3
 
@@ -149,25 +166,32 @@ def test_a_provider_that_stays_down_for_one_arm_stops_the_run(project):
     assert len(project.server.calls) < 300
 
 
-@pytest.mark.parametrize(
-    ("fault", "words"),
-    [
-        (Fault(401, "Incorrect API key provided: dummy-key-12345"), "Check OPENAI_API_KEY"),
-        (Fault(429, "insufficient_quota"), "out of credit"),
-        (Fault(404), "Check the model's name"),
-        (Fault(400, "max_tokens is too large. The maximum context length is 8"), "--max-tokens"),
-        (Fault(429, headers={"Retry-After": "3600"}), "asks to wait 3600 s"),
-    ],
-)
-def test_what_no_retry_mends_stops_at_once_and_no_key_is_written(
-    project, monkeypatch, fault, words
-):
+def failing_with(project, monkeypatch, fault):
     monkeypatch.setenv("OPENAI_API_KEY", "dummy-key-12345")
     project.server.script = lambda call: fault
-    result = project.compare("--debug")
+    return project.compare("--debug")
+
+
+LASTING_FAULTS = [
+    (Fault(401, "Incorrect API key provided: dummy-key-12345"), "Check OPENAI_API_KEY"),
+    (Fault(429, "insufficient_quota"), "out of credit"),
+    (Fault(404), "Check the model's name"),
+    (Fault(400, "max_tokens is too large. The maximum context length is 8"), "--max-tokens"),
+    (Fault(429, headers={"Retry-After": "3600"}), "asks to wait 3600 s"),
+]
+
+
+@pytest.mark.parametrize(("lasting", "advice"), LASTING_FAULTS)
+def test_what_no_retry_mends_stops_the_run_at_once(project, monkeypatch, lasting, advice):
+    result = failing_with(project, monkeypatch, lasting)
     assert result.code == 3
-    assert words in result.json["stopped"]
+    assert advice in result.json["stopped"]
     assert len(project.server.calls) <= 8
+
+
+@pytest.mark.parametrize("lasting", [fault for fault, _ in LASTING_FAULTS])
+def test_a_stopped_run_writes_and_prints_no_key(project, monkeypatch, lasting):
+    result = failing_with(project, monkeypatch, lasting)
     assert project.server.calls[0].headers["authorization"] == "Bearer dummy-key-12345"
     files = [path for path in project.folder.parent.rglob("*") if path.is_file()]
     assert not [path for path in files if b"dummy-key" in path.read_bytes()]
@@ -181,17 +205,22 @@ def test_a_password_in_the_address_is_refused_and_not_shown(project):
     assert "hunter2" not in result.text
 
 
-@pytest.mark.parametrize(
-    ("failure", "flag"),
-    [
-        (Answer("ye", "length"), "cut_off"),
-        (Answer(None), "empty"),
-        (Fault(400, "This model's maximum context length is 8 tokens"), "context_overflow"),
-    ],
-)
-def test_an_arm_s_own_failure_is_scored_flagged_and_cached(project, failure, flag):
+OWN_FAILURES = {
+    "cut_off": Answer("ye", "length"),
+    "empty": Answer(None),
+    "context_overflow": Fault(400, "This model's maximum context length is 8 tokens"),
+}
+
+
+@pytest.fixture(params=OWN_FAILURES)
+def flag(project, request):
+    """Makes the skill arm fail in one way, and returns the flag of that failure."""
     project.suite(10)
-    project.server.script = lambda call: failure if call.skilled else "yes"
+    project.server.script = lambda call: OWN_FAILURES[request.param] if call.skilled else "yes"
+    return request.param
+
+
+def test_an_arm_s_own_failure_is_scored_and_flagged(project, flag):
     result = project.compare()
     skill = result.json["arms"]["skill"]
     assert skill["score"] == 0
@@ -200,8 +229,17 @@ def test_an_arm_s_own_failure_is_scored_flagged_and_cached(project, failure, fla
     assert result.row()["verdict"] == "worse"
     assert result.warned("skill 30/30")
     assert "Too many answers were cut off or missing" in project.compare(as_json=False).text
+
+
+@pytest.mark.usefixtures("flag")
+def test_an_arm_s_own_failure_is_cached(project):
+    result = project.compare()
     assert project.compare("--offline").json["comparisons"] == result.json["comparisons"]
-    # Only an overflow is asked again: the server may have been given more room.
+
+
+def test_only_an_overflow_is_asked_again(project, flag):
+    project.compare()
+    # The server may have been given more room.
     project.server.script = lambda call: "yes"
     assert project.compare().json["arms"]["skill"]["score"] == (flag == "context_overflow")
 
@@ -212,26 +250,43 @@ def test_a_run_with_no_answer_at_all_is_not_equivalent(project):
     assert project.compare("--repeats", 1).code == 3
 
 
-def test_max_cost_holds_and_the_run_resumes(project):
+# Five output tokens at this price make a cent a call.
+PRICES = ("--input-price", 0, "--output-price", 2000)
+
+
+@shared_run
+def capped(project):
+    """Runs 32 calls at a time, with a budget for 50 calls in all."""
+
     def slow(call):
         time.sleep(0.01)
         return "yes"
 
     project.server.script = slow
-    # Five output tokens at this price: a cent a call.
-    prices = ("--input-price", 0, "--output-price", 2000)
-    result = project.compare(*prices, "--max-cost", 0.5, "--concurrency", 32)
-    assert result.code == 3
-    assert result.json["comparisons"] == []
-    assert result.json["spent"] == pytest.approx(0.5)
+    return project.compare(*PRICES, "--max-cost", 0.5, "--concurrency", 32)
+
+
+def test_max_cost_holds(project, capped):
+    assert capped.code == 3
+    assert capped.json["comparisons"] == []
+    assert capped.json["spent"] == pytest.approx(0.5)
     assert len(project.server.calls) == 50
-    assert project.compare(*prices).json["calls"] == {
+
+
+@pytest.mark.usefixtures("capped")
+def test_a_run_that_max_cost_stopped_resumes(project):
+    assert project.compare(*PRICES).json["calls"] == {
         "made": 220,
         "cached": 50,
         "retries": 0,
         "judge": 0,
     }
-    assert project.compare(*prices, "--max-cost", 0).code == 0
+
+
+@pytest.mark.usefixtures("capped")
+def test_a_cached_run_needs_no_budget(project):
+    project.compare(*PRICES)
+    assert project.compare(*PRICES, "--max-cost", 0).code == 0
 
 
 def test_max_cost_does_not_pretend_to_hold_an_unknown_cost(project):

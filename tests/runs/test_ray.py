@@ -1,3 +1,5 @@
+"""Trials can run on a Ray cluster."""
+
 import json
 import os
 import subprocess

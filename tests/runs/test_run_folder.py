@@ -21,11 +21,15 @@ def test_the_manifest_pins_the_run(project):
     assert manifest["question"]["seed"] == 7
 
 
-def test_out_replaces_an_earlier_run_and_nothing_else(project):
+def test_out_refuses_a_folder_that_is_no_run(project):
     project.suite(1)
     project.write("mine/report.json", "precious")
     assert project.compare("--out", "mine").code == 2
     assert (project.folder / "mine/report.json").read_text() == "precious"
+
+
+def test_out_replaces_an_earlier_run(project):
+    project.suite(1)
     project.compare("--out", "run")
     project.compare("--out", "run", "--repeats", 1)
     assert len(project.trials("run")) == 3

@@ -1,17 +1,12 @@
-"""What is made of a judge's replies: the odd ones, the unusable ones and the cached ones."""
+"""A judge's replies are read with care, also the odd, the unusable and the cached ones."""
 
 import json
 
 import pytest
+from judging import JUDGE, asserting
 from server import Answer, judged
 
 from skilleval.scoring.actions import needs_action
-
-JUDGE = ("--judge-model", "judge", "--repeats", 1)
-
-
-def asserting(project, size, *texts):
-    project.suite(size, lambda n: {"assertions": list(texts)}, metrics={})
 
 
 def is_judge(call):
@@ -19,7 +14,7 @@ def is_judge(call):
 
 
 def stored_scores(project):
-    """Those of the first trial in the folder `run`."""
+    """Returns the scores of the first trial in the folder `run`."""
     lines = (project.folder / "run/transcripts/all.jsonl").read_text().splitlines()
     return json.loads(lines[0])["scores"]
 
@@ -176,7 +171,7 @@ def test_a_failing_judge_of_a_metric_that_counts_stops_the_run(project):
 
 
 def passed_without_an_action(project, assertions, judge_says_so):
-    """Those that hold when the judge passes them all and the transcript shows no action."""
+    """Returns the assertions that hold when the judge passes all and no action was taken."""
     items = [{"text": text} for text in assertions]
     project.suite(1, metrics={"assertions": {"type": "assertions", "items": items}})
     given = [

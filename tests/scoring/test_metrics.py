@@ -1,4 +1,4 @@
-"""Each metric, from a suite file to a trial's row."""
+"""Each metric is followed from a suite file to a trial's row."""
 
 import json
 
@@ -113,7 +113,9 @@ def test_every_metric_gives_the_right_value(project):
     assert [(row, got[n]) for n, row in enumerate(TABLE) if got[n] != pytest.approx(row[4])] == []
 
 
-def test_weights_strata_and_fields(project):
+@pytest.fixture
+def arm(project):
+    """Scores a half-right record by four metrics, and returns the skill arm's summary."""
     metrics = {
         "fields": {"type": "field_accuracy", "weight": 3},
         "valid": {"type": "json_valid"},
@@ -122,9 +124,18 @@ def test_weights_strata_and_fields(project):
     }
     project.suite(1, lambda n: {"expected": {"a": 1, "b": 2}}, metrics=metrics)
     project.server.script = lambda call: '{"a": 1, "b": 3}'
-    arm = project.compare().json["arms"]["skill"]
+    return project.compare().json["arms"]["skill"]
+
+
+def test_the_score_is_the_weighted_mean_of_the_metrics(arm):
     assert arm["score"] == (3 * 0.5 + 1) / 4
+
+
+def test_a_metric_of_no_weight_is_reported_and_one_of_another_stratum_is_not(arm):
     assert arm["metrics"] == {"fields": 0.5, "valid": 1, "shown": 0}
+
+
+def test_each_field_is_reported(arm):
     assert arm["fields"] == {"fields": {"a": 1, "b": 0}}
 
 
@@ -162,6 +173,10 @@ def test_a_user_s_function_scores_and_cannot_spoil_the_json(project):
         project, "print(output); return 0.25 if case['id'] == 'c0' else True, 'why'"
     )
     assert result.json["arms"]["bare"]["score"] == 0.625
+
+
+def test_an_edited_function_scores_cached_answers_and_is_named_as_a_change(project):
+    own_metric(project, "return 1")
     edited = own_metric(project, "return 0")
     assert edited.json["calls"]["made"] == 0
     assert edited.warned("same version")
@@ -174,10 +189,17 @@ def test_a_function_that_fails_leaves_trials_unscored(project, body):
     assert result.json["arms"]["skill"]["score"] is None
 
 
-def test_check_runs_no_user_code_and_a_run_loads_it_before_any_call(project):
-    result = own_metric(project, "return 1\nopen('ran', 'w'); import missing_module")
+BROKEN = "return 1\nopen('ran', 'w'); import missing_module"
+
+
+def test_a_run_loads_the_user_s_code_before_any_call(project):
+    result = own_metric(project, BROKEN)
     assert result.code == 2
     assert project.server.calls == []
+
+
+def test_check_runs_no_user_code(project):
+    own_metric(project, BROKEN)
     (project.folder / "ran").unlink()
     assert project.run("check", "suite.yaml").code == 0
     assert not (project.folder / "ran").exists()
@@ -205,10 +227,14 @@ def test_no_answer_breaks_a_reader(text):
     assert len(without_reasoning(text)) <= len(text)
 
 
-@given(st.dates().filter(lambda day: day.year > 999), st.decimals(-(10**9), 10**9, places=2))
-def test_spellings_agree(day, number):
+@given(st.dates().filter(lambda day: day.year > 999))
+def test_every_spelling_of_a_date_agrees(day):
     for form in ("%Y-%m-%d", "%d %B %Y", "%b %d, %Y", "%Y/%m/%d"):
         assert as_date(day.strftime(form)) == day
+
+
+@given(st.decimals(-(10**9), 10**9, places=2))
+def test_every_spelling_of_a_number_agrees(number):
     european = f"{number:,}".translate(str.maketrans(",.", ".,"))
     for text in (f"{number}", f"{number:,} USD", f"{european} €"):
         assert as_number(text) == number

@@ -43,8 +43,19 @@ def test_fisher_s_test_equals_scipy_s(a, b, c, d):
     assert fisher_fewer(a, a + b, c, c + d) == pytest.approx(expected)
 
 
-def test_a_short_calibration():
-    cell = runpy.run_path(str(ROOT / "benchmarks/calibration.py"))["cell"]
+@pytest.fixture
+def cell():
+    """Returns the function that simulates one cell of the calibration benchmark."""
+    return runpy.run_path(str(ROOT / "benchmarks/calibration.py"))["cell"]
+
+
+def test_stopping_early_seldom_gives_a_false_verdict(cell):
     assert cell("none", 50, 200)["early false"] <= 0.05
+
+
+def test_a_harmless_edit_seldom_fails_a_gate(cell):
     assert cell("harmless", 10, 200)["fail"] <= 0.05
+
+
+def test_a_gutted_skill_nearly_always_fails_a_gate(cell):
     assert cell("gutted", 5, 50)["fail"] >= 0.95

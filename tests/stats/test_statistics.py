@@ -1,4 +1,4 @@
-"""Against scipy and statsmodels where they overlap, and by seeded simulation."""
+"""The statistics are held to scipy and statsmodels, and to seeded simulations."""
 
 import numpy as np
 import pytest
@@ -47,10 +47,15 @@ def test_on_pass_fail_it_is_the_sign_test_at_any_size(wins, losses):
     assert sign_flip(values) == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
 
 
-def test_monte_carlo_is_seeded_and_close_to_scipy_s():
+def test_monte_carlo_is_seeded():
     values = np.random.default_rng(1).normal(0.08, 0.3, 61)
     p = sign_flip(values, 40_000, seed=3)
     assert p == sign_flip(values[::-1], 40_000, seed=3) != sign_flip(values, 40_000, seed=4)
+
+
+def test_monte_carlo_is_close_to_scipy_s():
+    values = np.random.default_rng(1).normal(0.08, 0.3, 61)
+    p = sign_flip(values, 40_000, seed=3)
     assert p == pytest.approx(scipy_p(values, 10_000), abs=0.015)
 
 
@@ -117,13 +122,34 @@ def experiment(random, cases, ease, effect, lose=0.0):
     return headline(scores, Question("compare", (("skill", "bare"),), 0.05, 0))[0]
 
 
-@pytest.mark.parametrize(("cases", "ease"), [(10, 0.9), (30, 0.5), (80, 0.7)])
-def test_false_verdicts_and_coverage(cases, ease):
+SUITES = [(10, 0.9), (30, 0.5), (80, 0.7)]
+
+
+@pytest.fixture(scope="module", params=SUITES, ids=str)
+def simulated(request):
+    """Returns 400 rows with no true effect, and 400 with an effect of 8 points."""
+    cases, ease = request.param
     random = np.random.default_rng(cases)
-    rows = [experiment(random, cases, ease, 0) for _ in range(400)]
+    no_effect = [experiment(random, cases, ease, 0) for _ in range(400)]
+    effect = [experiment(random, cases, ease, 0.08) for _ in range(400)]
+    return no_effect, effect
+
+
+@pytest.mark.xdist_group("simulated")
+def test_false_verdicts_are_rare(simulated):
+    rows, _ = simulated
     assert np.mean([row.verdict in ("better", "worse") for row in rows]) <= 0.055
-    rows = [experiment(random, cases, ease, 0.08) for _ in range(400)]
+
+
+@pytest.mark.xdist_group("simulated")
+def test_the_interval_covers_the_true_effect(simulated):
+    _, rows = simulated
     assert np.mean([row.ci[0] <= 0.08 <= row.ci[1] for row in rows]) >= 0.93
+
+
+@pytest.mark.xdist_group("simulated")
+def test_an_effect_past_the_margin_is_seldom_called_equivalent(simulated):
+    _, rows = simulated
     assert np.mean([row.verdict == "equivalent" for row in rows]) <= 0.025
 
 

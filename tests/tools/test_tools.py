@@ -1,4 +1,4 @@
-"""Tool skills, in the real sandbox."""
+"""A skill's tools and scripts run in the real sandbox."""
 
 import json
 import threading
@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT, finish
 from server import Fault, calls, judged
+from sharing import shared_run
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
 ONCE = ("--repeats", 1, "--arms", "bare,skill")
@@ -34,16 +35,34 @@ def use(project, *steps, flags=()):
     return seen, project.compare(*ONCE, *flags).json["arms"]["skill"]
 
 
-def test_a_tool_is_called_natively_and_a_rerun_is_free(project):
+@shared_run
+def addition(project):
+    """The model calls the tool once. Returns the results and the skill arm's summary."""
     tool_skill(project)
-    (result,), arm = use(project, calls("add", a=2), flags=("--out", "run"))
+    return use(project, calls("add", a=2), flags=("--out", "run"))
+
+
+def test_a_tool_is_called_natively(addition):
+    (result,), arm = addition
     assert result["status"] == "ok"
     assert result["data"][0] == 3
     assert arm["tools"]["calls"] == 1
+
+
+@pytest.mark.usefixtures("addition")
+def test_a_tool_s_parameters_come_from_its_signature(project):
     offered = next(call for call in project.server.calls if call.tools).body["tools"][0]["function"]
     assert offered["parameters"]["required"] == ["a"]
     assert offered["parameters"]["properties"]["b"] == {"type": "integer"}
+
+
+@pytest.mark.usefixtures("addition")
+def test_a_rerun_with_a_tool_is_free(project):
     assert project.compare(*ONCE).json["calls"]["made"] == 0
+
+
+@pytest.mark.usefixtures("addition")
+def test_show_prints_a_tool_call(project):
     assert '(calls) add {"a": 2}' in project.run("show", "run", "c0").out
 
 
@@ -65,38 +84,61 @@ def test_a_model_without_tools_gets_the_text_protocol(project, flags):
     assert result.warned("plain text") == (not flags)
 
 
-def test_the_sandbox_holds(project, monkeypatch):
+@shared_run
+def attempts(project, monkeypatch):
+    """Has a tool try each thing that the sandbox forbids. Returns the results by name."""
     monkeypatch.setenv("OPENAI_API_KEY", "dummy-key")
     tool_skill(project, "import os, socket, sys\ndef run(code):\n    return eval(code)\n")
     home = project.folder.parent / "home"
-    tries = [
-        "[str(os.environ), os.popen('cat /proc/*/environ').read()]",
-        f"[os.path.exists(p) for p in {[str(project.folder / 'suite.yaml'), str(home)]}]",
-        "open('state', 'w').write('x')",
-        f"socket.create_connection(('127.0.0.1', {project.server.server_port}), 2) and 'reached'",
-        "os.path.exists('state')",
-        "len(bytearray(2 << 30))",
-        "1",
-        "[print('x' * 9999) for _ in iter(int, 1)]",
-        "2",
-        "open(sys.prefix + '/lib/planted', 'w')",
-    ]
-    results, _ = use(
-        project, *(calls("add", code=code) for code in tries), flags=("--max-steps", 12)
-    )
-    shown = [str(result.get("data", result.get("error"))) for result in results]
-    assert "dummy-key" not in shown[0]
-    assert shown[1] == "[False, False]"
-    assert shown[2] == "1"
-    assert shown[4] == "False"
-    for n, words in (
-        (3, "Error"),
-        (5, "MemoryError"),
-        (7, "output passed the limit"),
-        (9, "Error"),
-    ):
-        assert results[n]["status"] == "error"
-        assert words in shown[n]
+    private = [str(project.folder / "suite.yaml"), str(home)]
+    address = ("127.0.0.1", project.server.server_port)
+    # A call that works stands between the failures, since three in a row withdraw the tool.
+    tries = {
+        "read the environment": "[str(os.environ), os.popen('cat /proc/*/environ').read()]",
+        "find the user's files": f"[os.path.exists(p) for p in {private}]",
+        "write a file": "open('state', 'w').write('x')",
+        "connect": f"socket.create_connection({address}, 2) and 'reached'",
+        "find that file again": "os.path.exists('state')",
+        "fill the memory": "len(bytearray(2 << 30))",
+        "work": "1",
+        "print without end": "[print('x' * 9999) for _ in iter(int, 1)]",
+        "work again": "2",
+        "change python": "open(sys.prefix + '/lib/planted', 'w')",
+    }
+    steps = [calls("add", code=code) for code in tries.values()]
+    results, _ = use(project, *steps, flags=("--max-steps", 12))
+    return dict(zip(tries, results, strict=True))
+
+
+def shown(result):
+    return str(result.get("data", result.get("error")))
+
+
+def test_the_sandbox_hides_keys(attempts):
+    assert "dummy-key" not in shown(attempts["read the environment"])
+
+
+def test_the_sandbox_hides_the_user_s_files(attempts):
+    assert shown(attempts["find the user's files"]) == "[False, False]"
+
+
+def test_a_file_lasts_for_one_call_of_a_tool(attempts):
+    assert shown(attempts["write a file"]) == "1"
+    assert shown(attempts["find that file again"]) == "False"
+
+
+@pytest.mark.parametrize(
+    ("attempt", "words"),
+    [
+        ("connect", "Error"),
+        ("fill the memory", "MemoryError"),
+        ("print without end", "output passed the limit"),
+        ("change python", "Error"),
+    ],
+)
+def test_the_sandbox_refuses_what_lies_past_its_limits(attempts, attempt, words):
+    assert attempts[attempt]["status"] == "error"
+    assert words in shown(attempts[attempt])
 
 
 def test_a_tool_that_hangs_is_stopped(project):
@@ -104,22 +146,33 @@ def test_a_tool_that_hangs_is_stopped(project):
     assert "limit of 10 s" in use(project, calls("add"))[0][0]["error"]
 
 
-def test_with_no_sandbox_a_run_is_refused_unless_the_user_opts_out(project):
+@pytest.fixture
+def arguments(project):
+    """Returns the arguments of a comparison in which the model calls a tool."""
     tool_skill(project)
     project.server.script = lambda c: calls("add", a=2) if c.tools and not c.results else "3"
-    arguments = ("compare", "skill.yaml", "suite.yaml", *project.model, *ONCE, "--json")
+    return ("compare", "skill.yaml", "suite.yaml", *project.model, *ONCE, "--json")
+
+
+def test_with_no_sandbox_a_run_is_refused(project, arguments):
     refused = finish(project.spawn(*arguments, PATH="/nowhere"))
     assert refused.code == 2
     assert project.server.calls == []
     assert "install bubblewrap" in refused.err
+
+
+def test_a_flag_opts_out_of_the_sandbox(project, arguments):
     tools = project.run(*arguments, "--no-sandbox").json["arms"]["skill"]["tools"]
     assert tools["calls"] == 1
     assert tools["failures"] == 0
+
+
+def test_a_settings_file_cannot_opt_out_of_the_sandbox(project, arguments):
     project.write("skilleval.toml", "sandbox = false\n")
     assert "Give it as a flag" in project.run(*arguments).err
 
 
-def test_three_failures_withdraw_a_tool_and_a_loop_ends(project):
+def test_three_failures_withdraw_a_tool(project):
     tool_skill(project, "def run():\n    raise ValueError('broken')\n")
     _, arm = use(project, *[calls("add")] * 5)
     assert [arm["tools"][key] for key in ("calls", "failures", "loops")] == [3, 3, 2]
@@ -127,6 +180,9 @@ def test_three_failures_withdraw_a_tool_and_a_loop_ends(project):
         "ValueError: broken. The tool is withdrawn"
         in project.server.calls[-1].body["messages"][-1]["content"]
     )
+
+
+def test_a_loop_of_tool_calls_ends_at_the_step_limit(project):
     tool_skill(project)
     _, arm = use(project, *[calls("add", a=1)] * 9, flags=("--max-steps", 3))
     assert arm["score"] == 0
@@ -146,9 +202,8 @@ def test_the_two_harnesses_can_be_compared(project, malformed):
     project.server.script = lambda c: (
         str(c.results[0].get("data", "x")[0]) if c.results else malformed
     )
-    arms = project.compare("--repeats", 1, "--harness", "repair", "--arms", "strict,skill").json[
-        "arms"
-    ]
+    flags = ("--repeats", 1, "--harness", "repair", "--arms", "strict,skill")
+    arms = project.compare(*flags).json["arms"]
     assert [(arm["score"], arm["tools"]["repaired"]) for arm in arms.values()] == [(0, 0), (1, 1)]
 
 
@@ -180,19 +235,36 @@ class Adder(BaseHTTPRequestHandler):
         self.wfile.write(str(number + 1).encode())
 
 
-def test_an_http_tool_calls_only_allowed_hosts(project):
+ALLOWED = ("--allow-host", "127.0.0.1")
+
+
+@pytest.fixture
+def host(project):
+    """Serves an HTTP tool on loopback, and writes a skill that calls it."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Adder) as host:
         threading.Thread(target=host.serve_forever, daemon=True).start()
         tool_skill(project, type="http", url=f"http://127.0.0.1:{host.server_port}/add")
-        assert "--allow-host 127.0.0.1" in project.compare().err
-        assert project.server.calls == []
-        allowed = ("--allow-host", "127.0.0.1")
-        results, _ = use(project, calls("add", a=2), calls("add", a=0), flags=allowed)
+        yield host
         host.shutdown()
+
+
+@pytest.mark.usefixtures("host")
+def test_an_http_tool_needs_its_host_to_be_allowed(project):
+    assert "--allow-host 127.0.0.1" in project.compare().err
+    assert project.server.calls == []
+
+
+@pytest.mark.usefixtures("host")
+def test_an_http_tool_is_called_and_follows_no_redirect(project):
+    results, _ = use(project, calls("add", a=2), calls("add", a=0), flags=ALLOWED)
     assert results[0]["data"] == 3
     assert results[1]["error"][:8] == "HTTP 307"
-    # With its host down, the skill is not to blame.
-    assert use(project, calls("add", a=5), flags=(*allowed, "--seed", 1))[1]["score"] is None
+
+
+def test_a_skill_is_not_to_blame_when_its_tool_s_host_is_down(project, host):
+    host.shutdown()
+    host.server_close()
+    assert use(project, calls("add", a=5), flags=ALLOWED)[1]["score"] is None
 
 
 def test_generated_code_runs_against_the_case_s_tests(project):
@@ -241,7 +313,6 @@ def test_a_changed_executor_that_nothing_called_does_not_pass_a_gate(project):
     tool_skill(project, ADD.replace("a + b", "a - b"))
     project.suite(10)
     project.server.script = lambda call: "yes"
-    gate = project.study("gate", "--against", "old.yaml", "--repeats", 1, "--margin", 0.3).json[
-        "gate"
-    ]
+    flags = ("--against", "old.yaml", "--repeats", 1, "--margin", 0.3)
+    gate = project.study("gate", *flags).json["gate"]
     assert gate["reasons"] == ["No trial loaded the skill or called its tool."]

@@ -1,10 +1,11 @@
-"""Tasks in a folder, with our own shell and file tools."""
+"""A trial can work in a folder, with our own shell and file tools."""
 
 import json
 
 import pytest
 from conftest import ROOT, tool
 from server import calls, judged
+from sharing import shared_run
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
 ONCE = ("--arms", "bare,skill", "--repeats", 1)
@@ -21,36 +22,68 @@ def shell(command):
     return calls("shell", command=command)
 
 
-def test_files_last_through_a_trial_and_are_scored(project):
+METRICS = {
+    "made": {"type": "file", "path": "out/*.txt", "pattern": "^HEL"},
+    "gone": {"type": "file", "path": "old.bin", "absent": True},
+    "order": {"type": "tool_used", "tools": ["read_file", "Bash:tr"], "in_order": True},
+    "reversed": {"type": "tool_used", "tools": ["shell", "read_file"], "in_order": True},
+    "verified": {"type": "verifier", "command": "bash check.sh"},
+}
+
+
+@shared_run
+def arms(project):
+    """The skill arm reads, deletes and writes files. Returns the summary of each arm."""
     project.write("in.txt", "hello")
     project.write("old.bin", b"\0\xff")
     project.write("check.sh", 'test "$(cat out/a.txt)" = "$(cat)"')
-    metrics = {
-        "made": {"type": "file", "path": "out/*.txt", "pattern": "^HEL"},
-        "gone": {"type": "file", "path": "old.bin", "absent": True},
-        "order": {"type": "tool_used", "tools": ["read_file", "Bash:tr"], "in_order": True},
-        "reversed": {"type": "tool_used", "tools": ["shell", "read_file"], "in_order": True},
-        "verified": {"type": "verifier", "command": "bash check.sh"},
-    }
     case = {"files": ["in.txt", "old.bin"], "expected": "HELLO"}
-    project.suite(1, lambda n: case, metrics=metrics, workspace=True)
+    project.suite(1, lambda n: case, metrics=METRICS, workspace=True)
     project.server.script = doing(
         calls("read_file", path="in.txt"),
         shell("mkdir out; rm old.bin; ls -A; ln -s /etc/passwd link"),
         calls("write_file", path="../x", content="x"),
         shell("tr a-z A-Z < in.txt > out/a.txt"),
     )
-    arms = project.compare(*ONCE, "--out", "run").json["arms"]
-    assert arms["skill"]["metrics"] == dict.fromkeys(metrics, 1) | {"reversed": 0}
+    return project.compare(*ONCE, "--out", "run").json["arms"]
+
+
+def test_files_last_through_a_trial_and_are_scored(arms):
+    assert arms["skill"]["metrics"] == dict.fromkeys(METRICS, 1) | {"reversed": 0}
     assert arms["bare"]["score"] == 0
-    read, listed, refused, _ = max((call.results for call in project.server.calls), key=len)
+
+
+def tool_results(project):
+    return max((call.results for call in project.server.calls), key=len)
+
+
+@pytest.mark.usefixtures("arms")
+def test_the_folder_holds_the_case_s_files_and_not_the_verifier(project):
+    read, listed, _, _ = tool_results(project)
     assert read["data"] == "hello"
     assert listed["data"]["output"] == "in.txt\nout\n"
+
+
+@pytest.mark.usefixtures("arms")
+def test_no_file_is_written_outside_the_folder(project):
+    _, _, refused, _ = tool_results(project)
     assert refused["status"] == "error"
+
+
+@pytest.mark.usefixtures("arms")
+def test_every_arm_has_the_same_tools(project):
     assert len({tuple(call.tools) for call in project.server.calls}) == 1
+
+
+@pytest.mark.usefixtures("arms")
+def test_show_prints_the_files_left_and_no_link(project):
     shown = project.run("show", "run", "c0").text
     assert "(leaves out/a.txt) HELLO" in shown
     assert "leaves link" not in shown
+
+
+@pytest.mark.usefixtures("arms")
+def test_a_rerun_in_a_workspace_is_free(project):
     assert project.compare(*ONCE).json["calls"]["made"] == 0
 
 
@@ -110,7 +143,8 @@ def test_a_metric_on_files_needs_a_workspace(project):
     assert project.server.calls == []
 
 
-def test_the_workbook_example_checks_cells(project):
+@shared_run
+def workbook_run(project):
     edit = "b = openpyxl.load_workbook('orders.xlsx'); b['Orders']['E5'] = 'paid'"
     step = shell(f"python -c \"import openpyxl; {edit}; b.save('orders.xlsx')\"")
     project.server.script = lambda call: (
@@ -118,8 +152,16 @@ def test_the_workbook_example_checks_cells(project):
     )
     files = (ROOT / "skills/workbook-edits.yaml", ROOT / "suites/workbooks.yaml")
     project.run("compare", *files, *project.model, *ONCE, "--out", "run")
+
+
+@pytest.mark.usefixtures("workbook_run")
+def test_the_workbook_example_checks_cells(project):
     passed = {(trial["arm"], trial["case"]) for trial in project.trials("run") if trial["score"]}
     assert passed == {("skill", "mark-paid"), ("bare", "no-such-order")}
+
+
+@pytest.mark.usefixtures("workbook_run")
+def test_a_wrong_cell_is_named(project):
     assert "Orders!E5 is 'open'" in project.run("show", "run", "mark-paid").text
 
 
