@@ -25,12 +25,15 @@ if TYPE_CHECKING:
         report,
         trigger,
     )
+    from skilleval.core.protocols import Agent, AgentTrial
     from skilleval.core.trials import Grade, Score
     from skilleval.environments.base import Environment
     from skilleval.scoring.metric import Metric
 
 __version__ = VERSION
 __all__ = [
+    "Agent",
+    "AgentTrial",
     "Environment",
     "Grade",
     "InputError",
@@ -64,6 +67,10 @@ _MODULES_OF_CLASSES = {
 def __getattr__(name: str) -> Any:
     if name in _MODULES_OF_CLASSES:
         return getattr(import_module(_MODULES_OF_CLASSES[name]), name)
+    if name in ("Agent", "AgentTrial"):
+        from skilleval.core import protocols
+
+        return getattr(protocols, name)
     if name in __all__:
         from skilleval import api
 

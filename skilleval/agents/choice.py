@@ -1,16 +1,20 @@
-"""Which agent the settings ask for."""
+"""Choose what carries out a run's trials: an agent, or skilleval's own loop."""
 
 from skilleval.agents.loop import LoopAgent
-from skilleval.agents.program import ProgramAgent
-from skilleval.core.protocols import Agent, Model
+from skilleval.agents.program import AgentProfile, ProgramAgent
+from skilleval.core.protocols import Model, Solver
 from skilleval.core.settings import Settings
 from skilleval.environments.runner import EnvironmentRunner
 from skilleval.tools.runner import ToolRunner
 
 
 def agent_for(
-    settings: Settings, model: Model, tool_runner: ToolRunner, environments: EnvironmentRunner
-) -> Agent:
-    if settings.agent:
-        return ProgramAgent(model, settings)
+    settings: Settings,
+    model: Model,
+    tool_runner: ToolRunner,
+    environments: EnvironmentRunner,
+    profile: AgentProfile | None,
+) -> Solver:
+    if profile:
+        return ProgramAgent(model, profile, settings.agent_bypass)
     return LoopAgent(model, tool_runner, environments, settings)

@@ -1,20 +1,22 @@
-"""A real agent: it gets the case's files and the arm's skills on disk, and is left to work."""
+"""Hand a trial to an agent, which finds the case's files and the arm's skills on disk."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import yaml
 
 from skilleval.agents.first_message import input_with_file_names
 from skilleval.agents.offer import skills_for
 from skilleval.core.calls import Action, Message, Reply, Request, ToolCall, Trace, Usage
+from skilleval.core.capabilities import capabilities_of
 from skilleval.core.plugins import AGENTS
-from skilleval.core.protocols import Model
+from skilleval.core.protocols import Agent, Model
 from skilleval.core.reasoning import without_reasoning
-from skilleval.core.settings import Settings
 from skilleval.core.trials import Arm, Loadable, Step, Task, ToolUse, Transcript
+from skilleval.models.programs.base import Program
 
 # With these a skill would grant itself more than the trial's permissions.
 _GRANTS = ("allowed-tools", "hooks")
@@ -23,12 +25,30 @@ _LISTS = re.compile(r"(\S*sh -l?c )?['\"]?(ls|find|tree|stat)\b[^;&|>]*")
 _FREE = Usage(0, 0, 0.0, 0.0, 0.0)
 
 
+@dataclass(frozen=True)
+class AgentProfile:
+    """This is all that a trial needs to know of its agent. It can be sent to a Ray worker."""
+
+    skills_folder: str
+    # This pattern, before a skill's name in a prompt, loads the skill without a tool call.
+    mention: str
+    reports_tool_calls: bool
+
+
+def profile_of(agent: str | Agent | None) -> AgentProfile | None:
+    if agent is None:
+        return None
+    program = Program
+    if isinstance(agent, str) and agent in AGENTS.built_in:
+        program = AGENTS.load(agent)
+    return AgentProfile(program.SKILLS, program.MENTION, capabilities_of(agent).reports_tool_calls)
+
+
 class ProgramAgent:
-    def __init__(self, model: Model, settings: Settings) -> None:
-        self._model, self._settings = model, settings
-        kind = AGENTS.load(settings.agent or "")
-        self._reports = kind.CAPABILITIES.reports_tool_calls
-        self._home, self._mention = kind.SKILLS, kind.MENTION
+    def __init__(self, model: Model, profile: AgentProfile, bypass: bool) -> None:
+        self._model = model
+        self._profile = profile
+        self._bypass = bypass
 
     def opening(self, task: Task, arm: Arm, seed: int) -> Request:
         files = dict(task.files)
@@ -41,83 +61,113 @@ class ProgramAgent:
         return Request(messages, 0.0, seed, workspace=files, case=task.id, arm=arm.name)
 
     async def run(self, task: Task, arm: Arm, seed: int) -> Transcript:
-        request, skills = self.opening(task, arm, seed), skills_for(task, arm)
+        request = self.opening(task, arm, seed)
         reply = await self._model.complete(request)
-        trace, answer = reply.trace or Trace(), without_reasoning(reply.text)
-        steps, shown = list[Step](), request.messages[-1:]
-        for n, action in enumerate(trace.actions):
-            call = ToolCall(f"call{n:03}", action.tool, action.arguments, self._loads(action))
-            # The whole trial's usage stands with its last step.
-            part = Reply("", "stop", _FREE, reply.created, tool_calls=(call,), cached=reply.cached)
-            steps.append(Step(shown, part))
-            shown = (Message("tool", action.result, tool_call_id=call.id),)
-        flag = "step_limit" if trace.step_limit else reply.finish if reply.finish != "stop" else ""
+        trace = reply.trace or Trace()
+        answer = without_reasoning(reply.text)
+        use = None
+        if self._profile.reports_tool_calls:
+            use = self._use(trace, skills_for(task, arm), task)
         return Transcript(
-            (*steps, Step(shown, reply)),
+            self._steps(request, reply, trace),
             answer,
-            (flag,) if flag else () if answer else ("empty",),
+            _flags(reply, trace, answer),
             files=trace.changes,
-            # A command tells nothing of what it did.
-            use=None if not self._reports else self._use(trace, skills, task),
+            use=use,
             notes=trace.notes,
         )
 
+    def _steps(self, request: Request, reply: Reply, trace: Trace) -> tuple[Step, ...]:
+        """Make a step of each tool call. The whole trial's usage stands with the last step."""
+        steps = []
+        shown = request.messages[-1:]
+        for n, action in enumerate(trace.actions):
+            call = ToolCall(f"call{n:03}", action.tool, action.arguments, self._loads(action))
+            part = Reply("", "stop", _FREE, reply.created, tool_calls=(call,), cached=reply.cached)
+            steps.append(Step(shown, part))
+            shown = (Message("tool", action.result, tool_call_id=call.id),)
+        return (*steps, Step(shown, reply))
+
     def _folder(self, skill: Loadable) -> str:
-        return f"{self._home}/{_folder_name(skill)}"
+        return f"{self._profile.skills_folder}/{_folder_name(skill)}"
 
     def _skill_md(self, skill: Loadable) -> str:
         head: dict[str, object] = {"name": skill.name, "description": skill.description}
         for key, value in skill.settings.items():
-            if self._settings.agent_bypass or key not in _GRANTS:
+            if self._bypass or key not in _GRANTS:
                 head[key] = value
         plain = json.loads(json.dumps(head))
         matter = yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=10**6)
         return f"---\n{matter}---\n\n{skill.instructions or skill.body}\n"
 
     def _loads(self, action: Action) -> bool:
-        """Whether it only fetches a skill's text, which would tell a judge the arm."""
+        """Tell whether it only fetches a skill's text, which would tell a judge the arm."""
         if action.tool == "Skill":
             return True
         reads = action.tool in ("Read", "Glob", "Grep") or _ONLY_READS.fullmatch(action.command)
-        return bool(reads) and self._home in action.arguments
+        return bool(reads) and self._profile.skills_folder in action.arguments
 
     def _use(self, trace: Trace, skills: Sequence[Loadable], task: Task) -> ToolUse:
-        done = [action for action in trace.actions if not action.failed]
-        reads = [a for a in trace.actions if a.result.strip() and not _LISTS.fullmatch(a.command)]
-        said = "\n".join(a.arguments for a in reads if a.tool != "Glob").replace("\\\\", "/")
-        touched: Mapping[str, bool] = {
-            skill.id: _is_loaded(skill, done, said)
-            or bool(re.search(rf"{self._mention}{re.escape(skill.name)}(?![\w-])", task.input))
+        succeeded = [action for action in trace.actions if not action.failed]
+        read_arguments = _arguments_of_reads(trace.actions)
+        loaded = [
+            skill
             for skill in skills
-        }
-        made = Counter((action.tool, action.arguments) for action in trace.actions)
+            if _is_loaded(skill, succeeded, read_arguments) or self._is_mentioned(skill, task)
+        ]
+        calls = Counter((action.tool, action.arguments) for action in trace.actions)
         return ToolUse(
-            calls=made.total(),
-            failures=made.total() - len(done),
+            calls=calls.total(),
+            failures=calls.total() - len(succeeded),
             repaired=0,
-            loops=made.total() - len(made),
+            loops=calls.total() - len(calls),
             false_claim=False,
-            loaded=tuple(name for name, loaded in touched.items() if loaded),
+            loaded=tuple(dict.fromkeys(skill.id for skill in loaded)),
             read=tuple(
                 f"{skill.id}/{path}"
-                for skill in skills
+                for skill in loaded
                 for path in skill.files
-                if touched[skill.id] and path in said
+                if path in read_arguments
             ),
-            ran=sum(not self._loads(action) for action in done),
+            ran=sum(not self._loads(action) for action in succeeded),
         )
+
+    def _is_mentioned(self, skill: Loadable, task: Task) -> bool:
+        mention = rf"{self._profile.mention}{re.escape(skill.name)}(?![\w-])"
+        return bool(re.search(mention, task.input))
+
+
+def _flags(reply: Reply, trace: Trace, answer: str) -> tuple[str, ...]:
+    if trace.step_limit:
+        return ("step_limit",)
+    if reply.finish != "stop":
+        return (reply.finish,)
+    if not answer:
+        return ("empty",)
+    return ()
+
+
+def _arguments_of_reads(actions: Sequence[Action]) -> str:
+    """Join the arguments of the calls that returned more than a list of files."""
+    reads = [
+        action.arguments
+        for action in actions
+        if action.result.strip() and action.tool != "Glob" and not _LISTS.fullmatch(action.command)
+    ]
+    return "\n".join(reads).replace("\\\\", "/")
 
 
 def _folder_name(skill: Loadable) -> str:
     return re.sub(r"[^\w.-]+", "-", skill.name).strip(".-") or "skill"
 
 
-def _is_loaded(skill: Loadable, actions: Sequence[Action], said: str) -> bool:
-    """At any step, and by any road."""
+def _is_loaded(skill: Loadable, actions: Sequence[Action], read_arguments: str) -> bool:
+    """Tell whether the agent loaded the skill by its name, or read one of its files."""
     name = f"(?:{re.escape(skill.name)}|{re.escape(_folder_name(skill))})"
-    return bool(
-        any(re.fullmatch(name, action.skill or "") for action in actions)
-        or re.search(rf"skills/{name}/[\w*]", said)
-        # Read through a wildcard.
-        or any(re.search(rf"^(\s*\d+\W)?name: {name}$", a.result, re.MULTILINE) for a in actions)
-    )
+    if any(re.fullmatch(name, action.skill or "") for action in actions):
+        return True
+    if re.search(rf"skills/{name}/[\w*]", read_arguments):
+        return True
+    # A read through a wildcard shows only in its result.
+    front_matter = re.compile(rf"^(\s*\d+\W)?name: {name}$", re.MULTILINE)
+    return any(front_matter.search(action.result) for action in actions)

@@ -1,8 +1,13 @@
 """What an agent can do. Code asks this, and never tests an agent's name."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from skilleval.core.own_agents import own_agent
 from skilleval.core.plugins import AGENTS
+
+if TYPE_CHECKING:
+    from skilleval.core.protocols import Agent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,11 +40,12 @@ OWN_LOOP = Capabilities(
 )
 
 
-def capabilities_of(agent: str | None) -> Capabilities:
-    """Return what the agent that --agent names can do."""
+def capabilities_of(agent: "str | Agent | None") -> Capabilities:
+    """Return what the agent that the settings name can do."""
     if agent is None:
         return OWN_LOOP
-    if agent in AGENTS.built_in:
+    if isinstance(agent, str) and agent in AGENTS.built_in:
         built_in: Capabilities = AGENTS.load(agent).CAPABILITIES
         return built_in
-    return Capabilities()
+    reports_tool_calls = getattr(own_agent(agent), "reports_tool_calls", False)
+    return Capabilities(reports_tool_calls=bool(reports_tool_calls))

@@ -1,9 +1,11 @@
 """Which model plays a role, how it is reached, and which options the user chose it with."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from skilleval.core.errors import InputError, Problem
+from skilleval.core.own_agents import agent_name
 from skilleval.core.plugins import COMMAND_AGENT
+from skilleval.core.protocols import Agent
 from skilleval.core.settings import Settings, address_problems, key_variable_problems
 
 # Dollars for a million input tokens, and for a million output tokens.
@@ -16,7 +18,7 @@ class ModelSpec:
 
     model: str | None
     # The agent that carries out the trials. Only a tested model can have one.
-    agent: str | None = None
+    agent: str | Agent | None = field(default=None, hash=False)
     api_base: str | None = None
     api_key_env: str | None = None
     input_price: float | None = None
@@ -35,9 +37,13 @@ class ModelSpec:
             raise InputError(problems)
 
     @property
+    def agent_name(self) -> str | None:
+        return agent_name(self.agent)
+
+    @property
     def name(self) -> str:
         """Return the name in reports: `model`, `agent` or `agent:model`."""
-        return ":".join(part for part in (self.agent, self.model) if part)
+        return ":".join(part for part in (self.agent_name, self.model) if part)
 
     @property
     def prices(self) -> Prices | None:

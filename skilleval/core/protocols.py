@@ -1,7 +1,8 @@
 """The seams. Each says all that the rest of the code relies on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 from skilleval.core.calls import Reply, Request, Tool
@@ -15,11 +16,85 @@ class Model(Protocol):
         """Answer, or raise CallFailed (this call is lost) or RunStopped (all are)."""
 
 
-class Agent(Protocol):
+class Solver(Protocol):
+    """Carries out a trial: in our own loop, or by handing it to an agent."""
+
     def opening(self, task: Task, arm: Arm, seed: int) -> Request:
-        """The trial's first request, so that a run can count what is cached before it starts."""
+        """Return the trial's first request, so that a run can count what is cached."""
 
     async def run(self, task: Task, arm: Arm, seed: int) -> Transcript: ...
+
+
+class AgentTrial(Protocol):
+    """One trial, as skilleval hands it to `Agent.run`. It holds no expected answer."""
+
+    @property
+    def prompt(self) -> str:
+        """Return the case's input, followed by the names of its files."""
+
+    @property
+    def system(self) -> str:
+        """Return the arm's system prompt, which may be empty. The skills are not in it."""
+
+    @property
+    def folder(self) -> Path:
+        """Return a fresh folder with the case's files, and the skills under .agents/skills.
+
+        The files that the agent leaves there are kept, and can be scored.
+        """
+
+    @property
+    def skills(self) -> Mapping[str, str]:
+        """Return the name and description of each skill in this arm. A baseline may have none."""
+
+    @property
+    def seed(self) -> int:
+        """Return a number that differs between repeats, for whatever the agent does at random."""
+
+    @property
+    def model(self) -> str | None:
+        """Return the name that --model gives, if any."""
+
+    def load_skill(self, name: str) -> str:
+        """Return a skill's instructions, and record that the agent loaded it."""
+
+    def ask(self, messages: str | Sequence[Mapping[str, str]]) -> str:
+        """Return the reply of --model to a text, or to messages with a `role` and a `content`.
+
+        The call is cached, retried and counted against the budget. If it fails, the trial is
+        unscored, even where the agent catches the error.
+        """
+
+    async def ask_async(self, messages: str | Sequence[Mapping[str, str]]) -> str:
+        """Do as `ask` does, from an async `run`."""
+
+    def record_tool_call(
+        self, name: str, arguments: Mapping[str, Any], result: str = "", *, failed: bool = False
+    ) -> None:
+        """Record a call of one of the agent's own tools, for metrics and the judge."""
+
+    def record_usage(
+        self, *, input_tokens: int, output_tokens: int, cost: float | None = None
+    ) -> None:
+        """Record a call that the agent made to a model by itself. The cost is in dollars."""
+
+
+class Agent(Protocol):
+    """An agent of your own. One object runs all the trials, and several of them at once.
+
+    It may also have `reports_tool_calls = True`, which promises that it records every tool call
+    and loads skills through `load_skill`. Without that, what it loaded counts as unknown.
+    """
+
+    # Trials are cached by these two. Change the version whenever the agent's behaviour changes.
+    name: str
+    version: str
+
+    def run(self, trial: AgentTrial) -> str | Awaitable[str]:
+        """Carry out the trial, and return the final answer. The method may be async.
+
+        If it raises or runs out of time, the trial is unscored.
+        """
 
 
 @dataclass(frozen=True)

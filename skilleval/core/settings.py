@@ -5,20 +5,24 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, Union, get_args
 
 from skilleval.core.errors import InputError, Problem
+from skilleval.core.own_agents import agent_problems
 from skilleval.core.plugins import AGENTS, COMMAND_AGENT
-from skilleval.core.text import listing, suggest
+from skilleval.core.text import suggest
+
+if TYPE_CHECKING:
+    from skilleval.core.protocols import Agent
 
 _ADDRESS = r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?]\S*)?"
 
 
 @dataclass(frozen=True)
 class Option:
-    """How a setting is offered as a flag and in skilleval.toml, and which values it takes."""
+    """Says how a setting is offered as a flag and in skilleval.toml, and what it accepts."""
 
-    # Its heading in --help.
+    # It stands under this heading in --help.
     panel: str
     help: str
     within: tuple[float, float] | None = None
@@ -61,8 +65,11 @@ class Settings:
         "The longest answer. The default is the provider's limit, or 256 for `local`.",
         within=(1, math.inf),
     )
-    agent: str | None = _option(
-        None, _AGENTS, f"Run each trial in an agent: {listing(list(AGENTS.built_in), last='or')}."
+    # From Python, it may also be an Agent of your own. Importing that class would slow the start.
+    agent: Union[str, "Agent", None] = _option(
+        None,
+        _AGENTS,
+        f"Run each trial in an agent: {', '.join(AGENTS.built_in)}, or an installed one.",
     )
     agent_command: str | None = _option(
         None, _AGENTS, "For --agent command: a program that reads the prompt and prints the answer."
@@ -188,9 +195,7 @@ class Settings:
         problems += address_problems("--judge-api-base", self.judge_api_base)
         problems += key_variable_problems("--api-key-env", self.api_key_env)
         problems += key_variable_problems("--judge-api-key-env", self.judge_api_key_env)
-        if self.agent is not None and self.agent not in AGENTS:
-            fix = suggest(self.agent, AGENTS.names())
-            problems.append(Problem(f"--agent cannot be '{self.agent}'.", fix))
+        problems += agent_problems(self.agent)
         if (self.agent == COMMAND_AGENT) != bool((self.agent_command or "").strip()):
             problems.append(Problem('Give --agent command and --agent-command "CMD" together.'))
         if problems:
@@ -206,7 +211,8 @@ OPTIONS: dict[str, Option] = {
 def type_of(name: str) -> type:
     """Return the type of a setting's value, as it is typed in a flag or a file."""
     hint = Settings.__annotations__[name]
-    kind: type = get_args(hint)[0] if get_args(hint) else hint
+    alternatives = get_args(hint)
+    kind: type = alternatives[0] if alternatives else hint
     return kind
 
 

@@ -67,7 +67,7 @@ def _target(text: str, unprefixed: ModelSpec) -> MatrixModel:
 
 
 def _check_agent(spec: ModelSpec) -> None:
-    if spec.agent is not None and spec.agent not in AGENTS:
+    if isinstance(spec.agent, str) and spec.agent not in AGENTS:
         message = f"There is no agent '{spec.agent}'."
         raise InputError(Problem(message, suggest(spec.agent, AGENTS.names())))
 
@@ -89,8 +89,8 @@ def _what_ran(spec: ModelSpec) -> Notice | None:
 def target_spec(target: MatrixModel, settings: Settings) -> ModelSpec:
     """Fill in what a target leaves to the flags."""
     spec = target.spec.with_default_prices(settings)
-    # The flags' server and key are of no use to an agent, or to a model at another server.
-    if spec.agent or spec.api_base is not None:
+    # The flags' server and key are of no use to an agent program, or at another server.
+    if spec.agent_name in AGENTS.built_in or spec.api_base is not None:
         return replace(spec, key_option=_KEY_IN_FILE)
     if not spec.api_key_env:
         spec = replace(spec, key_option=ModelSpec.key_option)

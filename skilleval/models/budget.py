@@ -3,88 +3,157 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 
-from skilleval.core.calls import Reply, Request
+from skilleval.core.calls import Reply, Request, Usage
 from skilleval.core.errors import NoMoreCalls
 from skilleval.core.model_spec import Prices
 from skilleval.core.protocols import Model
 
+Call = Callable[[], Awaitable[Reply]]
+# It makes a call of the named arm, once the budget allows that.
+Payer = Callable[[str, Call], Awaitable[Reply]]
+_ROUNDING = 1e-12
+
+
+def cost_of(input_tokens: float, output_tokens: float, prices: Prices) -> float:
+    """Return the dollars that these tokens cost."""
+    input_price, output_price = prices
+    return (input_tokens * input_price + output_tokens * output_price) / 1e6
+
+
+def at_prices(usage: Usage, prices: Prices | None) -> Usage:
+    """Work out the cost again from stated prices, where the tokens are known."""
+    if prices is None or usage.input_tokens is None or usage.output_tokens is None:
+        return usage
+    return replace(usage, cost=cost_of(usage.input_tokens, usage.output_tokens, prices), saved=0.0)
+
 
 def priced(reply: Reply, prices: Prices | None) -> Reply:
-    usage = reply.usage
-    if prices is None or usage.input_tokens is None or usage.output_tokens is None:
+    if prices is None:
         return reply
-    cost = (usage.input_tokens * prices[0] + usage.output_tokens * prices[1]) / 1e6
-    return replace(reply, usage=replace(usage, cost=cost, saved=0.0))
+    return replace(reply, usage=at_prices(reply.usage, prices))
 
 
 class Budget:
-    """One for a command: its models share it."""
+    """All the models of one command share one budget."""
 
     def __init__(self, limit: float | None) -> None:
+        # It is None from the first call whose cost is unknown.
         self.spent: float | None = 0.0
-        self._limit, self._unpriced = limit, ""
+        self._limit = limit
+        self._unpriced_model = ""
         self._in_flight = 0
-        # The dearest call of each arm so far: what the next one may cost.
+        # Each arm's dearest call so far tells what the next one may cost.
         self._dearest: dict[str, float] = {}
         self._changed = asyncio.Condition()
+        # The same is kept for the calls that a user's agent makes within its trials.
+        self._parts_in_flight = 0
+        self._dearest_part = 0.0
 
-    async def pay(self, arm: str, call: Callable[[], Awaitable[Reply]]) -> Reply:
+    async def pay(self, arm: str, call: Call) -> Reply:
+        """Make the call once the budget has room for it, and charge its cost."""
+        return await self.admit(arm, partial(self._charged, call))
+
+    async def admit(self, arm: str, call: Call) -> Reply:
+        """Make the call once the budget has room for it. The call charges its own cost."""
         async with self._changed:
-            await self._changed.wait_for(lambda: self._admits(arm))
+            await self._changed.wait_for(lambda: self._has_room(arm))
             self._in_flight += 1
         try:
             reply = await call()
-            if (cost := reply.usage.cost) is None:
-                self._unpriced = reply.model_version or "a model"
-            self.spent = None if cost is None or self.spent is None else self.spent + cost
             if reply.finish != "context_overflow":
-                self._dearest[arm] = max(
-                    self._dearest.get(arm, 0), (cost or 0) + max(0, reply.usage.saved)
-                )
+                self._dearest[arm] = max(self._dearest.get(arm, 0), _uncached_cost(reply))
             return reply
         finally:
             self._in_flight -= 1
             async with self._changed:
                 self._changed.notify_all()
 
-    def _admits(self, arm: str) -> bool:
+    async def pay_within_trial(self, arm: str, call: Call) -> Reply:
+        """Pay for a call of a trial that was admitted whole. It cannot wait for that trial."""
+        if not self._fits((self._parts_in_flight + 1) * self._dearest_part):
+            raise self._used_up()
+        self._parts_in_flight += 1
+        try:
+            reply = await self._charged(call)
+        finally:
+            self._parts_in_flight -= 1
+        self._dearest_part = max(self._dearest_part, _uncached_cost(reply))
+        return reply
+
+    def charge(self, cost: float | None, model: str | None) -> None:
+        if cost is None:
+            self._unpriced_model = model or "a model"
+            self.spent = None
+        elif self.spent is not None:
+            self.spent += cost
+
+    async def _charged(self, call: Call) -> Reply:
+        reply = await call()
+        self.charge(reply.usage.cost, reply.model_version)
+        return reply
+
+    def _has_room(self, arm: str) -> bool:
+        """Tell whether a call may start now. Raise where waiting could not help."""
+        if self._limit is None:
+            return True
+        dearest = max(self._dearest.values(), default=0.0)
+        fits = self._fits((self._in_flight + 1) * dearest)
+        if self._in_flight:
+            # An arm's first call goes alone, since nothing tells yet what it costs.
+            return fits and arm in self._dearest
+        if not fits or self._limit == 0:
+            raise self._used_up()
+        return True
+
+    def _fits(self, cost: float) -> bool:
         if self._limit is None:
             return True
         if self.spent is None:
             raise NoMoreCalls(
-                f"--max-cost cannot hold, because the cost is unknown for {self._unpriced}. Give "
-                "--input-price and --output-price (dollars for a million tokens), or leave it out.",
+                f"--max-cost cannot hold, because the cost is unknown for {self._unpriced_model}. "
+                "Give --input-price and --output-price (dollars for a million tokens), or leave "
+                "it out.",
                 "budget",
             )
-        dearest = max(self._dearest.values(), default=0.0)
-        fits = self.spent + (self._in_flight + 1) * dearest <= self._limit + 1e-12
-        if not self._in_flight and not (fits and self._limit):
-            raise NoMoreCalls(
-                f"The next call could take the spend past --max-cost ${self._limit:g} "
-                f"(spent: ${self.spent:.4g}). Each run has a budget of its own.",
-                "budget",
-            )
-        # An arm's first call goes alone, since nothing tells yet what it costs.
-        return fits and (arm in self._dearest or not self._in_flight)
+        return self.spent + cost <= self._limit + _ROUNDING
+
+    def _used_up(self) -> NoMoreCalls:
+        return NoMoreCalls(
+            f"The next call could take the spend past --max-cost ${self._limit:g} "
+            f"(spent: ${self.spent:.4g}). Each run has a budget of its own.",
+            "budget",
+        )
+
+
+def _uncached_cost(reply: Reply) -> float:
+    """Return what the call would have cost without the provider's prompt cache."""
+    return (reply.usage.cost or 0) + max(0, reply.usage.saved)
 
 
 class Budgeted:
-    def __init__(
-        self, model: Model, budget: Budget | None, price: Callable[[Reply], Reply]
-    ) -> None:
-        """A model that is free has no budget."""
-        self.made = self.judged = self.cached_tokens = 0
+    """A model whose calls are priced, counted and paid for. A free one has no `pay`."""
+
+    def __init__(self, model: Model, pay: Payer | None, price: Callable[[Reply], Reply]) -> None:
+        self.made = 0
+        self.judged = 0
+        self.cached_tokens = 0
         self.saved = 0.0
-        self._model, self._budget, self._price = model, budget, price
+        self._model = model
+        self._pay = pay
+        self._price = price
 
     async def complete(self, request: Request) -> Reply:
-        async def call() -> Reply:
-            reply = self._price(await self._model.complete(request))
-            self.made += 1
-            self.cached_tokens += reply.usage.cached_tokens
-            self.saved += reply.usage.saved
-            self.judged += request.arm == "judge"
-            return reply
+        if self._pay is None:
+            return await self._counted(request)
+        return await self._pay(request.arm, partial(self._counted, request))
 
-        return await (self._budget.pay(request.arm, call) if self._budget else call())
+    async def _counted(self, request: Request) -> Reply:
+        reply = self._price(await self._model.complete(request))
+        self.made += 1
+        self.cached_tokens += reply.usage.cached_tokens
+        self.saved += reply.usage.saved
+        if request.arm == "judge":
+            self.judged += 1
+        return reply

@@ -2,23 +2,26 @@
 
 import shutil
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from skilleval.cache.store import Store
 from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import InputError
 from skilleval.core.model_spec import ModelSpec, Prices
+from skilleval.core.own_agents import own_agent
 from skilleval.core.plugins import AGENTS, AGENTS_AS_MODELS, program_in
 from skilleval.core.protocols import Model
 from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
-from skilleval.models.budget import Budget, Budgeted, priced
+from skilleval.models.budget import Budget, Budgeted, Payer, priced
 from skilleval.models.cached import Cached, request_key
 from skilleval.models.key_notices import Announced, KeyNotices, KeyRoute
 from skilleval.models.keys import models_with_keys
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.models.local.model import LocalModel
+from skilleval.models.own_agent.model import OwnAgentModel
+from skilleval.models.own_agent.trial import Loan
 from skilleval.models.programs.model import ProgramModel
 from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.provider import ProviderModel
@@ -47,7 +50,7 @@ def no_model_message(command: str = "", api_base: str | None = None) -> str:
 
 
 class Backend(Model, Protocol):
-    """What really answers: a provider, the embedded model or an agent."""
+    """A backend really answers a request. It is a provider, the embedded model or an agent."""
 
     @property
     def identity(self) -> str:
@@ -69,7 +72,7 @@ class Backend(Model, Protocol):
 
 @dataclass(frozen=True)
 class ModelResources:
-    """What all the models of one command share."""
+    """All the models of one command share these."""
 
     settings: Settings
     store: Store
@@ -81,30 +84,45 @@ class ModelResources:
     throttles: dict[tuple[str, str | None], Throttle] = field(default_factory=dict)
 
 
-def _backend(spec: ModelSpec, resources: ModelResources) -> Backend:
+def _backend(spec: ModelSpec, resources: ModelResources, borrowed: "ModelStack | None") -> Backend:
     name = spec.name
+    settings = resources.settings
+    if agent := own_agent(spec.agent):
+        loan = None
+        if borrowed:
+            loan = Loan(borrowed, settings.temperature, settings.max_tokens)
+        timeout = settings.timeout or _SECONDS_FOR_A_TRIAL
+        return OwnAgentModel(agent, spec, loan, resources.budget, resources.off_limits, timeout)
     if spec.agent or program_in(name):
-        return ProgramModel(spec, resources.settings, resources.store, resources.off_limits)
+        return ProgramModel(spec, settings, resources.store, resources.off_limits)
     if not name:
         raise InputError(no_model_message())
     if name in CHECKPOINTS:
         return LocalModel(CHECKPOINTS[name], resources.say)
     if name.startswith("local:"):
         raise InputError(f"There is no embedded model '{name}'. {suggest(name, CHECKPOINTS)}")
-    return ProviderModel(spec, resources.settings, resources.store)
+    return ProviderModel(spec, settings, resources.store)
 
 
 class ModelStack:
-    def __init__(self, spec: ModelSpec, resources: ModelResources, is_tested: bool) -> None:
+    def __init__(
+        self, spec: ModelSpec, resources: ModelResources, is_tested: bool, is_borrowed: bool = False
+    ) -> None:
+        """Wrap the model. A borrowed one answers a user's agent, within that agent's trials."""
         settings = resources.settings
         self._spec = spec
         self._is_tested = is_tested
+        self._is_borrowed = is_borrowed
         self._offline = settings.offline
-        self._backend = _backend(spec, resources)
+        self._borrowed: ModelStack | None = None
+        if spec.model and own_agent(spec.agent):
+            alone = replace(spec, agent=None)
+            self._borrowed = ModelStack(alone, resources, is_tested, is_borrowed=True)
+        self._backend = _backend(spec, resources, self._borrowed)
         self.name = spec.name
         self.endpoint = self._backend.endpoint
-        # The agent that answers, whether it has its own tools or stands in for a model.
-        self.program = spec.agent or program_in(spec.model)
+        # This is the agent that answers, whether it has its own tools or stands in for a model.
+        self.program = spec.agent_name or program_in(spec.model)
 
         is_provider = isinstance(self._backend, ProviderModel)
         self._spells_out_tools = not (is_provider and settings.tool_protocol == "auto")
@@ -115,17 +133,42 @@ class ModelStack:
         )
         throttle = resources.throttles.setdefault((self.name, self.endpoint), Throttle(settings))
         usual_timeout = _SECONDS_FOR_A_TRIAL if self.program else _SECONDS_FOR_A_REPLY
-        self.retry = Retrying(
+        self._retry = Retrying(
             Throttled(self._announced, throttle), settings.timeout or usual_timeout
         )
-        budget = None if self._is_free() else resources.budget
-        self.paid = Budgeted(self.retry, budget, self._price)
+        sender: Model = self._retry
+        if isinstance(self._backend, OwnAgentModel):
+            # Its borrowed calls are retried and throttled one by one, and the whole trial is not.
+            sender = self._backend
+        self.paid = Budgeted(sender, self._payer(resources.budget), self._price)
         caller: Model | None = self.paid
         if settings.offline:
             caller = None
         elif could_truncate:
             caller = TruncationGuard(self.paid, self.name, spec.role)
         self.cache = Cached(caller, resources.store, self._key, self._price, could_truncate)
+
+    @property
+    def identity(self) -> str:
+        return self._backend.identity
+
+    @property
+    def retries(self) -> int:
+        return self._borrowed.retries if self._borrowed else self._retry.retries
+
+    @property
+    def calling_program(self) -> str | None:
+        """Return the agent that calls this model's server, or None where skilleval calls it."""
+        return self._borrowed.program if self._borrowed else self.program
+
+    def _payer(self, budget: Budget) -> Payer | None:
+        if self._is_free():
+            return None
+        if self._is_borrowed:
+            return budget.pay_within_trial
+        if isinstance(self._backend, OwnAgentModel):
+            return budget.admit
+        return budget.pay
 
     def _is_free(self) -> bool:
         if self._spec.prices == (0, 0):
@@ -176,5 +219,5 @@ class ModelStack:
     async def complete(self, request: Request) -> Reply:
         reply = await self.cache.complete(request)
         # A hit counts too: on a rerun, only the bad cases are sent, and that is no outage.
-        self.retry.answered(request.arm)
+        self._retry.answered(request.arm)
         return reply

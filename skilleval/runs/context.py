@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skilleval.agents.choice import agent_for
+from skilleval.agents.program import profile_of
 from skilleval.cache.store import open_store
 from skilleval.core.calls import Request
 from skilleval.core.capabilities import capabilities_of
@@ -15,7 +16,8 @@ from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest, Outcome
 from skilleval.core.model_spec import ModelSpec, judge_spec, tested_spec
 from skilleval.core.observer import Observer
-from skilleval.core.plugins import program_in
+from skilleval.core.plugins import AGENTS_AS_MODELS, program_in
+from skilleval.core.protocols import Solver
 from skilleval.core.settings import Settings
 from skilleval.environments.runner import EnvironmentRunner
 from skilleval.models.budget import Budget
@@ -38,7 +40,7 @@ class RunContext:
         self.store = open_store(settings.cache_dir)
         self.budget = Budget(settings.max_cost)
         self._off_limits = OffLimits(self.store.folder)
-        # Every model of the command, for its tally.
+        # The tally counts the calls of all these.
         self._stacks: list[ModelStack] = []
         self._helpers: dict[ModelSpec, ModelStack] = {}
         self._resources = ModelResources(
@@ -55,21 +57,24 @@ class RunContext:
         self.environments = EnvironmentRunner(
             self.tool_runner.sandbox, self.store, settings, self.judge
         )
-        self.agent = agent_for(self.settings, self.model, self.tool_runner, self.environments)
+        self.agent = self._solver()
 
     def _put_under_test(self, spec: ModelSpec) -> None:
         self.settings = spec.under_test(self._resources.settings)
         self.model = self._stack(spec, is_tested=True)
-        self.capabilities = capabilities_of(spec.agent)
-        if self.model.program:
-            # A program takes no seed, even where it only stands in for a model.
-            self.capabilities = replace(self.capabilities, is_seeded=False)
+        # A program takes no seed, even where it only stands in for a model.
+        is_seeded = self.model.calling_program is None
+        self.capabilities = replace(capabilities_of(spec.agent), is_seeded=is_seeded)
+
+    def _solver(self) -> Solver:
+        profile = profile_of(self.settings.agent)
+        return agent_for(self.settings, self.model, self.tool_runner, self.environments, profile)
 
     def on(self, spec: ModelSpec) -> "RunContext":
         """Return a context with another model under test, and all else shared."""
         other = copy.copy(self)
         other._put_under_test(spec)
-        other.agent = agent_for(other.settings, other.model, self.tool_runner, self.environments)
+        other.agent = other._solver()
         return other
 
     def helper(self, spec: ModelSpec) -> ModelStack:
@@ -78,7 +83,7 @@ class RunContext:
         Without a server of its own, it takes the tested model's server, and by default its key.
         """
         # An address that serves one kind of client is of no use to another.
-        if spec.api_base is None and program_in(spec.model) == self.model.program:
+        if spec.api_base is None and program_in(spec.model) == self.model.calling_program:
             spec = spec.at_default_server(self.settings)
         spec = spec.with_default_prices(self.settings)
         if spec not in self._helpers:
@@ -91,11 +96,11 @@ class RunContext:
         return stack
 
     def tally(self) -> Outcome:
-        """So far. Its `seconds` count from no fixed time."""
+        """Count the command's calls so far. The `seconds` count from no fixed time."""
         return Outcome(
             made=sum(stack.paid.made for stack in self._stacks),
             cached=sum(stack.cache.hits for stack in self._stacks),
-            retries=sum(stack.retry.retries for stack in self._stacks),
+            retries=sum(stack.retries for stack in self._stacks),
             judge=sum(stack.paid.judged for stack in self._stacks),
             spent=self.budget.spent,
             seconds=time.monotonic(),
@@ -105,27 +110,34 @@ class RunContext:
 
     def outcome_since(self, before: Outcome) -> Outcome:
         now = self.tally()
-        spent = None if now.spent is None else now.spent - (before.spent or 0.0)
+        made = now.made - before.made
+        spent: float | None
+        if now.spent is not None:
+            spent = now.spent - (before.spent or 0.0)
+        elif made:
+            spent = None
+        else:
+            spent = 0.0
         return Outcome(
-            made=(made := now.made - before.made),
+            made=made,
             cached=now.cached - before.cached,
             retries=now.retries - before.retries,
             judge=now.judge - before.judge,
-            spent=spent if made else 0.0,
+            spent=spent,
             seconds=now.seconds - before.seconds,
             cached_tokens=now.cached_tokens - before.cached_tokens,
             saved=now.saved - before.saved,
         )
 
     def hide(self, secret: Iterable[Path], skill: Skill) -> None:
-        """From a real agent, which could else find the skill or the answers on disk."""
+        """Hide the skill and the answers from an agent, which could else find them on disk."""
         paths = [*secret, *(Path(each.path) for each in skill.each if each.path)]
         self._off_limits.add(paths, [each.name for each in skill.each if each.path])
 
     def judge(self) -> ModelStack:
         if self.judge_stack is None:
             raise InputError(
-                "The suite has assertions in prose, or a rubric, which take a judge. Name one with "
+                "The suite has assertions in prose, or a rubric, which need a judge. Name one with "
                 "--judge-model: a capable model, and best not the one under test."
             )
         return self.judge_stack
@@ -134,7 +146,7 @@ class RunContext:
         return (self.agent.opening(job.task, job.arm, job.seed) for job in jobs)
 
     def ready_for(self, manifest: Manifest, scorer: Scorer) -> int:
-        """Refuses a run that lacks a key, a judge, a sandbox or a host. Counts its new trials."""
+        """Refuse a run that lacks a key, a judge, a sandbox or a host. Count its new trials."""
         scorer.load_code()
         judge = self._check(manifest, scorer)
         uncached = self.model.prepare(self.openings(jobs_of(manifest, whole_grid(manifest))))
@@ -142,26 +154,38 @@ class RunContext:
             judge.get_ready()
         return uncached
 
+    def _needs_our_loop(self) -> str:
+        agent = self.model.program
+        instead = f"--model {agent}" if agent in AGENTS_AS_MODELS else "--model"
+        return (
+            f"--agent {agent} has its own tools, and cannot take an environment or a skill's "
+            f"executor. Give {instead} in its place, to run them in skilleval's loop."
+        )
+
     def _check(self, manifest: Manifest, scorer: Scorer) -> ModelStack | None:
         metrics = scorer.metrics_in(manifest.suite)
         judge = self.judge() if any(metric.needs_judge for metric in metrics) else None
         skills = [skill for arm in manifest.arms for skill in arm.skills]
         self.tool_runner.sandbox.hidden.append(Path(manifest.suite.path).parent)
-        suite, agent = manifest.suite, self.settings.agent
-        if agent and (suite.environment or any(skill.executor for skill in skills)):
-            instead = "--model" + f" {agent}" * (agent != "command")
-            raise InputError(
-                f"--agent {agent} has its own tools, and cannot take an environment or a skill's "
-                f"executor. Give {instead} in its place, to run them in skilleval's loop."
-            )
-        if not (agent or suite.workspace) and any(metric.needs_workspace for metric in metrics):
+        suite = manifest.suite
+        can = self.capabilities
+        has_executor = any(skill.executor for skill in skills)
+        if (suite.environment and not can.holds_conversation) or (
+            has_executor and not can.takes_tools
+        ):
+            raise InputError(self._needs_our_loop())
+        has_workspace = can.has_own_workspace or suite.workspace
+        if not has_workspace and any(metric.needs_workspace for metric in metrics):
             raise InputError(
                 "A metric checks the files that the agent leaves. Put `workspace: true` in the "
                 "suite, or give --agent."
             )
-        if agent == "command" and any(metric.needs_calls for metric in metrics):
-            raise InputError("A command tells of no tool calls, so `tool_used` cannot be scored.")
-        our_tools = not agent and (suite.workspace or any(map(scripts_of, skills)))
+        if not can.reports_tool_calls and any(metric.needs_calls for metric in metrics):
+            raise InputError(
+                f"--agent {self.model.program} does not report its tool calls, so `tool_used` "
+                "cannot be scored. Remove that metric, or use an agent that reports them."
+            )
+        our_tools = can.takes_tools and (suite.workspace or any(map(scripts_of, skills)))
         if our_tools or any(metric.needs_sandbox for metric in metrics):
             run_async(self.tool_runner.prepare(None))
         if suite.environment:

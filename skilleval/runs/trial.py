@@ -9,7 +9,7 @@ from skilleval.core.calls import Usage
 from skilleval.core.errors import CallFailed, FailureKind
 from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.manifest import Manifest
-from skilleval.core.protocols import Agent, Batch
+from skilleval.core.protocols import Batch, Solver
 from skilleval.core.text import shorten
 from skilleval.core.trials import Arm, Evidence, Replay, Score, Task, Transcript, Trial
 from skilleval.core.values import derive_seed, digest
@@ -72,7 +72,7 @@ def jobs_of(manifest: Manifest, batch: Batch) -> list[Job]:
 
 
 async def run_trial(
-    job: Job, agent: Agent, scorer: Scorer, services: Services
+    job: Job, agent: Solver, scorer: Scorer, services: Services
 ) -> tuple[Trial, Evidence | None]:
     """Carry out a trial and score it. There is no evidence where the provider failed."""
     transcript = None

@@ -11,6 +11,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from skilleval.agents.choice import agent_for
+from skilleval.agents.program import AgentProfile
 from skilleval.cache.store import Entries
 from skilleval.core.calls import Reply, Request
 from skilleval.core.contents import Files, write_files
@@ -39,6 +40,8 @@ class Brief:
     # The environment's file, from there.
     world: str
     files: Files
+    # The agent itself stays with the driver, so it need not be installed or picklable.
+    agent: AgentProfile | None
 
 
 class _Forwarding(Entries):
@@ -84,7 +87,7 @@ class _Slot:
         environments = EnvironmentRunner(
             self.tool_runner.sandbox, self._driver, settings, self.judge
         )
-        agent = agent_for(settings, self._driver, self.tool_runner, environments)
+        agent = agent_for(settings, self._driver, self.tool_runner, environments, self.brief.agent)
         while isinstance(job := self.inbox.get(), Job):
             if world := job.suite.environment:
                 # The driver's paths mean nothing here.

@@ -17,6 +17,7 @@ from skilleval.core.capabilities import Capabilities
 from skilleval.core.errors import InputError
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.settings import Settings
+from skilleval.models import failures
 from skilleval.models.keys import first_set, is_secret, key_in
 from skilleval.models.programs.process import Ended
 
@@ -121,6 +122,10 @@ class Program:
             return environment
         kept = {name: text for name, text in environment.items() if name not in self.KEY_VARIABLES}
         return kept | {self.KEY_VARIABLES[0]: key_in(chosen, needed=True)}
+
+    def is_overflow(self, error: str) -> bool:
+        """Tell whether the program failed because its model's context was full."""
+        return failures.is_overflow(400, error)
 
     def launch(self, system: str, prompt: str, place: Place) -> AbstractContextManager[Launch]:
         raise NotImplementedError

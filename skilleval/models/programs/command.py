@@ -72,6 +72,10 @@ class CustomCommand(Program):
             self._command(), environment | {"TMPDIR": str(place.scratch)}, joined(system, prompt)
         )
 
+    def is_overflow(self, error: str) -> bool:
+        """A command may fail with any words, so none of them are read as an overflow."""
+        return False
+
     def read(self, ended: Ended) -> Reading:
         if ended.code in _NOT_FOUND:
             cause = redact(ended.err)[-200:].strip() or f"exit code {ended.code}"
