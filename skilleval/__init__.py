@@ -57,6 +57,8 @@ __all__ = [
 
 # These classes are imported on first use, so that the command line starts quickly.
 _MODULES_OF_CLASSES = {
+    "Agent": "skilleval.core.protocols",
+    "AgentTrial": "skilleval.core.protocols",
     "Environment": "skilleval.environments.base",
     "Grade": "skilleval.core.trials",
     "Metric": "skilleval.scoring.metric",
@@ -67,10 +69,6 @@ _MODULES_OF_CLASSES = {
 def __getattr__(name: str) -> Any:
     if name in _MODULES_OF_CLASSES:
         return getattr(import_module(_MODULES_OF_CLASSES[name]), name)
-    if name in ("Agent", "AgentTrial"):
-        from skilleval.core import protocols
-
-        return getattr(protocols, name)
     if name in __all__:
         from skilleval import api
 

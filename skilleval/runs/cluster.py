@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from skilleval.agents.program import profile_of
 from skilleval.core.contents import pack
 from skilleval.core.errors import InputError, RunStopped, SkillevalError
 from skilleval.core.manifest import Manifest
@@ -83,8 +84,11 @@ class Cluster:
         # Cases and arms travel with each trial.
         suite = replace(manifest.suite, cases=())
         # A worker may be unable to import the classes that were passed from Python.
-        settings = replace(context.settings, metrics={}, environments={})
-        self._brief = Brief(secrets.token_hex(8), settings, suite, *_files(manifest, scorer))
+        settings = replace(
+            context.settings, agent=None, agent_command=None, metrics={}, environments={}
+        )
+        agent = profile_of(context.settings.agent)
+        self._brief = Brief(secrets.token_hex(8), settings, suite, *_files(manifest, scorer), agent)
 
     async def run_trial(self, job: Job, slot: int) -> tuple[Trial, Evidence | None]:
         """A trial whose worker dies is begun again. Its calls so far are cached."""

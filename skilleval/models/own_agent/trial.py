@@ -18,6 +18,7 @@ from skilleval.core.errors import InputError, SkillevalError
 from skilleval.core.protocols import Model
 from skilleval.core.reasoning import without_reasoning
 from skilleval.core.text import encodable
+from skilleval.core.values import derive_seed
 from skilleval.models.programs.base import Program
 
 _ROLES = ("system", "user", "assistant")
@@ -139,7 +140,7 @@ class RunningTrial:
             max_tokens=self._loan.max_tokens,
             workspace=None,
             # An agent that asks the same thing twice wants two replies.
-            seed=self.seed + self._calls_started,
+            seed=derive_seed(self.seed, self._calls_started),
         )
         self._calls_started += 1
         return await self._loan.model.complete(request)
