@@ -2,7 +2,7 @@
 
 First `evolve` runs on 30 tasks: the agent follows the gold path, and botches its last `focus`
 unless the skill has a rule. Then longer gold paths are replayed from near their end: in fresh
-JVMs, in one that is reused, and in a world whose containers start closed, which should diverge.
+JVMs, in one that is reused, and in a game whose containers start closed, which should diverge.
 
 python benchmarks/local_replay.py
 """
@@ -16,7 +16,6 @@ from pathlib import Path
 from scienceworld import ScienceWorldEnv
 
 import skilleval
-from skilleval.agents.loop import DIVERGED
 from skilleval.core.inputs import EnvironmentSpec
 from skilleval.core.observer import Observer
 from skilleval.core.trials import Arm, Replay, Task
@@ -51,8 +50,9 @@ class Reused(ScienceWorld):
 
 
 def gold_paths(tasks):
-    """By the task's description and first room, which is all that the agent is shown."""
-    game, paths = ScienceWorldEnv(""), {}
+    """Return gold paths by the task's description and first room, which the agent is shown."""
+    game = ScienceWorldEnv("")
+    paths = {}
     for task in tasks:
         name, variation = task.split()
         game.load(name, int(variation), "easy", generateGoldPath=True)
@@ -64,9 +64,16 @@ def gold_paths(tasks):
 
 
 def agent(paths):
+    def gold_for(observation):
+        for (description, room), (_, actions) in paths.items():
+            if description in observation and room in observation:
+                return actions
+        raise LookupError(observation)
+
     def act(call):
-        gold = next(p for key, (_, p) in paths.items() if all(part in call.user for part in key))
-        step, last = len(played(call)), max(n for n, a in enumerate(gold) if a.startswith("focus"))
+        gold = gold_for(call.user)
+        step = len(played(call))
+        last = max(n for n, action in enumerate(gold) if action.startswith("focus"))
         if step == last and RULE not in call.system:
             return "focus on air"
         return gold[step] if step < len(gold) else "wait1"
@@ -85,7 +92,8 @@ def evolve(server, folder, settings):
     paths = gold_paths([f"find-{kind} {n}" for n in range(0, 120, 12) for kind in kinds])
     cases = [{"id": task, "input": task} for task, _ in paths.values()][:30]
     server.script = by_model(agent(paths), editor=editor)
-    (skill := folder / "skill.yaml").write_text("name: s\nsections: {rule: Do science.}")
+    skill = folder / "skill.yaml"
+    skill.write_text("name: s\nsections: {rule: Do science.}")
     suite = {"name": "science", "environment": "scienceworld", "max_steps": 20, "cases": cases}
     (folder / "suite.yaml").write_text(json.dumps(suite))
     report = skilleval.evolve(
@@ -95,23 +103,29 @@ def evolve(server, folder, settings):
 
 
 def diverge(server, settings):
-    paths, context = gold_paths([f"{name} 0" for name in LONG]), RunContext(settings, Observer())
+    paths = gold_paths([f"{name} 0" for name in LONG])
+    agent_loop = RunContext(settings, Observer()).agent
     server.script = agent(paths)
-    fresh, reused = (
-        EnvironmentSpec("scienceworld"),
-        EnvironmentSpec("r.py:Reused", {}, "r.py", REUSED),
-    )
+    fresh = EnvironmentSpec("scienceworld")
+    reused = EnvironmentSpec("r.py:Reused", {}, "r.py", REUSED)
     closed = EnvironmentSpec("scienceworld", {"simplifications": CLOSED})
-    worlds = {"fresh": (fresh, fresh), "reused": (reused, reused), "altered": (fresh, closed)}
-    for label, (world, later) in worlds.items():
-        diverged = saved = steps = 0
+    pairs = {"fresh": (fresh, fresh), "reused": (reused, reused), "altered": (fresh, closed)}
+    arm = Arm("skill", RULE)
+    for label, (recorded_in, replayed_in) in pairs.items():
+        diverged = 0
+        saved = 0
+        steps = 0
         for reference, gold in paths.values():
-            task = Task(reference, reference, {}, environment=world, max_steps=len(gold))
-            record = run_async(context.agent.run(task, Arm("skill", RULE), 0)).steps
-            again = replace(task, environment=later, replay=Replay(record[:-2], 0, len(record)))
-            whole = DIVERGED in run_async(context.agent.run(again, Arm("skill", RULE), 1)).notes
-            diverged, steps = diverged + whole, steps + len(record)
-            saved += 0 if whole else len(record) - 3
+            task = Task(reference, reference, {}, environment=recorded_in, max_steps=len(gold))
+            record = run_async(agent_loop.run(task, arm, 0)).steps
+            replay = Replay(record[:-2], 0, len(record))
+            again = replace(task, environment=replayed_in, replay=replay)
+            steps += len(record)
+            if run_async(agent_loop.run(again, arm, 1)).divergence == "replay":
+                diverged += 1
+            else:
+                # The model takes over at the last step of the replay's record.
+                saved += len(replay.steps) - 1
         print(
             f"{label}: {diverged} of {len(paths)} diverged; {saved} of {steps} steps restored",
             flush=True,

@@ -16,28 +16,35 @@ from skilleval.core.patterns import PatternTooSlow, limit_schema_patterns
 from skilleval.core.text import closest, listing
 from skilleval.core.values import as_text
 
+# How alike two names must be, from 0 to 1, for one to be taken as a misspelling of the other.
+_LIKENESS_OF_NAMES = 0.8
+_LIKENESS_OF_KEYS = 0.7
+_TOOLS_LISTED = 12
+
 
 class MalformedCall(Exception):
-    pass
+    """A call that cannot be read. The model is shown the reason, so that is in cache keys."""
 
 
 def read_call(call: ToolCall, tools: Mapping[str, Tool], repair: bool) -> tuple[str, Any, bool]:
-    """The tool's name, its arguments, and whether either was mended."""
+    """Return the tool's name, its arguments, and whether either was mended."""
     try:
         return call.name, _valid(call.name, _parsed(call.arguments), tools), False
     except MalformedCall:
-        name = closest(call.name, tuple(tools), 0.8)
+        name = closest(call.name, tuple(tools), _LIKENESS_OF_NAMES)
         if not repair or name is None:
             raise
-    return name, _valid(name, _mended(call.arguments, tools[name].parameters), tools), True
+    arguments = _mended(call.arguments, tools[name].parameters)
+    return name, _valid(name, arguments, tools), True
 
 
 def call_in_prose(text: str, tools: Sequence[Tool]) -> ToolCall | None:
-    """A call that was written as the answer, in one of the forms that models are trained on."""
+    """Find a call that was written as the answer, in a form that models are trained on."""
     bare = re.sub(r"</?tool_call>|```\w*", "", text).strip()
     names = [tool.name for tool in tools]
-    if (found := re.fullmatch(r"([\w-]+)\((.*)\)", bare, re.DOTALL)) and found[1] in names:
-        return ToolCall("call", found[1], found[2])
+    like_code = re.fullmatch(r"([\w-]+)\((.*)\)", bare, re.DOTALL)
+    if like_code and like_code[1] in names:
+        return ToolCall("call", like_code[1], like_code[2])
     value = _loosely(bare) if bare.startswith("{") else None
     if isinstance(value, dict) and value.get("name") in names:
         for key in ("arguments", "parameters"):
@@ -55,7 +62,8 @@ def _parsed(text: str) -> Any:
 
 def _valid(name: str, arguments: Any, tools: Mapping[str, Tool]) -> Any:
     if name not in tools:
-        raise MalformedCall(f"there is no tool '{name}'; use {listing(list(tools), 12, 'or')}")
+        known = listing(list(tools), _TOOLS_LISTED, "or")
+        raise MalformedCall(f"there is no tool '{name}'; use {known}")
     if not isinstance(arguments, dict):
         raise MalformedCall("the arguments must be a JSON object")
     limit_schema_patterns()
@@ -71,6 +79,7 @@ def _valid(name: str, arguments: Any, tools: Mapping[str, Tool]) -> Any:
 
 
 def _loosely(text: str) -> Any:
+    """Parse text that is nearly JSON, or return None."""
     import json_repair
 
     with suppress(ValueError, RecursionError):
@@ -79,20 +88,31 @@ def _loosely(text: str) -> Any:
 
 
 def _mended(text: str, schema: Mapping[str, Any]) -> Any:
-    properties, required = schema.get("properties", {}), schema.get("required", ())
-    value = _loosely(text)
-    if not isinstance(value, dict):
-        return {required[0]: text.strip().strip("\"'")} if len(required) == 1 else value
+    """Return the arguments that the model most likely meant."""
+    properties = schema.get("properties", {})
+    required = schema.get("required", ())
+    arguments = _loosely(text)
+    if not isinstance(arguments, dict):
+        if len(required) == 1:
+            # The model gave the one value that is needed, without its name.
+            return {required[0]: text.strip().strip("\"'")}
+        return arguments
     mended = {}
-    for given, item in value.items():
-        key = closest(given, tuple(properties), 0.7) or given
-        wanted = properties[key] if isinstance(properties.get(key), dict) else {}
-        mended[key] = item
-        if isinstance(item, str) and (choices := wanted.get("enum")):
-            mended[key] = closest(item, tuple(map(str, choices)), 0.8) or item
-        elif wanted.get("type") == "string":
-            mended[key] = as_text(item)
-        elif isinstance(item, str) and "type" in wanted:
-            with suppress(MalformedCall):
-                mended[key] = _parsed(item)
+    for given, value in arguments.items():
+        key = closest(given, tuple(properties), _LIKENESS_OF_KEYS) or given
+        mended[key] = _mended_value(value, properties.get(key))
     return mended
+
+
+def _mended_value(value: Any, schema: Any) -> Any:
+    if not isinstance(schema, dict):
+        return value
+    if isinstance(value, str) and schema.get("enum"):
+        choices = tuple(str(choice) for choice in schema["enum"])
+        return closest(value, choices, _LIKENESS_OF_NAMES) or value
+    if schema.get("type") == "string":
+        return as_text(value)
+    if isinstance(value, str) and "type" in schema:
+        with suppress(MalformedCall):
+            return _parsed(value)
+    return value

@@ -17,8 +17,8 @@ Changes = Mapping[str, str | None]
 MOST_FILES = 2000
 MOST_BYTES = 20_000_000
 _BINARY = "\0"
-_LITTER = ("__pycache__", ".pytest_cache")
-# Too large to keep. They stand as empty folders.
+_LEFT_OUT = ("__pycache__", ".pytest_cache")
+# These are too large to keep, so they stand as empty folders.
 _BULKY = ("node_modules", ".venv")
 
 
@@ -28,6 +28,7 @@ class TooLarge(Exception):
 
 
 def pack(data: bytes) -> str:
+    """Return the text that stands for a file's bytes."""
     with suppress(UnicodeDecodeError):
         if b"\0" not in data:
             return data.decode()
@@ -35,7 +36,9 @@ def pack(data: bytes) -> str:
 
 
 def unpack(text: str) -> bytes:
-    return base64.b64decode(text[1:]) if is_binary(text) else text.encode(errors="replace")
+    if is_binary(text):
+        return base64.b64decode(text.removeprefix(_BINARY))
+    return text.encode(errors="replace")
 
 
 def is_binary(text: str) -> bool:
@@ -43,7 +46,7 @@ def is_binary(text: str) -> bool:
 
 
 def excerpt(text: str | None, most: int) -> str:
-    """For a reader."""
+    """Show a file to a person or a model, in about `most` characters."""
     if text is None:
         return "(removed)"
     if is_binary(text):
@@ -52,7 +55,7 @@ def excerpt(text: str | None, most: int) -> str:
 
 
 def cut(text: str, most: int) -> str:
-    """Keeps both ends, and says what is gone."""
+    """Shorten a text by keeping both ends, and say how much is gone."""
     if len(text) <= most:
         return text
     half = max(1, most // 2)
@@ -60,45 +63,56 @@ def cut(text: str, most: int) -> str:
 
 
 def changed(files: Files, changes: Changes) -> dict[str, str]:
+    """Return the files as they are after these changes."""
     return {name: text for name, text in {**files, **changes}.items() if text is not None}
 
 
 def changes_between(before: Files, after: Files) -> dict[str, str | None]:
-    return {n: after.get(n) for n in sorted({*before, *after}) if before.get(n) != after.get(n)}
+    names = sorted({*before, *after})
+    return {name: after.get(name) for name in names if before.get(name) != after.get(name)}
 
 
 def readable(changes: Changes) -> Changes:
-    """Less git's own files, which would bury the rest."""
+    """Leave out git's own files, which would bury the rest."""
     return {name: text for name, text in changes.items() if ".git" not in name.split("/")}
 
 
 def write_files(folder: Path, files: Files) -> None:
+    """Write files into a folder, and skip any whose name leads out of it."""
+    root = folder.resolve()
     for name, text in files.items():
-        if not (path := (folder / name).resolve()).is_relative_to(folder.resolve()):
+        path = (root / name).resolve()
+        if not path.is_relative_to(root):
             continue
-        (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
-        if not name.endswith("/"):
-            path.write_bytes(unpack(text))
-            if text.startswith("#!"):
-                path.chmod(0o755)
+        if name.endswith("/"):
+            path.mkdir(parents=True, exist_ok=True)
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(unpack(text))
+        if text.startswith("#!"):
+            path.chmod(0o755)
 
 
 def read_files(folder: Path) -> dict[str, str]:
-    """Links are left out: untrusted code made them, and they may lead anywhere."""
-    files, room = dict[str, str](), MOST_BYTES
+    """Read a folder without its links, which untrusted code made and which may lead anywhere."""
+    files: dict[str, str] = {}
+    total_bytes = 0
     for parent, folders, names in os.walk(folder):
         if Path(parent).name in _BULKY:
             folders.clear()
             names.clear()
         if not folders and not names and Path(parent) != folder:
             files[_name(Path(parent), folder) + "/"] = ""
-        folders[:] = [name for name in folders if name not in _LITTER]
-        for path in (Path(parent, name) for name in names):
+        folders[:] = [name for name in folders if name not in _LEFT_OUT]
+        for name in names:
+            path = Path(parent, name)
             with suppress(OSError):
-                if path.is_file() and not path.is_symlink():
-                    if (room := room - path.stat().st_size) < 0:
-                        raise TooLarge
-                    files[_name(path, folder)] = pack(path.read_bytes())
+                if path.is_symlink() or not path.is_file():
+                    continue
+                total_bytes += path.stat().st_size
+                if total_bytes > MOST_BYTES:
+                    raise TooLarge
+                files[_name(path, folder)] = pack(path.read_bytes())
         if len(files) > MOST_FILES:
             raise TooLarge
     return dict(sorted(files.items()))

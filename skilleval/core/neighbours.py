@@ -5,29 +5,54 @@ import threading
 from pathlib import Path
 from types import ModuleType
 
+# The folders that we have put on sys.path, with the latest first.
 _folders: list[str] = []
+# The modules that made way for another folder's, by their folder and their name.
 _put_aside: dict[tuple[str, str], ModuleType] = {}
 _changing = threading.Lock()
 
 
 def look_in(folder: Path) -> None:
-    """Call it before running code from this folder, which must be resolved."""
+    """Make imports prefer a resolved folder to other suites'. Call it before running its code."""
+    here = str(folder)
     with _changing:
-        if _folders[:1] == [here := str(folder)]:
+        if _folders and _folders[0] == here:
             return
-        for name in {path.stem for path in folder.glob("*") if path.suffix in ("", ".py")}:
-            there = _home_of(sys.modules.get(name))
-            if there in _folders and there != here:
-                for each in [n for n in sys.modules if n.partition(".")[0] == name]:
-                    _put_aside[there, each] = sys.modules.pop(each)
-        for _, name in [key for key in _put_aside if key[0] == here]:
-            sys.modules[name] = _put_aside.pop((here, name))
-        rest = [each for each in sys.path if each not in _folders]
-        _folders[:] = [here, *(each for each in _folders if each != here)]
-        # Last, so that they shadow nothing of ours.
-        sys.path[:] = [*rest, *(each for each in _folders if each not in rest)]
+        _put_namesakes_aside(folder)
+        _bring_back(here)
+        _put_first(here)
+
+
+def _put_namesakes_aside(folder: Path) -> None:
+    """Forget the modules of other suites that have the name of one in this folder."""
+    names = {path.stem for path in folder.glob("*") if path.suffix in ("", ".py")}
+    for name in names:
+        home = _home_of(sys.modules.get(name))
+        if home not in _folders or home == str(folder):
+            continue
+        for imported in list(sys.modules):
+            if imported.partition(".")[0] == name:
+                _put_aside[home, imported] = sys.modules.pop(imported)
+
+
+def _bring_back(folder: str) -> None:
+    for home, name in list(_put_aside):
+        if home == folder:
+            sys.modules[name] = _put_aside.pop((home, name))
+
+
+def _put_first(folder: str) -> None:
+    others = [each for each in sys.path if each not in _folders]
+    if folder in _folders:
+        _folders.remove(folder)
+    _folders.insert(0, folder)
+    # The suites' folders come last, so that they shadow nothing of ours.
+    sys.path[:] = others + [each for each in _folders if each not in others]
 
 
 def _home_of(module: ModuleType | None) -> str:
-    places = [*getattr(module, "__path__", ()), getattr(module, "__file__", None) or ""]
-    return str(Path(places[0]).parent)
+    """Return the folder in which a module's file, or a package's folder, lies."""
+    package_folders = list(getattr(module, "__path__", ()))
+    if package_folders:
+        return str(Path(package_folders[0]).parent)
+    return str(Path(getattr(module, "__file__", None) or "").parent)

@@ -11,24 +11,25 @@ from skilleval.core.inputs import EnvironmentSpec
 
 # They fetch a skill's text. Unlike other tools they do nothing, so a judge is not shown them.
 LOADING_TOOLS = ("view_skill", "read_skill_file")
+_RESULT_LENGTH_JUDGED = 4000
 
 
 @dataclass(frozen=True)
 class Loadable:
     """A skill as an agent can reach it."""
 
-    # Its real name. `name` is what the model is shown, which an arm may vary.
+    # This is its real name. `name` is what the model is shown, which an arm may vary.
     id: str
     name: str
     description: str
-    # Empty for a pure tool.
+    # A pure tool has an empty body.
     body: str
     files: Mapping[str, str] = field(default_factory=dict)
     executor: Mapping[str, Any] | None = None
     examples: tuple[str, ...] = ()
     priority: float = 0.0
     group: str | None = None
-    # For a real agent: the text under the front matter, that one's other keys, and binary files.
+    # A real agent also gets the text under the front matter, its other keys, and binary files.
     instructions: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)
     assets: Mapping[str, str] = field(default_factory=dict)
@@ -36,16 +37,18 @@ class Loadable:
 
 @dataclass(frozen=True)
 class Arm:
+    """One of the conditions that are compared, such as with the skill or without it."""
+
     name: str
-    # The whole system prompt: the suite's, then this arm's slot.
+    # The whole system prompt is the suite's, followed by this arm's own text.
     prompt: str
-    # Those that it can reach through tools.
+    # It can reach these skills through tools.
     skills: tuple[Loadable, ...] = ()
     delivery: str = "inject"
     harness: str = "strict"
     # If set, only so many skills are listed, chosen for each case.
     top_k: int | None = None
-    # Gives it other seeds than the other arms have.
+    # A salt gives it other seeds than the other arms have.
     salt: str = ""
 
 
@@ -56,7 +59,7 @@ class Task:
     id: str
     input: str
     files: Mapping[str, str]
-    # As the suite says.
+    # These three are as the suite says.
     workspace: bool = False
     environment: EnvironmentSpec | None = None
     max_steps: int | None = None
@@ -65,7 +68,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Step:
-    """What the model was newly shown, and what it replied."""
+    """A step holds what the model was newly shown, and what it replied."""
 
     shown: tuple[Message, ...]
     reply: Reply
@@ -73,13 +76,13 @@ class Step:
 
 @dataclass(frozen=True)
 class Replay:
-    """Start in the middle of a recorded trial."""
+    """A replay starts in the middle of a recorded trial."""
 
     # The last is where the model takes over: only what it was shown there counts.
     steps: tuple[Step, ...]
-    # The recorded trial's, for its environment and its tools.
+    # The environment and the tools get the recorded trial's seed.
     seed: int
-    # The last step to play.
+    # The replay ends after this step.
     until: int
 
 
@@ -93,7 +96,7 @@ class ToolUse:
     # The answer says that it used a tool, and it made no such call.
     false_claim: bool
     loaded: tuple[str, ...]
-    # As skill/path.
+    # Each file that was read is written as skill/path.
     read: tuple[str, ...]
     # Executors and scripts that were really started. A malformed call starts nothing.
     ran: int = 0
@@ -108,17 +111,17 @@ class Transcript:
     """A trial after the system prompt, which its arm holds."""
 
     steps: tuple[Step, ...]
-    # The final answer without reasoning blocks: what metrics see.
+    # Metrics see this: the final answer, without reasoning blocks.
     answer: str
     # The arm's own failures: "cut_off", "context_overflow", "empty", "step_limit".
     flags: tuple[str, ...] = ()
     # How the workspace differs from the case's files.
     files: Changes = field(default_factory=dict)
     use: ToolUse | None = None
-    # An environment's: its final reward, and its answer to the last action.
+    # An environment gives a final reward, and a last observation.
     reward: float | None = None
     ending: str = ""
-    # For the report's warnings.
+    # These become warnings in the report.
     notes: tuple[str, ...] = ()
     # Set if the trial began anew, because the same actions did not lead to the observations of
     # the trial that it replays, or to those in the cache.
@@ -126,18 +129,24 @@ class Transcript:
 
     @property
     def actions(self) -> list[dict[str, str]]:
-        """What was really done, as a judge is shown it."""
-        found, after = [], [step.shown for step in self.steps[1:]]
-        for step, shown in zip(self.steps, [*after, ()], strict=False):
-            results = {message.tool_call_id: cut(message.content, 4000) for message in shown}
-            found += [
-                {"tool": call.name, "arguments": call.arguments, "result": results.get(call.id, "")}
-                for call in step.reply.tool_calls
-                if call.name not in LOADING_TOOLS and not call.loads
-            ]
+        """Return what was really done, as a judge is shown it."""
+        actions = []
+        for number, step in enumerate(self.steps, start=1):
+            # A step's results are what the next step was shown.
+            shown = self.steps[number].shown if number < len(self.steps) else ()
+            results = {
+                message.tool_call_id: cut(message.content, _RESULT_LENGTH_JUDGED)
+                for message in shown
+            }
+            for call in step.reply.tool_calls:
+                if call.name in LOADING_TOOLS or call.loads:
+                    continue
+                result = results.get(call.id, "")
+                actions.append({"tool": call.name, "arguments": call.arguments, "result": result})
             if self.reward is not None and not step.reply.tool_calls:
-                found.append({"action": step.reply.text, "result": results.get(None, self.ending)})
-        return found
+                observation = results.get(None, self.ending)
+                actions.append({"action": step.reply.text, "result": observation})
+        return actions
 
 
 @dataclass(frozen=True)
@@ -188,7 +197,7 @@ class Trial:
     keys: tuple[str, ...] = ()
     # The hash under which the run folder stores the transcript and the metrics' evidence.
     transcript: str | None = None
-    # Tells identical answers without reading transcripts.
+    # With this, identical answers are found without reading transcripts.
     answer_hash: str | None = None
     # Text from the skill's examples that stands in the answer.
     copied: str | None = None
