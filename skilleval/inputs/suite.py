@@ -18,6 +18,9 @@ from skilleval.inputs.metrics import MetricReader, MetricRules
 from skilleval.inputs.tree import line_of
 from skilleval.inputs.validate import is_blank
 
+# The cases that each metric skips, by its name and by whether its type is built in.
+_Skipped = dict[tuple[str, bool], list[CaseOnLine]]
+
 
 def load_suite(
     findings: Findings, rules: MetricRules, may_be_empty: bool = False, scored: bool = True
@@ -145,9 +148,9 @@ def _check_each_case(
     rules: MetricRules,
     findings: Findings,
     requires_metrics: bool,
-) -> dict[str, list[CaseOnLine]]:
+) -> _Skipped:
     """Report the cases that cannot be scored, and return those that each metric skips."""
-    skipped: dict[str, list[CaseOnLine]] = defaultdict(list)
+    skipped: _Skipped = defaultdict(list)
     for case, line in cases:
         weight = 0.0
         has_error = False
@@ -156,7 +159,7 @@ def _check_each_case(
                 if rules.applies(spec, case):
                     weight += spec.weight
                 else:
-                    skipped[spec.name].append((case, line))
+                    skipped[spec.name, rules.is_built_in(spec)].append((case, line))
             except InputError as error:
                 findings.error(line, f"Case '{case.id}', metric '{spec.name}': {error}")
                 has_error = True
@@ -175,10 +178,15 @@ def _check_each_metric(suite: Suite, rules: MetricRules, findings: Findings) -> 
             findings.error(None, f"Metric '{spec.name}': {error}")
 
 
-def _warn_of_skipped(skipped: dict[str, list[CaseOnLine]], findings: Findings) -> None:
-    for name, cases in skipped.items():
+def _warn_of_skipped(skipped: _Skipped, findings: Findings) -> None:
+    for (name, is_built_in), cases in skipped.items():
         _, first_line = cases[0]
         ids = listing([case.id for case, _ in cases], 4)
-        message = f"Metric '{name}' skips {count(len(cases), 'case')} with no `expected`: {ids}."
-        fix = "Add it, or limit the metric with `strata`."
-        findings.warn(first_line, message, fix, kind="no_expected")
+        how_many = count(len(cases), "case")
+        if is_built_in:
+            message = f"Metric '{name}' skips {how_many} with no `expected`: {ids}."
+            fix = "Add it, or limit the metric with `strata`."
+            findings.warn(first_line, message, fix, kind="no_expected")
+        else:
+            message = f"Metric '{name}' does not apply to {how_many}: {ids}."
+            findings.warn(first_line, message, kind="metric_does_not_apply")

@@ -137,8 +137,8 @@ class RunContext:
     def judge(self) -> ModelStack:
         if self.judge_stack is None:
             raise InputError(
-                "The suite has assertions in prose, or a rubric, which need a judge. Name one with "
-                "--judge-model: a capable model, and best not the one under test."
+                "The suite has assertions in prose, a rubric or another metric that needs a judge. "
+                "Name one with --judge-model: a capable model, and best not the one under test."
             )
         return self.judge_stack
 
@@ -183,7 +183,8 @@ class RunContext:
         if not can.reports_tool_calls and any(metric.needs_calls for metric in metrics):
             raise InputError(
                 f"--agent {self.model.program} does not report its tool calls, so `tool_used` "
-                "cannot be scored. Remove that metric, or use an agent that reports them."
+                "cannot be scored, nor can any other metric that reads them. Remove that metric, "
+                "or use an agent that reports them."
             )
         our_tools = can.takes_tools and (suite.workspace or any(map(scripts_of, skills)))
         if our_tools or any(metric.needs_sandbox for metric in metrics):

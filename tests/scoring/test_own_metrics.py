@@ -155,12 +155,13 @@ def test_a_metric_can_refuse_the_suite_s_cases(project):
     assert "Metric 'own': It needs more than 4 cases." in errors(project, Fussy)
 
 
-def test_the_cases_that_a_metric_leaves_out_are_not_scored(project):
+def test_the_cases_that_a_metric_leaves_out_are_named_and_not_scored(project):
     metric = with_method("applies", lambda self, case: case.id != "c0")
     project.suite(4, metrics=MINE | {"right": {"type": "exact"}})
-    compare(project, metric)
+    report = compare(project, metric)
     scored = {trial["case"] for trial in project.trials("run") if "own" in trial["metrics"]}
     assert scored == {"c1", "c2", "c3"}
+    assert any("'own' does not apply to 1 case: c0" in text for text in report["warnings"])
 
 
 def test_evidence_and_single_grades_are_shown(project):
