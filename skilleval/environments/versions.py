@@ -67,7 +67,7 @@ def _members_of(cls: type) -> dict[str, Any]:
 
 
 def _describe(value: Any) -> Any:
-    """Describe a value. A repr that holds an address costs a cache miss, and never a stale hit."""
+    """Describe a value. A repr that holds an address changes between runs, and costs a miss."""
     if isinstance(value, staticmethod | classmethod):
         return _describe(value.__func__)
     if isinstance(value, property):
