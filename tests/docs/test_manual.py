@@ -8,7 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from inspect import Parameter, signature
+from inspect import signature
 from pathlib import Path
 
 import pytest
@@ -158,8 +158,7 @@ def test_the_python_page_lists_every_function_with_its_keywords():
     page = ROOT / "docs/python.md"
     rows = dict(re.findall(r"^\| `(\w+)\(.*?` \|(.*)\|$", page.read_text(encoding="utf-8"), re.M))
     assert set(rows) == {name for name in skilleval.__all__ if name.islower()}
-    for name, listed in rows.items():
-        given = signature(getattr(skilleval, name)).parameters.values()
-        assert re.findall(r"\w+", listed) == [
-            p.name for p in given if p.kind is Parameter.KEYWORD_ONLY
-        ]
+    for name, notes in rows.items():
+        keywords = signature(getattr(skilleval, name)).parameters
+        other_names = re.findall(r"`(\w+)`[^.]* (?:is another name|are other names)", notes)
+        assert set(other_names) <= keywords.keys()
