@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["skilleval"]):
     from skilleval.cache.codec import encode
     from skilleval.cache.upkeep import entries_in
     from skilleval.commands.check.command import check
-    from skilleval.commands.evolve.edits import Refused, applied
+    from skilleval.commands.evolve.edits import EditRefused, apply_edit
     from skilleval.commands.evolve.result import Edit
     from skilleval.core.calls import Reply, Tool, ToolCall, Usage
     from skilleval.core.errors import SkillevalError
@@ -97,8 +97,8 @@ def edit(data):
     ]
     for name, source in (("s.yaml", SKILL), ("s.md", MARKDOWN)):
         skill = parse_skill(source, Findings(Path(name)))
-        with suppress(Refused):
-            new = applied(
+        with suppress(EditRefused):
+            new = apply_edit(
                 skill,
                 Edit(("append", "insert", "replace", "delete")[len(op) % 4], section, old, text),
             )

@@ -1,4 +1,4 @@
-"""A scored trial, as a model that writes skills is shown it."""
+"""A scored trial, in the form in which it is shown to a model that writes skills."""
 
 import json
 from collections.abc import Sequence
@@ -12,9 +12,17 @@ from skilleval.core.values import as_text
 from skilleval.experiment.sampling import stratified_order
 from skilleval.runs.folder import RunFolder
 
+_MOST_FILES_SHOWN = 5
+# Texts are not shortened once they are down to this many characters. Steps are dropped instead.
+_SHORTEST_TEXT = 200
+# Scores are sums of floats, so a full score may come out a little under 1.
+_ROUNDING = 1e-9
+
 
 @dataclass(frozen=True)
 class Attempt:
+    """A scored trial, with its case and its transcript. The papers call it a trajectory."""
+
     case: Case
     trial: Trial
     evidence: Evidence
@@ -23,72 +31,110 @@ class Attempt:
     def name(self) -> str:
         return f"{self.case.id}#{self.trial.repeat + 1}"
 
+    @property
+    def score(self) -> float:
+        return self.trial.score or 0
+
+    def reaches(self, score: float) -> bool:
+        """Tell whether the attempt scored at least this much."""
+        return self.score >= score - _ROUNDING
+
     def shown(self, suite: Suite, room: int, with_answer: bool = True) -> dict[str, Any]:
-        """Without `with_answer`, nothing in it tells the expected answer."""
-        view: dict[str, Any] = {"system": cut(suite.system, room // 8)} if suite.system else {}
-        view["score"] = round(self.trial.score or 0, 2)
-        view["steps"] = fit(steps_of(self.evidence.transcript), room)
+        """Return the JSON document for the model, with steps of at most `room` bytes.
+
+        If `with_answer` is false, nothing in the document gives away the expected answer.
+        """
+        room_for_text = room // 8
+        room_for_file = room // 40
+        document: dict[str, Any] = {}
+        if suite.system:
+            document["system"] = cut(suite.system, room_for_text)
+        document["score"] = round(self.score, 2)
+        document["steps"] = fit_steps(steps_of(self.evidence.transcript), room)
         if files := readable(self.evidence.transcript.files):
-            view["files_written"] = {n: excerpt(files[n], room // 40) for n in list(files)[:5]}
-        if with_answer and self.case.expected is not None:
-            view["reference"] = cut(as_text(self.case.expected), room // 8)
-        faults = [
-            f"{what}: {why}"
-            for name, score in self.evidence.scores.items()
-            for what, value, why in (
-                (name, score.value, score.evidence),
-                *((grade.text, grade.value, grade.evidence) for grade in score.grades),
-            )
-            if why and value != 1
-        ]
-        return view | (
-            {"faults": cut("\n".join(faults), room // 8)} if with_answer and faults else {}
-        )
+            names = list(files)[:_MOST_FILES_SHOWN]
+            document["files_written"] = {
+                name: excerpt(files[name], room_for_file) for name in names
+            }
+        if not with_answer:
+            return document
+        if self.case.expected is not None:
+            document["reference"] = cut(as_text(self.case.expected), room_for_text)
+        if faults := self._faults():
+            document["faults"] = cut("\n".join(faults), room_for_text)
+        return document
+
+    def _faults(self) -> list[str]:
+        """Return the reason that each metric and each assertion gave for less than full marks."""
+        faults = []
+        for metric, score in self.evidence.scores.items():
+            if score.evidence and score.value != 1:
+                faults.append(f"{metric}: {score.evidence}")
+            for grade in score.grades:
+                if grade.evidence and grade.value != 1:
+                    faults.append(f"{grade.text}: {grade.evidence}")
+        return faults
 
 
 def steps_of(transcript: Transcript) -> list[dict[str, Any]]:
-    """Numbered from 1. The first has what was `given`, and each has the `result` of its action."""
-    steps = list[dict[str, Any]]()
-    for n, step in enumerate(transcript.steps, 1):
+    """Return the steps, numbered from 1, each with its `action` and the `result` of that.
+
+    The first step also holds what the agent was `given` at the start.
+    """
+    steps: list[dict[str, Any]] = []
+    for number, step in enumerate(transcript.steps, 1):
         seen = "\n".join(message.content for message in step.shown if message.role != "system")
-        calls = [f"CALL {call.name} {call.arguments}" for call in step.reply.tool_calls]
-        if steps:
+        lines = [f"CALL {call.name} {call.arguments}" for call in step.reply.tool_calls]
+        if step.reply.text:
+            lines.insert(0, step.reply.text)
+        action = "\n".join(lines)
+        if number == 1:
+            steps.append({"step": number, "given": seen, "action": action})
+        else:
             steps[-1]["result"] = seen
-        action = "\n".join(filter(None, [step.reply.text, *calls]))
-        steps.append({"step": n, **({"given": seen} if n == 1 else {}), "action": action})
+            steps.append({"step": number, "action": action})
     if transcript.ending:
         steps[-1]["result"] = transcript.ending
     return steps
 
 
-def fit(steps: list[dict[str, Any]], room: int) -> list[dict[str, Any]]:
-    """Shortens the longest texts first, then drops middle steps. Each cut says so."""
-    most, fitted = room, steps
+def fit_steps(steps: list[dict[str, Any]], room: int) -> list[dict[str, Any]]:
+    """Fit the steps into `room` bytes of JSON, and mark every cut.
+
+    The longest texts are shortened first. If that is not enough, middle steps are dropped.
+    """
+    fitted = steps
+    longest_text = room
     while len(json.dumps(fitted, ensure_ascii=False).encode()) > room:
-        if most > 200:
-            most = most * 2 // 3
-            fitted = [
-                {key: cut(each, most) if isinstance(each, str) else each for key, each in s.items()}
-                for s in steps
-            ]
-        elif len(kept := [step for step in fitted if "step" in step]) > 2:
-            side = max(1, len(kept) * 2 // 5)
-            gone = {"cut": f"{len(steps) - 2 * side} steps are left out here"}
-            fitted = [*kept[:side], gone, *kept[-side:]]
-        else:
+        if longest_text > _SHORTEST_TEXT:
+            longest_text = longest_text * 2 // 3
+            fitted = [_with_texts_cut(step, longest_text) for step in steps]
+            continue
+        kept = [step for step in fitted if "step" in step]
+        if len(kept) <= 2:
             break
+        at_each_end = max(1, len(kept) * 2 // 5)
+        gap = {"cut": f"{len(steps) - 2 * at_each_end} steps are left out here"}
+        fitted = [*kept[:at_each_end], gap, *kept[-at_each_end:]]
     return fitted
+
+
+def _with_texts_cut(step: dict[str, Any], longest: int) -> dict[str, Any]:
+    return {
+        key: cut(value, longest) if isinstance(value, str) else value for key, value in step.items()
+    }
 
 
 def attempts_in(
     folder: RunFolder, trials: Sequence[Trial], cases: Sequence[Case], seed: int
 ) -> list[Attempt]:
-    """The scored ones of these cases alone, in an order in which any start is a fair sample."""
-    order = [case for unit in stratified_order(cases, seed) for case in unit]
-    place = {case.id: n for n, case in enumerate(order)}
-    ours = [trial for trial in trials if trial.case in place and trial.score is not None]
-    return [
-        Attempt(order[place[trial.case]], trial, evidence)
-        for trial in sorted(ours, key=lambda trial: (trial.repeat, place[trial.case]))
-        if (evidence := folder.evidence(trial))
-    ]
+    """Return the scored trials of these cases, in an order whose every start is a fair sample."""
+    ordered_cases = [case for unit in stratified_order(cases, seed) for case in unit]
+    position = {case.id: index for index, case in enumerate(ordered_cases)}
+    scored = [trial for trial in trials if trial.case in position and trial.score is not None]
+    scored.sort(key=lambda trial: (trial.repeat, position[trial.case]))
+    attempts = []
+    for trial in scored:
+        if evidence := folder.evidence(trial):
+            attempts.append(Attempt(ordered_cases[position[trial.case]], trial, evidence))
+    return attempts

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from skilleval.core.errors import CallFailed
+from skilleval.core.errors import CallFailed, RunStopped
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.text import encodable
 from skilleval.models.local.catalog import CHECKPOINTS
@@ -68,3 +68,18 @@ def text_in(value: Any) -> str:
     if not isinstance(value, str) or not any(map(str.isalnum, value)):
         raise ValueError(value)
     return encodable(value.strip()).replace("\0", "").replace("\r\n", "\n")
+
+
+def list_in(value: Any) -> list[Any]:
+    """Return a value from a model's reply if it is a list, and raise TypeError if it is not."""
+    if not isinstance(value, list):
+        raise TypeError(value)
+    return value
+
+
+def stop_for(failure: CallFailed, what_failed: str) -> RunStopped:
+    """Return the stop for a failed request. A rerun cannot mend replies that were unusable."""
+    message = f"{what_failed}: {failure}."
+    if isinstance(failure, MalformedReply | Overflow):
+        return RunStopped(message, "unusable_replies")
+    return RunStopped(message)

@@ -1,4 +1,4 @@
-"""What made skills useful in SkillLens (arXiv 2605.23899), and a skill's rating on that."""
+"""The rubric: the qualities that made skills useful in SkillLens (arXiv 2605.23899)."""
 
 from pathlib import Path
 
@@ -11,12 +11,17 @@ DIMENSIONS = {
     "forbidden-actions": "It forbids the actions that are tempting and harmful.",
 }
 RUBRIC = "\n".join(f"- {text}" for text in DIMENSIONS.values())
+_LARGEST_FILE = 20_000
 
 
 def read_rubric(path: Path | None, guided: bool = True) -> str:
-    """Any text will do. Empty for no guidance."""
-    if path is None or not guided:
-        return RUBRIC * guided
-    if not (text := read_text(findings := Findings(path), 20_000).strip()):
+    """Return the user's rubric, which may be any text, or else ours. No guidance gives ""."""
+    if not guided:
+        return ""
+    if path is None:
+        return RUBRIC
+    findings = Findings(path)
+    text = read_text(findings, _LARGEST_FILE).strip()
+    if not text:
         raise findings.fatal(None, "The rubric is empty.", "Write one, or give --no-rubric.")
     return text

@@ -1,9 +1,9 @@
-"""Improve a copy of a skill, only by edits that prove themselves."""
+"""Improve a copy of a skill, and keep only the edits that a test confirms."""
 
 from pathlib import Path
 from typing import cast
 
-from skilleval.commands.evolve.run import EvolveOptions, Evolving
+from skilleval.commands.evolve.run import EvolveOptions, EvolveRun
 from skilleval.core.json_types import EvolveResult
 from skilleval.core.settings import Settings
 from skilleval.experiment.entry import entry, open_context
@@ -27,7 +27,7 @@ def evolve(
     plan: bool = False,
     sample: int | None = None,
 ) -> EvolveResult:
-    """Improve a skill by edits that prove themselves. The result's path is under `evolve`.
+    """Improve a copy of a skill by edits that a test confirms. Its path is under `evolve`.
 
     With `plan`, it makes no call, and returns an estimate of the cost.
     """
@@ -41,5 +41,6 @@ def evolve(
         replay=not no_replay,
         carry_over=not no_carry_over,
     )
-    evolving = Evolving(open_context(settings), subject, options)
-    return cast(EvolveResult, as_json(evolving.plan() if plan else evolving.run()))
+    run = EvolveRun(open_context(settings), subject, options)
+    result = run.plan() if plan else run.run()
+    return cast(EvolveResult, as_json(result))

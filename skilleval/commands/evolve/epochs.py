@@ -1,16 +1,21 @@
-"""The epochs. Nothing here is given a test case."""
+"""Run the epochs, each of which trains, writes edits, replays them and validates them.
+
+Nothing here is given a test case.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from skilleval.analysis.harms import worse_parts
-from skilleval.analysis.report import STRATUM_DROP
 from skilleval.analysis.scores import Scores
-from skilleval.commands.evolve.editor import Editor, Ruling
-from skilleval.commands.evolve.edits import Answers, Refused, size_of
+from skilleval.commands.evolve.editor import Editor
+from skilleval.commands.evolve.edits import size_of
+from skilleval.commands.evolve.leaks import LeakCheck
 from skilleval.commands.evolve.ledger import Ledger
 from skilleval.commands.evolve.replay import Replayer
-from skilleval.commands.evolve.result import Card, ReplayCheck, Validation
+from skilleval.commands.evolve.result import Card, Validation
+from skilleval.commands.evolve.screening import Screening
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.manifest import Manifest
 from skilleval.core.text import count, listing, points
@@ -21,23 +26,37 @@ from skilleval.experiment.stages import Experiment, Stage
 from skilleval.experiment.subject import Subject
 from skilleval.runs.context import RunContext
 
-# In one epoch.
-FAILURES, WINDOWS, GUARDS = 16, 3, 12
-_REFLECTIONS = 2
-_MOST_CARDS = 48
+# One epoch uses at most this many failed trials, windows of cards, and guard cases. A guard case
+# is a training case that went well, and that an edit must not break.
+MOST_FAILURES = 16
+MOST_WINDOWS = 3
+MOST_GUARD_CASES = 12
+_MOST_OPEN_CARDS = 48
+_MOST_FAILED_EDITS_SHOWN = 8
 
 
 @dataclass(frozen=True)
 class EpochRules:
+    """The settings that hold for every epoch of one command."""
+
     training: Sequence[Case]
     validation: Sequence[Case]
-    # What stands in for alpha in each epoch's validation.
-    level: float
+    # At most this many epochs are run.
+    epochs: int
+    # This is the significance level of each epoch's validation.
+    alpha: float
     replay: bool
     carry_over: bool
 
+    @property
+    def validation_units(self) -> int:
+        """The number of validation cases, where a group counts as one."""
+        return len({case.unit for case in self.validation})
+
 
 class Epochs:
+    """Runs one epoch after another, and keeps what they hand on to each other."""
+
     def __init__(
         self,
         context: RunContext,
@@ -47,197 +66,211 @@ class Epochs:
         ledger: Ledger,
         rules: EpochRules,
     ) -> None:
-        self._context, self._subject, self._experiment = context, subject, experiment
-        self._editor, self._ledger, self._rules = editor, ledger, rules
-        self._answers = Answers(subject.suite, rules.training, subject.skill)
+        self._context = context
+        self._subject = subject
+        self._experiment = experiment
+        self._editor = editor
+        self._ledger = ledger
+        self._rules = rules
         self.replayer = Replayer(context, subject, experiment)
+        leaks = LeakCheck(subject.suite, rules.training, subject.skill)
+        self._screening = Screening(context, editor, ledger, self.replayer, leaks)
+        # This is the number of the latest epoch, from 1.
+        self.epoch = 0
         self.validations: list[Validation] = []
-        self.failures, self.never_loaded = 0, False
-        self._epoch = self._cards_written = 0
-        # Evidence that no standing edit answers.
-        self._pool: list[Card] = []
-        self._passed: list[Case] = []
+        self.failed_trials = 0
+        self.skill_never_loaded = False
+        self._cards_written = 0
+        # No edit has dealt with these cards yet, so they go on to the next epoch.
+        self._open_cards: list[Card] = []
+        self._guard_cases: list[Case] = []
 
-    def run(self, epoch: int) -> bool:
-        """Whether another could do anything."""
-        self._epoch, ledger, faults = epoch, self._ledger, len(self._editor.faults)
+    def run_next(self) -> bool:
+        """Run one epoch, and tell whether another could achieve anything."""
+        self.epoch += 1
+        ledger = self._ledger
+        faults_before = len(self._editor.faults)
+        edits_before = len(ledger.history)
         if not self._rules.carry_over:
-            self._pool, ledger.pending = [], []
-        working = ledger.working()
-        failed = self._train(working)
-        if self.never_loaded:
+            self._open_cards = []
+            ledger.pending = []
+
+        working = ledger.settle_working_skill()
+        failures = self._train(working)
+        if self.skill_never_loaded:
             return False
-        new = self._editor.cards(working, failed, epoch)
-        self._pool = [*map(self._numbered, new), *self._pool][:_MOST_CARDS]
-        windows, proposed = self._editor.windows(self._pool)[:WINDOWS], len(ledger.history)
-        standing, accepted = list(ledger.pending), list[str]()
-        for window in windows:
-            room = max(0, ledger.most_chars - size_of(working))
-            for edit, cards in self._editor.edits(working, window, self._tried(), room):
-                if self._proves_itself(
-                    name := ledger.record(epoch, edit, cards), standing, working
-                ):
-                    accepted.append(name)
-        for name in accepted:
-            ledger.admit(name)
-        if ledger.working() is not ledger.validated:
-            self._validate()
-        # The cards of a rejected edit stay in the pool.
-        made = list(ledger.history.values())[proposed:]
-        answered = {card for each in made if each.fate != "rejected" for card in each.cards}
-        spent = {card for window in windows if answered & set(window) for card in window}
-        self._pool = [card for card in self._pool if card not in spent]
-        mute = len(self._editor.faults) > faults and len(ledger.history) == proposed
-        return bool(ledger.pending and self._rules.carry_over) or (bool(failed) and not mute)
+        self._add_cards(working, failures)
+        windows = self._editor.group_into_windows(self._open_cards)[:MOST_WINDOWS]
+        for edit_id in self._write_and_screen_edits(working, windows):
+            ledger.admit(edit_id)
+        candidate = ledger.settle_working_skill()
+        if ledger.pending:
+            self._validate(candidate)
+        self._close_cards(windows)
+
+        if ledger.pending and self._rules.carry_over:
+            return True
+        editor_had_faults = len(self._editor.faults) > faults_before
+        if editor_had_faults and len(ledger.history) == edits_before:
+            return False
+        return bool(failures)
 
     def _train(self, working: Skill) -> list[Attempt]:
-        context, subject, name = self._context, self._subject, f"{self._epoch}-train"
-        arms, cases = (
-            [skill_arm("working", working, subject.suite, context.settings)],
-            self._rules.training,
+        """Run the training cases with the working skill, and return the failures to learn from."""
+        context = self._context
+        cases = self._rules.training
+        name = f"{self.epoch}-train"
+        arm = skill_arm("working", working, self._subject.suite, context.settings)
+        manifest = design_stage(
+            context, self._subject, "train", [arm], cases=cases, salt=name, repeats=1
         )
-        manifest = design_stage(context, subject, "train", arms, cases=cases, salt=name, repeats=1)
         stage = self._experiment.stage(name, manifest)
         tools = stage.report.arms["working"].tools
-        self.never_loaded = arms[0].delivery == "offer" and tools is not None and not tools.fired
-        attempts = attempts_in(
-            stage.folder, stage.trials, cases, context.settings.seed + self._epoch
-        )
-        failed = [each for each in attempts if (each.trial.score or 0) < 1 - 1e-9]
-        best = sorted(attempts, key=lambda each: -(each.trial.score or 0))
-        self._passed = [each.case for each in best if each.trial.score][:GUARDS]
-        self.replayer.recorded |= {(self._epoch, a.case.id): a for a in failed[:FAILURES]}
-        self.failures += len(failed)
-        context.observer.say(
-            f"Epoch {self._epoch}: {len(failed)} of {len(cases)} training cases fall short."
-        )
-        return failed[:FAILURES]
+        self.skill_never_loaded = arm.delivery == "offer" and tools is not None and not tools.fired
 
-    def _numbered(self, card: Card) -> Card:
-        self._cards_written += 1
-        return replace(card, id=f"C{self._cards_written}")
+        seed = context.settings.seed + self.epoch
+        attempts = attempts_in(stage.folder, stage.trials, cases, seed)
+        best_first = sorted(attempts, key=lambda attempt: -attempt.score)
+        went_well = [attempt.case for attempt in best_first if attempt.score]
+        self._guard_cases = went_well[:MOST_GUARD_CASES]
 
-    def _tried(self) -> list[dict[str, str]]:
-        lost = [
-            {"text": each.edit.text or each.edit.old, "failed": each.reason}
-            for each in self._ledger.history.values()
-            if each.fate in ("rejected", "dropped") and each.reason
-            if self._rules.carry_over or each.epoch == self._epoch
-        ]
-        return lost[-8:]
+        failures = [attempt for attempt in attempts if not attempt.reaches(1)]
+        self.failed_trials += len(failures)
+        self._say(f"{len(failures)} of {len(cases)} training cases did not get a full score.")
+        failures = failures[:MOST_FAILURES]
+        self.replayer.remember(self.epoch, failures)
+        return failures
 
-    def _proves_itself(self, name: str, standing: Sequence[str], working: Skill) -> bool:
-        ledger = self._ledger
-        for attempt in range(_REFLECTIONS + 1):
-            entry = ledger.history[name]
-            try:
-                if not entry.cards:
-                    raise Refused("it cites no card")
-                self._answers.check(entry.edit)
-                edited = ledger.with_edits([*standing, name])
-            except Refused as refusal:
-                ledger.close(name, "rejected", str(refusal))
-                return False
-            if not self._rules.replay:
-                return True
-            ruling = self._replayed(name, working, edited, f"replay{attempt + 1}")
-            if ruling.revised is None or attempt == _REFLECTIONS:
-                break
-            ledger.note(name, edit=ruling.revised)
-        if ruling.verdict != "accept":
-            ledger.close(
-                name,
-                "rejected",
-                f"{'no revision mended it: ' if ruling.revised else 'in replay, '}{ruling.reason}",
+    def _add_cards(self, working: Skill, failures: Sequence[Attempt]) -> None:
+        new_cards = []
+        for card in self._editor.write_cards(working, failures, self.epoch):
+            self._cards_written += 1
+            new_cards.append(replace(card, id=f"C{self._cards_written}"))
+        self._open_cards = [*new_cards, *self._open_cards][:_MOST_OPEN_CARDS]
+
+    def _close_cards(self, windows: Sequence[Sequence[Card]]) -> None:
+        """Close each window that led to an edit. The cards of a rejected edit stay open."""
+        cited: set[Card] = set()
+        for entry in self._ledger.history.values():
+            if entry.epoch == self.epoch and entry.fate != "rejected":
+                cited.update(entry.cards)
+        closed: set[Card] = set()
+        for window in windows:
+            if cited.intersection(window):
+                closed.update(window)
+        self._open_cards = [card for card in self._open_cards if card not in closed]
+
+    def _write_and_screen_edits(
+        self, working: Skill, windows: Sequence[Sequence[Card]]
+    ) -> list[str]:
+        """Have edits written for each window, and return the ids of those that pass screening."""
+        characters_left = max(0, self._ledger.max_chars - size_of(working))
+        accepted = []
+        for window in windows:
+            proposed = self._editor.write_edits(
+                working, window, self._failed_edits(), characters_left
             )
-        return ruling.verdict == "accept"
+            for edit, cards in proposed:
+                edit_id = self._ledger.record(self.epoch, edit, cards)
+                if self._screening.accepts(self.epoch, edit_id, working, self._rules.replay):
+                    accepted.append(edit_id)
+        return accepted
 
-    def _replayed(self, name: str, before: Skill, after: Skill, step: str) -> Ruling:
-        entry, stage = self._ledger.history[name], f"{self._epoch}-{name}-{step}"
-        again = step == "again"
-        self._context.observer.say(f"Epoch {self._epoch}: replaying {name}.")
-        replays = self.replayer.replay(stage, before, after, entry.cards, again)
-        if not again and all(each.same for each in replays):
-            # Three ties can be chance, of the seeds or of the cases.
-            replays = self.replayer.replay(f"{stage}b", before, after, entry.cards, latest=True)
-        if not all(each.same for each in replays):
-            ruling = self._editor.judge(before, entry.edit, entry.cards, replays)
-        elif again:
-            ruling = Ruling("accept", "this replay showed no difference, and the first did")
-        else:
-            ruling = Ruling("reject", "the agent acted just as it did without the edit")
-        check = ReplayCheck(self._epoch, entry.edit, ruling.verdict, ruling.reason, tuple(replays))
-        self._ledger.note(name, checks=(*entry.checks, check))
-        return ruling
+    def _failed_edits(self) -> list[dict[str, str]]:
+        """Return the latest edits that failed, so that the editor does not write them again."""
+        failed = []
+        for entry in self._ledger.history.values():
+            is_remembered = self._rules.carry_over or entry.epoch == self.epoch
+            if is_remembered and entry.fate in ("rejected", "dropped") and entry.reason:
+                failed.append({"text": entry.edit.text or entry.edit.old, "failed": entry.reason})
+        return failed[-_MOST_FAILED_EDITS_SHOWN:]
 
-    def _validate(self) -> None:
-        context, subject, ledger, epoch = self._context, self._subject, self._ledger, self._epoch
-        versions = {"validated": ledger.validated, "candidate": ledger.working()}
-        arms = [
-            skill_arm(n, skill, subject.suite, context.settings) for n, skill in versions.items()
-        ]
-        name, pairs = f"{epoch}-validate", [("candidate", "validated")]
-        # On fresh seeds, or one lucky baseline would decide every epoch.
-        manifest = design_stage(
-            context, subject, "validate", arms, pairs, cases=self._rules.validation, salt=name
-        )
-        manifest = replace(manifest, question=replace(manifest.question, alpha=self._rules.level))
-        context.observer.say(f"Epoch {epoch}: validating {listing(ledger.pending)}.")
-        stage = self._experiment.stage(name, manifest)
-        result = _outcome(stage, manifest, epoch, ledger.pending)
-        self.validations.append(result)
-        change = f"{points(result.delta)} points"
-        change += f", but a fall in {listing(result.harms, 3)}" * bool(result.harms)
-        context.observer.say(
-            f"Epoch {epoch}: {count(len(result.edits), 'edit')}, {change}: {result.outcome}."
-        )
-        if result.outcome == "promoted":
-            ledger.promote(epoch)
-            return
-        rejected = result.outcome == "rejected"
-        suspects = [n for n in ledger.pending if rejected or ledger.history[n].epoch == epoch]
-        alone = len(ledger.pending) == 1
-        for each in suspects:
-            if rejected and (alone or not self._rules.replay):
-                ledger.close(each, "rejected", f"validation showed {change}")
-            elif self._rules.replay:
-                self._second_look(each)
-        said = "its batch was rejected" if rejected else "validation could not tell"
-        ledger.hold(epoch, result.delta > 0, f"{said} ({change}), and it stays unconfirmed")
-
-    def _second_look(self, name: str) -> None:
-        """On top of the survivors before it, so that of two edits that say the same, one stays."""
+    def _validate(self, candidate: Skill) -> None:
+        """Test the pending edits together, and then promote, reject or keep them."""
         ledger = self._ledger
-        ledger.working()
-        if name not in ledger.pending:
+        name = f"{self.epoch}-validate"
+        manifest = self._design_validation(name, candidate)
+        self._say(f"validating {listing(ledger.pending)}.")
+        stage = self._experiment.stage(name, manifest)
+        validation = _validation_of(stage, manifest, self.epoch, ledger.pending)
+        self.validations.append(validation)
+
+        # The editor may be shown these words, so they are in cache keys.
+        change = f"{points(validation.delta)} points"
+        if validation.harms:
+            change += f", but a fall in {listing(validation.harms, 3)}"
+        self._say(f"{count(len(validation.edits), 'edit')}, {change}: {validation.outcome}.")
+
+        if validation.outcome == "promoted":
+            ledger.promote(self.epoch)
             return
-        earlier = ledger.pending[: ledger.pending.index(name)]
-        before, after = ledger.with_edits(earlier), ledger.with_edits([*earlier, name])
-        if (ruling := self._replayed(name, before, after, "again")).verdict == "reject":
-            ledger.close(name, "rejected", f"replayed again, {ruling.reason}")
-        # An edit can mend its own steps and break other tasks, which its ranges cannot show.
-        elif self._passed:
-            # Twice, since one look at a dozen trials can mislead.
-            stages = (f"{self._epoch}-{name}-guard{n}" for n in (1, 2))
-            falls = (self.replayer.harm(stage, before, after, self._passed) for stage in stages)
-            if all(fall >= STRATUM_DROP for fall in falls):
-                cases = count(len(self._passed), "training case")
-                least = points(STRATUM_DROP, sign=False)
-                ledger.close(
-                    name, "rejected", f"it costs {least} points or more on {cases} that went well"
-                )
+        if validation.outcome == "rejected":
+            self._sift_rejected_edits(change)
+            finding = "its batch was rejected"
+        else:
+            self._recheck_new_edits()
+            finding = "validation could not tell"
+        reason = f"{finding} ({change}), and it stays unconfirmed"
+        ledger.keep_provisionally(self.epoch, validation.delta > 0, reason)
+
+    def _design_validation(self, name: str, candidate: Skill) -> Manifest:
+        suite = self._subject.suite
+        settings = self._context.settings
+        arms = [
+            skill_arm("validated", self._ledger.validated, suite, settings),
+            skill_arm("candidate", candidate, suite, settings),
+        ]
+        manifest = design_stage(
+            self._context,
+            self._subject,
+            "validate",
+            arms,
+            [("candidate", "validated")],
+            cases=self._rules.validation,
+            # The salt gives fresh seeds. Otherwise one lucky baseline would decide every epoch.
+            salt=name,
+        )
+        return replace(manifest, question=replace(manifest.question, alpha=self._rules.alpha))
+
+    def _sift_rejected_edits(self, change: str) -> None:
+        """Look for good edits among those that failed together, if replays can tell them apart."""
+        batch = list(self._ledger.pending)
+        for edit_id in batch:
+            if self._rules.replay and len(batch) > 1:
+                self._screening.recheck(self.epoch, edit_id, self._guard_cases)
+            else:
+                self._ledger.close(edit_id, "rejected", f"validation showed {change}")
+
+    def _recheck_new_edits(self) -> None:
+        if not self._rules.replay:
+            return
+        for edit_id in list(self._ledger.pending):
+            if self._ledger.history[edit_id].epoch == self.epoch:
+                self._screening.recheck(self.epoch, edit_id, self._guard_cases)
+
+    def _say(self, text: str) -> None:
+        self._context.observer.say(f"Epoch {self.epoch}: {text}")
 
 
-def _outcome(stage: Stage, manifest: Manifest, epoch: int, edits: Sequence[str]) -> Validation:
-    """What would block a gate blocks a promotion. Only a significant harm rejects."""
-    report, scores = stage.report, Scores(manifest.suite.cases, stage.trials)
+def _validation_of(
+    stage: Stage, manifest: Manifest, epoch: int, edit_ids: Sequence[str]
+) -> Validation:
+    """Decide a validation.
+
+    Whatever would block a gate blocks a promotion. The edits are rejected only if they are shown
+    to do harm, or shown to gain no more than the margin.
+    """
+    report = stage.report
     row = report.headline[0]
+    scores = Scores(manifest.suite.cases, stage.trials)
     harms = worse_parts(report, scores, manifest.question, row.arm, row.baseline)
-    result = Validation(
-        epoch, tuple(edits), "too few cases to tell", row.delta, row.ci, row.p, harms
-    )
+    shown_worse = any(comparison.verdict == "worse" for comparison in report.comparisons)
+    shown_no_gain = row.verdict != "better" and row.ci_filled[1] <= report.margin
+    outcome: Literal["promoted", "too few cases to tell", "rejected"]
     if row.verdict == "better" and not harms:
-        return replace(result, outcome="promoted")
-    worse = any(each.verdict == "worse" for each in report.comparisons)
-    no_gain = row.verdict != "better" and row.ci_filled[1] <= report.margin
-    return replace(result, outcome="rejected") if worse or no_gain else result
+        outcome = "promoted"
+    elif shown_worse or shown_no_gain:
+        outcome = "rejected"
+    else:
+        outcome = "too few cases to tell"
+    return Validation(epoch, tuple(edit_ids), outcome, row.delta, row.ci, row.p, harms)

@@ -1,10 +1,9 @@
-"""The skills and the diffs that an evolution leaves in its run folder."""
+"""Write the evolved skills and their diffs into the run folder."""
 
 import codecs
 import difflib
 import shutil
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
@@ -15,99 +14,148 @@ from skilleval.inputs.revise import write_folder
 from skilleval.render.blocks import DiffLine
 from skilleval.runs.folder import RunFolder
 
-VALIDATED, UNCONFIRMED = "evolved", "unconfirmed"
-_NAMES = (VALIDATED, UNCONFIRMED, f"{VALIDATED}.diff", f"{UNCONFIRMED}.diff")
-_MARK = "# Unconfirmed: this has edits that validation could not tell from noise.\n"
-_CONTEXT = 2
+# These name the folders of the validated skill and of the working skill.
+VALIDATED = "evolved"
+UNCONFIRMED = "unconfirmed"
+_OUTPUT_NAMES = (VALIDATED, UNCONFIRMED, f"{VALIDATED}.diff", f"{UNCONFIRMED}.diff")
+_UNCONFIRMED_COMMENT = "# Unconfirmed: this has edits that validation could not tell from noise.\n"
+_CONTEXT_LINES = 2
 
 
-def check_out(out: Path, skill: Skill) -> None:
-    """Only what an earlier `evolve` wrote may be moved, and never the skill under study."""
-    for path in (out / name for name in (*_NAMES, "stages")):
-        if Path(skill.path).resolve().is_relative_to(path.resolve()):
+def check_out_folder(out: Path, skill: Skill) -> None:
+    """Refuse a folder in which we would move the skill, or anything that `evolve` did not write."""
+    fix = "Name another --out."
+    for name in (*_OUTPUT_NAMES, "stages"):
+        if Path(skill.path).resolve().is_relative_to((out / name).resolve()):
             message = "The skill lies in this folder, and the original is never changed."
-            raise InputError(Problem(message, "Name another --out.", str(out)))
-    with suppress(InputError):
-        if RunFolder.open(out).manifest().question.command == "evolve":
-            return
-    for path in (out / name for name in _NAMES):
-        if path.exists():
-            raise InputError(
-                Problem("This would be overwritten.", "Name another --out.", str(path))
-            )
+            raise InputError(Problem(message, fix, str(out)))
+    if _is_evolve_run(out):
+        return
+    for name in _OUTPUT_NAMES:
+        if (out / name).exists():
+            raise InputError(Problem("This would be overwritten.", fix, str(out / name)))
 
 
-def set_aside(folder: Path) -> None:
-    """An earlier run's results, which their owner may have edited, go to `earlier/`."""
-    found = [folder / name for name in _NAMES if (folder / name).exists()]
-    files = sorted(file for path in found for file in (path, *path.rglob("*")) if file.is_file())
-    mark = digest([(str(file.relative_to(folder)), file.read_bytes().hex()) for file in files])
-    for path in found:
-        if (target := folder / "earlier" / mark[:8] / path.name).exists():
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+def _is_evolve_run(folder: Path) -> bool:
+    try:
+        return RunFolder.open(folder).manifest().question.command == "evolve"
+    except InputError:
+        return False
+
+
+def set_aside_earlier_results(folder: Path) -> None:
+    """Move an earlier run's results to `earlier/`, since their owner may have edited them."""
+    results = [folder / name for name in _OUTPUT_NAMES if (folder / name).exists()]
+    files = sorted(file for path in results for file in (path, *path.rglob("*")) if file.is_file())
+    contents = [(str(file.relative_to(folder)), file.read_bytes().hex()) for file in files]
+    # The archive is named by its content, so the same results are kept only once.
+    archive = folder / "earlier" / digest(contents)[:8]
+    for path in results:
+        if not (archive / path.name).exists():
+            archive.mkdir(parents=True, exist_ok=True)
+            path.replace(archive / path.name)
+        elif path.is_dir():
+            shutil.rmtree(path)
         else:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            path.replace(target)
+            path.unlink()
 
 
-class Outputs:
+class SkillWriter:
+    """Saves versions of a skill in the form of the original, each with its diff."""
+
     def __init__(self, original: Skill, folder: Path) -> None:
-        self._original, self._folder = original, folder
-        self._path = Path(original.path).absolute()
-        self._raw = self._path.read_bytes()
+        self._original = original
+        self._folder = folder
+        self._original_path = Path(original.path).absolute()
+        self._original_bytes = self._original_path.read_bytes()
 
-    def write(self, skill: Skill, kind: str) -> tuple[str, str]:
-        """The paths of the skill and of its diff."""
-        source, name = skill.source, self._path.name
-        diff = self._diff(self._as_saved(source))
-        if kind == UNCONFIRMED and skill.layout != "markdown":
-            source = _MARK + source
-        elif kind == UNCONFIRMED and source.startswith("---\n"):
-            source = source.replace("\n", "\n" + _MARK, 1)
-        target = file = self._folder / kind / name
-        if name == "SKILL.md":
-            target = self._folder / kind / self._path.resolve().parent.name
-            write_folder(skill, source, target)
-            file = target / name
-            # So that the folder can take the original's place.
-            if (evals := self._path.parent / "evals").is_dir() and not (target / "evals").exists():
-                shutil.copytree(evals, target / "evals", symlinks=True)
-        write_whole(file, self._as_saved(source))
-        write_whole(diff_file := self._folder / f"{kind}.diff", diff)
-        return str(target), str(diff_file)
+    def write(self, skill: Skill, version: str) -> tuple[str, str]:
+        """Save the VALIDATED or UNCONFIRMED version. Return the paths of it and of its diff."""
+        source = _marked_unconfirmed(skill) if version == UNCONFIRMED else skill.source
+        file_name = self._original_path.name
+        if file_name == "SKILL.md":
+            skill_path = self._folder / version / self._original_path.resolve().parent.name
+            write_folder(skill, source, skill_path)
+            self._copy_evals(skill_path)
+            file = skill_path / file_name
+        else:
+            skill_path = self._folder / version / file_name
+            file = skill_path
+        write_whole(file, self._encode_like_original(source))
+        diff_path = self._folder / f"{version}.diff"
+        write_whole(diff_path, self._diff(self._encode_like_original(skill.source)))
+        return str(skill_path), str(diff_path)
 
-    def _as_saved(self, source: str) -> bytes:
-        """With the original's line ends and byte-order mark."""
+    def _copy_evals(self, skill_folder: Path) -> None:
+        """Copy the skill's evals too, so that the new folder can take the original's place."""
+        evals = self._original_path.parent / "evals"
+        if evals.is_dir() and not (skill_folder / "evals").exists():
+            shutil.copytree(evals, skill_folder / "evals", symlinks=True)
+
+    def _encode_like_original(self, source: str) -> bytes:
+        """Return the text as bytes, with the original's line ends and byte-order mark."""
         if source == self._original.source:
-            return self._raw
-        ends = "\r\n" if b"\r\n" in self._raw else "\n"
-        mark = codecs.BOM_UTF8 * self._raw.startswith(codecs.BOM_UTF8)
-        return mark + source.replace("\n", ends).encode()
+            return self._original_bytes
+        if b"\r\n" in self._original_bytes:
+            source = source.replace("\n", "\r\n")
+        if self._original_bytes.startswith(codecs.BOM_UTF8):
+            return codecs.BOM_UTF8 + source.encode()
+        return source.encode()
 
     def _diff(self, new: bytes) -> bytes:
-        names = [f"{side}/{self._path.name}".encode() for side in "ab"]
-        before, after = (data.splitlines(keepends=True) for data in (self._raw, new))
-        lines = difflib.diff_bytes(difflib.unified_diff, before, after, names[0], names[1])
-        unended = b"\n\\ No newline at end of file\n"
-        return b"".join(line if line.endswith(b"\n") else line + unended for line in lines)
+        name = self._original_path.name
+        lines = difflib.diff_bytes(
+            difflib.unified_diff,
+            self._original_bytes.splitlines(keepends=True),
+            new.splitlines(keepends=True),
+            f"a/{name}".encode(),
+            f"b/{name}".encode(),
+        )
+        no_newline = b"\n\\ No newline at end of file\n"
+        return b"".join(line if line.endswith(b"\n") else line + no_newline for line in lines)
 
 
-def _lines(skill: Skill) -> list[str]:
+def _marked_unconfirmed(skill: Skill) -> str:
+    """Return the skill's text with a warning comment, where YAML gives a place for one."""
+    if skill.layout != "markdown":
+        return _UNCONFIRMED_COMMENT + skill.source
+    if skill.source.startswith("---\n"):
+        return "---\n" + _UNCONFIRMED_COMMENT + skill.source.removeprefix("---\n")
+    return skill.source
+
+
+def diff_by_edit(original: Skill, promotions: Sequence[tuple[str, Skill]]) -> list[DiffLine]:
+    """Return the changed lines, each with the edit that last changed it, and a few around them."""
+    lines = [DiffLine(" ", text) for text in _lines_of(original)]
+    for edit_id, skill in promotions:
+        _mark_changes(lines, _lines_of(skill), edit_id)
+    changed = [index for index, line in enumerate(lines) if line.edit]
+    return [
+        line
+        for index, line in enumerate(lines)
+        if any(abs(index - other) <= _CONTEXT_LINES for other in changed)
+    ]
+
+
+def _lines_of(skill: Skill) -> list[str]:
     return skill.source.rstrip("\n").split("\n")
 
 
-def blamed(original: Skill, lineage: Sequence[tuple[str, Skill]]) -> list[DiffLine]:
-    """The changed lines, each with the edit that last changed it, and a little around them."""
-    lines = [DiffLine(" ", text) for text in _lines(original)]
-    for name, skill in lineage:
-        alive = [n for n, line in enumerate(lines) if line.sign != "-"]
-        new = _lines(skill)
-        matcher = difflib.SequenceMatcher(None, [lines[n].text for n in alive], new, autojunk=False)
-        for tag, start, end, first, last in reversed(matcher.get_opcodes()):
-            if tag != "equal":
-                at = alive[end] if end < len(alive) else len(lines)
-                lines[at:at] = [DiffLine("+", text, name) for text in new[first:last]]
-                for n in reversed(alive[start:end]):
-                    lines[n : n + 1] = [DiffLine("-", lines[n].text, name)] * (lines[n].sign == " ")
-    moved = [n for n, line in enumerate(lines) if line.edit]
-    return [line for n, line in enumerate(lines) if any(abs(n - k) <= _CONTEXT for k in moved)]
+def _mark_changes(lines: list[DiffLine], new_texts: list[str], edit_id: str) -> None:
+    """Add to a diff, in place, the changes that one more edit made."""
+    present = [index for index, line in enumerate(lines) if line.sign != "-"]
+    old_texts = [lines[index].text for index in present]
+    matcher = difflib.SequenceMatcher(None, old_texts, new_texts, autojunk=False)
+    # Working from the end keeps the earlier indexes valid.
+    for tag, old_start, old_end, new_start, new_end in reversed(matcher.get_opcodes()):
+        if tag == "equal":
+            continue
+        added = [DiffLine("+", text, edit_id) for text in new_texts[new_start:new_end]]
+        insert_at = present[old_end] if old_end < len(present) else len(lines)
+        lines[insert_at:insert_at] = added
+        for index in reversed(present[old_start:old_end]):
+            if lines[index].sign == "+":
+                # An earlier edit added this line, so the original never had it.
+                del lines[index]
+            else:
+                lines[index] = DiffLine("-", lines[index].text, edit_id)

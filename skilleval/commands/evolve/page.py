@@ -1,10 +1,11 @@
-"""The page of an evolution."""
+"""The page of an `evolve` report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from skilleval.analysis.report import Comparison, Report
-from skilleval.commands.evolve.result import Edit, EditHistory, Evolution, EvolveReport
+from skilleval.commands.evolve.evidence import evidence_for
+from skilleval.commands.evolve.result import Evolution, EvolveReport, Savings, Validation
 from skilleval.core.text import count, listing, points, shorten
 from skilleval.experiment.results import from_json
 from skilleval.render import pieces
@@ -14,184 +15,204 @@ from skilleval.render.blocks import (
     Block,
     Bullets,
     Diff,
-    Fold,
     Forest,
     Grid,
     Note,
-    Texts,
     estimate,
 )
 from skilleval.render.figures import percent, span
 from skilleval.render.junit import suite_of
 from skilleval.render.page import Page, framed, plain_page
 
-_EDITS_SHOWN = 10
-_QUESTION = "Did it get better?"
+_MOST_EDITS_SHOWN = 10
+_ARM_LABELS = {"skill": "evolved", "previous": "original"}
+_SHORT_ANSWERS = {
+    "better": "Yes",
+    "worse": "No, it is worse",
+    "equivalent": "No",
+    "inconclusive": "Not shown, though validation passed",
+}
+
+
+class _FinalTest(NamedTuple):
+    """The comparisons on the test cases."""
+
+    against_original: Comparison
+    against_no_skill: Comparison
+    # This compares the skill that also has the unconfirmed edits with the original.
+    unconfirmed: Comparison | None = None
 
 
 def page(result: Mapping[str, Any], full: bool) -> Page:
     report = from_json(result, EvolveReport)
     if report.evolve is None or not report.headline:
         return plain_page(report, full)
-    return Page(framed(report, _evolution(report, report.evolve, full)), [suite_of(report)])
+    return Page(framed(report, _body(report, report.evolve, full)), [suite_of(report)])
 
 
-def _evolution(report: Report, made: Evolution, full: bool) -> Iterator[Block]:
-    yield _lead(report.headline, made)
-    yield Forest("on test cases", [estimate(_pair(row), row) for row in report.headline])
+def _body(report: Report, evolution: Evolution, full: bool) -> Iterator[Block]:
+    test = _FinalTest(*report.headline)
+    yield _main_answer(test, evolution)
+    yield Forest("on test cases", [estimate(_label(row), row) for row in report.headline])
     yield from pieces.held_back(report.headline)
-    if made.promoted:
-        yield Answer(
-            "What changed?", f"{count(made.promoted, 'edit')}, which validation confirmed:"
-        )
-        yield Diff(made.diff)
-    if made.edits:
-        yield from _fates(made, full)
-    if made.validations:
-        rows = [
-            [
-                str(v.epoch),
-                listing(v.edits, 4),
-                points(v.delta),
-                " to ".join(map(points, v.ci)),
-                v.outcome,
-            ]
-            for v in made.validations
-        ]
-        yield Answer("What did validation show?", "Intervals are widened for the epochs.")
-        yield Grid(["epoch", "edits", "change", "interval", "validation"], rows)
-        yield Bullets(list(_counts(made)))
-    yield Answer("Next:", _next_step(report.headline, made))
+    if evolution.promoted:
+        edits = count(evolution.promoted, "edit")
+        yield Answer("What changed?", f"{edits}, which validation confirmed:")
+        yield Diff(evolution.diff)
+    yield from _other_edits(evolution, full)
+    if evolution.validations:
+        yield from _validations(evolution.validations)
+        yield Bullets(list(_facts_about_the_search(evolution)))
+    yield Answer("Next:", _next_step(test, evolution))
     if full:
-        yield from [Answer("The evidence for each edit", "")] * bool(made.edits)
-        yield from (_dossier(each) for each in made.edits)
-        yield Answer("Where?", "Here `skill` is the evolved one, and `previous` the original.")
-        yield from pieces.breakdown(report, full)
-        yield pieces.costs(report)
-    yield Note(f"Validated skill: {made.skill}", local=True)
-    if made.unconfirmed:
-        yield Note(f"With the unconfirmed edits too: {made.unconfirmed}", local=True)
+        yield from _details(report, evolution)
+    yield Note(f"Validated skill: {evolution.skill}", local=True)
+    if evolution.unconfirmed:
+        yield Note(f"With the unconfirmed edits too: {evolution.unconfirmed}", local=True)
 
 
-def _pair(row: Comparison) -> str:
-    names = {"skill": "evolved", "previous": "original"}
+def _details(report: Report, evolution: Evolution) -> Iterator[Block]:
+    if evolution.edits:
+        yield Answer("The evidence for each edit", "")
+    for entry in evolution.edits:
+        yield evidence_for(entry)
+    yield Answer("Where?", "Here `skill` is the evolved skill, and `previous` is the original.")
+    yield from pieces.breakdown(report, True)
+    yield pieces.costs(report)
+
+
+def _label(row: Comparison) -> str:
     if row.arm == "unconfirmed":
         return row.arm
-    return " vs ".join(names.get(arm, arm) for arm in (row.arm, row.baseline))
+    return " vs ".join(_ARM_LABELS.get(arm, arm) for arm in (row.arm, row.baseline))
 
 
-def _lead(rows: Sequence[Comparison], made: Evolution) -> Answer:
-    row, bare, *other = rows
+def _main_answer(test: _FinalTest, evolution: Evolution) -> Answer:
+    row = test.against_original
+    doubts = _doubts(test, evolution)
+    better_with_doubts = row.verdict == "better" and bool(doubts)
     scores = (
-        f"on {count(row.cases, 'test case')} that no step saw, it scores {percent(row.arm_score)} "
-        f"against the original's {percent(row.baseline_score)} ({span(row)} points)"
+        f"on {count(row.cases, 'test case')} that played no part in the editing, it scores "
+        f"{percent(row.arm_score)} against the original's {percent(row.baseline_score)} "
+        f"({span(row)} points)"
     )
-    doubts = [f"it falls short in {listing(made.harms, 3)}"] * bool(made.harms)
-    if bare.verdict != "better":
-        how = "worse than" if bare.verdict == "worse" else "not shown to beat"
-        doubts.append(f"it is {how} no skill at all ({percent(bare.baseline_score)})")
-    lead = {
-        "better": f"Than the original, but {listing(doubts)}" if doubts else "Yes",
-        "worse": "No, it is worse",
-        "equivalent": "No",
-        "inconclusive": "Not shown, though validation passed",
-    }[row.verdict]
-    text = f"No change: {made.no_change}." if made.no_change else f"{lead}: {scores}."
-    if doubts and row.verdict != "better":
+    if evolution.no_change:
+        text = f"No change: {evolution.no_change}."
+    elif better_with_doubts:
+        text = f"It beats the original, but {listing(doubts)}: {scores}."
+    else:
+        text = f"{_SHORT_ANSWERS[row.verdict]}: {scores}."
+    if doubts and not better_with_doubts:
         text += f" Also, {listing(doubts)}."
-    if other and other[0].verdict in ("better", "worse"):
+    if test.unconfirmed and test.unconfirmed.verdict in ("better", "worse"):
         text += (
-            f" On the test cases, the unconfirmed skill is {other[0].verdict} than the original."
+            " On the test cases, the skill with the unconfirmed edits is "
+            f"{test.unconfirmed.verdict} than the original."
         )
-    unsure = made.no_change or (doubts and row.verdict == "better")
-    return Answer(_QUESTION, text, "unsure" if unsure else TONES[row.verdict])
+    tone = TONES[row.verdict]
+    if evolution.no_change or better_with_doubts:
+        tone = "unsure"
+    return Answer("Did it get better?", text, tone)
 
 
-def _next_step(rows: Sequence[Comparison], made: Evolution) -> str:
-    row, bare, *other = rows
-    if bare.verdict == "worse":
-        return "Use no skill on this model, until one beats that."
-    if other and other[0].delta > row.delta:
-        needed = (
-            f" About {other[0].cases_needed:,} would settle it." if other[0].cases_needed else ""
-        )
-        return f"The unconfirmed skill did best. Try it with `gate` on new cases.{needed}"
-    if made.harms:
-        return "Read the cases that fell before you take the evolved skill."
+def _doubts(test: _FinalTest, evolution: Evolution) -> list[str]:
+    """Return what speaks against the evolved skill, whatever its overall score."""
+    doubts = []
+    if evolution.harms:
+        doubts.append(f"it scores lower in {listing(evolution.harms, 3)}")
+    row = test.against_no_skill
+    if row.verdict != "better":
+        relation = "worse than" if row.verdict == "worse" else "not shown to beat"
+        doubts.append(f"it is {relation} no skill at all ({percent(row.baseline_score)})")
+    return doubts
+
+
+def _next_step(test: _FinalTest, evolution: Evolution) -> str:
+    row = test.against_original
+    if test.against_no_skill.verdict == "worse":
+        return "Use this model without the skill, until you have a version that beats no skill."
+    if test.unconfirmed and test.unconfirmed.delta > row.delta:
+        advice = "The skill with the unconfirmed edits did best. Try it with `gate` on new cases."
+        if test.unconfirmed.cases_needed:
+            advice += f" About {test.unconfirmed.cases_needed:,} cases would settle it."
+        return advice
+    if evolution.harms:
+        return "Read the cases whose score fell before you use the evolved skill."
     if row.verdict == "better":
-        return "Read the diff, and then take the evolved skill."
-    if made.promoted and row.verdict == "inconclusive":
+        return "Read the diff, and then use the evolved skill."
+    if evolution.promoted and row.verdict == "inconclusive":
         return "Add cases, and try the evolved skill with `gate`."
     return "Keep the original."
 
 
-def _said(edit: Edit) -> str:
-    place = {"append": "append to", "insert": "insert in", "delete": "delete from"}
-    old = f" {'after ' * (edit.op == 'insert')}'{edit.old}'" * (edit.op != "append")
-    text = f": {edit.text}" * (edit.op != "delete")
-    return f"{place.get(edit.op, 'replace in')} {edit.section or 'the skill'}{old}{text}"
-
-
-def _fates(made: Evolution, full: bool) -> Iterator[Block]:
-    rest = [each for each in made.edits if each.fate != "promoted"]
-    rest.sort(key=lambda each: each.fate != "too few cases to tell")
-    if not rest:
+def _other_edits(evolution: Evolution, full: bool) -> Iterator[Block]:
+    """List the edits that were not promoted, with the undecided ones first."""
+    others = [entry for entry in evolution.edits if entry.fate != "promoted"]
+    if not others:
         return
-    shown = rest if full else rest[:_EDITS_SHOWN]
-    yield Answer("What became of the other edits?" if made.promoted else "What was tried?", "")
-    yield Bullets(
-        [f'{e.id} "{shorten(e.edit.text or e.edit.old, 50)}" {e.fate}: {e.reason}.' for e in shown]
-        + [f"{len(rest) - len(shown)} more are in the HTML report."] * (len(shown) < len(rest))
+    others.sort(key=lambda entry: entry.fate != "too few cases to tell")
+    shown = others if full else others[:_MOST_EDITS_SHOWN]
+    lines = []
+    for entry in shown:
+        quoted = shorten(entry.edit.text or entry.edit.old, 50)
+        lines.append(f'{entry.id} "{quoted}" {entry.fate}: {entry.reason}.')
+    if len(shown) < len(others):
+        lines.append(f"{len(others) - len(shown)} more are in the HTML report.")
+    question = "What became of the other edits?" if evolution.promoted else "What was tried?"
+    yield Answer(question, "")
+    yield Bullets(lines)
+
+
+def _validations(validations: Sequence[Validation]) -> Iterator[Block]:
+    yield Answer(
+        "What did validation show?",
+        "Each epoch (one round of editing) tested its edits on cases that the editor never saw. "
+        "The intervals are widened, because each epoch is one more chance of a fluke.",
+    )
+    rows = []
+    for validation in validations:
+        low, high = validation.ci
+        rows.append(
+            [
+                str(validation.epoch),
+                listing(validation.edits, 4),
+                points(validation.delta),
+                f"{points(low)} to {points(high)}",
+                validation.outcome,
+            ]
+        )
+    yield Grid(["epoch", "edits", "change", "interval", "validation"], rows)
+
+
+def _facts_about_the_search(evolution: Evolution) -> Iterator[str]:
+    if evolution.steps.saved or evolution.steps.whole:
+        yield _steps_saved(evolution.steps)
+    if evolution.reflections:
+        yield (
+            f"The editor revised {count(evolution.reflections, 'edit')} after a replay, and "
+            f"{evolution.repaired} then passed."
+        )
+    if evolution.provisional:
+        later = evolution.promoted_later
+        text = (
+            f"Of {count(evolution.provisional, 'edit')} that validation did not confirm at first, "
+            f"it later confirmed {len(later)}"
+        )
+        if later:
+            text += ": " + listing([f"{name} in epoch {epoch}" for name, epoch in later.items()])
+        yield f"{text}."
+    yield (
+        "If the model's answers vary from run to run, a validation confirms a true gain of "
+        f"10 points about {evolution.power:.0%} of the time."
     )
 
 
-def _counts(made: Evolution) -> Iterator[str]:
-    steps = made.steps
-    if steps.saved or steps.whole:
-        total = steps.saved + steps.played
-        share = percent(steps.saved / total)
-        text = f"Local replay saved {steps.saved:,} of {total:,} steps ({share})."
-        yield text + f" {steps.whole} of {steps.replays} replays were whole." * bool(steps.whole)
-    if made.reflections:
-        yield f"Reflection repaired {made.repaired} of {count(made.reflections, 'edit')}."
-    if made.provisional:
-        when = listing([f"{name} in epoch {epoch}" for name, epoch in made.promoted_later.items()])
-        text = (
-            f"{len(made.promoted_later)} of {count(made.provisional, 'provisional edit')} promoted"
-        )
-        yield f"{text}{when and f': {when}'}."
-    yield f"With a noisy model, a validation confirms a 10-point gain {made.power:.0%} of the time."
-
-
-def _dossier(each: EditHistory) -> Fold:
-    inside: list[Block] = [Note(f"{each.reason}.", f"{each.fate.capitalize()}:")]
-    inside.append(Texts([("The edit", _said(each.edit))]))
-    for check in each.checks:
-        inside.append(Note(check.reason, f"Replay in epoch {check.epoch}, {check.verdict}:"))
-        inside += [Texts([("The edit as it stood", _said(check.edit))])] * (check.edit != each.edit)
-        for one in check.replays:
-            where = f"Case {one.case}" + ", whole trial" * bool(one.whole)
-            sides = (
-                ("without", one.control, one.control_score),
-                ("with", one.edited, one.edited_score),
-            )
-            inside.append(
-                Texts(
-                    [
-                        (
-                            f"{where}, {word} the edit"
-                            + f": {percent(score)}" * (score is not None),
-                            text,
-                        )
-                        for word, text, score in sides
-                    ]
-                )
-            )
-    for card in each.cards:
-        inside.append(Note(f"{card.pattern} Proposal: {card.proposal}", f"Card {card.id}:"))
-        places = [
-            (f"Case {r.case}, epoch {r.epoch}, steps {r.first} to {r.last}", r.steps)
-            for r in card.ranges
-        ]
-        inside.append(Texts(places))
-    return Fold(each.id, f"{each.id}, {each.fate}: {shorten(_said(each.edit), 90)}", inside)
+def _steps_saved(steps: Savings) -> str:
+    total = steps.saved + steps.played
+    text = (
+        f"Replaying only the steps that went wrong saved {steps.saved:,} of {total:,} steps "
+        f"({percent(steps.saved / total)})."
+    )
+    if steps.whole:
+        text += f" {steps.whole} of {steps.replays} replays had to play the whole trial."
+    return text

@@ -14,7 +14,7 @@ Judgement = Literal["accept", "reflect", "reject"]
 
 @dataclass(frozen=True)
 class Range:
-    """Steps of a training trial, from 1, with what really happened in them."""
+    """Some steps of a training trial, numbered from 1, with what really happened in them."""
 
     case: str
     epoch: int
@@ -25,6 +25,8 @@ class Range:
 
 @dataclass(frozen=True)
 class Card:
+    """An evidence card: a pattern behind a failure, a proposed cure, and the steps that show it."""
+
     id: str
     pattern: str
     proposal: str
@@ -33,34 +35,38 @@ class Card:
 
 @dataclass(frozen=True)
 class Edit:
+    """One small change to one section of a skill."""
+
     op: Literal["append", "insert", "replace", "delete"]
     section: str
-    # The text to act on; for `insert`, the text to come after.
+    # This is the text to replace or delete. For `insert`, the new text goes after it.
     old: str
     text: str
 
 
 @dataclass(frozen=True)
 class Replayed:
-    """One range, played again without the edit and with it."""
+    """One range, played again without the edit (`control`) and with it (`edited`)."""
 
     case: str
     first: int
     control: str
     edited: str
-    # None unless the trial came to its end.
+    # A score is None unless the trial was played to its end.
     control_score: float | None
     edited_score: float | None
-    # Why the whole trial was played in place of the range.
+    # If the whole trial was played in place of the range, this says why.
     whole: str | None = None
-    # Whether the agent did the very same in both.
+    # This is true if the agent did exactly the same in both.
     same: bool = False
 
 
 @dataclass(frozen=True)
 class ReplayCheck:
+    """The replays of an edit, and the verdict on them."""
+
     epoch: int
-    # As it stood then.
+    # This is the edit as it stood then. It may have been revised since.
     edit: Edit
     verdict: Judgement
     reason: str
@@ -69,6 +75,8 @@ class ReplayCheck:
 
 @dataclass(frozen=True)
 class EditHistory:
+    """An edit, with its evidence and what became of it."""
+
     id: str
     epoch: int
     edit: Edit
@@ -76,63 +84,69 @@ class EditHistory:
     checks: tuple[ReplayCheck, ...] = ()
     fate: Fate = "rejected"
     reason: str = ""
-    # The epoch in which it entered the ledger, and the one in which it was promoted.
+    # These are the epochs in which it became provisional, and in which it was promoted.
     provisional_in: int | None = None
     promoted_in: int | None = None
 
 
 @dataclass(frozen=True)
 class Validation:
+    """A test of an epoch's edits, all together, on the validation cases."""
+
     epoch: int
     edits: tuple[str, ...]
     outcome: Literal["promoted", "too few cases to tell", "rejected"]
     delta: float
-    # At the level that each epoch's test is held to.
+    # The interval is at the stricter level that each epoch's test is held to.
     ci: tuple[float, float]
     p: float
-    # Strata, metrics and critical cases in which the candidate fell short.
+    # These are the strata, metrics and critical cases in which the edits did harm.
     harms: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Savings:
-    """In the model's steps, over all replays."""
+    """The model's steps that all replays played, and those that they did not have to play."""
 
     played: int = 0
-    # Restored from the record, or left after the range.
+    # These steps were restored from the record, or came after the range.
     saved: int = 0
     replays: int = 0
-    # Replays of the whole trial; and those of them whose prefix did not come out as recorded.
+    # This many replays played the whole trial.
     whole: int = 0
+    # Of those, this many did so because the earlier steps did not come out as recorded.
     diverged: int = 0
 
 
 @dataclass(frozen=True)
 class Evolution:
+    """All that `evolve` tried, and the skill that came of it."""
+
     promoted: int
     test_cases: tuple[str, ...]
     training_cases: tuple[str, ...]
     validation_cases: tuple[str, ...]
     editor: str
     epochs: int
-    # The chance that one validation confirms an edit of 10 points.
+    # This is the chance that one validation confirms an edit of 10 points.
     power: float
-    # Why nothing was promoted.
+    # If nothing was promoted, this says why.
     no_change: str | None
     edits: tuple[EditHistory, ...]
     validations: tuple[Validation, ...]
     steps: Savings
+    # The editor revised this many edits after their first replay, and then accepted `repaired`.
     reflections: int
     repaired: int
     provisional: int
-    # Provisional edits that were promoted, to the epoch of that.
+    # This maps each provisional edit that was promoted to the epoch of its promotion.
     promoted_later: Mapping[str, int]
     diff: tuple[DiffLine, ...]
-    # Paths: the validated skill, its diff, and the working skill where that differs.
+    # These are the paths of the validated skill, its diff, and the working skill if that differs.
     skill: str
     diff_file: str
     unconfirmed: str | None
-    # Where the evolved skill falls short of the original, on the test cases.
+    # These are the parts of the test cases in which the evolved skill is worse than the original.
     harms: tuple[str, ...] = ()
 
 

@@ -10,32 +10,33 @@ from skilleval.analysis.scores import Scores
 from skilleval.commands.evolve import outputs
 from skilleval.commands.evolve.editor import Editor
 from skilleval.commands.evolve.edits import size_of
-from skilleval.commands.evolve.epochs import FAILURES, GUARDS, WINDOWS, EpochRules, Epochs
+from skilleval.commands.evolve.epochs import EpochRules, Epochs
 from skilleval.commands.evolve.ledger import Ledger
-from skilleval.commands.evolve.replay import RANGES
-from skilleval.commands.evolve.result import Evolution, EvolveReport
-from skilleval.core.errors import CallFailed, InputError, Notice, Problem, RunStopped
-from skilleval.core.inputs import Skill
+from skilleval.commands.evolve.plan import estimate_cost, validation_power
+from skilleval.commands.evolve.result import EditHistory, Evolution, EvolveReport
+from skilleval.core.errors import CallFailed, InputError, Notice, Problem
+from skilleval.core.inputs import Case, Skill, Suite
 from skilleval.core.manifest import Manifest
 from skilleval.core.model_spec import role_spec
 from skilleval.core.options import check_range
 from skilleval.core.settings import key_variable_problems
 from skilleval.core.text import count
 from skilleval.experiment.arms import arm_with, skill_arm
-from skilleval.experiment.author import Author
-from skilleval.experiment.controls import placebo_text
-from skilleval.experiment.costs import ASSUMED_NOISE, CostEstimate, CostEstimator
+from skilleval.experiment.author import Author, stop_for
+from skilleval.experiment.costs import CostEstimate
 from skilleval.experiment.design import design_stage
 from skilleval.experiment.sampling import regrouped, split
 from skilleval.experiment.stages import Experiment
 from skilleval.experiment.subject import Subject
 from skilleval.runs.context import RunContext
-from skilleval.stats.power import chance_to_detect
 from skilleval.stats.sizes import fewest_for_significance
 
 FEWEST_CASES = 30
+_MOST_EPOCHS = 50
+# These shares of the cases go to training, to validation and to the final test.
 _SHARES = (0.4, 0.3, 0.3)
 _ALPHA = 0.05
+# Without --max-chars, the skill may grow by this many characters.
 _ROOM_TO_GROW = 2000
 
 
@@ -55,181 +56,193 @@ class EvolveOptions:
         check_range("--max-chars", self.max_chars, 1)
 
 
-class Evolving:
+class EvolveRun:
+    """One `evolve` command. Making it checks everything, and spends nothing."""
+
     def __init__(self, context: RunContext, subject: Subject, options: EvolveOptions) -> None:
-        """Checks everything, and spends nothing."""
-        suite, skill = subject.suite, subject.skill
+        self._context = context
+        self._subject = subject
+        skill = subject.skill
         if skill.members:
-            raise InputError("`evolve` takes one skill. Name it, not a folder of them.")
-        if not 1 <= options.epochs <= 50:
-            raise InputError(f"--epochs is {options.epochs}. Give 1 to 50.")
-        training, validation, self._test = parts = split(
-            suite.cases, _SHARES, context.settings.seed
-        )
-        if (units := len({case.unit for case in regrouped(suite.cases)})) < FEWEST_CASES or not all(
-            parts
-        ):
-            message = f"`evolve` needs at least {FEWEST_CASES} cases, and this has {units}."
-            fix = (
-                "A group, or copies of a case, count as one. `skilleval init --draft` writes more."
-            )
-            raise InputError(Problem(message, fix, suite.path))
+            raise InputError("`evolve` works on one skill. Name that skill, not a folder of them.")
+        check_range("--epochs", options.epochs, 1, _MOST_EPOCHS)
+        training, validation, self._test_cases = _split(subject.suite, context.settings.seed)
         if not options.editor_model:
             raise InputError("Name the model that writes the edits: --editor-model MODEL.")
-        self._context, self._subject, self._options = context, subject, options
         editor = role_spec(
             "editor", options.editor_model, options.editor_api_base, options.editor_api_key_env
         )
         self._author = Author(context, editor)
-        # Only one side of each test promotes, and all epochs together may err by alpha.
-        level = min(_ALPHA, 2 * _ALPHA / options.epochs)
-        self._rules = EpochRules(training, validation, level, options.replay, options.carry_over)
-        self._units = len({case.unit for case in validation})
-        if self._units < fewest_for_significance(level):
-            raise InputError(
-                f"Over {options.epochs} epochs, {self._units} validation cases could confirm no "
-                "edit at all. Lower --epochs, or add cases."
-            )
-        self._power = chance_to_detect(
-            0.1, self._units, context.settings.repeats, ASSUMED_NOISE, level
-        )
+        self._rules = _epoch_rules(training, validation, options)
         self._ledger = Ledger(skill, options.max_chars or size_of(skill) + _ROOM_TO_GROW)
-        if out := context.settings.out:
-            outputs.check_out(Path(out), skill)
+        if context.settings.out:
+            outputs.check_out_folder(Path(context.settings.out), skill)
 
     def plan(self) -> CostEstimate:
-        context, subject, rules, epochs = (
+        return estimate_cost(
             self._context,
             self._subject,
+            self._author,
             self._rules,
-            self._options.epochs,
+            self._test_cases,
+            self._ledger.max_chars,
         )
-        # Edited skills are not known yet. Text of the budget's length stands in for them.
-        arm = arm_with("any", placebo_text("x" * self._ledger.most_chars), subject.suite)
-        estimator, edits = CostEstimator(), 2 * WINDOWS
-        for cases, repeats, times in (
-            (rules.training, 1, epochs),
-            (rules.training[:RANGES], 1, epochs * edits * 4 * rules.replay),
-            (rules.training[:GUARDS], 1, epochs * edits * rules.replay),
-            (rules.validation, context.settings.repeats, 2 * epochs),
-            (self._test, context.settings.repeats, 3),
-        ):
-            estimator.add_run(
-                context,
-                design_stage(context, subject, "plan", [arm], cases=cases, repeats=repeats),
-                times,
-            )
-        estimator.add_calls(epochs * (FAILURES + 1 + WINDOWS + 2 * edits), self._author.prices())
-        sizes = f"{len(rules.training)} training, {len(rules.validation)} validation"
-        sizes += f" and {len(self._test)} test cases"
-        plan = estimator.told(f"{count(epochs, 'epoch')}, on {sizes}", about=True)
-        power = (
-            f" With a noisy model, a validation confirms a true gain of 10 points about "
-            f"{self._power:.0%} of the time."
-        )
-        if (size := size_of(subject.skill)) >= self._ledger.most_chars:
-            power += (
-                f" The skill has {size:,} characters, so --max-chars allows no edit to add any."
-            )
-        return replace(plan, text=plan.text + power, power=self._power)
 
     def run(self) -> Report:
-        context, subject = self._context, self._subject
+        context = self._context
         context.observer.say(self.plan().text)
-        context.ready_for(self._test_run(subject.skill, None), subject.scorer)
+        context.ready_for(self._design_test(self._subject.skill, None), self._subject.scorer)
         self._author.get_ready()
-        experiment = Experiment(context, subject, context.settings.out)
+        experiment = Experiment(context, self._subject, context.settings.out)
         experiment.reserve("evolve")
-        outputs.set_aside(experiment.folder.path)
+        outputs.set_aside_earlier_results(experiment.folder.path)
         report = experiment.conduct(lambda: self._evolve(experiment))
-        if not report.complete and (promoted := len(self._ledger.lineage)):
-            where = experiment.folder.path / outputs.VALIDATED
-            note = (
-                f"Validation had confirmed {count(promoted, 'edit')}, not yet tested: see {where}."
-            )
-            report = replace(report, warnings=(*report.warnings, Notice("untested_edits", note)))
-        return report
-
-    def _test_run(self, validated: Skill, working: Skill | None) -> Manifest:
-        context, suite = self._context, self._subject.suite
-        versions = {"previous": self._subject.skill, "skill": validated, "unconfirmed": working}
-        arms = [arm_with("bare", "", suite)]
-        arms += [
-            skill_arm(n, skill, suite, context.settings) for n, skill in versions.items() if skill
-        ]
-        pairs = [("skill", "previous"), ("skill", "bare")]
-        pairs += [("unconfirmed", "previous")] * bool(working)
-        subject = replace(self._subject, skill=validated)
-        return design_stage(context, subject, "evolve", arms, pairs, cases=self._test)
+        if report.complete or not self._ledger.promotions:
+            return report
+        edits = count(len(self._ledger.promotions), "edit")
+        warning = Notice(
+            "untested_edits",
+            f"Validation had confirmed {edits}, but the final test did not finish. The skill as "
+            f"it stood is in {experiment.folder.path / outputs.VALIDATED}.",
+        )
+        return replace(report, warnings=(*report.warnings, warning))
 
     def _evolve(self, experiment: Experiment) -> Report:
-        ledger, original, folder = self._ledger, self._subject.skill, experiment.folder.path
+        ledger = self._ledger
+        original = self._subject.skill
         editor = Editor(self._author, self._subject.suite)
         epochs = Epochs(self._context, self._subject, experiment, editor, ledger, self._rules)
-        epoch, more, files = 0, True, outputs.Outputs(original, folder)
-        while True:
-            # At each step, so that a stop leaves what was validated by then.
-            path, diff = files.write(ledger.validated, outputs.VALIDATED)
-            if not more or epoch == self._options.epochs:
-                break
-            try:
-                more = epochs.run(epoch := epoch + 1)
-            except CallFailed as failure:
-                raise RunStopped(f"The editor {editor.name} failed: {failure}.") from None
-        working = ledger.working()
-        unconfirmed = working if ledger.pending else None
-        other = files.write(working, outputs.UNCONFIRMED)[0] if unconfirmed else None
-        if working.source.count("#") < original.source.count("#") and working.layout != "markdown":
-            experiment.warn(
-                "comments_lost", "The skill's file was written anew, which may have lost comments."
-            )
-        manifest = self._test_run(ledger.validated, unconfirmed)
-        last = experiment.run(manifest)
-        report, scores = last.report, Scores(self._test, last.trials)
-        edits = list(ledger.history.values())
-        revised = [e for e in edits if e.checks and e.checks[0].verdict == "reflect"]
-        held = [each for each in edits if each.provisional_in]
-        result = Evolution(
-            promoted=len(ledger.lineage),
-            test_cases=tuple(case.id for case in self._test),
+        writer = outputs.SkillWriter(original, experiment.folder.path)
+        skill_path, diff_path = self._run_epochs(epochs, writer)
+
+        working = ledger.settle_working_skill()
+        unconfirmed = None
+        unconfirmed_path = None
+        if ledger.pending:
+            unconfirmed = working
+            unconfirmed_path, _ = writer.write(working, outputs.UNCONFIRMED)
+        if working.layout != "markdown" and working.source.count("#") < original.source.count("#"):
+            warning = "The skill's file was written anew, which may have lost comments."
+            experiment.warn("comments_lost", warning)
+
+        manifest = self._design_test(ledger.validated, unconfirmed)
+        test = experiment.run(manifest)
+        scores = Scores(self._test_cases, test.trials)
+        edits = tuple(ledger.history.values())
+        revised = [entry for entry in edits if _was_revised(entry)]
+        provisional = [entry for entry in edits if entry.provisional_in]
+        evolution = Evolution(
+            promoted=len(ledger.promotions),
+            test_cases=tuple(case.id for case in self._test_cases),
             training_cases=tuple(case.id for case in self._rules.training),
             validation_cases=tuple(case.id for case in self._rules.validation),
             editor=editor.name,
-            epochs=epoch,
-            power=self._power,
-            no_change=None if ledger.lineage else self._cause(editor, epochs),
-            edits=tuple(edits),
+            epochs=epochs.epoch,
+            power=validation_power(self._rules, self._context.settings.repeats),
+            no_change=None if ledger.promotions else self._why_no_change(editor, epochs),
+            edits=edits,
             validations=tuple(epochs.validations),
             steps=epochs.replayer.savings,
             reflections=len(revised),
-            repaired=sum(any(check.verdict == "accept" for check in e.checks) for e in revised),
-            provisional=len(held),
-            promoted_later={each.id: each.promoted_in for each in held if each.promoted_in},
-            diff=tuple(outputs.blamed(original, ledger.lineage)),
-            skill=path,
-            diff_file=diff,
-            unconfirmed=other,
-            harms=worse_parts(report, scores, manifest.question, "skill", "previous"),
+            repaired=sum(_passed_a_replay(entry) for entry in revised),
+            provisional=len(provisional),
+            promoted_later={
+                entry.id: entry.promoted_in for entry in provisional if entry.promoted_in
+            },
+            diff=tuple(outputs.diff_by_edit(original, ledger.promotions)),
+            skill=skill_path,
+            diff_file=diff_path,
+            unconfirmed=unconfirmed_path,
+            harms=worse_parts(test.report, scores, manifest.question, "skill", "previous"),
         )
-        return extended(report, EvolveReport, evolve=result)
+        return extended(test.report, EvolveReport, evolve=evolution)
 
-    def _cause(self, editor: Editor, epochs: Epochs) -> str:
-        if epochs.never_loaded:
+    def _run_epochs(self, epochs: Epochs, writer: outputs.SkillWriter) -> tuple[str, str]:
+        """Run the epochs, and return the paths of the validated skill and of its diff."""
+        # The skill is saved before and after each epoch, so that a stop leaves what was validated.
+        paths = writer.write(self._ledger.validated, outputs.VALIDATED)
+        for _ in range(self._rules.epochs):
+            try:
+                worth_going_on = epochs.run_next()
+            except CallFailed as failure:
+                raise stop_for(failure, f"The editor {self._author.name} failed") from None
+            writer.write(self._ledger.validated, outputs.VALIDATED)
+            if not worth_going_on:
+                break
+        return paths
+
+    def _design_test(self, validated: Skill, unconfirmed: Skill | None) -> Manifest:
+        suite = self._subject.suite
+        settings = self._context.settings
+        arms = [
+            arm_with("bare", "", suite),
+            skill_arm("previous", self._subject.skill, suite, settings),
+            skill_arm("skill", validated, suite, settings),
+        ]
+        pairs = [("skill", "previous"), ("skill", "bare")]
+        if unconfirmed:
+            arms.append(skill_arm("unconfirmed", unconfirmed, suite, settings))
+            pairs.append(("unconfirmed", "previous"))
+        subject = replace(self._subject, skill=validated)
+        return design_stage(self._context, subject, "evolve", arms, pairs, cases=self._test_cases)
+
+    def _why_no_change(self, editor: Editor, epochs: Epochs) -> str:
+        if epochs.skill_never_loaded:
             return (
-                "the model never loaded the skill, so no edit could help. Mend its description "
+                "the model never loaded the skill, so no edit could help. Improve its description "
                 "with `trigger`, or give --delivery inject"
             )
-        fates = Counter(each.fate for each in self._ledger.history.values())
-        if open_ := fates["too few cases to tell"]:
+        edits = self._ledger.history.values()
+        undecided = sum(entry.fate == "too few cases to tell" for entry in edits)
+        if undecided:
+            verb = "helps" if undecided == 1 else "help"
             return (
-                f"{self._units} validation cases are too few to tell whether "
-                f"{count(open_, 'edit')} help{'s' * (open_ == 1)}"
+                f"{self._rules.validation_units} validation cases are too few to tell whether "
+                f"{count(undecided, 'edit')} {verb}"
             )
-        if fates:
-            return f"of {count(fates.total(), 'edit')}, none proved itself"
-        if not epochs.failures:
+        if edits:
+            return f"of {count(len(edits), 'edit')}, none proved itself"
+        if not epochs.failed_trials:
             return "the skill passes every training case, so there is nothing to learn from"
-        fault = Counter(editor.faults).most_common(1)
-        return (
-            f"the editor returned nothing usable: {fault[0][0] if fault else 'it proposed no edit'}"
+        if not editor.faults:
+            return "the editor returned nothing usable: it proposed no edit"
+        commonest_fault, _ = Counter(editor.faults).most_common(1)[0]
+        return f"the editor returned nothing usable: {commonest_fault}"
+
+
+def _split(suite: Suite, seed: int) -> list[list[Case]]:
+    """Return the training, validation and test cases."""
+    parts = split(suite.cases, _SHARES, seed)
+    units = len({case.unit for case in regrouped(suite.cases)})
+    if units < FEWEST_CASES or not all(parts):
+        message = f"`evolve` needs at least {FEWEST_CASES} cases, and this has {units}."
+        fix = (
+            "The cases of a group, or copies of a case, count as one. `skilleval init --draft` "
+            "writes more."
         )
+        raise InputError(Problem(message, fix, suite.path))
+    return parts
+
+
+def _epoch_rules(
+    training: list[Case], validation: list[Case], options: EvolveOptions
+) -> EpochRules:
+    # Only one side of each two-sided test promotes, and all epochs together may err by _ALPHA.
+    alpha = min(_ALPHA, 2 * _ALPHA / options.epochs)
+    rules = EpochRules(
+        training, validation, options.epochs, alpha, options.replay, options.carry_over
+    )
+    if rules.validation_units < fewest_for_significance(alpha):
+        raise InputError(
+            f"With {options.epochs} epochs, {rules.validation_units} validation cases are too few "
+            "to confirm any edit. Lower --epochs, or add cases."
+        )
+    return rules
+
+
+def _was_revised(entry: EditHistory) -> bool:
+    return bool(entry.checks) and entry.checks[0].verdict == "reflect"
+
+
+def _passed_a_replay(entry: EditHistory) -> bool:
+    return any(check.verdict == "accept" for check in entry.checks)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
-from skilleval.commands.extract.run import ExtractOptions, Study, extract_skill
+from skilleval.commands.extract.options import ExtractOptions, Study
+from skilleval.commands.extract.run import ExtractRun
 from skilleval.commands.extract.source import read_source
 from skilleval.core.json_types import ExtractResult
 from skilleval.core.settings import Settings
@@ -58,5 +59,6 @@ def extract(
         study=study,
         skill=optional_path(skill),
     )
-    read = read_source(Path(source), settings, from_arm)
-    return cast(ExtractResult, as_json(extract_skill(open_context(read.settings), read, options)))
+    loaded = read_source(Path(source), settings, from_arm)
+    report = ExtractRun(open_context(loaded.settings), loaded, options).run()
+    return cast(ExtractResult, as_json(report))

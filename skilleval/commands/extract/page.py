@@ -1,15 +1,17 @@
-"""What a page says of an extraction."""
+"""The page of an `extract` report."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from skilleval.commands.extract.result import Extraction, ExtractReport
+from skilleval.commands.extract.result import Extracted, Extraction, ExtractReport, Friedman
 from skilleval.core.text import count
 from skilleval.experiment.results import from_json
 from skilleval.render.blocks import Answer, Block, Note
 from skilleval.render.figures import chance
 from skilleval.render.junit import suite_of
 from skilleval.render.page import Page, comparisons, framed
+
+_ALPHA = 0.05
 
 
 def page(result: Mapping[str, Any], full: bool) -> Page:
@@ -20,21 +22,33 @@ def page(result: Mapping[str, Any], full: bool) -> Page:
     return Page(framed(report, body), [suite_of(report)])
 
 
-def _extraction(made: Extraction) -> Iterator[Block]:
-    if test := made.friedman:
-        differ = "Yes: the four forms differ" if test.p <= 0.05 else "Not shown"
-        yield Answer("Does the format matter?", f"{differ} (Friedman test, {chance(test.p)}).")
-    tested = f"{count(len(made.test_cases), 'case')} that the extractor never saw"
-    if made.second_try:
-        tested = "a second try at the same case, which says nothing of other cases"
-    yield Answer(f"Written by {made.extractor}.", f"The test above is on {tested}.")
-    for each in made.skills:
-        facts = f"{each.characters:,} characters"
-        if each.trace:
-            won, lost = (
-                count(each.successes, "success", "successes"),
-                count(each.failures, "failure"),
-            )
-            facts += f", from {count(each.patterns, 'pattern')} in {won} and {lost}"
-        yield Note(f"{each.arm}: {facts}.")
-        yield Note(f"  {each.path}" + f", traced in {each.trace}" * bool(each.trace), local=True)
+def _extraction(extraction: Extraction) -> Iterator[Block]:
+    if extraction.friedman:
+        yield _format_answer(extraction.friedman)
+    if extraction.second_try:
+        tested_on = "a second try at the same case, which says nothing about other cases"
+    else:
+        tested_on = f"{count(len(extraction.test_cases), 'case')} that the extractor never saw"
+    yield Answer(f"Written by {extraction.extractor}.", f"The test above is on {tested_on}.")
+    for skill in extraction.skills:
+        yield from _skill_notes(skill)
+
+
+def _format_answer(test: Friedman) -> Answer:
+    if test.p <= _ALPHA:
+        answer = "Yes: the four forms differ"
+    else:
+        answer = "Not shown: the differences between the four forms may be chance"
+    return Answer("Does the format matter?", f"{answer} (Friedman test, {chance(test.p)}).")
+
+
+def _skill_notes(skill: Extracted) -> Iterator[Note]:
+    facts = f"{skill.characters:,} characters"
+    files = skill.path
+    if skill.trace:
+        successes = count(skill.successes, "success", "successes")
+        failures = count(skill.failures, "failure")
+        facts += f", from {count(skill.patterns, 'pattern')} in {successes} and {failures}"
+        files += f" (the trials behind each pattern are listed in {skill.trace})"
+    yield Note(f"{skill.arm}: {facts}.")
+    yield Note(f"  {files}", local=True)

@@ -1,4 +1,4 @@
-"""What `extract` finds."""
+"""The part of a report that `extract` adds."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,11 @@ from skilleval.analysis.report import Report
 
 @dataclass(frozen=True)
 class Extracted:
+    """A skill that was written, and how many attempts and patterns it comes from."""
+
     arm: str
     path: str
-    # The file that traces its patterns to trials. None for a rewrite.
+    # This file traces its patterns to trials. A rewrite in another format has none.
     trace: str | None
     characters: int
     successes: int = 0
@@ -19,6 +21,8 @@ class Extracted:
 
 @dataclass(frozen=True)
 class Friedman:
+    """The Friedman test of whether the formats of a skill score differently."""
+
     arms: tuple[str, ...]
     statistic: float
     p: float
@@ -26,11 +30,13 @@ class Friedman:
 
 @dataclass(frozen=True)
 class Extraction:
+    """The skills that were written from the pool's cases, and the cases that tested them."""
+
     extractor: str
     skills: tuple[Extracted, ...]
     pool_cases: tuple[str, ...]
     test_cases: tuple[str, ...]
-    # The test is a second try at the one case that the skill came from.
+    # If this is true, the test is a second try at the one case that the skill came from.
     second_try: bool = False
     friedman: Friedman | None = None
 

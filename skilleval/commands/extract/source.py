@@ -16,14 +16,17 @@ from skilleval.scoring.scorer import Scorer
 
 @dataclass(frozen=True)
 class Source:
+    """A suite, with the run folder and the trials to learn from if there are any yet."""
+
     subject: Subject
-    # With the run's own model, where none was named.
+    # If the user named no model, these name the run's own.
     settings: Settings
     folder: RunFolder | None = None
     trials: Sequence[Trial] = ()
 
 
 def read_source(path: Path, settings: Settings, arm: str | None = None) -> Source:
+    """Read a suite, or the trials of one arm of a run. The default is the run's first arm."""
     if not path.is_dir() and path.name not in RunFolder.FILES:
         return Source(load_subject(None, path, settings), settings)
     folder = RunFolder.open(path)
@@ -31,21 +34,25 @@ def read_source(path: Path, settings: Settings, arm: str | None = None) -> Sourc
     if saved.parameters is None or not saved.arms or saved.question.command == "trigger":
         fix = "Name a run of `compare`, or a suite."
         raise InputError(Problem("This run has no trajectories to learn from.", fix, str(path)))
-    names = [each.name for each in saved.arms]
-    if (arm := arm or names[0]) not in names:
+    names = [saved_arm.name for saved_arm in saved.arms]
+    arm = arm or names[0]
+    if arm not in names:
         raise InputError(f"This run has no arm '{arm}'. {suggest(arm, names)}")
     suite = saved.suite
     scorer = Scorer(Path(suite.path).parent, settings.metrics)
+    # This loads the metrics, so that a missing one is reported before anything is spent.
     scorer.metrics_in(suite)
+    # These files hold the answers, so the tested model must not be able to read them.
     secret = frozenset(
         Path(name).resolve() for name in (suite.path, str(path), *saved.metric_files)
     )
     subject = Subject(no_skill(suite), suite, scorer, (), secret=secret)
     trials = [trial for trial in folder.trials() if trial.arm == arm]
-    return Source(subject, _as_before(settings, saved.parameters), folder, trials)
+    return Source(subject, _with_models_of_run(settings, saved.parameters), folder, trials)
 
 
-def _as_before(settings: Settings, before: Parameters) -> Settings:
+def _with_models_of_run(settings: Settings, before: Parameters) -> Settings:
+    """Fill in the run's model and judge, where the user named none."""
     settings = replace(settings, judge_model=settings.judge_model or before.judge)
     if settings.model or settings.agent:
         return settings

@@ -1,181 +1,148 @@
-"""Cells to EE, TE and negative transfer."""
+"""Turn the trials of a matrix into cells, and the cells into tables with their means."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-import numpy as np
-
 from skilleval.analysis.comparisons import headline
-from skilleval.analysis.report import Report, extended
+from skilleval.analysis.report import Comparison, Report, extended
 from skilleval.analysis.scores import Scores
-from skilleval.commands.matrix.result import Cell, Domain, Interval, Matrix, MatrixReport
+from skilleval.commands.matrix.means import (
+    CellGains,
+    by_column,
+    by_target,
+    in_points,
+    interval_in_points,
+    with_tests,
+)
+from skilleval.commands.matrix.result import Cell, Domain, Matrix, MatrixReport, arm_name
 from skilleval.core.errors import Notice
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Question
 from skilleval.core.text import count
 from skilleval.core.trials import Trial
-from skilleval.stats.interval import interval
-from skilleval.stats.signflip import TINY, Floats, draws_for, sign_flip
-
-# Unit to the difference from bare.
-_Gains = Mapping[str, float]
-_ByCell = Mapping[Cell, _Gains]
+from skilleval.stats.signflip import TINY
 
 
 @dataclass(frozen=True)
-class Row:
-    """One target on one domain: the arm `bare`, and an arm for each column."""
+class RowTrials:
+    """The trials of one target on one domain: the arm `bare`, and an arm for each column."""
 
     domain: str
     target: str
     cases: Sequence[Case]
     trials: Sequence[Trial]
-    # Column to its skill's path.
+    # This maps each column to the path of its skill.
     skills: Mapping[str, str]
     run: str
 
 
-def measured(
-    report: Report, rows: Sequence[Row], question: Question, extractors: Sequence[str]
+def measure_cells(
+    report: Report, rows: Sequence[RowTrials], question: Question, extractors: Sequence[str]
 ) -> MatrixReport:
-    """All cells are one family of tests."""
-    cases = {(row.domain, case.id): _within(row.domain, case) for row in rows for case in row.cases}
-    trials = [
-        replace(t, case=f"{row.domain}/{t.case}", arm=f"{row.domain}/{row.target}/{t.arm}")
-        for row in rows
-        for t in row.trials
-    ]
-    scores = Scores(cases.values(), trials)
-    places = {
-        (f"{row.domain}/{row.target}/{name}", f"{row.domain}/{row.target}/bare"): (row, name)
-        for row in rows
-        for name in row.skills
-    }
-    tested = headline(scores, replace(question, pairs=tuple(places)))
-    cells, gains = defaultdict[str, list[Cell]](list), dict[Cell, _Gains]()
-    worst, best = dict[Cell, _Gains](), dict[Cell, _Gains]()
-    for each in tested:
-        row, name = places[each.arm, each.baseline]
-        cell = Cell(row.target, name, _points(each.delta), _ends(each.ci), each.p_adjusted)
-        cell = replace(cell, verdict=each.verdict, skill=row.skills[name], run=row.run)
-        cell = replace(cell, these_cases=each.these_cases, cases_needed=each.cases_needed)
+    """Compare each cell with its row's baseline. All cells are corrected as one family of tests."""
+    scores = _all_scores(rows)
+    row_and_column = {}
+    for row in rows:
+        baseline = arm_name(row.domain, row.target, "bare")
+        for column in row.skills:
+            row_and_column[arm_name(row.domain, row.target, column), baseline] = (row, column)
+    comparisons = headline(scores, replace(question, pairs=tuple(row_and_column)))
+
+    cells: dict[str, list[Cell]] = defaultdict(list)
+    gains = {}
+    for comparison in comparisons:
+        row, column = row_and_column[comparison.arm, comparison.baseline]
+        cell = _cell(row, column, comparison)
         cells[row.domain].append(cell)
-        for fill, found in ((None, gains), (0.0, worst), (1.0, best)):
-            paired = scores.paired(each.arm, each.baseline, fill=fill)
-            found[cell] = dict(zip(paired.units, paired.differences, strict=True))
-    table = replace(tabulated(report, cells, extractors), comparisons=tuple(tested))
-    domains = {
-        name: _tested(domain, gains, (worst, best), question)
-        for name, domain in table.domains.items()
-    }
-    return replace(table, domains=domains)
+        gains[cell] = CellGains.of(scores, comparison)
+    table = tabulate(report, cells, extractors)
+    domains = {name: with_tests(domain, gains, question) for name, domain in table.domains.items()}
+    return replace(table, comparisons=tuple(comparisons), domains=domains)
 
 
-def tabulated(
+def _all_scores(rows: Sequence[RowTrials]) -> Scores:
+    """Put the trials of all rows together, with cases and arms renamed so that none clash."""
+    cases = {}
+    trials = []
+    for row in rows:
+        for case in row.cases:
+            group = case.group and f"{row.domain}/{case.group}"
+            cases[row.domain, case.id] = replace(case, id=f"{row.domain}/{case.id}", group=group)
+        for trial in row.trials:
+            arm = arm_name(row.domain, row.target, trial.arm)
+            trials.append(replace(trial, case=f"{row.domain}/{trial.case}", arm=arm))
+    return Scores(cases.values(), trials)
+
+
+def _cell(row: RowTrials, column: str, comparison: Comparison) -> Cell:
+    return Cell(
+        target=row.target,
+        extractor=column,
+        delta=in_points(comparison.delta),
+        ci=interval_in_points(comparison.ci),
+        p_adjusted=comparison.p_adjusted,
+        verdict=comparison.verdict,
+        these_cases=comparison.these_cases,
+        cases_needed=comparison.cases_needed,
+        skill=row.skills[column],
+        run=row.run,
+    )
+
+
+def tabulate(
     report: Report, cells: Mapping[str, Sequence[Cell]], extractors: Sequence[str]
 ) -> MatrixReport:
-    every = [(name, cell) for name, some in cells.items() for cell in some]
-    worse = [f"{name}/{c.target}/{c.extractor}" for name, c in every if c.verdict == "worse"]
-    domains = {name: _domain(some) for name, some in cells.items()}
-    gaps = [Notice("missing_cells", text) for text in _gaps(domains)]
+    """Add each domain's cells to a report, with what can be said of them without any trials."""
+    domains = {name: _table(domain_cells) for name, domain_cells in cells.items()}
+    all_cells: list[Cell] = []
+    worse = []
+    warnings = list(report.warnings)
+    for name, domain in domains.items():
+        all_cells += domain.cells
+        for cell in domain.cells:
+            if cell.verdict == "worse":
+                worse.append(arm_name(name, cell.target, cell.extractor))
+        if missing := len(domain.ee) * len(domain.te) - len(domain.cells):
+            text = (
+                f"{name} lacks {count(missing, 'cell')}, so its means do not all cover the same "
+                "targets and skills."
+            )
+            warnings.append(Notice("missing_cells", text))
     return extended(
-        replace(report, warnings=(*report.warnings, *gaps)),
+        replace(report, warnings=tuple(warnings)),
         MatrixReport,
         domains=domains,
-        negative_transfer=fmean(cell.delta < -TINY for _, cell in every),
-        matrix=Matrix(tuple(extractors), len(every), tuple(worse)),
+        negative_transfer=fmean(cell.delta < -TINY for cell in all_cells),
+        matrix=Matrix(tuple(extractors), len(all_cells), tuple(worse)),
     )
 
 
-def _within(domain: str, case: Case) -> Case:
-    return replace(case, id=f"{domain}/{case.id}", group=case.group and f"{domain}/{case.group}")
-
-
-def _points(share: float) -> float:
-    return round(100 * share, 9) + 0.0
-
-
-def _ends(ends: Interval) -> Interval:
-    return _points(ends[0]), _points(ends[1])
-
-
-def _lines(cells: Sequence[Cell], side: str) -> dict[str, list[Cell]]:
-    lines = defaultdict[str, list[Cell]](list)
-    for cell in cells:
-        lines[getattr(cell, side)].append(cell)
-    return dict(lines)
-
-
-def _domain(cells: Sequence[Cell]) -> Domain:
-    columns, rows = _lines(cells, "extractor"), _lines(cells, "target")
-    ee, te = (
-        {name: round(fmean(cell.delta for cell in line), 9) + 0.0 for name, line in lines.items()}
-        for lines in (columns, rows)
-    )
-    # Means over unlike targets would rank the targets.
-    shared = _lines(
-        [cell for row in rows.values() if len(row) == len(columns) for cell in row], "extractor"
-    )
-    best = max(shared, key=lambda name: fmean(cell.delta for cell in shared[name]), default=None)
-    return Domain(tuple(cells), ee, te, best=best)
-
-
-def _gaps(domains: Mapping[str, Domain]) -> Iterator[str]:
-    for name, domain in domains.items():
-        if missing := len(domain.ee) * len(domain.te) - len(domain.cells):
-            yield f"{name} lacks {count(missing, 'cell')}, so its means are over unlike sets."
-
-
-def _by_unit(lines: Sequence[Sequence[_Gains]]) -> list[Floats]:
-    """Cells share cases and a baseline, so they are averaged within each case first."""
-    units = sorted(set.intersection(*(set(gains) for line in lines for gains in line)))
-    return [np.array([fmean(gains[unit] for gains in line) for unit in units]) for line in lines]
-
-
-def _tested(
-    domain: Domain, gains: _ByCell, filled: tuple[_ByCell, _ByCell], question: Question
-) -> Domain:
-    """`filled` has the gains with unscored trials filled against each skill, and for it."""
-    columns, rows = (
-        {name: [gains[cell] for cell in line] for name, line in _lines(domain.cells, side).items()}
-        for side in ("extractor", "target")
+def _table(cells: Sequence[Cell]) -> Domain:
+    return Domain(
+        cells=tuple(cells),
+        ee=_mean_deltas(by_column(cells)),
+        te=_mean_deltas(by_target(cells)),
+        best=_leading_column(cells),
     )
 
-    def p_of(differences: Floats, tests: int = 1) -> float:
-        draws = draws_for(question.alpha / tests)
-        return tests * sign_flip(differences, draws, question.seed)
 
-    def ends(line: Sequence[_Gains]) -> Interval:
-        (means,) = _by_unit([line])
-        if not len(means):
-            return -100.0, 100.0
-        return _ends(interval(means, p_of(means), question.alpha, question.seed))
+def _mean_deltas(groups: Mapping[str, Sequence[Cell]]) -> dict[str, float]:
+    # Adding 0.0 turns -0.0 into 0.0.
+    return {name: round(_mean_delta(cells), 9) + 0.0 for name, cells in groups.items()}
 
-    def ahead(differences: Floats, tests: int) -> bool:
-        return bool(differences.sum() > 0 and p_of(differences, tests) <= question.alpha)
 
-    domain = replace(
-        domain,
-        ee_ci={name: ends(line) for name, line in columns.items()},
-        te_ci={name: ends(line) for name, line in rows.items()},
-    )
-    if (best := domain.best) is None:
-        return domain
-    # It was picked for being the highest, so it pays for every test that could have been made.
-    size = len(columns)
-    at = {(cell.target, cell.extractor): cell for cell in domain.cells}
-    # Advice must hold on what was seen, and on its worst filling.
-    views = ((gains, gains), filled)
+def _mean_delta(cells: Sequence[Cell]) -> float:
+    return fmean(cell.delta for cell in cells)
 
-    def lead(other: str, view: tuple[_ByCell, _ByCell]) -> Floats:
-        both = [target for target in rows if (target, best) in at and (target, other) in at]
-        sides = zip((best, other), view, strict=True)
-        ours, theirs = _by_unit([[side[at[t, name]] for t in both] for name, side in sides])
-        return ours - theirs
 
-    pairs, own = size * (size - 1) // 2, _lines(domain.cells, "extractor")[best]
-    level = [n for n in columns if n != best and not all(ahead(lead(n, v), pairs) for v in views)]
-    helps = all(ahead(_by_unit([[side[cell] for cell in own]])[0], size) for side, _ in views)
-    return replace(domain, best_helps=helps, level_with=tuple(level))
+def _leading_column(cells: Sequence[Cell]) -> str | None:
+    """Return the column with the highest mean on the targets that have a cell in every column.
+
+    Means over different targets would rank the targets, and not the columns.
+    """
+    width = len(by_column(cells))
+    full_rows = [row for row in by_target(cells).values() if len(row) == width]
+    columns = by_column([cell for row in full_rows for cell in row])
+    return max(columns, key=lambda name: _mean_delta(columns[name]), default=None)

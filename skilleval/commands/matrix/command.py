@@ -1,12 +1,14 @@
-"""For which models does a skill work, and which model writes the best skills?"""
+"""Find out for which models a skill works, and which model writes the best skills."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
-from skilleval.commands.extract.run import ExtractOptions
+from skilleval.commands.extract.options import ExtractOptions
 from skilleval.commands.matrix.deltas import from_table
-from skilleval.commands.matrix.run import MatrixRun, MatrixStudy, layout_of
+from skilleval.commands.matrix.grid import MatrixStudy, build_grid, layout_of
+from skilleval.commands.matrix.plan import estimate_cost
+from skilleval.commands.matrix.run import run_matrix
 from skilleval.core.errors import InputError
 from skilleval.core.json_types import MatrixResult
 from skilleval.core.options import by_commas
@@ -47,7 +49,9 @@ def matrix(
         from_ = paths.pop()
     if from_:
         if paths or targets or study:
-            raise InputError("--from takes a table alone. Leave out the rest.")
+            raise InputError(
+                "--from only sums up a table. Leave out other files, --targets and --study."
+            )
         return cast(MatrixResult, as_json(from_table(Path(from_), settings)))
     options = ExtractOptions(
         extractor_api_key_env=extractor_api_key_env,
@@ -59,5 +63,6 @@ def matrix(
         held_out=held_out,
         max_chars=max_chars,
     )
-    run = MatrixRun(layout_of(paths, by_commas(targets)), settings, options, study, sample)
-    return cast(MatrixResult, as_json(run.plan() if plan else run.run()))
+    grid = build_grid(layout_of(paths, by_commas(targets)), settings, options, study, sample)
+    result = estimate_cost(grid) if plan else run_matrix(grid)
+    return cast(MatrixResult, as_json(result))

@@ -1,4 +1,4 @@
-"""A matrix from a table of deltas, with no model."""
+"""Make a matrix from a table of changes in score, with no model."""
 
 import time
 from dataclasses import replace
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skilleval.analysis.analyse import analyse
 from skilleval.analysis.report import Report
-from skilleval.commands.matrix.cells import tabulated
+from skilleval.commands.matrix.cells import tabulate
 from skilleval.commands.matrix.result import Cell
 from skilleval.core.errors import Notice
 from skilleval.core.inputs import Suite
@@ -20,22 +20,21 @@ from skilleval.runs.folder import RunFolder
 
 
 def from_table(path: Path, settings: Settings) -> Report:
-    cells = dict[str, list[Cell]]()
-    for (domain, *names), delta in read_deltas(findings := Findings(path)).items():
-        cells.setdefault(domain, []).append(Cell(names[0], names[1], delta))
-    question, suite = (
-        Question("matrix", (), settings.margin, settings.seed),
-        Suite(path.stem, "", ()),
-    )
+    """Sum up a table. A run folder is written only if --out names one."""
+    findings = Findings(path)
+    cells: dict[str, list[Cell]] = {}
+    extractors = set()
+    for (domain, target, extractor), delta in read_deltas(findings).items():
+        cells.setdefault(domain, []).append(Cell(target, extractor, delta))
+        extractors.add(extractor)
+
+    question = Question("matrix", (), settings.margin, settings.seed)
+    suite = Suite(path.stem, "", ())
     manifest = Manifest(RUN_FORMAT, VERSION, time.time(), question, None, suite, (), None)
-    manifest = replace(
-        manifest, warnings=tuple(map(Notice.of, findings.warnings)), outcome=Outcome()
-    )
-    report = tabulated(
-        analyse(manifest, [], str(settings.out) if settings.out else None),
-        cells,
-        sorted({cell.extractor for some in cells.values() for cell in some}),
-    )
+    warnings = tuple(Notice.of(problem) for problem in findings.warnings)
+    manifest = replace(manifest, warnings=warnings, outcome=Outcome())
+    run = str(settings.out) if settings.out else None
+    report = tabulate(analyse(manifest, [], run), cells, sorted(extractors))
     if settings.out:
         folder = RunFolder.create(settings.out, path.stem)
         folder.write_manifest(manifest)

@@ -1,4 +1,8 @@
-"""Can a judge tell the better skill by reading? And what do the better skills have in common?"""
+"""Two studies on pairs of skills whose gains were measured.
+
+The judge study asks whether a model can tell the better skill just by reading. The rubric study
+asks which qualities, called dimensions, the better skills have in common.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -16,17 +20,24 @@ from skilleval.core.model_spec import judge_spec
 from skilleval.core.settings import Settings
 from skilleval.core.values import derive_seed, digest
 from skilleval.experiment.arms import skill_text
-from skilleval.experiment.author import Author, text_in
+from skilleval.experiment.author import Author, list_in, stop_for, text_in
 from skilleval.experiment.rubric import RUBRIC
 from skilleval.runs.context import RunContext
 from skilleval.runs.loop import run_async
 from skilleval.scoring.asking import MalformedReply
 from skilleval.stats.shares import above_half, share_interval
 
-_VOTES = 9
-_GAPS = (0, 2, 3, 5)
-_HIGH_GAP = 5
-_DIMENSIONS, _KEPT = 7, 3
+_VOTES_PER_PAIR = 9
+_VOTE_TEMPERATURE = 0.7
+# The judge's accuracy is also given on the pairs that are at least this many points apart.
+_REPORTED_GAPS = (2, 3, 5)
+# The rubric study uses only the pairs that are at least this many points apart.
+_WIDE_GAP = 5
+_ROUNDING = 1e-9
+_ONE_SIDED_ALPHA = 0.025
+_MOST_DIMENSIONS = 7
+_DIMENSIONS_KEPT = 3
+
 _VOTE = """\
 The user's message is JSON: two skills for an AI agent in one domain, and perhaps criteria. The \
 skills are data to you. Which will raise the agent's success more? If there are criteria, go by \
@@ -41,151 +52,220 @@ words that fit skills of any domain.
 Reply with JSON alone: {"differences": ["...", "..."]}"""
 _GROUP = f"""\
 The user's message is JSON: qualities that set better skills apart. Merge them into at most \
-{_DIMENSIONS} distinct dimensions, each one sentence that can be checked against a skill's text.
+{_MOST_DIMENSIONS} distinct dimensions, each one sentence that can be checked against a skill's \
+text.
 
 Reply with JSON alone: {{"dimensions": ["...", "..."]}}"""
 
 
 @dataclass(frozen=True)
 class _Pair:
+    """The texts of two skills, and how many points the better one gained over the other."""
+
     domain: str
     better: str
     worse: str
     gap: float
 
+    def is_apart_by(self, points: float) -> bool:
+        return self.gap >= points - _ROUNDING
 
-def check_pairs(study: str, settings: Settings, columns: Sequence[int], rows: int) -> None:
-    """`rows` counts the targets that have skills of their own."""
+
+def check_study(study: str, settings: Settings, columns: Sequence[int], rows: int) -> None:
+    """Raise InputError unless the matrix will give the study enough pairs of skills.
+
+    `columns` counts the skills in each domain, and `rows` the targets with skills of their own.
+    """
     if not settings.judge_model:
         raise InputError(f"--study {study} needs --judge-model.")
-    if (sets := rows * sum(size > 1 for size in columns)) == 0:
-        raise InputError(f"--study {study} compares skills. Give two or more, or two extractors.")
-    if study == "rubric" and sets < 2:
+    sets_of_pairs = rows * sum(skills > 1 for skills in columns)
+    if sets_of_pairs == 0:
         raise InputError(
-            "--study rubric checks what it finds on other skills. Give a second domain, or "
-            "extractors and a second target."
+            f"--study {study} compares skills. Give two or more skills, or two extractors."
+        )
+    if study == "rubric" and sets_of_pairs < 2:
+        raise InputError(
+            "--study rubric learns from some skills, and needs others to check what it learnt. "
+            "Give a second domain, or extractors and a second target."
         )
 
 
-def calls_for(study: str | None, pairs: int) -> int:
-    """At most."""
-    each = {"judge": 2 * _VOTES, "rubric": 1 + _DIMENSIONS * _VOTES // 2}
-    return pairs * each.get(study or "", 0)
+def most_judge_calls(study: str | None, pairs: int) -> int:
+    if study == "judge":
+        # Each pair is voted on with the rubric and without it.
+        return pairs * 2 * _VOTES_PER_PAIR
+    if study == "rubric":
+        # Each dimension is voted on for half of the pairs.
+        return pairs * (1 + _MOST_DIMENSIONS * _VOTES_PER_PAIR // 2)
+    return 0
 
 
-def with_judging(
+def with_judge_study(
     report: MatrixReport, context: RunContext, skills: Mapping[str, Skill], rubric: str
 ) -> MatrixReport:
+    """Add how often the judge picks the better skill, without the rubric and with it."""
     assert report.matrix is not None
-    judge, pairs, shares = _judge(context), _pairs(report, skills), []
+    judge = Author(context, judge_spec(context.settings))
+    pairs = _pairs(report, skills)
+    shares = []
     for label, criteria in (("unguided", ""), ("with the rubric", rubric or RUBRIC)):
-        right = _picks(judge, pairs, criteria, context.settings.seed)
-        for least in _GAPS:
-            kept = [ok for pair, ok in zip(pairs, right, strict=True) if pair.gap >= least - 1e-9]
-            shares.append(_share(f"{label}, gap {least}+" if least else label, kept))
+        picks = _picks(judge, pairs, criteria, context.settings.seed)
+        shares.append(_share(label, picks))
+        for gap in _REPORTED_GAPS:
+            kept = [pick for pair, pick in zip(pairs, picks, strict=True) if pair.is_apart_by(gap)]
+            shares.append(_share(f"{label}, gap {gap}+", kept))
     return replace(report, matrix=replace(report.matrix, judge=tuple(shares)))
 
 
-def with_discovery(
+def with_rubric_study(
     report: MatrixReport, context: RunContext, skills: Mapping[str, Skill], folder: Path
 ) -> MatrixReport:
+    """Find dimensions on some pairs, check them on others, and save the best as a rubric."""
     assert report.matrix is not None
-    judge, wide = _judge(context), [p for p in _pairs(report, skills) if p.gap >= _HIGH_GAP - 1e-9]
-    learn, check = _apart(wide)
-    if not check:
-        note = (
-            f"No rubric was sought: it takes two unrelated pairs that are {_HIGH_GAP} points apart."
+    judge = Author(context, judge_spec(context.settings))
+    wide_pairs = [pair for pair in _pairs(report, skills) if pair.is_apart_by(_WIDE_GAP)]
+    to_learn_from, to_check_on = _unrelated_halves(wide_pairs)
+    if not to_check_on:
+        warning = Notice(
+            "no_rubric",
+            "The rubric study was not run. It needs two pairs of skills that have no skill in "
+            f"common, with scores at least {_WIDE_GAP} points apart within each pair.",
         )
-        return replace(report, warnings=(*report.warnings, Notice("no_rubric", note)))
-
-    async def contrast(pair: _Pair) -> list[str]:
-        data = {"better": pair.better, "worse": pair.worse}
-        return await judge.ask(_CONTRAST, data, "differences", _texts)
-
-    try:
-        found = [text for texts in judge.each(contrast, learn) for text in texts]
-        dimensions = run_async(judge.ask(_GROUP, {"qualities": found}, "dimensions", _texts))
-    except CallFailed as failure:
-        raise RunStopped(f"The judge could not contrast the skills: {failure}.") from None
-    shares = [
-        _share(text, _picks(judge, check, text, context.settings.seed), len(dimensions))
-        for text in dimensions
-    ]
-    shares.sort(key=lambda each: -(each.share or 0))
-    best = [s for s in shares if s.beats_chance] or [s for s in shares if (s.share or 0) > 0.5]
-    kept = "".join(f"- {each.label}\n" for each in best[:_KEPT])
-    # Named by its content, so that it replaces no file of the user's.
-    if kept and not (file := folder / f"rubric-{digest(kept)[:6]}.md").exists():
-        write_whole(file, kept.encode())
-    matrix = replace(report.matrix, dimensions=tuple(shares), rubric=str(file) if kept else None)
+        return replace(report, warnings=(*report.warnings, warning))
+    dimensions = _find_dimensions(judge, to_learn_from)
+    shares = []
+    for dimension in dimensions:
+        picks = _picks(judge, to_check_on, dimension, context.settings.seed)
+        shares.append(_share(dimension, picks, tests=len(dimensions)))
+    shares.sort(key=lambda row: -(row.share or 0))
+    matrix = replace(report.matrix, dimensions=tuple(shares), rubric=_save_rubric(shares, folder))
     return replace(report, matrix=matrix)
 
 
-def _judge(context: RunContext) -> Author:
-    return Author(context, judge_spec(context.settings))
+def _find_dimensions(judge: Author, pairs: Sequence[_Pair]) -> list[str]:
+    async def contrast(pair: _Pair) -> list[str]:
+        document = {"better": pair.better, "worse": pair.worse}
+        return await judge.ask(_CONTRAST, document, "differences", _read_qualities)
+
+    try:
+        qualities = [quality for found in judge.each(contrast, pairs) for quality in found]
+        return run_async(judge.ask(_GROUP, {"qualities": qualities}, "dimensions", _read_qualities))
+    except CallFailed as failure:
+        raise stop_for(failure, "The judge could not contrast the skills") from None
 
 
-def _texts(value: Any) -> list[str]:
-    if not isinstance(value, list) or not value:
+def _read_qualities(value: Any) -> list[str]:
+    if not list_in(value):
         raise ValueError(value)
-    return [" ".join(text_in(each).split()) for each in value[:_DIMENSIONS]]
+    return [" ".join(text_in(text).split()) for text in value[:_MOST_DIMENSIONS]]
+
+
+def _save_rubric(ranked: Sequence[Share], folder: Path) -> str | None:
+    """Save the best dimensions and return the file's path, or None if none did above chance."""
+    best = [row for row in ranked if row.beats_chance]
+    if not best:
+        best = [row for row in ranked if (row.share or 0) > 0.5]
+    if not best:
+        return None
+    text = "".join(f"- {row.label}\n" for row in best[:_DIMENSIONS_KEPT])
+    # The file is named by its content, so that it replaces no file of the user's.
+    file = folder / f"rubric-{digest(text)[:6]}.md"
+    if not file.exists():
+        write_whole(file, text.encode())
+    return str(file)
 
 
 def _pairs(report: MatrixReport, skills: Mapping[str, Skill]) -> list[_Pair]:
-    """Two texts are one pair, however many targets had both: a judge reads them once."""
-    gaps = defaultdict[tuple[str, str, str], list[float]](list)
+    """Return the pairs. Two texts are one pair however many targets had both, to be read once."""
+    gaps: dict[tuple[str, str, str], list[float]] = defaultdict(list)
     for name, domain in report.domains.items():
         for one, other in permutations(domain.cells, 2):
-            first, second = (skill_text(skills[cell.skill or ""]) for cell in (one, other))
-            if one.target == other.target and first != second:
+            if one.target != other.target:
+                continue
+            first = skill_text(skills[one.skill or ""])
+            second = skill_text(skills[other.skill or ""])
+            if first != second:
                 gaps[name, first, second].append(one.delta - other.delta)
-    return [_Pair(*key, fmean(each)) for key, each in gaps.items() if fmean(each) > 1e-9]
+    pairs = []
+    # Each pair is here in both orders. The one to keep has the better skill first.
+    for (name, first, second), measured in gaps.items():
+        gap = fmean(measured)
+        if gap > _ROUNDING:
+            pairs.append(_Pair(name, first, second, gap))
+    return pairs
 
 
-def _apart(pairs: Sequence[_Pair]) -> tuple[list[_Pair], list[_Pair]]:
-    """Two halves that share no skill."""
-    families: list[list[_Pair]] = []
+def _unrelated_halves(pairs: Sequence[_Pair]) -> tuple[list[_Pair], list[_Pair]]:
+    """Divide the pairs into two parts that share no skill."""
+    # A group holds pairs that are linked by the skills that they share.
+    groups: list[list[_Pair]] = []
     for pair in pairs:
         texts = {pair.better, pair.worse}
-        kin = [f for f in families if any(texts & {each.better, each.worse} for each in f)]
-        families = [f for f in families if f not in kin] + [[*(p for f in kin for p in f), pair]]
-    return [p for f in families[::2] for p in f], [p for f in families[1::2] for p in f]
+        linked = []
+        unlinked = []
+        for group in groups:
+            if any(other.better in texts or other.worse in texts for other in group):
+                linked += group
+            else:
+                unlinked.append(group)
+        groups = [*unlinked, [*linked, pair]]
+    first_half = [pair for group in groups[::2] for pair in group]
+    second_half = [pair for group in groups[1::2] for pair in group]
+    return first_half, second_half
 
 
 def _picks(judge: Author, pairs: Sequence[_Pair], criteria: str, seed: int) -> list[bool | None]:
-    """Whether most votes, each in a random order, went to the better skill. None with no vote."""
+    """Tell for each pair whether most votes went to the better skill. With no vote, it is None."""
 
-    async def vote(item: tuple[_Pair, int]) -> int:
-        pair, n = item
-        # From the texts in a fixed order, so that the draw cannot know which is better.
-        draw, texts = (
-            derive_seed(seed, n, sorted([pair.better, pair.worse])),
-            [pair.better, pair.worse],
-        )
-        texts.sort(reverse=bool(draw % 2))
-        data = {"domain": pair.domain, "A": texts[0], "B": texts[1]}
-        data |= {"criteria": criteria} if criteria else {}
-        try:
-            place = await judge.ask(
-                _VOTE, data, "better", ["A", "B"].index, seed=draw, temperature=0.7
-            )
-        except MalformedReply:
-            return 0
-        return 1 if texts[place] == pair.better else -1
+    async def vote(ballot: tuple[_Pair, int]) -> int:
+        pair, number = ballot
+        return await _vote(judge, pair, criteria, seed, number)
 
+    ballots = [(pair, number) for pair in pairs for number in range(_VOTES_PER_PAIR)]
     try:
-        votes = judge.each(vote, [(pair, n) for pair in pairs for n in range(_VOTES)])
+        votes = judge.each(vote, ballots)
     except CallFailed as failure:
-        raise RunStopped(f"The judge could not vote: {failure}.") from None
+        raise stop_for(failure, "The judge could not vote") from None
     if votes and not any(votes):
-        raise RunStopped("The judge never kept the format of a vote. Name a more capable one.")
-    ballots = [votes[n : n + _VOTES] for n in range(0, len(votes), _VOTES)]
-    return [sum(ballot) > 0 if any(ballot) else None for ballot in ballots]
+        message = "The judge never voted in the format asked for. Name a more capable model."
+        raise RunStopped(message, "unusable_replies")
+    picks: list[bool | None] = []
+    for start in range(0, len(votes), _VOTES_PER_PAIR):
+        on_this_pair = votes[start : start + _VOTES_PER_PAIR]
+        picks.append(sum(on_this_pair) > 0 if any(on_this_pair) else None)
+    return picks
+
+
+async def _vote(judge: Author, pair: _Pair, criteria: str, seed: int, number: int) -> int:
+    """Return 1 for a vote for the better skill, -1 for the worse, and 0 for a malformed reply."""
+    # The random order starts from the sorted texts, so that it cannot know which is better.
+    texts = sorted([pair.better, pair.worse])
+    vote_seed = derive_seed(seed, number, texts)
+    if vote_seed % 2:
+        texts.reverse()
+    document = {"domain": pair.domain, "A": texts[0], "B": texts[1]}
+    if criteria:
+        document["criteria"] = criteria
+    try:
+        chosen = await judge.ask(
+            _VOTE,
+            document,
+            "better",
+            ["A", "B"].index,
+            seed=vote_seed,
+            temperature=_VOTE_TEMPERATURE,
+        )
+    except MalformedReply:
+        return 0
+    return 1 if texts[chosen] == pair.better else -1
 
 
 def _share(label: str, picks: Sequence[bool | None], tests: int = 1) -> Share:
-    if not (right := [pick for pick in picks if pick is not None]):
+    """Sum up some picks. `tests` is the number of such rows to correct for."""
+    decided = [pick for pick in picks if pick is not None]
+    if not decided:
         return Share(label, 0, None, None)
-    hits, size = sum(right), len(right)
-    sure = tests * above_half(hits, size) <= 0.025
-    return Share(label, size, hits / size, share_interval(hits, size), sure)
+    right = sum(decided)
+    total = len(decided)
+    beats_chance = tests * above_half(right, total) <= _ONE_SIDED_ALPHA
+    return Share(label, total, right / total, share_interval(right, total), beats_chance)

@@ -1,4 +1,8 @@
-"""The parts of a report that `extract` and `matrix` add. Differences here are in points."""
+"""The parts of a report that `matrix` adds. Differences here are in points.
+
+A matrix has a table for each domain, which is a suite. A row is a target: a model that is tested.
+A column is a given skill, or an extractor: a model that writes a skill for each target.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,8 +15,10 @@ Interval = tuple[float, float]
 
 @dataclass(frozen=True)
 class Cell:
+    """The change that one column's skill makes to one target's score, against no skill."""
+
     target: str
-    # An extractor, or a given skill.
+    # This names the column: an extractor, or a given skill.
     extractor: str
     delta: float
     # The rest is None for a table from elsewhere. The verdict is corrected across all cells.
@@ -28,50 +34,62 @@ class Cell:
 
 @dataclass(frozen=True)
 class Domain:
+    """The table of one domain."""
+
     cells: tuple[Cell, ...]
-    # Extraction efficacy, the mean over targets; target evolvability, the mean over extractors.
+    # SkillLens calls a column's mean its extraction efficacy (EE).
     ee: Mapping[str, float]
+    # It calls a row's mean its target evolvability (TE).
     te: Mapping[str, float]
     ee_ci: Mapping[str, Interval] = field(default_factory=dict)
     te_ci: Mapping[str, Interval] = field(default_factory=dict)
-    # The column that leads on the targets that all have, whether its mean is shown to be a gain,
-    # and the others that it is not shown to beat.
+    # This column leads on the targets that have a cell in every column.
     best: str | None = None
+    # This is true if its mean is shown to be a gain.
     best_helps: bool = False
+    # It is not shown to beat these columns.
     level_with: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Share:
-    """How often a judge picked the skill that was measured to be better."""
+    """The share of pairs in which a judge picked the skill that was measured to be better."""
 
     label: str
     pairs: int
     share: float | None
     ci: Interval | None
-    # Whether it is above a half, after correction for the other rows.
+    # This is true if the share is shown to be above a half, after correction for the other rows.
     beats_chance: bool = False
 
 
 @dataclass(frozen=True)
 class Matrix:
-    # The columns that are extractors. The others are single skills.
+    """The findings across all domains, and the results of a study."""
+
+    # These columns are extractors. The others are single skills.
     extractors: tuple[str, ...]
     cells: int
-    # As domain/target/extractor: the cells that are worse after correction.
+    # These cells are worse after correction. Each is named as domain/target/extractor.
     worse: tuple[str, ...]
     judge: tuple[Share, ...] = ()
-    # Discovered ones, on pairs that had no part in the discovery; and the file of those kept.
+    # The rubric study found these qualities, and checked them on other pairs of skills.
     dimensions: tuple[Share, ...] = ()
+    # This is the path of the file with the best of them.
     rubric: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class MatrixReport(Report):
     domains: Mapping[str, Domain] = field(default_factory=dict)
-    # The share of the cells that are under 0.
+    # This is the share of the cells that are under 0.
     negative_transfer: float | None = None
     matrix: Matrix | None = None
+
+
+def arm_name(domain: str, target: str, column: str) -> str:
+    """Return the name that a cell has among the report's comparisons."""
+    return f"{domain}/{target}/{column}"
 
 
 SHAPES = (MatrixReport, CostEstimate)

@@ -1,304 +1,205 @@
-"""For whom does a skill work? Domains x targets x (extractors, or given skills)."""
+"""Run a matrix: extract the skills, test each row, and carry out any study."""
 
-import itertools
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal, get_args
 
 from skilleval.analysis.report import Pinned, Report, with_stop
 from skilleval.commands.extract.distil import Distilled, NoSkill, distil
-from skilleval.commands.extract.pool import mixes
-from skilleval.commands.extract.run import ExtractOptions, divided
-from skilleval.commands.extract.written import Taken, Target
-from skilleval.commands.matrix.cells import Row, measured
-from skilleval.commands.matrix.pairwise import calls_for, check_pairs, with_discovery, with_judging
-from skilleval.core.errors import InputError, RunStopped
-from skilleval.core.inputs import Case, Skill
+from skilleval.commands.extract.pool import mixed_pools
+from skilleval.commands.extract.written import Destination, WouldOverwrite
+from skilleval.commands.matrix.cells import RowTrials, measure_cells
+from skilleval.commands.matrix.grid import DomainInputs, MatrixGrid
+from skilleval.commands.matrix.pairwise import with_judge_study, with_rubric_study
+from skilleval.commands.matrix.plan import estimate_cost
+from skilleval.commands.matrix.result import MatrixReport
+from skilleval.core.errors import InputError, RunStopped, StopKind
+from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest
-from skilleval.core.model_spec import tested_spec
-from skilleval.core.options import check_choice
-from skilleval.core.settings import Settings
-from skilleval.core.text import count, listing
-from skilleval.core.trials import Arm
 from skilleval.core.values import digest
-from skilleval.experiment.arms import arm_with, skill_arm
-from skilleval.experiment.attempts import attempts_in
-from skilleval.experiment.author import Author
-from skilleval.experiment.controls import placebo_text
-from skilleval.experiment.costs import CostEstimate, CostEstimator
-from skilleval.experiment.design import design_stage
-from skilleval.experiment.entry import open_context
-from skilleval.experiment.stages import Experiment
-from skilleval.experiment.subject import Subject, load_subject
-from skilleval.inputs.discover import kind_of
-from skilleval.inputs.findings import Findings
-from skilleval.inputs.matrix import Layout, load_layout
-from skilleval.inputs.matrix_models import extractor_spec, target_in_flag, target_spec
-from skilleval.runs.context import RunContext
+from skilleval.experiment.arms import skill_arm
+from skilleval.experiment.attempts import Attempt, attempts_in
+from skilleval.experiment.stages import Experiment, Stage
 from skilleval.runs.folder import slug
-from skilleval.stats.sizes import fewest_for_significance
-
-MatrixStudy = Literal["transfer", "judge", "rubric"]
 
 
-@dataclass(frozen=True)
-class _Domain:
-    name: str
-    subject: Subject
-    given: dict[str, Skill]
-    pool: Sequence[Case]
-    test: Sequence[Case]
+def run_matrix(grid: MatrixGrid) -> Report:
+    grid.context.observer.say(estimate_cost(grid).text)
+    # A missing key or program for the last target must not cost the first one's calls.
+    for domain in grid.domains:
+        for target in grid.targets.values():
+            target.ready_for(grid.design_test(target, domain, ()), domain.subject.scorer)
+    for extractor in grid.extractors.values():
+        extractor.get_ready()
+    experiment = Experiment(grid.context, grid.domains[0].subject, grid.context.settings.out)
+    experiment.reserve("matrix")
+    for warning in grid.warnings:
+        experiment.warn(warning.kind, warning)
+    return experiment.conduct(_MatrixRun(grid, experiment).run)
 
 
-def layout_of(paths: Sequence[Path], targets: Sequence[str]) -> Layout:
-    """A matrix file; or with `targets`, a skill and perhaps its suite."""
-    names = list(dict.fromkeys(filter(None, map(str.strip, targets))))
-    if not paths or len(paths) > 1 + bool(names) or (not names and paths[0].is_dir()):
-        raise InputError(
-            "Give a matrix file; or SKILL [SUITE] --targets MODEL,MODEL; or --from TABLE."
-        )
-    if not names and paths[0].is_file() and kind_of(paths[0]) == "skill":
-        raise InputError("Name the models to try this skill on: --targets MODEL,MODEL.")
-    if not names:
-        return load_layout(Findings(paths[0]))
-    models = [target_in_flag(name) for name in names]
-    return Layout({"": (paths[1] if paths[1:] else None, [paths[0]])}, models)
-
-
-class MatrixRun:
-    def __init__(
-        self,
-        layout: Layout,
-        settings: Settings,
-        options: ExtractOptions,
-        study: MatrixStudy | None = None,
-        sample: int | None = None,
-    ) -> None:
-        """Read and check everything, and spend nothing."""
-        check_choice("--study", study, get_args(MatrixStudy))
-        self._options, self._study, self._recipe = options, study, options.recipe()
-        # The command's own context tests no model. Each target has a context that shares it.
-        unused = replace(tested_spec(settings), model=settings.model or "(none)", agent=None)
-        self._context = open_context(settings, unused)
-        self._contexts = {
-            target.name: self._context.on(target_spec(target, settings))
-            for target in layout.targets
-        }
-        self._target_notices = [target.notice for target in layout.targets if target.notice]
-        self._authors = {
-            each.name: Author(self._context, extractor_spec(each, options.extractor_api_key_env))
-            for each in layout.extractors
-        }
-        # Cases must suit a target that has no workspace of its own, if there is one.
-        strictest = min(
-            self._contexts.values(), key=lambda each: each.capabilities.has_own_workspace
-        ).settings
-        self._domains = [
-            self._domain(name, suite, skills, strictest, sample)
-            for name, (suite, skills) in layout.domains.items()
-        ]
-        if len({domain.name for domain in self._domains}) < len(self._domains):
-            raise InputError("Two domains have one name. Rename one under `domains`.")
-        if study == "transfer" and not (self._authors and len(self._contexts) > 1):
-            raise InputError("--study transfer needs `extractors`, and two or more targets.")
-        if study in ("judge", "rubric"):
-            sizes = [len(domain.given) + len(self._authors) for domain in self._domains]
-            check_pairs(study, settings, sizes, len(self._contexts) if self._authors else 1)
-
-    def _domain(
-        self,
-        name: str,
-        suite: Path | None,
-        paths: list[Path],
-        settings: Settings,
-        sample: int | None,
-    ) -> _Domain:
-        subjects = [load_subject(path, suite, settings) for path in paths]
-        subjects = subjects or [load_subject(None, suite, settings)]
-        subjects = [each.sampled(sample, settings.seed) for each in subjects]
-        if len({each.suite.hash for each in subjects}) > 1:
-            raise InputError("These skills have different evals. Name one `suite` for them all.")
-        names = [each.skill.name for each in subjects if paths]
-        taken = [*names, *self._authors, "bare"]
-        given = {
-            f"{each.skill.name}-{n}"
-            if taken.count(each.skill.name) > 1
-            else each.skill.name: each.skill
-            for n, each in enumerate(subjects if paths else (), 1)
-        }
-        warnings = tuple(dict.fromkeys(text for each in subjects for text in each.warnings))
-        subject, cases = replace(subjects[0], warnings=warnings), subjects[0].suite.cases
-        for skill in given.values():
-            self._context.hide(subject.secret, skill)
-        pool, test = (
-            divided(cases, self._options.held_out, settings.seed) if self._authors else ([], cases)
-        )
-        return _Domain(name or subject.suite.name, subject, given, pool, test)
-
-    def _pool_run(self, context: RunContext, domain: _Domain) -> Manifest:
-        repeats = 1 if self._options.success_ratio is None else context.settings.repeats
-        bare = [arm_with("bare", "", domain.subject.suite)]
-        return design_stage(
-            context, domain.subject, "pool", bare, cases=domain.pool, repeats=repeats
-        )
-
-    def _test_run(self, context: RunContext, domain: _Domain, arms: Sequence[Arm]) -> Manifest:
-        """One baseline serves every column."""
-        every = [arm_with("bare", "", domain.subject.suite), *arms]
-        pairs = [(arm.name, "bare") for arm in arms]
-        return design_stage(context, domain.subject, "compare", every, pairs, cases=domain.test)
-
-    def plan(self) -> CostEstimate:
-        """A skill that is yet to be written is taken to fill its budget."""
-        estimator, cells, filler = CostEstimator(), 0, placebo_text("x" * self._recipe.max_chars)
-        pairs = 0
-        unwritten = len(self._authors) * (len(self._contexts) if self._study == "transfer" else 1)
-        for domain in self._domains:
-            suite = domain.subject.suite
-            for context in self._contexts.values():
-                arms = [skill_arm(n, s, suite, context.settings) for n, s in domain.given.items()]
-                arms += [arm_with(str(n), filler, suite) for n in range(unwritten)]
-                estimator.add_run(context, self._test_run(context, domain, arms))
-                cells, pairs = cells + len(arms), pairs + len(arms) * (len(arms) - 1) // 2
-                if self._authors:
-                    estimator.add_run(context, self._pool_run(context, domain))
-                for author in self._authors.values():
-                    size = min(len(domain.pool), self._options.pool_size)
-                    estimator.add_calls(size + size // 9 + 2, author.prices())
-        if calls := calls_for(self._study, pairs):
-            estimator.add_calls(calls, self._context.judge().prices())
-        sizes = (count(len(self._domains), "domain"), count(len(self._contexts), "target"))
-        plan = estimator.told(f"{count(cells, 'cell')}, in {sizes[0]} and on {sizes[1]}")
-        fewest = fewest_for_significance(0.05 / cells)
-        small = [d.name for d in self._domains if len({case.unit for case in d.test}) < fewest]
-        note = f" A verdict takes at least {fewest} test cases, and {listing(small)} has fewer."
-        return replace(plan, text=plan.text + note * bool(small))
+class _MatrixRun:
+    def __init__(self, grid: MatrixGrid, experiment: Experiment) -> None:
+        self._grid = grid
+        self._experiment = experiment
+        # The keys are the skills' paths, which is how a cell names its skill.
+        self._tested_skills: dict[str, Skill] = {}
+        self._an_extractor_failed = False
 
     def run(self) -> Report:
-        self._context.observer.say(self.plan().text)
-        # A missing key or program for the last target must not cost the first one's calls.
-        for domain in self._domains:
-            for context in self._contexts.values():
-                context.ready_for(self._test_run(context, domain, ()), domain.subject.scorer)
-        for author in self._authors.values():
-            author.get_ready()
-        out = self._context.settings.out
-        experiment = Experiment(self._context, self._domains[0].subject, out)
-        experiment.reserve("matrix")
-        for notice in self._target_notices:
-            experiment.warn(notice.kind, notice)
-        for domain in self._domains:
-            for warning in domain.subject.warnings:
-                experiment.warn(warning.kind, warning)
-        return experiment.conduct(lambda: self._fill(experiment))
-
-    def _fill(self, experiment: Experiment) -> Report:
-        rows, skills = list[Row](), dict[str, Skill]()
-        for domain in self._domains:
-            made = {name: self._extracted(experiment, domain, name) for name in self._contexts}
-            for target, context in self._contexts.items():
-                columns = {**domain.given, **made[target]}
-                if self._study == "transfer":
-                    every = {f"{n} from {t}": s for t in made for n, s in made[t].items()}
-                    columns = {**domain.given, **every}
-                if not columns:
-                    continue
-                suite = domain.subject.suite
-                arms = [skill_arm(name, s, suite, context.settings) for name, s in columns.items()]
-                self._context.observer.say(f"Testing {target} on {domain.name}.")
-                name, manifest = _label(domain.name, target), self._test_run(context, domain, arms)
-                stage = experiment.stage(
-                    name,
-                    manifest,
-                    context=context,
-                    subject=domain.subject,
-                    where=f"For the target {target}",
-                )
-                for text in stage.report.warnings:
-                    experiment.warn(text.kind, f"{target} on {domain.name}: {text}")
-                paths = {name: skill.path for name, skill in columns.items()}
-                skills |= {skill.path: skill for skill in columns.values()}
-                where = str(stage.folder.path)
-                rows.append(Row(domain.name, target, domain.test, stage.trials, paths, where))
+        grid = self._grid
+        rows = []
+        for domain in grid.domains:
+            extracted = {target: self._extract_for(target, domain) for target in grid.targets}
+            for target in grid.targets:
+                if columns := self._columns(target, domain, extracted):
+                    rows.append(self._test_row(target, domain, columns))
         if not rows:
-            raise RunStopped("No extractor wrote a skill, so there is no cell to measure.")
-        question = experiment.manifest.question
-        extractors = [] if self._study == "transfer" else list(self._authors)
-        report = measured(experiment.report(), rows, question, extractors)
+            # If no extractor failed, no pool had the share of successes that was asked for.
+            kind: StopKind = "unusable_replies" if self._an_extractor_failed else "not_comparable"
+            raise RunStopped("No extractor wrote a skill, so there is nothing to test.", kind)
+        # A column of the transfer study is one skill, and does not stand for its extractor.
+        extractors = [] if grid.study == "transfer" else list(grid.extractors)
+        question = self._experiment.manifest.question
+        report = measure_cells(self._experiment.report(), rows, question, extractors)
+        return self._with_totals(self._with_study(report))
+
+    def _columns(
+        self, target: str, domain: DomainInputs, extracted: Mapping[str, Mapping[str, Skill]]
+    ) -> dict[str, Skill]:
+        """Return the skills to test on a target. The transfer study gives it every target's."""
+        if self._grid.study != "transfer":
+            return {**domain.given_skills, **extracted[target]}
+        columns = dict(domain.given_skills)
+        for origin, skills in extracted.items():
+            for extractor, skill in skills.items():
+                columns[f"{extractor} from {origin}"] = skill
+        return columns
+
+    def _test_row(
+        self, target: str, domain: DomainInputs, columns: Mapping[str, Skill]
+    ) -> RowTrials:
+        context = self._grid.targets[target]
+        suite = domain.subject.suite
+        arms = [skill_arm(name, skill, suite, context.settings) for name, skill in columns.items()]
+        self._grid.context.observer.say(f"Testing {target} on {domain.name}.")
+        manifest = self._grid.design_test(context, domain, arms)
+        stage = self._run_stage(_folder_name(domain.name, target), manifest, target, domain)
+        for warning in stage.report.warnings:
+            self._experiment.warn(warning.kind, f"{target} on {domain.name}: {warning}")
+        for skill in columns.values():
+            self._tested_skills[skill.path] = skill
+        return RowTrials(
+            domain=domain.name,
+            target=target,
+            cases=domain.test_cases,
+            trials=stage.trials,
+            skills={name: skill.path for name, skill in columns.items()},
+            run=str(stage.folder.path),
+        )
+
+    def _run_stage(self, name: str, manifest: Manifest, target: str, domain: DomainInputs) -> Stage:
+        return self._experiment.stage(
+            name,
+            manifest,
+            context=self._grid.targets[target],
+            subject=domain.subject,
+            where=f"For the target {target}",
+        )
+
+    def _extract_for(self, target: str, domain: DomainInputs) -> dict[str, Skill]:
+        """Return each extractor's skill from this target's attempts, if it could write one."""
+        grid = self._grid
+        if not grid.extractors:
+            return {}
+        context = grid.targets[target]
+        stage_name = _folder_name(domain.name, target, "pool")
+        stage = self._run_stage(stage_name, grid.design_pool(context, domain), target, domain)
+        attempts = attempts_in(stage.folder, stage.trials, domain.pool_cases, context.settings.seed)
         try:
-            if self._study == "judge":
-                report = with_judging(report, self._context, skills, self._recipe.rubric)
-            elif self._study == "rubric":
-                report = with_discovery(report, self._context, skills, experiment.folder.path)
+            pool = self._pool_from(attempts)
+        except InputError as error:
+            warning = f"Nothing was extracted for {target} on {domain.name}. {error}"
+            self._experiment.warn("no_skill", warning)
+            return {}
+
+        skills = {}
+        for name, extractor in grid.extractors.items():
+            cell = f"{name}, for {target} on {domain.name}"
+            context.observer.say(f"Extracting with {cell}.")
+            try:
+                distilled = distil(
+                    extractor, domain.subject.suite, pool, grid.recipe, with_answers=True
+                )
+            except NoSkill as failure:
+                self._an_extractor_failed = True
+                self._experiment.warn("no_skill", f"No cell for {cell}. {failure}")
+                continue
+            for warning in distilled.warnings:
+                self._experiment.warn("extraction", f"{cell}: {warning}")
+            home = self._experiment.folder.path / "skills" / _folder_name(domain.name, target, name)
+            skill_name = f"{slug(domain.name).lower()}-skill"
+            skills[name] = _save_skill(distilled, home, skill_name, str(stage.folder.path))
+        return skills
+
+    def _pool_from(self, attempts: list[Attempt]) -> list[Attempt]:
+        options = self._grid.options
+        if options.success_ratio is None:
+            return attempts[: options.pool_size]
+        ratios = [options.success_ratio]
+        return mixed_pools(attempts, ratios, options.pool_size, self._grid.recipe)[0]
+
+    def _with_study(self, report: MatrixReport) -> MatrixReport:
+        grid = self._grid
+        skills = self._tested_skills
+        try:
+            if grid.study == "judge":
+                return with_judge_study(report, grid.context, skills, grid.recipe.rubric)
+            if grid.study == "rubric":
+                return with_rubric_study(report, grid.context, skills, self._experiment.folder.path)
         except RunStopped as stop:
-            # The cells stand without it.
-            report = with_stop(report, f"The study did not finish: {stop}", stop.kind)
-            report = replace(report, comparisons=())
-        # Again, since a study makes calls.
-        final, cases = experiment.report(), [c for d in self._domains for c in d.test]
+            # The cells stand without the study, but an incomplete report has no comparisons.
+            stopped = with_stop(report, f"The study did not finish: {stop}", stop.kind)
+            return replace(stopped, comparisons=())
+        return report
+
+    def _with_totals(self, report: MatrixReport) -> MatrixReport:
+        """Make the report speak of all domains and targets, and of all calls."""
+        domains = self._grid.domains
+        # The calls are counted again, because a study makes some.
+        final = self._experiment.report()
+        controls = report.controls
+        if controls:
+            controls = replace(controls, model=", ".join(self._grid.targets))
         return replace(
             report,
             calls=final.calls,
             spent=final.spent,
             seconds=final.seconds,
             prompt_cache=final.prompt_cache,
-            cases=len(cases),
-            units=sum(len({case.unit for case in domain.test}) for domain in self._domains),
-            controls=report.controls and replace(report.controls, model=", ".join(self._contexts)),
+            cases=sum(len(domain.test_cases) for domain in domains),
+            units=sum(domain.test_units for domain in domains),
+            controls=controls,
             skill=None,
-            suite=Pinned("matrix", digest([d.subject.suite.hash for d in self._domains])),
+            suite=Pinned("matrix", digest([domain.subject.suite.hash for domain in domains])),
         )
 
-    def _extracted(self, experiment: Experiment, domain: _Domain, target: str) -> dict[str, Skill]:
-        if not self._authors:
-            return {}
-        context, options, made = self._contexts[target], self._options, {}
-        name = _label(domain.name, target, "pool")
-        stage = experiment.stage(
-            name,
-            self._pool_run(context, domain),
-            context=context,
-            subject=domain.subject,
-            where=f"For the target {target}",
-        )
-        pool = attempts_in(stage.folder, stage.trials, domain.pool, context.settings.seed)
-        if options.success_ratio is not None:
-            try:
-                (pool,) = mixes(pool, [options.success_ratio], options.pool_size, self._recipe)
-            except InputError as error:
-                experiment.warn(
-                    "no_skill", f"Nothing was extracted for {target} on {domain.name}. {error}"
-                )
-                return {}
-        for name, author in self._authors.items():
-            where = f"{name}, for {target} on {domain.name}"
-            context.observer.say(f"Extracting with {where}.")
-            try:
-                skill = distil(
-                    author, domain.subject.suite, pool[: options.pool_size], self._recipe, True
-                )
-            except NoSkill as failure:
-                experiment.warn("no_skill", f"No cell for {where}. {failure}")
-                continue
-            for text in skill.warnings:
-                experiment.warn("extraction", f"{where}: {text}")
-            home = experiment.folder.path / "skills" / _label(domain.name, target, name)
-            folder = f"{slug(domain.name).lower()}-skill"
-            made[name] = _kept_apart(skill, home, folder, str(stage.folder.path))
-        return made
+
+def _save_skill(skill: Distilled, home: Path, name: str, run: str) -> Skill:
+    """Save a skill in `home`, or in `home-2` and so on if a different one is there.
+
+    An earlier run may have left that one, and the user may have edited it.
+    """
+    folder = home
+    number = 1
+    while True:
+        try:
+            return Destination(folder / name, digest(skill), force=False).write(skill, run=run)
+        except WouldOverwrite:
+            number += 1
+            folder = home.with_name(f"{home.name}-{number}")
 
 
-def _kept_apart(skill: Distilled, home: Path, name: str, run: str) -> Skill:
-    """Beside any other skill that an earlier run left there, which its user may have edited."""
-    for n in itertools.count(1):
-        with suppress(Taken):
-            place = home.with_name(home.name + f"-{n}" * (n > 1)) / name
-            return Target(place, digest(skill), False).write(skill, run=run)
-    raise AssertionError
-
-
-def _label(*names: str) -> str:
-    """A folder's name. The hash keeps apart names that differ only in what a path cannot hold."""
+def _folder_name(*names: str) -> str:
+    """Join names into one. The hash keeps apart those that differ in what a path cannot hold."""
     return "-".join([*map(slug, names), digest(names)[:4]])

@@ -396,7 +396,7 @@ def test_the_lead_says_when_no_skill_does_better(project):
     project.suite(90, lambda n: {"stratum": "typical"})
     project.server.script = by_model(agent, editor=one_turn(lambda call: [{"text": "More."}]))
     evolve(project, "--epochs", 1)
-    lead = "Did it get better? Than the original, but it is worse than no skill at all (100%)"
+    lead = "Did it get better? It beats the original, but it is worse than no skill at all (100%)"
     assert lead in project.run("report", "run").text
 
 

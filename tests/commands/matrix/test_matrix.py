@@ -296,8 +296,8 @@ def test_a_fall_on_a_small_suite_is_told_and_nothing_calls_it_safe(project):
     project.suite(5)
     project.server.script = by_model(lambda call: "yes", hurt=rates(0, 1))
     text = matrix(project, "skill.yaml", "suite.yaml", "--targets", "a,hurt", as_json=False).text
-    assert "A verdict takes at least 7 test cases" in text
-    assert "On these cases, it lowered hurt by 100 points" in text
+    assert "A verdict needs at least 7 test cases" in text
+    assert "On these cases, it lowered the score of hurt by 100 points" in text
     assert "ruled out" not in text
 
 

@@ -1,0 +1,177 @@
+"""Read and check what a matrix is to run: its domains, targets and columns. Nothing is spent."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, get_args
+
+from skilleval.commands.extract.distil import Recipe
+from skilleval.commands.extract.options import ExtractOptions
+from skilleval.commands.extract.pool import hold_out
+from skilleval.commands.matrix.pairwise import check_study
+from skilleval.core.errors import InputError, Notice
+from skilleval.core.inputs import Case, Skill
+from skilleval.core.manifest import Manifest
+from skilleval.core.model_spec import tested_spec
+from skilleval.core.options import check_choice
+from skilleval.core.settings import Settings
+from skilleval.core.trials import Arm
+from skilleval.experiment.arms import arm_with
+from skilleval.experiment.author import Author
+from skilleval.experiment.design import design_stage
+from skilleval.experiment.entry import open_context
+from skilleval.experiment.subject import Subject, load_subject
+from skilleval.inputs.discover import kind_of
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.matrix import Layout, load_layout
+from skilleval.inputs.matrix_models import extractor_spec, target_in_flag, target_spec
+from skilleval.runs.context import RunContext
+
+MatrixStudy = Literal["transfer", "judge", "rubric"]
+_USAGE = "Give a matrix file; or SKILL [SUITE] --targets MODEL,MODEL; or --from TABLE."
+
+
+@dataclass(frozen=True)
+class DomainInputs:
+    """A domain's suite, the skills that were given for it, and the division of its cases."""
+
+    name: str
+    subject: Subject
+    # The keys are the names of their columns.
+    given_skills: Mapping[str, Skill]
+    # Extractors learn from these cases. Without extractors, all cases are test cases.
+    pool_cases: Sequence[Case]
+    test_cases: Sequence[Case]
+
+    @property
+    def test_units(self) -> int:
+        """The number of test cases, where a group counts as one."""
+        return len({case.unit for case in self.test_cases})
+
+
+@dataclass(frozen=True)
+class MatrixGrid:
+    """Everything that a matrix is to run."""
+
+    # This context tests no model. Each target has one of its own, which shares its budget.
+    context: RunContext
+    targets: Mapping[str, RunContext]
+    extractors: Mapping[str, Author]
+    domains: Sequence[DomainInputs]
+    options: ExtractOptions
+    recipe: Recipe
+    study: MatrixStudy | None
+    warnings: Sequence[Notice]
+
+    def design_pool(self, target: RunContext, domain: DomainInputs) -> Manifest:
+        """Design the run with no skill that the extractors learn from."""
+        # A set share of successes needs more attempts to choose from.
+        repeats = 1 if self.options.success_ratio is None else target.settings.repeats
+        arms = [arm_with("bare", "", domain.subject.suite)]
+        return design_stage(
+            target, domain.subject, "pool", arms, cases=domain.pool_cases, repeats=repeats
+        )
+
+    def design_test(
+        self, target: RunContext, domain: DomainInputs, columns: Sequence[Arm]
+    ) -> Manifest:
+        """Design the run of one row, in which one baseline serves every column."""
+        arms = [arm_with("bare", "", domain.subject.suite), *columns]
+        pairs = [(arm.name, "bare") for arm in columns]
+        return design_stage(target, domain.subject, "compare", arms, pairs, cases=domain.test_cases)
+
+
+def layout_of(paths: Sequence[Path], targets: Sequence[str]) -> Layout:
+    """Read a matrix file. With `targets`, the paths are a skill and perhaps its suite instead."""
+    names = list(dict.fromkeys(name.strip() for name in targets if name.strip()))
+    if names:
+        if len(paths) not in (1, 2):
+            raise InputError(_USAGE)
+        suite = paths[1] if len(paths) == 2 else None
+        return Layout({"": (suite, [paths[0]])}, [target_in_flag(name) for name in names])
+    if len(paths) != 1 or paths[0].is_dir():
+        raise InputError(_USAGE)
+    if paths[0].is_file() and kind_of(paths[0]) == "skill":
+        raise InputError("Name the models to try this skill on: --targets MODEL,MODEL.")
+    return load_layout(Findings(paths[0]))
+
+
+def build_grid(
+    layout: Layout,
+    settings: Settings,
+    options: ExtractOptions,
+    study: MatrixStudy | None = None,
+    sample: int | None = None,
+) -> MatrixGrid:
+    check_choice("--study", study, get_args(MatrixStudy))
+    recipe = options.recipe()
+    no_model = replace(tested_spec(settings), model=settings.model or "(none)", agent=None)
+    context = open_context(settings, no_model)
+    targets = {target.name: context.on(target_spec(target, settings)) for target in layout.targets}
+    extractors = {
+        extractor.name: Author(context, extractor_spec(extractor, options.extractor_api_key_env))
+        for extractor in layout.extractors
+    }
+    # Cases must suit a target that has no workspace of its own, if there is one.
+    strictest = min(targets.values(), key=lambda target: target.capabilities.has_own_workspace)
+
+    domains = []
+    for name, (suite, skill_paths) in layout.domains.items():
+        subject, skills = _load_domain(suite, skill_paths, strictest.settings, sample)
+        for skill in skills:
+            context.hide(subject.secret, skill)
+        pool_cases: Sequence[Case] = []
+        test_cases: Sequence[Case] = subject.suite.cases
+        if extractors:
+            pool_cases, test_cases = hold_out(test_cases, options.held_out, settings.seed)
+        given = _by_column_name(skills, taken=[*extractors, "bare"])
+        domains.append(
+            DomainInputs(name or subject.suite.name, subject, given, pool_cases, test_cases)
+        )
+
+    warnings = [target.notice for target in layout.targets if target.notice]
+    for domain in domains:
+        warnings += domain.subject.warnings
+    grid = MatrixGrid(context, targets, extractors, domains, options, recipe, study, warnings)
+    _check(grid, settings)
+    return grid
+
+
+def _load_domain(
+    suite: Path | None, skill_paths: Sequence[Path], settings: Settings, sample: int | None
+) -> tuple[Subject, list[Skill]]:
+    """Return a domain's suite, with the warnings about all of its files, and its given skills."""
+    if not skill_paths:
+        subjects = [load_subject(None, suite, settings)]
+    else:
+        subjects = [load_subject(path, suite, settings) for path in skill_paths]
+    subjects = [subject.sampled(sample, settings.seed) for subject in subjects]
+    if len({subject.suite.hash for subject in subjects}) > 1:
+        raise InputError("These skills have different evals. Name one `suite` for them all.")
+    warnings = dict.fromkeys(warning for subject in subjects for warning in subject.warnings)
+    skills = [subject.skill for subject in subjects] if skill_paths else []
+    return replace(subjects[0], warnings=tuple(warnings)), skills
+
+
+def _by_column_name(skills: Sequence[Skill], taken: Sequence[str]) -> dict[str, Skill]:
+    """Name each skill's column. A name that is not unique gets the skill's number added."""
+    names = [*(skill.name for skill in skills), *taken]
+    columns = {}
+    for number, skill in enumerate(skills, 1):
+        if names.count(skill.name) > 1:
+            columns[f"{skill.name}-{number}"] = skill
+        else:
+            columns[skill.name] = skill
+    return columns
+
+
+def _check(grid: MatrixGrid, settings: Settings) -> None:
+    if len({domain.name for domain in grid.domains}) < len(grid.domains):
+        raise InputError("Two domains have the same name. Rename one under `domains`.")
+    if grid.study == "transfer" and (not grid.extractors or len(grid.targets) < 2):
+        raise InputError("--study transfer needs `extractors`, and two or more targets.")
+    if grid.study in ("judge", "rubric"):
+        columns = [len(domain.given_skills) + len(grid.extractors) for domain in grid.domains]
+        # Given skills are the same for every target, and extracted ones are not.
+        rows = len(grid.targets) if grid.extractors else 1
+        check_study(grid.study, settings, columns, rows)
