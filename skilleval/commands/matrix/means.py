@@ -64,7 +64,7 @@ def by_target(cells: Sequence[Cell]) -> dict[str, list[Cell]]:
 
 def with_tests(domain: Domain, gains: Mapping[Cell, CellGains], question: Question) -> Domain:
     """Add the intervals of the means, and whether the leading column helps and beats the others."""
-    tests = _Tests(gains, question)
+    tests = _MeanTests(gains, question)
     columns = by_column(domain.cells)
     rows = by_target(domain.cells)
     domain = replace(
@@ -86,7 +86,7 @@ def with_tests(domain: Domain, gains: Mapping[Cell, CellGains], question: Questi
     return replace(domain, best_helps=helps, level_with=tuple(level_with))
 
 
-class _Tests:
+class _MeanTests:
     """Tests on rows and columns. Advice must hold on what was seen, and on its worst filling."""
 
     def __init__(self, gains: Mapping[Cell, CellGains], question: Question) -> None:
