@@ -14,7 +14,7 @@ import atheris
 with atheris.instrument_imports(include=["skilleval"]):
     from skilleval.agents.harness import MalformedCall, call_in_prose, read_call
     from skilleval.cache.codec import encode
-    from skilleval.cache.upkeep import entries_in
+    from skilleval.cache.exports import entries_in
     from skilleval.commands.check.command import check
     from skilleval.commands.evolve.edits import EditRefused, apply_edit
     from skilleval.commands.evolve.result import Edit

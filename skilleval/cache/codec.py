@@ -1,4 +1,4 @@
-"""Records to JSON and back, with their types checked on the way in."""
+"""Turn records into JSON and back, checking their types on the way in."""
 
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ Unreadable = (msgspec.MsgspecError, UnicodeError, RecursionError)
 
 
 def _plain(value: Any) -> Any:
-    # The readers' subclasses, which remember lines and spelling.
+    """Convert the readers' subclasses of float and str, which remember lines and spelling."""
     for kind in (float, str):
         if isinstance(value, kind):
             return kind(value)
@@ -20,6 +20,7 @@ def _plain(value: Any) -> Any:
 
 
 def _from_plain(kind: type, value: Any) -> Any:
+    # A warning is stored as its text alone, so it comes back without a kind.
     if kind is Notice and isinstance(value, str):
         return Notice("", value)
     raise TypeError(f"expected a {kind.__name__}")
@@ -30,7 +31,9 @@ _ENCODER = msgspec.json.Encoder(enc_hook=_plain)
 
 def encode(record: Any, *, pretty: bool = False) -> bytes:
     data = _ENCODER.encode(record)
-    return msgspec.json.format(data, indent=2) + b"\n" if pretty else data
+    if pretty:
+        return msgspec.json.format(data, indent=2) + b"\n"
+    return data
 
 
 def decode(data: bytes | str, kind: type[T]) -> T:

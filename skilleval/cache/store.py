@@ -17,8 +17,10 @@ from skilleval.core.errors import NoMoreCalls
 
 T = TypeVar("T")
 
-# Leads every key, so that entries of two formats can stand side by side.
+# This leads every key, so that entries of two formats can stand side by side.
 CACHE_FORMAT = 1
+# SQLite's errors hold these words when its file is damaged.
+_DAMAGE = "malformed|not a database|no such|decode"
 
 
 def default_folder() -> Path:
@@ -26,11 +28,14 @@ def default_folder() -> Path:
 
 
 class CacheFailed(NoMoreCalls):
-    """Calls in flight still finish, and their trials go to the run folder."""
+    """The cache cannot be used. Calls in flight still finish, and their trials are saved."""
 
 
 class _TextOnly(diskcache.Disk):  # type: ignore[misc]
-    """diskcache unpickles rows and trusts their file names, and CI restores caches from others."""
+    """Storage that reads and writes only inline text.
+
+    diskcache's own unpickles rows and trusts their file names, and CI restores others' caches.
+    """
 
     def put(self, key: str) -> tuple[str, bool]:
         return key, True
@@ -46,7 +51,7 @@ class _TextOnly(diskcache.Disk):  # type: ignore[misc]
         return value if inline and isinstance(value, str) else None
 
     def remove(self, file_path: Any) -> None:
-        """No row of ours has a file."""
+        """Do nothing, since no row of ours has a file."""
 
 
 class Entries(ABC):
@@ -59,9 +64,10 @@ class Entries(ABC):
     def set_text(self, key: str, text: str) -> None: ...
 
     def get(self, key: str, kind: type[T]) -> T | None:
-        """The entry, or None where it is absent or is not a well-formed `kind`."""
+        """Return the entry, or None if it is absent or is not a well-formed `kind`."""
         try:
-            return None if (text := self.text(key)) is None else decode(text, kind)
+            text = self.text(key)
+            return None if text is None else decode(text, kind)
         except Unreadable:
             return None
 
@@ -70,9 +76,11 @@ class Entries(ABC):
 
 
 class Store(Entries):
+    """The cache on disk."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        # Since `take_used` was last called, so that a run can list its entries.
+        # These keys were read or written since `take_used`, so that a run can list its entries.
         self._used: dict[str, None] = {}
         with self.guard():
             # The default policy would evict paid-for replies past 1 GiB without a word.
@@ -93,7 +101,9 @@ class Store(Entries):
         self._used[key] = None
 
     def take_used(self) -> list[str]:
-        used, self._used = self._used, {}
+        """Return the keys that were used since the last call."""
+        used = self._used
+        self._used = {}
         return list(used)
 
     def close(self) -> None:
@@ -101,14 +111,15 @@ class Store(Entries):
 
     @contextmanager
     def guard(self) -> Iterator[None]:
+        """Turn a failure of the database or the disk into an error that says what to do."""
         try:
             yield
         except (sqlite3.Error, OSError) as error:
             fix = "Check its permissions and the free space, or name another with --cache-dir."
-            if re.search("malformed|not a database|no such|decode", str(error)):
+            if re.search(_DAMAGE, str(error)):
                 fix = (
                     "It is damaged: move it away, or name another with --cache-dir. `skilleval "
-                    "cache import RUN` then takes back the replies that a run folder holds."
+                    "cache import RUN` then restores the replies that a run folder holds."
                 )
             raise CacheFailed(
                 f"The cache in {self.folder} cannot be used: {error}. {fix}"

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from skilleval.cache import upkeep
+from skilleval.cache import exports, upkeep
 from skilleval.cache.store import open_store
 from skilleval.core.errors import InputError
 from skilleval.core.observer import current_observer
@@ -49,8 +49,10 @@ def cache(
         kept = {key for run in keep for key in RunFolder.open(run).cache_keys()}
         return asdict(upkeep.prune(store, older_than or 0, kept))
     if action == "export":
-        return asdict(upkeep.export(store, RunFolder.open(paths[0]).cache_keys(), paths[1]))
-    moved = upkeep.take_in(store, _entries_in(paths[0]), replace)
+        folder = RunFolder.open(paths[0])
+        confirmation = folder.manifest().confirmation
+        return asdict(exports.export(store, folder.cache_keys(), paths[1], confirmation))
+    moved = exports.import_entries(store, _entries_in(paths[0]), replace)
     if moved.differing and not replace:
         current_observer().warn(
             f"{moved.differing:,} entries differ, and yours were kept. --replace takes theirs."
@@ -61,4 +63,4 @@ def cache(
 def _entries_in(path: Path) -> Iterable[tuple[str, str]]:
     if path.is_dir() or path.name in RunFolder.FILES:
         return RunFolder.open(path).replies()
-    return upkeep.entries_in(path)
+    return exports.entries_in(path)
