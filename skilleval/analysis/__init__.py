@@ -1,1 +1,1 @@
-"""Trials to a report. Pure: no I/O, no model."""
+"""Turn trials into a report, without reading a file or calling a model."""

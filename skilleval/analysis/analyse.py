@@ -23,6 +23,7 @@ from skilleval.core.errors import RunStopped
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
 from skilleval.core.trials import Trial
 
+# A run that was killed never wrote its outcome.
 _KILLED = Outcome(spent=None, stopped="The run did not finish.", stop_kind="unfinished")
 
 
@@ -37,17 +38,15 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
     main = headline(scores, question)
     arm, baseline = question.pairs[0]
     noise = [cases.noise(scores, row, report.arms) for row in main]
+    checks = cases.checks(scores, list(report.arms), arm, baseline) if report.small else []
     report = replace(
         report,
         comparisons=(*main, *breakdowns(scores, question)),
         slices=tuple(slices(scores, question)),
         noise=tuple(each for each in noise if each),
         moved=tuple(cases.moved(scores, arm, baseline)),
+        checks=tuple(checks),
     )
-    if report.small:
-        report = replace(
-            report, checks=tuple(cases.checks(scores, list(report.arms), arm, baseline))
-        )
     return replace(report, diagnoses=tuple(diagnose(report, manifest.suite, scores, trials)))
 
 
@@ -65,15 +64,20 @@ def summary(manifest: Manifest, trials: Sequence[Trial], scores: Scores, run: st
     suite = manifest.suite
     parameters = manifest.parameters
     outcome = manifest.outcome or _KILLED
-    by_arm = {arm.name: [t for t in trials if t.arm == arm.name] for arm in manifest.arms}
-    arms = {a.name: summarise(a, by_arm[a.name], scores, manifest.started) for a in manifest.arms}
+    by_arm = {}
+    arms = {}
+    for arm in manifest.arms:
+        by_arm[arm.name] = [trial for trial in trials if trial.arm == arm.name]
+        arms[arm.name] = summarise(arm, by_arm[arm.name], scores, manifest.started)
     if parameters:
         not_held = tuple(sorted({control for trial in trials for control in trial.dropped}))
         controls = Controls(parameters.model, parameters.temperature, question.seed, not_held)
         repeats = parameters.repeats
     else:
+        # The trials were imported from a table.
         controls = None
-        repeats = max((len(row) for name in arms for row in scores.of(name).values()), default=0)
+        counts = [len(values) for name in arms for values in scores.of(name).values()]
+        repeats = max(counts, default=0)
     prompt_cache = None
     if outcome.cached_tokens or outcome.saved:
         prompt_cache = PromptCache(outcome.cached_tokens, outcome.saved)
@@ -121,8 +125,10 @@ def _why_no_verdict(
                 f"over {MOST_UNSCORED:.0%}: {commonest_error(unscored)}."
             )
             return RunStopped(reason, "unscored")
-    if manifest.question.pairs and (versions := mixed_versions(trials)):
-        return RunStopped(versions, "mixed_versions")
+    if manifest.question.pairs:
+        mismatch = mixed_versions(trials)
+        if mismatch:
+            return RunStopped(mismatch, "mixed_versions")
     if trials and all("context_overflow" in trial.flags for trial in trials):
         reason = "Every prompt of every arm overflowed the context window. Use a larger model."
         return RunStopped(reason, "truncated")

@@ -1,11 +1,13 @@
-"""Comparisons and their verdicts, one family at a time."""
+"""Compare arms and give verdicts, one family of tests at a time.
+
+A family is a set of comparisons whose p-values are corrected together.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-from skilleval.analysis.report import Comparison, Verdict
+from skilleval.analysis.report import Comparison, HeldBackBy, Verdict
 from skilleval.analysis.scores import Paired, Scores
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Question
@@ -15,136 +17,208 @@ from skilleval.stats.signflip import Floats, draws_for, sign_flip
 from skilleval.stats.sizes import cases_to_settle
 
 _MOST_TAGS = 12
+_TAG = "tag:"
 
 
 @dataclass(frozen=True)
-class _Row:
-    # Arm, baseline, metric, stratum.
-    names: tuple[str, str, str, str]
+class _Contrast:
+    """The arms, the metric and the stratum that one comparison is about."""
+
+    arm: str
+    baseline: str
+    metric: str = "score"
+    stratum: str = "all"
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """The paired scores on which one comparison rests."""
+
+    contrast: _Contrast
     seen: Paired
-    # With unscored trials filled against the arm, and for it. None where there are none.
-    worst: Paired | None
-    best: Paired | None
+    # Unscored trials are filled in against the arm, and for it. Both are None if there are none.
+    worst: Paired | None = None
+    best: Paired | None = None
     blank_pairs: int = 0
 
 
+@dataclass(frozen=True)
+class _TestResult:
+    p: float
+    p_adjusted: float
+    # A test alone never says "equivalent".
+    verdict: Verdict
+
+
 def headline(scores: Scores, question: Question) -> list[Comparison]:
-    return _family(scores, question, [(*pair, "score", "all") for pair in question.pairs])
+    """Compare each pair on its overall score."""
+    contrasts = [_Contrast(arm, baseline) for arm, baseline in question.pairs]
+    return _family(scores, question, contrasts)
 
 
 def breakdowns(scores: Scores, question: Question) -> list[Comparison]:
-    parts = [("score", stratum) for stratum in scores.strata]
-    parts += [(metric, "all") for metric in scores.metrics]
-    return _family(scores, question, [(*pair, *part) for pair in question.pairs for part in parts])
+    """Compare each pair on each stratum and on each metric."""
+    contrasts = []
+    for arm, baseline in question.pairs:
+        contrasts += [_Contrast(arm, baseline, stratum=stratum) for stratum in scores.strata]
+        contrasts += [_Contrast(arm, baseline, metric=metric) for metric in scores.metrics]
+    return _family(scores, question, contrasts)
 
 
 def slices(scores: Scores, question: Question) -> list[Comparison]:
-    """The first pair by tag, and on drafted cases and the others. A family of its own."""
+    """Compare the first pair by tag, and on drafted cases apart from the others."""
     sizes = Counter(label for case in scores.cases for label in _labels(case))
     labels = [label for label, size in sizes.most_common() if size < len(scores.cases)]
-    tags = [label for label in labels if label.startswith("tag:")][:_MOST_TAGS]
-    chosen = sorted(tags + [label for label in labels if not label.startswith("tag:")])
-    return _family(scores, question, [(*question.pairs[0], "score", label) for label in chosen])
+    tags = [label for label in labels if label.startswith(_TAG)]
+    others = [label for label in labels if not label.startswith(_TAG)]
+    arm, baseline = question.pairs[0]
+    chosen = sorted(tags[:_MOST_TAGS] + others)
+    return _family(scores, question, [_Contrast(arm, baseline, stratum=label) for label in chosen])
 
 
 def _labels(case: Case) -> list[str]:
-    return ["drafted" if case.drafted else "not drafted", *(f"tag:{tag}" for tag in set(case.tags))]
+    origin = "drafted" if case.drafted else "not drafted"
+    return [origin, *(_TAG + tag for tag in set(case.tags))]
 
 
-def _row(scores: Scores, names: tuple[str, str, str, str]) -> _Row:
-    arm, baseline, metric, stratum = names
-    cases = [case for case in scores.cases if stratum in ("all", case.stratum, *_labels(case))]
+def _family(scores: Scores, question: Question, contrasts: Sequence[_Contrast]) -> list[Comparison]:
+    samples = [_sample(scores, contrast) for contrast in contrasts]
+    samples = [sample for sample in samples if sample.seen.units]
+    if not samples:
+        return []
+    in_general = _test_together(samples, lambda paired: paired.differences, question)
+    on_these_cases = _test_together(samples, lambda paired: paired.by_repeat, question)
+    return [
+        _comparison(sample, general, these_cases, question, len(samples))
+        for sample, general, these_cases in zip(samples, in_general, on_these_cases, strict=True)
+    ]
+
+
+def _sample(scores: Scores, contrast: _Contrast) -> _Sample:
+    arm = contrast.arm
+    baseline = contrast.baseline
+    metric = contrast.metric
+    cases = [
+        case for case in scores.cases if contrast.stratum in ("all", case.stratum, *_labels(case))
+    ]
     seen = scores.paired(arm, baseline, metric, cases)
     if not scores.has_unscored(arm, baseline, metric):
-        return _Row(names, seen, None, None)
-    worst, best = (scores.paired(arm, baseline, metric, cases, fill) for fill in (0.0, 1.0))
+        return _Sample(contrast, seen)
+    worst = scores.paired(arm, baseline, metric, cases, fill=0.0)
+    best = scores.paired(arm, baseline, metric, cases, fill=1.0)
     scored_cases = {case.id for case in cases} & scores.of(arm, metric).keys()
     blank_pairs = sum(case in scored_cases for case, _ in scores.blank_pairs(arm, baseline))
-    return _Row(names, seen, worst, best, blank_pairs)
+    return _Sample(contrast, seen, worst, best, blank_pairs)
 
 
-def _family(
-    scores: Scores, question: Question, names: Sequence[tuple[str, str, str, str]]
-) -> list[Comparison]:
-    rows = [row for row in (_row(scores, each) for each in names) if len(row.seen.arm)]
-    if not rows:
-        return []
-    general = _Tests(rows, lambda paired: paired.differences, question)
-    these = _Tests(rows, lambda paired: paired.by_repeat, question)
-    level, margin, found = question.level, question.margin, []
-    for n, row in enumerate(rows):
-        differences = row.seen.differences
-        delta = round(float(differences.mean()), 12) + 0.0
-        low, high = interval(differences, general.p[n], level, question.seed)
-        filled = (low, high)
-        if row.worst and row.best:
-            ends = [*adjusted_t(row.worst.differences, level), low, high]
-            ends += adjusted_t(row.best.differences, level)
-            filled = (min(ends), max(ends))
+def _test_together(
+    samples: Sequence[_Sample], differences_of: Callable[[Paired], Floats], question: Question
+) -> list[_TestResult]:
+    """Run a family of sign-flip tests. A gain must also survive the worst filling."""
+    draws = draws_for(question.level / len(samples))
+    gains = []
+    p_seen = []
+    p_filled = []
+    for sample in samples:
+        differences = differences_of(sample.seen)
+        is_gain = bool(differences.sum() > 0)
+        p = sign_flip(differences, draws, question.seed)
+        gains.append(is_gain)
+        p_seen.append(p)
+        if is_gain and sample.worst:
+            worst = differences_of(sample.worst)
+            p_worst = sign_flip(worst, draws, question.seed) if worst.sum() > 0 else 1.0
+            p_filled.append(max(p, p_worst))
+        else:
+            p_filled.append(p)
 
-        verdict = general.verdict(n)
-        held: Literal["correction", "unscored"] | None = None
-        if verdict == "inconclusive":
-            if general.adjusted[n] <= question.alpha:
-                held = "unscored"
-            elif max(map(abs, filled)) <= margin:
-                verdict = "equivalent"
-            elif max(-low, high) <= margin:
-                held = "unscored"
-            elif low > 0 or high < 0:
-                held = "correction"
-        needed = None
-        if verdict == "inconclusive" and held != "unscored" and not _mostly_blank(row):
-            needed = cases_to_settle(differences, level / len(rows), margin, level)
-        found.append(
-            Comparison(
-                *row.names,
-                cases=len(differences),
-                delta=delta,
-                ci=(low, high),
-                p=general.p[n],
-                p_adjusted=general.adjusted[n],
-                verdict=verdict,
-                arm_score=float(row.seen.arm.mean()),
-                baseline_score=float(row.seen.baseline.mean()),
-                p_these_cases=these.p[n],
-                these_cases=these.verdict(n),
-                ci_filled=filled,
-                cases_needed=needed,
-                held_back_by=held,
-                blank_pairs=row.blank_pairs,
-            )
-        )
-    return found
+    # This is above 1 if the run took several looks: a p-value pays for them before Holm.
+    look_penalty = question.alpha / question.level
+    adjusted = holm([p * look_penalty for p in p_seen])
+    adjusted_filled = holm([p * look_penalty for p in p_filled])
+    results = []
+    for index, is_gain in enumerate(gains):
+        verdict: Verdict = "inconclusive"
+        if is_gain and adjusted_filled[index] <= question.alpha:
+            verdict = "better"
+        elif not is_gain and adjusted[index] <= question.alpha:
+            verdict = "worse"
+        results.append(_TestResult(p_seen[index], adjusted[index], verdict))
+    return results
 
 
-def _mostly_blank(row: _Row) -> bool:
-    """More cases of this kind would settle nothing."""
-    return 2 * row.blank_pairs > len(row.seen.by_repeat)
+def _comparison(
+    sample: _Sample,
+    general: _TestResult,
+    these_cases: _TestResult,
+    question: Question,
+    family_size: int,
+) -> Comparison:
+    differences = sample.seen.differences
+    level = question.level
+    ci = interval(differences, general.p, level, question.seed)
+    ci_filled = _widest_interval(sample, ci, level)
+    verdict, held_back_by = _verdict(general, ci, ci_filled, question)
+    cases_needed = None
+    if verdict == "inconclusive" and held_back_by != "unscored" and not _mostly_blank(sample):
+        cases_needed = cases_to_settle(differences, level / family_size, question.margin, level)
+    return Comparison(
+        arm=sample.contrast.arm,
+        baseline=sample.contrast.baseline,
+        metric=sample.contrast.metric,
+        stratum=sample.contrast.stratum,
+        cases=len(differences),
+        # Adding 0.0 turns -0.0 into 0.0.
+        delta=round(float(differences.mean()), 12) + 0.0,
+        ci=ci,
+        p=general.p,
+        p_adjusted=general.p_adjusted,
+        verdict=verdict,
+        arm_score=float(sample.seen.arm.mean()),
+        baseline_score=float(sample.seen.baseline.mean()),
+        p_these_cases=these_cases.p,
+        these_cases=these_cases.verdict,
+        ci_filled=ci_filled,
+        cases_needed=cases_needed,
+        held_back_by=held_back_by,
+        blank_pairs=sample.blank_pairs,
+    )
 
 
-class _Tests:
-    """A family of sign-flip tests, each on what was seen and on its worst filling."""
+def _widest_interval(sample: _Sample, ci: tuple[float, float], level: float) -> tuple[float, float]:
+    """Widen an interval to cover the worst and the best filling of the unscored trials."""
+    if sample.worst is None or sample.best is None:
+        return ci
+    worst = adjusted_t(sample.worst.differences, level)
+    best = adjusted_t(sample.best.differences, level)
+    ends = [*worst, *ci, *best]
+    return min(ends), max(ends)
 
-    def __init__(
-        self, rows: Sequence[_Row], differences: Callable[[Paired], Floats], question: Question
-    ) -> None:
-        self._alpha = question.alpha
-        draws = draws_for(question.level / len(rows))
-        # Above 1 where the run took several looks: a p-value pays for them before Holm.
-        looks = question.alpha / question.level
-        self._gains = [bool(differences(row.seen).sum() > 0) for row in rows]
-        self.p = [sign_flip(differences(row.seen), draws, question.seed) for row in rows]
-        self.adjusted = holm([p * looks for p in self.p])
-        filled = list(self.p)
-        for n, row in enumerate(rows):
-            if row.worst and self._gains[n]:
-                worst = differences(row.worst)
-                p = sign_flip(worst, draws, question.seed) if worst.sum() > 0 else 1.0
-                filled[n] = max(filled[n], p)
-        self._filled = holm([p * looks for p in filled])
 
-    def verdict(self, n: int) -> Verdict:
-        if self._gains[n]:
-            return "better" if self._filled[n] <= self._alpha else "inconclusive"
-        return "worse" if self.adjusted[n] <= self._alpha else "inconclusive"
+def _verdict(
+    test: _TestResult, ci: tuple[float, float], ci_filled: tuple[float, float], question: Question
+) -> tuple[Verdict, HeldBackBy | None]:
+    """Return the verdict, and what held it back if the interval suggests a firmer one."""
+    if test.verdict != "inconclusive":
+        return test.verdict, None
+    if test.p_adjusted <= question.alpha:
+        # The gain is significant as seen, but not after the worst filling.
+        return "inconclusive", "unscored"
+    if _is_within(ci_filled, question.margin):
+        return "equivalent", None
+    if _is_within(ci, question.margin):
+        return "inconclusive", "unscored"
+    low, high = ci
+    if low > 0 or high < 0:
+        return "inconclusive", "correction"
+    return "inconclusive", None
+
+
+def _is_within(ci: tuple[float, float], margin: float) -> bool:
+    low, high = ci
+    return -margin <= low and high <= margin
+
+
+def _mostly_blank(sample: _Sample) -> bool:
+    """Tell whether most pairs show nothing, so that more such cases would settle nothing."""
+    return 2 * sample.blank_pairs > len(sample.seen.by_repeat)

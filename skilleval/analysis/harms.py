@@ -12,14 +12,17 @@ from skilleval.stats.signflip import TINY
 def worse_parts(
     report: Report, scores: Scores, question: Question, arm: str, baseline: str = "skill"
 ) -> tuple[str, ...]:
-    """Where `arm` falls short of the baseline: what would fail or block a gate."""
-    rows = [row for row in report.comparisons if (row.arm, row.baseline) == (arm, baseline)]
-    names = [
-        row.stratum if row.metric == "score" else row.metric
-        for row in rows
-        if row.verdict == "worse" or (row.stratum != "all" and row.delta < -STRATUM_DROP - TINY)
-    ]
+    """Name the strata, metrics and critical cases in which `arm` falls short of the baseline."""
+    names = []
+    for row in report.comparisons:
+        if (row.arm, row.baseline) != (arm, baseline):
+            continue
+        stratum_fell = row.stratum != "all" and row.delta < -STRATUM_DROP - TINY
+        if row.verdict == "worse" or stratum_fell:
+            names.append(row.stratum if row.metric == "score" else row.metric)
     critical = [case for case in scores.cases if case.critical]
-    suspects = find_suspects(scores, replace(question, pairs=((arm, baseline),)), critical)
-    names += [f"the critical case {suspect.case}" for suspect in suspects]
+    this_pair = replace(question, pairs=((arm, baseline),))
+    for suspect in find_suspects(scores, this_pair, critical):
+        names.append(f"the critical case {suspect.case}")
+    # The overall score is the whole, and not a part.
     return tuple(name for name in dict.fromkeys(names) if name != "all")

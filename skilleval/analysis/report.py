@@ -1,4 +1,4 @@
-"""The report. Its JSON is public: keys may be added, never renamed or removed."""
+"""The records of a report. Its JSON is public: keys may be added, never renamed or removed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
@@ -10,15 +10,18 @@ from skilleval.core.manifest import Looks
 REPORT_FORMAT = 1
 # Under this many cases, a report leads with what was observed.
 SMALL_SUITE = 20
-# A stratum seen to drop by more is a warning sign, significant or not.
+# A stratum that drops by more than this is a warning sign, significant or not.
 STRATUM_DROP = 0.25
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
+HeldBackBy = Literal["correction", "unscored"]
 CheckStatus = Literal["broken", "fixed", "mixed", "always fails", "always passes"]
 
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """A known way to go wrong, with the evidence for it and the next step."""
+
     kind: str
     evidence: str
     next: str
@@ -29,11 +32,13 @@ class Diagnosis:
 
 @dataclass(frozen=True)
 class Comparison:
+    """One arm against one baseline, on one metric and one stratum."""
+
     arm: str
     baseline: str
     metric: str
     stratum: str
-    # A group counts as one.
+    # A group of cases counts as one.
     cases: int
     delta: float
     ci: tuple[float, float]
@@ -45,12 +50,12 @@ class Comparison:
     p_these_cases: float
     # "better" and "worse" here hold for these cases only.
     these_cases: Verdict
-    # The lowest and highest that `ci` reaches over the fillings of unscored trials.
+    # This is as far as `ci` can reach, whatever the unscored trials would have scored.
     ci_filled: tuple[float, float]
     cases_needed: int | None = None
-    # Why it is inconclusive although its interval suggests a verdict.
-    held_back_by: Literal["correction", "unscored"] | None = None
-    # Pairs of trials in which neither arm gave a whole answer. They are filled like unscored ones.
+    # This says why it is inconclusive although its interval suggests a verdict.
+    held_back_by: HeldBackBy | None = None
+    # In this many pairs of trials, neither arm gave a whole answer. They count as unscored.
     blank_pairs: int = 0
 
 
@@ -71,11 +76,11 @@ class ToolSummary:
     repaired: int
     loops: int
     false_claims: int
-    # The share of trials that loaded a skill or called its tool. It is no part of the score.
+    # This share of trials loaded a skill or called its tool. It does not count toward the score.
     fired: float
-    # Each file that could be read, to the number of trials that did.
+    # This maps each file that could be read to the number of trials that read it.
     files_read: Mapping[str, int]
-    # Its trials kept trying, and no call worked, or no file could be read.
+    # The tools are broken if trials kept trying, and no call worked or no file could be read.
     broken: bool = False
 
 
@@ -87,19 +92,19 @@ class ArmSummary:
     unscored: int
     fields: Mapping[str, Mapping[str, float]]
     flags: Mapping[str, int]
-    # Means for one trial, cached or not. None means unknown.
+    # These four are means for one trial, cached or not. None means unknown.
     input_tokens: float | None
     output_tokens: float | None
     cost: float | None
     latency: float | None
-    # The highest of any trial.
+    # This is the largest share of the context window that any trial filled.
     context_share: float | None
     cached: int
-    # Seconds from the oldest reply to the start of this run.
+    # The oldest reply was made this many seconds before the run started.
     age: float | None
     model_versions: tuple[str, ...]
     spread: Spread | None
-    # The share of cases that pass every assertion.
+    # This share of cases passes every assertion.
     all_pass: float | None = None
     tools: ToolSummary | None = None
 
@@ -114,15 +119,17 @@ class ArmSummary:
 class Noise:
     arm: str
     baseline: str
-    # The variance of one (case, repeat) difference, in its two parts.
+    # These are the two parts of the variance of one repeat's difference in one case.
     between_cases: float
     within_cases: float
-    # Whether the gain is over twice the baseline's half-range. A cross-check, never a verdict.
+    # It is true if the gain is over twice the baseline's half-range. It never sets a verdict.
     rule_of_thumb: bool
 
 
 @dataclass(frozen=True)
 class Move:
+    """One case's score in two arms."""
+
     case: str
     stratum: str
     baseline_score: float
@@ -140,7 +147,7 @@ class CaseCheck:
     case: str
     metric: str
     status: CheckStatus
-    # Arm to (passes, scored repeats).
+    # This maps each arm to its passes and its scored repeats.
     passes: Mapping[str, tuple[int, int]]
 
 
@@ -149,21 +156,23 @@ class Calls:
     made: int
     cached: int
     retries: int
-    # How many of those made were the judge's.
+    # This many of the calls made were the judge's.
     judge: int = 0
 
 
 @dataclass(frozen=True)
 class PromptCache:
-    """What the providers' own caches did for the calls that this run made."""
+    """The input that the providers' own caches held for this run, and the money so saved."""
 
     tokens: int
-    # In dollars, less what writing to them cost. 0 where the prices are unknown.
+    # The saving is in dollars, less what writing to them cost. It is 0 if prices are unknown.
     saved: float
 
 
 @dataclass(frozen=True)
 class Pinned:
+    """The exact skill or suite that was run."""
+
     name: str
     hash: str
     version: str | None = None
@@ -171,21 +180,23 @@ class Pinned:
 
 @dataclass(frozen=True)
 class Controls:
+    """The settings that were the same in every arm."""
+
     model: str
     temperature: float
     seed: int
-    # Those that the model refused.
+    # The model refused these settings.
     not_held: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Report:
-    """What every run shows. A command that finds more has a subclass of its own."""
+    """The findings that every run has. A command that finds more has a subclass of its own."""
 
     format: int
     command: str
     complete: bool
-    # Why it is not complete.
+    # This says why it is not complete.
     stopped: str | None
     warnings: tuple[Notice, ...]
     run: str | None
@@ -193,7 +204,7 @@ class Report:
     suite: Pinned
     controls: Controls | None
     cases: int
-    # Cases, with each group counted once.
+    # This is the number of cases, with each group counted once.
     units: int
     repeats: int
     margin: float
@@ -202,7 +213,7 @@ class Report:
     seconds: float
     versions_tried: int
     confirmation: int
-    # The headline family, as (arm, baseline).
+    # Each (arm, baseline) here is one of the main comparisons.
     pairs: tuple[tuple[str, str], ...]
     arms: Mapping[str, ArmSummary]
     comparisons: tuple[Comparison, ...] = ()
@@ -212,15 +223,16 @@ class Report:
     checks: tuple[CaseCheck, ...] = ()
     diagnoses: tuple[Diagnosis, ...] = ()
     looks: Looks | None = None
-    # By tag, and drafted cases apart. `stratum` holds the label.
+    # These compare by tag, and on drafted cases apart. `stratum` holds the label.
     slices: tuple[Comparison, ...] = ()
     prompt_cache: PromptCache | None = None
-    # What sort of reason `stopped` is, and the stage in which it arose, if any.
+    # These give the sort of reason that `stopped` is, and the stage in which it arose, if any.
     stop_kind: StopKind | None = None
     stopped_in: str | None = None
 
     @property
     def headline(self) -> list[Comparison]:
+        """Return the main comparisons: those of the overall score, on all cases."""
         return [row for row in self.comparisons if (row.metric, row.stratum) == ("score", "all")]
 
     @property

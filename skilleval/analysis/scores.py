@@ -1,4 +1,7 @@
-"""Trials, arranged for pairing. Here repeats become cases, and cases become units."""
+"""Arrange trials for pairing: repeats are averaged into cases, and cases into units.
+
+A unit is what the statistics count once: a group of related cases, or else a single case.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,27 +15,31 @@ from skilleval.core.trials import Trial
 from skilleval.stats.signflip import TINY, Floats
 
 ALL_PASS = "every assertion"
-# Repeat to value; None is unscored.
+# This maps the number of each repeat to its value, which is None if the trial is unscored.
 Repeats = dict[int, float | None]
 
 
 def scored(repeats: Repeats, fill: float | None = None) -> list[float]:
-    values = (fill if value is None else value for value in repeats.values())
-    return [value for value in values if value is not None]
+    """Return the repeats' values. Unscored ones get `fill`, or without it are left out."""
+    if fill is None:
+        return [value for value in repeats.values() if value is not None]
+    return [fill if value is None else value for value in repeats.values()]
 
 
 def passes(repeats: Repeats, bar: float = 1.0) -> tuple[int, int]:
-    """How many repeats reached `bar`, of how many that were scored."""
+    """Return how many repeats reached `bar`, and how many were scored."""
     values = scored(repeats)
     return sum(value >= bar - TINY for value in values), len(values)
 
 
 @dataclass(frozen=True)
 class Paired:
-    # One for each unit.
+    """The scores of two arms on the units that both have."""
+
+    # These two hold one score for each unit.
     arm: Floats
     baseline: Floats
-    # One for each (case, repeat).
+    # This holds one difference for each repeat of each case.
     by_repeat: Floats
     units: tuple[str, ...]
 
@@ -42,16 +49,18 @@ class Paired:
 
 
 class Scores:
+    """The values of a run's trials, by arm, metric, case and repeat."""
+
     def __init__(self, cases: Iterable[Case], trials: Sequence[Trial]) -> None:
-        # Sorted, so that no result depends on the order of rows or of arrival.
+        # Cases and trials are sorted, so that no result depends on the order of rows or arrival.
         self.cases = sorted(cases, key=lambda case: case.id)
         self._values: dict[tuple[str, str], dict[str, Repeats]] = defaultdict(dict)
         for trial in sorted(trials, key=lambda trial: (trial.case, trial.repeat, trial.arm)):
             for metric, value in (("score", trial.score), *trial.metrics.items()):
                 self._values[trial.arm, metric].setdefault(trial.case, {})[trial.repeat] = value
-        self.metrics = [*dict.fromkeys(name for _, name in self._values if name != "score")]
+        self.metrics = list(dict.fromkeys(name for _, name in self._values if name != "score"))
         self._add_assertions(trials)
-        # For each arm, the (case, repeat) of its trials that have no whole answer.
+        # This holds, for each arm, the (case, repeat) of its trials that have no whole answer.
         self._blank: dict[str, set[tuple[str, int]]] = defaultdict(set)
         for trial in trials:
             if trial.blank:
@@ -60,7 +69,7 @@ class Scores:
         self.strata = [name for name in STRATA if name in present] + sorted(present - set(STRATA))
 
     def _add_assertions(self, trials: Sequence[Trial]) -> None:
-        """They can be looked up like metrics, and are in no family of tests."""
+        """Let single assertions be looked up like metrics. They are in no family of tests."""
         self._assertions: dict[str, dict[str, None]] = defaultdict(dict)
         unchecked = {case.id for case in self.cases if case.unchecked}
         for trial in trials:
@@ -77,34 +86,45 @@ class Scores:
                 self._values[trial.arm, name].setdefault(trial.case, {})[trial.repeat] = value
 
     def checks_of(self, case: str) -> list[str]:
-        """What can pass or fail in a case: its metrics, with assertions one by one."""
-        single = list(self._assertions.get(case, ()))
-        return [name for name in self.metrics if not single or name != "assertions"] + single
+        """Name what can pass or fail in a case: its metrics, with assertions one by one."""
+        assertions = list(self._assertions.get(case, ()))
+        if not assertions:
+            return list(self.metrics)
+        return [name for name in self.metrics if name != "assertions"] + assertions
 
     def of(self, arm: str, metric: str = "score") -> Mapping[str, Repeats]:
+        """Return an arm's values of one metric, by case."""
         return self._values.get((arm, metric), {})
 
     def mean(
         self, arm: str, metric: str = "score", repeat: int | None = None, fill: float | None = None
     ) -> float | None:
+        """Return an arm's mean over units, in all repeats or in the one given."""
+        by_case = self.of(arm, metric)
         units: dict[str, list[float]] = defaultdict(list)
         for case in self.cases:
-            repeats = self.of(arm, metric).get(case.id, {})
-            if values := scored(repeats if repeat is None else {0: repeats.get(repeat)}, fill):
+            repeats = by_case.get(case.id, {})
+            if repeat is not None:
+                repeats = {repeat: repeats.get(repeat)}
+            if values := scored(repeats, fill):
                 units[case.unit].append(fmean(values))
-        return fmean(map(fmean, units.values())) if units else None
+        if not units:
+            return None
+        return fmean(fmean(case_means) for case_means in units.values())
 
     def blank_pairs(self, arm: str, baseline: str) -> set[tuple[str, int]]:
         """Return each (case, repeat) in which neither arm gave a whole answer."""
         return self._blank[arm] & self._blank[baseline]
 
     def has_unscored(self, arm: str, baseline: str, metric: str) -> bool:
-        """A blank pair counts too, and so does a case that only one of the arms has."""
+        """Tell whether a trial is unscored, a pair is blank, or a case is in only one arm."""
         if self.blank_pairs(arm, baseline):
             return True
-        ours, theirs = self.of(arm, metric), self.of(baseline, metric)
-        rows = (*ours.values(), *theirs.values())
-        return ours.keys() != theirs.keys() or any(None in row.values() for row in rows)
+        ours = self.of(arm, metric)
+        theirs = self.of(baseline, metric)
+        if ours.keys() != theirs.keys():
+            return True
+        return any(None in repeats.values() for repeats in (*ours.values(), *theirs.values()))
 
     def paired(
         self,
@@ -114,33 +134,62 @@ class Scores:
         cases: Sequence[Case] | None = None,
         fill: float | None = None,
     ) -> Paired:
-        """The arm's unscored trials get `fill`, if given, and the baseline's its opposite.
+        """Pair two arms. With `fill`, the arm's unscored trials get it, the baseline's 1 - fill.
 
         A blank pair shows nothing, so it is filled as if both of its trials were unscored.
         """
+        if cases is None:
+            cases = self.cases
         blank = set() if fill is None else self.blank_pairs(arm, baseline)
         opposite = None if fill is None else 1 - fill
-        ours, theirs = self.of(arm, metric), self.of(baseline, metric)
-        units: dict[str, list[tuple[float, float]]] = defaultdict(list)
+        arm_values = self.of(arm, metric)
+        baseline_values = self.of(baseline, metric)
+        arm_means: dict[str, list[float]] = defaultdict(list)
+        baseline_means: dict[str, list[float]] = defaultdict(list)
         by_repeat = []
-        for case in self.cases if cases is None else cases:
-            left, right = ours.get(case.id, {}), theirs.get(case.id, {})
-            left, right = left or dict.fromkeys(right), right or dict.fromkeys(left)
+        for case in cases:
+            ours = arm_values.get(case.id, {})
+            theirs = baseline_values.get(case.id, {})
+            # A case that one arm lacks counts as unscored there.
+            ours = ours or dict.fromkeys(theirs)
+            theirs = theirs or dict.fromkeys(ours)
             if blank:
-                left = _unscored_where_blank(left, case, blank)
-                right = _unscored_where_blank(right, case, blank)
-            if (a := scored(left, fill)) and (b := scored(right, opposite)):
-                units[case.unit].append((fmean(a), fmean(b)))
-            for repeat, value in left.items():
-                if repeat in right:
-                    x = fill if value is None else value
-                    y = opposite if right[repeat] is None else right[repeat]
-                    if x is not None and y is not None:
-                        by_repeat.append(x - y)
-        means = [[fmean(side) for side in zip(*rows, strict=True)] for rows in units.values()]
-        table = np.array(means, float).reshape(-1, 2)
-        return Paired(table[:, 0], table[:, 1], np.array(by_repeat, float), tuple(units))
+                ours = _unscored_where_blank(ours, case, blank)
+                theirs = _unscored_where_blank(theirs, case, blank)
+            our_scores = scored(ours, fill)
+            their_scores = scored(theirs, opposite)
+            if our_scores and their_scores:
+                arm_means[case.unit].append(fmean(our_scores))
+                baseline_means[case.unit].append(fmean(their_scores))
+            by_repeat += _differences(ours, theirs, fill, opposite)
+        return Paired(
+            arm=_unit_means(arm_means),
+            baseline=_unit_means(baseline_means),
+            by_repeat=np.array(by_repeat, float),
+            units=tuple(arm_means),
+        )
 
 
 def _unscored_where_blank(repeats: Repeats, case: Case, blank: set[tuple[str, int]]) -> Repeats:
-    return {n: None if (case.id, n) in blank else value for n, value in repeats.items()}
+    return {
+        repeat: None if (case.id, repeat) in blank else value for repeat, value in repeats.items()
+    }
+
+
+def _differences(
+    ours: Repeats, theirs: Repeats, our_fill: float | None, their_fill: float | None
+) -> list[float]:
+    """Return the difference in each repeat for which both sides have a value or a fill."""
+    differences = []
+    for repeat in ours:
+        if repeat not in theirs:
+            continue
+        our_value = our_fill if ours[repeat] is None else ours[repeat]
+        their_value = their_fill if theirs[repeat] is None else theirs[repeat]
+        if our_value is not None and their_value is not None:
+            differences.append(our_value - their_value)
+    return differences
+
+
+def _unit_means(case_means: Mapping[str, Sequence[float]]) -> Floats:
+    return np.array([fmean(means) for means in case_means.values()], float)

@@ -1,10 +1,10 @@
-"""Single checks that passed and now fail, and their confirmation on fresh seeds."""
+"""Find single checks that passed and now fail, and confirm them on fresh seeds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from skilleval.analysis.scores import Scores, passes, scored
+from skilleval.analysis.scores import Repeats, Scores, passes, scored
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Question
 from skilleval.stats.fisher import fisher_fewer
@@ -20,9 +20,9 @@ class Suspect:
     case: str
     metric: str
     critical: bool
-    # The value that counts as a pass.
+    # A value from here up counts as a pass.
     bar: float
-    # (passes, scored trials) on the fresh seeds.
+    # These hold the passes and the scored trials on the fresh seeds.
     before: tuple[int, int] = (0, 0)
     after: tuple[int, int] = (0, 0)
     p_adjusted: float = 1.0
@@ -30,37 +30,54 @@ class Suspect:
 
 
 def find_suspects(scores: Scores, question: Question, cases: Sequence[Case]) -> list[Suspect]:
+    """Return the checks on which the first pair's arm looks worse than its baseline."""
     arm, baseline = question.pairs[0]
     found = []
     for case in cases:
         for metric in scores.checks_of(case.id):
-            new, old = (scores.of(name, metric).get(case.id, {}) for name in (arm, baseline))
-            after, before = scored(new), scored(old)
-            if not after or not before:
-                continue
-            now, then = passes(new)[0] / len(after), passes(old)[0] / len(before)
-            if now <= 0.5 <= then and now < then:
-                found.append(Suspect(case.id, metric, case.critical, 1.0))
-            elif median(before) - max(after) > question.margin:
-                # Partial credit may never reach full marks, and can still be lost.
-                bar = (median(before) + max(after)) / 2
+            old = scores.of(baseline, metric).get(case.id, {})
+            new = scores.of(arm, metric).get(case.id, {})
+            bar = _bar_now_missed(old, new, question.margin)
+            if bar is not None:
                 found.append(Suspect(case.id, metric, case.critical, bar))
     return found
+
+
+def _bar_now_missed(old: Repeats, new: Repeats, margin: float) -> float | None:
+    """Return a value that the old repeats mostly reach and the new ones do not, if there is one."""
+    before = scored(old)
+    after = scored(new)
+    if not before or not after:
+        return None
+    rate_before = _pass_rate(old)
+    rate_after = _pass_rate(new)
+    if rate_after <= 0.5 <= rate_before and rate_after < rate_before:
+        return 1.0
+    # Partial credit may never reach full marks, and can still be lost.
+    if median(before) - max(after) > margin:
+        return (median(before) + max(after)) / 2
+    return None
+
+
+def _pass_rate(repeats: Repeats) -> float:
+    passed, total = passes(repeats)
+    return passed / total
 
 
 def confirm_suspects(
     suspects: Sequence[Suspect], fresh: Scores, question: Question
 ) -> list[Suspect]:
-    """Only the fresh trials count: the first ones were picked for looking bad."""
+    """Test each suspect on the fresh trials alone, as the first were picked for looking bad."""
+    arm, baseline = question.pairs[0]
     counted = []
     for suspect in suspects:
-        after, before = (
-            passes(fresh.of(arm, suspect.metric).get(suspect.case, {}), suspect.bar)
-            for arm in question.pairs[0]
-        )
+        old = fresh.of(baseline, suspect.metric).get(suspect.case, {})
+        new = fresh.of(arm, suspect.metric).get(suspect.case, {})
+        before = passes(old, suspect.bar)
+        after = passes(new, suspect.bar)
         counted.append(replace(suspect, before=before, after=after))
     adjusted = holm([fisher_fewer(*suspect.after, *suspect.before) for suspect in counted])
-    # Half of alpha, as for the one side of the other tests that can fail a gate.
+    # The test is one-sided, so it gets half of alpha, as the harmful side of the other tests does.
     return [
         replace(suspect, p_adjusted=p, confirmed=p <= question.alpha / 2)
         for suspect, p in zip(counted, adjusted, strict=True)

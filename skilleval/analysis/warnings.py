@@ -1,4 +1,4 @@
-"""What a reader must know before trusting the numbers."""
+"""Warn of what a reader must know before trusting the numbers."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +10,12 @@ from skilleval.core.manifest import Parameters, capabilities_in
 from skilleval.core.text import count, listing
 from skilleval.core.trials import Trial
 
-_NOT_HELD = {
+# An arm with more fingerprints than this shows only that they vary from call to call.
+_MOST_FINGERPRINTS = 3
+# The placebo's tokens may miss the skill's by this share of what the skill adds.
+_PLACEBO_TOLERANCE = 0.25
+_CASES_NAMED = 4
+_REFUSED = {
     "seed": (
         "The model refused a seed, so none was sent. Without the cache, a rerun may give other "
         "answers."
@@ -21,7 +26,12 @@ _NOT_HELD = {
 
 def commonest_error(trials: Sequence[Trial]) -> str:
     errors = Counter(trial.error for trial in trials if trial.error)
-    return errors.most_common(1)[0][0].rstrip(".") if errors else "no score was given"
+    return _commonest(errors) if errors else "no score was given"
+
+
+def _commonest(errors: Counter[str]) -> str:
+    error, _ = errors.most_common(1)[0]
+    return error.rstrip(".")
 
 
 def warnings(
@@ -33,8 +43,8 @@ def warnings(
     for text in _failed_calls(arms, trials):
         yield Notice("failed_tool_calls", text)
     for note in sorted({note for trial in trials for note in trial.notes}):
-        hit = Counter(trial.arm for trial in trials if note in trial.notes)
-        counts = ", ".join(f"{name} {hit[name]}" for name in arms if hit[name])
+        affected = Counter(trial.arm for trial in trials if note in trial.notes)
+        counts = ", ".join(f"{name} {affected[name]}" for name in arms if affected[name])
         yield Notice("agent_note", f"{note} Trials affected: {counts}.")
     if parameters and not capabilities_in(parameters).is_seeded:
         yield from _of_an_agent(parameters, trials)
@@ -52,7 +62,7 @@ def warnings(
 def _unscored(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[Notice]:
     if unscored := [trial for trial in trials if trial.score is None]:
         counts = ", ".join(f"{name} {arm.unscored}" for name, arm in arms.items() if arm.unscored)
-        cases = listing(sorted({trial.case for trial in unscored}), 4)
+        cases = listing(sorted({trial.case for trial in unscored}), _CASES_NAMED)
         text = (
             f"{count(len(unscored), 'trial')} unscored ({counts}; in {cases}), "
             f"mostly: {commonest_error(unscored)}."
@@ -81,8 +91,8 @@ def _of_an_agent(parameters: Parameters, trials: Sequence[Trial]) -> Iterator[No
 
 
 def _refused_controls(trials: Sequence[Trial]) -> Iterator[Notice]:
-    answered = sum(bool(t.usage) and "context_overflow" not in t.flags for t in trials)
-    for control, sentence in _NOT_HELD.items():
+    answered = sum(1 for trial in trials if trial.usage and "context_overflow" not in trial.flags)
+    for control, sentence in _REFUSED.items():
         dropped = sum(control in trial.dropped for trial in trials)
         if not dropped:
             continue
@@ -115,7 +125,7 @@ def _failed_calls(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> It
     text = f"{what} in {listing(failing)}, so the scores may not show what the skill can do."
     errors = Counter(use.first_error for use in uses if use.first_error)
     if errors:
-        text += f" The commonest error was: {errors.most_common(1)[0][0].rstrip('.')}."
+        text += f" The commonest error was: {_commonest(errors)}."
     yield f"{text} `skilleval show` prints a case's calls."
 
 
@@ -128,8 +138,12 @@ def _drift(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[
         )
         return
     # Fingerprints vary from call to call, so only an arm that shares none is a sign.
-    prints = [{t.fingerprint for t in trials if t.arm == name and t.fingerprint} for name in arms]
-    if prints and all(prints) and not set.intersection(*prints) and max(map(len, prints)) <= 3:
+    fingerprints = [
+        {trial.fingerprint for trial in trials if trial.arm == name and trial.fingerprint}
+        for name in arms
+    ]
+    are_steady = all(0 < len(of_arm) <= _MOST_FINGERPRINTS for of_arm in fingerprints)
+    if fingerprints and are_steady and not set.intersection(*fingerprints):
         yield (
             "The arms share no system fingerprint (the provider's label for its setup), so the "
             "model version may have changed between them. --confirm reruns every arm now."
@@ -137,10 +151,13 @@ def _drift(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[
 
 
 def _placebo(arms: Mapping[str, ArmSummary]) -> Iterator[str]:
-    bare, skill, placebo = (
-        arms[name].input_tokens if name in arms else None for name in ("bare", "skill", "placebo")
-    )
-    if bare and skill and placebo and abs(placebo - skill) > 0.25 * abs(skill - bare):
+    tokens = {name: arm.input_tokens for name, arm in arms.items()}
+    bare = tokens.get("bare")
+    skill = tokens.get("skill")
+    placebo = tokens.get("placebo")
+    if not (bare and skill and placebo):
+        return
+    if abs(placebo - skill) > _PLACEBO_TOLERANCE * abs(skill - bare):
         yield (
             f"The placebo matches the skill in bytes, but adds {placebo - bare:.0f} tokens to the "
             f"skill's {skill - bare:.0f}, so it shows only roughly what length alone does."

@@ -1,1 +1,1 @@
-"""Statistics on arrays."""
+"""Statistical tests, intervals and sample sizes, computed on plain arrays."""

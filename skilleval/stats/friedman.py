@@ -4,7 +4,7 @@ from skilleval.stats.signflip import Floats
 
 
 def friedman(table: Floats) -> tuple[float, float]:
-    """The statistic and its p-value, for a row a case and a column an arm."""
+    """Return the statistic and its p-value. The table's rows are cases, and its columns arms."""
     from scipy.stats import friedmanchisquare
 
     table = table.round(9)

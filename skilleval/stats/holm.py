@@ -4,8 +4,12 @@ from collections.abc import Sequence
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    adjusted, highest = [0.0] * len(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        highest = max(highest, (len(p_values) - rank) * p_values[index])
+    """Return the p-values, in the same order, corrected for being tested together."""
+    tests = len(p_values)
+    smallest_first = sorted(range(tests), key=lambda index: p_values[index])
+    adjusted = [0.0] * tests
+    highest = 0.0
+    for rank, index in enumerate(smallest_first):
+        highest = max(highest, (tests - rank) * p_values[index])
         adjusted[index] = min(1.0, highest)
     return adjusted

@@ -1,4 +1,4 @@
-"""The interval for a mean paired difference of scores in 0..1."""
+"""The confidence interval for a mean paired difference of scores in 0..1."""
 
 import math
 
@@ -7,30 +7,33 @@ import numpy as np
 from skilleval.stats.signflip import TINY, Floats, random_subset_sums, subset_sums
 from skilleval.stats.special import scipy_special
 
-_ENUMERATE = 14
+# Up to this many cases, every subset is listed. With more, subsets are drawn at random.
+_MOST_TO_ENUMERATE = 14
+_DRAWS = 20_000
 
 
 def adjusted_t(differences: Floats, alpha: float = 0.05) -> tuple[float, float]:
-    """Paired t with pseudo-cases at +1 and -1, of half a weight each.
+    """Return the paired t interval, with pseudo-cases at +1 and -1 of half a weight each.
 
     Without them, a few cases near the ceiling give an interval that is far too narrow, and ties
     alone give [0, 0].
     """
-    n = len(differences)
-    centre = math.fsum(differences) / (n + 1)
+    cases = len(differences)
+    centre = math.fsum(differences) / (cases + 1)
     squares = float(((differences - centre) ** 2).sum()) + 1 + centre**2
-    half = t_quantile(n, alpha) * math.sqrt(squares / n / (n + 1))
-    return max(-1.0, centre - half), min(1.0, centre + half)
+    half_width = t_quantile(cases, alpha) * math.sqrt(squares / cases / (cases + 1))
+    return max(-1.0, centre - half_width), min(1.0, centre + half_width)
 
 
 def t_quantile(freedom: float, alpha: float) -> float:
+    """Return the two-sided critical value of Student's t with these degrees of freedom."""
     return float(scipy_special().stdtrit(freedom, 1 - alpha / 2))
 
 
 def interval(
     differences: Floats, p: float, alpha: float = 0.05, seed: int = 0
 ) -> tuple[float, float]:
-    """The adjusted t interval, made to leave out 0 exactly where the test (with `p`) rejects."""
+    """Return the adjusted t interval, made to leave out 0 exactly where the test's `p` rejects."""
     low, high = adjusted_t(differences, alpha)
     if p > alpha:
         return min(low, 0.0), max(high, 0.0)
@@ -42,10 +45,14 @@ def interval(
 
 
 def _inverted_end(differences: Floats, alpha: float, seed: int) -> float:
-    """The smallest shift that the test does not reject: a quantile of the subsets' means."""
+    """Return the smallest shift that the test does not reject: a quantile of the subsets' means."""
+    # Summed over a subset, the column of ones gives that subset's size.
     rows = np.column_stack([np.sort(differences), np.ones(len(differences))])
-    exact = len(rows) <= _ENUMERATE
-    sums, sizes = (subset_sums(rows) if exact else random_subset_sums(rows, 20_000, seed)).T
+    if len(rows) <= _MOST_TO_ENUMERATE:
+        totals = subset_sums(rows)
+    else:
+        totals = random_subset_sums(rows, _DRAWS, seed)
+    sums, sizes = totals.T
     means = np.sort(np.where(sizes > 0, sums / np.maximum(sizes, 1), -np.inf))
     above = means[int(len(means) * alpha / 2) :]
     # The test rejected 0, so anything at or below it here is Monte Carlo error.

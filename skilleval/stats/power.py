@@ -1,4 +1,4 @@
-"""What a suite of a given size can detect."""
+"""Work out what a suite of a given size can detect."""
 
 import math
 from bisect import bisect_left
@@ -8,80 +8,103 @@ import numpy as np
 
 from skilleval.stats.interval import t_quantile
 from skilleval.stats.signflip import Floats
-from skilleval.stats.sizes import POWER, fewest_for_significance, half_width, smallest
-from skilleval.stats.special import scipy_special
+from skilleval.stats.sizes import POWER, fewest_cases, fewest_for_significance, half_width
+from skilleval.stats.special import binomial_tail, normal_quantile
+
+# Effects from 0 to 1 are tried in this many steps, of half a point each.
+_EFFECT_STEPS = 200
+_LEAST_VARIANCE = 1e-6
+_SIMULATIONS = 2000
 
 
 @dataclass(frozen=True)
 class Variance:
-    """Of the difference between two arms in one repeat of one case."""
+    """The variance of the difference between two arms in one repeat of one case."""
 
     between: float
     within: float
 
     def of_case(self, repeats: int) -> float:
+        """Return the variance of a case's mean difference over its repeats."""
         return self.between + self.within / repeats
 
 
 def detects(effect: float, cases: int, repeats: int, noise: Variance, threshold: float) -> bool:
-    """Whether the sign-flip test finds `effect` 80% of the time."""
-    from statsmodels.stats.power import ttest_power
-
+    """Tell whether the sign-flip test finds `effect` 80% of the time."""
     fewest = fewest_for_significance(threshold)
     # However quiet the arms are, passes that turn into failures bring noise of their own.
-    variance = max(noise.of_case(repeats), effect * (1 - effect) / repeats, 1e-6)
-    moved = min(1.0, max(1 - (1 - effect) ** repeats, variance + effect**2))
-    if cases < fewest or scipy_special().bdtrc(fewest - 1, cases, moved) < POWER:
+    variance = max(noise.of_case(repeats), effect * (1 - effect) / repeats, _LEAST_VARIANCE)
+    # The test ignores ties, so enough of the cases must move at all.
+    share_moved = min(1.0, max(1 - (1 - effect) ** repeats, variance + effect**2))
+    if cases < fewest or binomial_tail(fewest, cases, share_moved) < POWER:
         return False
-    # Less one step of the score, by which the exact test lags behind the t test.
-    size = (effect - 1 / (cases * repeats)) / math.sqrt(variance)
-    # Far out in the tail, the noncentral t gives NaN for a power of 1.
-    return size > 0 and not ttest_power(size, cases, threshold / 2, alternative="larger") < POWER
+    size = _effect_size(effect, cases, repeats, variance)
+    return size > 0 and _t_test_power(size, cases, threshold) >= POWER
 
 
 def chance_to_detect(
     effect: float, cases: int, repeats: int, noise: Variance, threshold: float
 ) -> float:
-    from statsmodels.stats.power import ttest_power
-
     if cases < fewest_for_significance(threshold):
         return 0.0
-    # As in `detects`.
-    size = (effect - 1 / (cases * repeats)) / math.sqrt(noise.of_case(repeats))
-    power = float(ttest_power(max(size, 0), cases, threshold / 2, alternative="larger"))
+    size = _effect_size(effect, cases, repeats, noise.of_case(repeats))
+    return _t_test_power(max(size, 0), cases, threshold)
+
+
+def _effect_size(effect: float, cases: int, repeats: int, variance: float) -> float:
+    # The exact test lags behind the t test by one step of the score.
+    return (effect - 1 / (cases * repeats)) / math.sqrt(variance)
+
+
+def _t_test_power(size: float, cases: int, threshold: float) -> float:
+    from statsmodels.stats.power import ttest_power
+
+    power = float(ttest_power(size, cases, threshold / 2, alternative="larger"))
+    # Far out in the tail, the noncentral t gives NaN for a power of 1.
     return 1.0 if math.isnan(power) else power
 
 
 def smallest_effect(cases: int, repeats: int, noise: Variance, threshold: float) -> float | None:
-    steps = range(1, 201)
+    """Return the smallest effect that is found 80% of the time, if any is."""
+    effects = [step / _EFFECT_STEPS for step in range(1, _EFFECT_STEPS + 1)]
     index = bisect_left(
-        steps, True, key=lambda n: detects(n / 200, cases, repeats, noise, threshold)
+        effects, True, key=lambda effect: detects(effect, cases, repeats, noise, threshold)
     )
-    return steps[index] / 200 if index < len(steps) else None
+    return effects[index] if index < len(effects) else None
 
 
 def cases_for_effect(effect: float, repeats: int, noise: Variance, threshold: float) -> int | None:
-    return smallest(lambda cases: detects(effect, cases, repeats, noise, threshold))
+    return fewest_cases(lambda cases: detects(effect, cases, repeats, noise, threshold))
 
 
 def cases_to_rule_out(variance: float, margin: float, alpha: float) -> int | None:
-    """The cases with which an arm that is no worse is shown to be so 80% of the time."""
-    luck = float(scipy_special().ndtri(POWER)) * math.sqrt(variance)
-    return smallest(lambda n: half_width(variance, n, alpha) + luck / math.sqrt(n) < margin)
+    """Return the number of cases that show a harmless arm to be harmless 80% of the time."""
+    bad_luck = normal_quantile(POWER) * math.sqrt(variance)
+
+    def is_enough(cases: int) -> bool:
+        return half_width(variance, cases, alpha) + bad_luck / math.sqrt(cases) < margin
+
+    return fewest_cases(is_enough)
 
 
 def harmless_pass_chance(
     strata: list[Floats], margin: float, stratum_drop: float, alpha: float, seed: int
 ) -> float:
-    """How often differences of these sizes, with random signs, would pass a gate."""
-    random, draws = np.random.default_rng(seed), 2000
-    n, squares = sum(map(len, strata)), sum(float((each**2).sum()) for each in strata)
-    total, blocked = np.zeros(draws), np.zeros(draws, bool)
-    for each in strata:
-        sizes, counts = np.unique(np.abs(each).round(3), return_counts=True)
-        sums = (2 * random.binomial(counts, 0.5, (draws, len(sizes))) - counts) @ sizes
-        total, blocked = total + sums, blocked | (sums / len(each) < -stratum_drop)
-    centre = total / (n + 1)
-    variance = np.maximum(squares + 1 - (n + 1) * centre**2, 0) / n
-    low = centre - t_quantile(n, alpha) * np.sqrt(variance / (n + 1))
+    """Return how often differences of these sizes, given random signs, would pass a gate."""
+    random = np.random.default_rng(seed)
+    totals = np.zeros(_SIMULATIONS)
+    blocked = np.zeros(_SIMULATIONS, bool)
+    for differences in strata:
+        sizes, counts = np.unique(np.abs(differences).round(3), return_counts=True)
+        positives = random.binomial(counts, 0.5, (_SIMULATIONS, len(sizes)))
+        sums = (2 * positives - counts) @ sizes
+        totals += sums
+        blocked |= sums / len(differences) < -stratum_drop
+
+    # This is the lower end of `adjusted_t`, for every simulation at once.
+    cases = sum(len(differences) for differences in strata)
+    squares = sum(float((differences**2).sum()) for differences in strata)
+    centre = totals / (cases + 1)
+    variance = np.maximum(squares + 1 - (cases + 1) * centre**2, 0) / cases
+    low = centre - t_quantile(cases, alpha) * np.sqrt(variance / (cases + 1))
     return float(np.mean((low > -margin) & ~blocked))

@@ -1,4 +1,4 @@
-"""How many cases a conclusion takes."""
+"""Work out how many cases a conclusion needs."""
 
 import math
 from bisect import bisect_left
@@ -8,44 +8,47 @@ import numpy as np
 
 from skilleval.stats.interval import t_quantile
 from skilleval.stats.signflip import TINY, Floats
-from skilleval.stats.special import scipy_special
+from skilleval.stats.special import normal_quantile
 
 POWER = 0.8
 MOST_CASES = 100_000
+# One case shows no variance, so that of a coin flip is assumed.
+_ASSUMED_VARIANCE = 0.25
 
 
 def fewest_for_significance(threshold: float) -> int:
-    """With fewer cases than this, even a clean sweep has a p-value above `threshold`."""
+    """Return the number of cases below which even a clean sweep has p above `threshold`."""
     return math.ceil(1 - math.log2(threshold) - TINY)
 
 
 def half_width(variance: float, cases: int, alpha: float) -> float:
-    """Of the adjusted t interval, for differences with this variance."""
+    """Return half the width of the adjusted t interval, for differences with this variance."""
     return t_quantile(cases, alpha) * math.sqrt((cases * variance + 1) / cases / (cases + 1))
 
 
-def smallest(enough: Callable[[int], bool], start: int = 2) -> int | None:
+def fewest_cases(is_enough: Callable[[int], bool], start: int = 2) -> int | None:
+    """Find the smallest number of cases that is enough, if any below MOST_CASES is."""
     counts = range(start, MOST_CASES)
-    index = bisect_left(counts, True, key=enough)
+    index = bisect_left(counts, True, key=is_enough)
     return counts[index] if index < len(counts) else None
 
 
 def cases_to_settle(
     differences: Floats, threshold: float, margin: float, alpha: float = 0.05
 ) -> int | None:
-    """The cases that would give a verdict 80% of the time, if the truth is as observed."""
-    n, effect = len(differences), abs(float(differences.mean()))
-    variance = float(differences.var(ddof=1)) if n > 1 else 0.25
-    moved = float(np.mean(np.abs(differences) > TINY))
+    """Return how many cases would give a verdict 80% of the time, if the truth is as observed."""
+    effect = abs(float(differences.mean()))
+    variance = float(differences.var(ddof=1)) if len(differences) > 1 else _ASSUMED_VARIANCE
+    share_moved = float(np.mean(np.abs(differences) > TINY))
 
-    def enough(cases: int) -> bool:
+    def is_enough(cases: int) -> bool:
         error = math.sqrt(variance / cases)
-        luck = float(scipy_special().ndtri(POWER)) * error
-        detected = effect > t_quantile(
-            cases - 1, threshold
-        ) * error + luck and cases * moved >= fewest_for_significance(threshold)
+        bad_luck = normal_quantile(POWER) * error
+        significant = effect > t_quantile(cases - 1, threshold) * error + bad_luck
+        if significant and cases * share_moved >= fewest_for_significance(threshold):
+            return True
         # Near no effect, bad luck in either direction spoils equivalence.
-        reach = max(effect + luck, float(scipy_special().ndtri((1 + POWER) / 2)) * error)
-        return detected or reach + half_width(variance, cases, alpha) <= margin
+        furthest = max(effect + bad_luck, normal_quantile((1 + POWER) / 2) * error)
+        return furthest + half_width(variance, cases, alpha) <= margin
 
-    return smallest(enough, n + 1)
+    return fewest_cases(is_enough, len(differences) + 1)
