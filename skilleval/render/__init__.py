@@ -1,1 +1,1 @@
-"""A report as people read it."""
+"""Lay out a report, and write it for a terminal, Markdown, HTML, JUnit or CSV."""

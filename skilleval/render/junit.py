@@ -9,9 +9,10 @@ from skilleval.analysis.report import Comparison, Report
 from skilleval.core.text import points, visible
 from skilleval.render.figures import span
 
-# None is a test that passed.
+# A test that passed has the state None.
 State = Literal["failure", "error", "skipped"] | None
 
+# Each of these attributes counts the elements of one tag.
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 _STATES: Mapping[str, State] = {"worse": "failure", "inconclusive": "skipped"}
 

@@ -1,4 +1,4 @@
-"""A page as Markdown, fit for a pull-request comment."""
+"""Write a page as Markdown, fit for a pull-request comment."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -14,35 +14,41 @@ from skilleval.render.blocks import (
     Grid,
     Heat,
     Note,
+    Spot,
     Texts,
     Title,
 )
 from skilleval.render.figures import span
 
-# Unseen when rendered. A script can find its earlier comment by it.
+# The marker is unseen when rendered. A script can find its earlier comment by it.
 MARKER = "<!-- skilleval -->"
 # GitHub refuses a comment of over 65,536 characters.
 _LONGEST = 60_000
 
 
 def escape(text: str) -> str:
+    """Make one line of text that shows as it is written."""
     line = " ".join(visible(text).split())
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     line = re.sub(r"([\\`*_\[\]|~#$])", r"\\\1", line)
+    # At the start of a line, these would begin a list, or draw a rule.
     line = re.sub(r"^(\d*)([-+.)=])(?=[-= ]|$)", r"\1\\\2", line)
     # GitHub makes mentions, references, emoji and links of plain text. An unseen joiner stops it.
     return re.sub(r"(@|#(?=\d)|:(?=[\w/])|(?i:www)(?=\.))", r"\1&NoBreak;", line)
 
 
 def markdown(blocks: Iterable[Block]) -> str:
-    parts, length = [MARKER], 0
+    parts = [MARKER]
+    length = 0
     for block in blocks:
         if isinstance(block, Note) and block.local:
             continue
-        parts.append(_block(block))
-        if (length := length + len(parts[-1]) + 2) > _LONGEST:
-            parts[-1] = "The rest is left out for length."
+        part = _block(block)
+        length += len(part) + len("\n\n")
+        if length > _LONGEST:
+            parts.append("The rest is left out for length.")
             break
+        parts.append(part)
     return "\n\n".join(parts) + "\n"
 
 
@@ -65,21 +71,25 @@ def _block(block: Block) -> str:
         rows = [[line.edit or "", line.sign, line.text] for line in block.lines if line.edit]
         return _table(["edit", "", "line"], rows)
     if isinstance(block, Heat):
-        rows = [
-            [label, *(s.text + f" ({s.below})" * bool(s.below) for s in spots)]
-            for label, spots in block.rows
-        ]
+        rows = [[label, *map(_heat_cell, spots)] for label, spots in block.rows]
         return _table(block.header, rows)
     if isinstance(block, Grid):
         return _table(block.header, block.rows)
-    return (
-        f"> **{escape(block.label)}** {escape(block.text)}" if block.label else escape(block.text)
-    )
+    if block.label:
+        return f"> **{escape(block.label)}** {escape(block.text)}"
+    return escape(block.text)
+
+
+def _heat_cell(spot: Spot) -> str:
+    return f"{spot.text} ({spot.below})" if spot.below else spot.text
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    def line(cells: Sequence[str]) -> str:
-        indent = "&emsp;" * cells[0].startswith(" ")
-        return f"| {indent}{' | '.join(map(escape, cells))} |"
+    rule = "|" + "".join(" --- |" for _ in header)
+    return "\n".join([_table_row(header), rule, *map(_table_row, rows)])
 
-    return "\n".join([line(header), "|" + " --- |" * len(header), *map(line, rows)])
+
+def _table_row(cells: Sequence[str]) -> str:
+    # Markdown drops leading spaces, so an indented label needs a wide one.
+    indent = "&emsp;" if cells[0].startswith(" ") else ""
+    return f"| {indent}{' | '.join(map(escape, cells))} |"

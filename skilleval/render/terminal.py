@@ -1,6 +1,7 @@
 """Draw a page in a terminal. Text goes in as rich Text, so that none of it is read as markup."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -15,78 +16,106 @@ from skilleval.render.blocks import (
     Block,
     Bullets,
     Diff,
-    Fold,
     Forest,
     Grid,
     Heat,
     Note,
-    Texts,
+    Spot,
     Title,
     axis_limit,
 )
 from skilleval.render.figures import span
 
 _STYLES = {"good": "green", "bad": "red", "unsure": "yellow", "plain": ""}
+_DIFF_STYLES = {"+": "green", "-": "red", " ": "dim"}
 _PROSE_WIDTH = 100
-# What a forest's columns take, but for the label and the drawing.
-_FIGURES = 47
+# A forest's columns are this wide in all, without the label and the drawing.
+_FIGURES_WIDTH = 47
+_NARROWEST_LABEL = 12
+# A long label is folded, to leave this much room for the drawing.
+_ROOM_FOR_DRAWING = 11
+_NARROWEST_DRAWING = 9
+_WIDEST_DRAWING = 31
+
+
+@dataclass(frozen=True)
+class _ForestLayout:
+    """The scale and the widths that all forests of a page share, so that they line up."""
+
+    limit: float
+    label_width: int
+    drawing_width: int
 
 
 def plain(text: str, style: str = "") -> Text:
+    """Make text that can act neither as markup nor on the terminal."""
     return Text(visible(text), style=style)
 
 
 def draw(blocks: Sequence[Block], console: Console) -> None:
-    width, limit = min(console.width, _PROSE_WIDTH), axis_limit(blocks)
+    """Print a page, without the blocks that only HTML draws."""
+    width = min(console.width, _PROSE_WIDTH)
     forests = [block for block in blocks if isinstance(block, Forest)]
-    labels = [text for f in forests for text in (f.heading, *(e.label for e in f.estimates))]
-    label = min(max(map(cell_len, labels), default=0), max(12, width - _FIGURES - 11))
+    layout = _forest_layout(forests, width)
     for block in blocks:
         if isinstance(block, Title):
             if block is not blocks[0]:
                 console.print()
             console.print(plain(block.text, "bold"), width=width)
         elif isinstance(block, Answer):
-            parts = (plain(f"{block.question} ", "bold"), plain(block.text, _STYLES[block.tone]))
             console.print()
-            console.print(Text.assemble(*parts), width=width)
+            console.print(_answer(block), width=width)
         elif isinstance(block, Note):
-            parts = (plain(block.label and f"{block.label} ", "yellow"), plain(block.text))
             # A command or a path must stay on one line to be copied.
-            text = Text.assemble(*parts, style="" if block.label else "dim")
-            console.print(text, width=width, soft_wrap=block.local)
+            console.print(_note(block), width=width, soft_wrap=block.local)
+        elif isinstance(block, Forest):
+            console.print(_indented(_forest(block, layout, with_headings=block is forests[0])))
+        elif isinstance(block, Grid):
+            console.print(_indented(_grid(block)))
+        elif isinstance(block, Bullets):
+            console.print(_indented(_bullets(block, width)))
+        elif isinstance(block, Diff):
+            console.print(_indented(_diff(block)))
         elif isinstance(block, Heat):
-            for columns in _fitting(block, console.width):
-                console.print(Padding(_heat(block, columns), (0, 0, 0, 1), expand=False))
-        elif not isinstance(block, Texts | Fold):
-            if isinstance(block, Diff):
-                table = _diff(block)
-            elif isinstance(block, Forest):
-                table = _forest(block, limit, label, width, block is forests[0])
-            else:
-                table = _grid(block) if isinstance(block, Grid) else _bullets(block, width)
-            console.print(Padding(table, (0, 0, 0, 1), expand=False))
+            for columns in _columns_that_fit(block, console.width):
+                console.print(_indented(_heat(block, columns)))
+
+
+def _indented(table: Table) -> Padding:
+    return Padding(table, (0, 0, 0, 1), expand=False)
+
+
+def _answer(answer: Answer) -> Text:
+    question = plain(f"{answer.question} ", "bold")
+    return Text.assemble(question, plain(answer.text, _STYLES[answer.tone]))
+
+
+def _note(note: Note) -> Text:
+    if note.label:
+        return Text.assemble(plain(f"{note.label} ", "yellow"), plain(note.text))
+    return plain(note.text, "dim")
 
 
 def _bullets(bullets: Bullets, width: int) -> Table:
     table = Table.grid(padding=(0, 1))
     table.add_column()
-    table.add_column(max_width=width - 3, overflow="fold")
+    table.add_column(max_width=width - len(" - "), overflow="fold")
     for item in bullets.items:
         table.add_row("-", plain(item))
     return table
 
 
-def _table() -> Table:
-    return Table(box=None, padding=(0, 1, 0, 0), pad_edge=False, header_style="dim")
+def _table(gap: int = 1) -> Table:
+    return Table(box=None, padding=(0, gap, 0, 0), pad_edge=False, header_style="dim")
 
 
 def _grid(grid: Grid) -> Table:
-    table = _table()
-    table.padding = (0, 2, 0, 0)
-    for n, heading in enumerate(grid.header):
-        words = n == 0 or all(row[n][:1].isalpha() for row in grid.rows)
-        table.add_column(plain(heading), justify="left" if words else "right", overflow="fold")
+    table = _table(gap=2)
+    for column, heading in enumerate(grid.header):
+        holds_words = column == 0 or all(row[column][:1].isalpha() for row in grid.rows)
+        table.add_column(
+            plain(heading), justify="left" if holds_words else "right", overflow="fold"
+        )
     for row in grid.rows:
         table.add_row(*map(plain, row))
     return table
@@ -94,81 +123,117 @@ def _grid(grid: Grid) -> Table:
 
 def _diff(diff: Diff) -> Table:
     table = Table.grid(padding=(0, 1))
-    for overflow in ("crop", "crop", "fold"):
-        table.add_column(overflow=overflow)
+    table.add_column(overflow="crop")
+    table.add_column(overflow="crop")
+    table.add_column(overflow="fold")
     for line in diff.lines:
-        style = {"+": "green", "-": "red", " ": "dim"}[line.sign]
-        table.add_row(
-            plain(line.edit or "", "dim"), plain(line.sign, style), plain(line.text, style)
-        )
+        style = _DIFF_STYLES[line.sign]
+        edit = plain(line.edit or "", "dim")
+        table.add_row(edit, plain(line.sign, style), plain(line.text, style))
     return table
 
 
-def _fitting(heat: Heat, width: int) -> list[list[int]]:
-    """The columns, in as many tables as it takes to break no name."""
-    labels = max(cell_len(label) for label in (heat.header[0], *(row[0] for row in heat.rows)))
-    tables, used = list[list[int]](), width
-    for n, heading in enumerate(heat.header[1:]):
-        texts = [text for _, spots in heat.rows for text in (spots[n].text, spots[n].below)]
-        size = max(map(cell_len, [heading, *texts])) + 1
-        if (used := used + size) >= width:
-            tables, used = [*tables, []], labels + 1 + size
-        tables[-1].append(n)
+def _columns_that_fit(heat: Heat, width: int) -> list[list[int]]:
+    """Share out a heat map's columns among as many tables as it takes to break no name."""
+    labels = [heat.header[0], *(label for label, _ in heat.rows)]
+    label_width = max(map(cell_len, labels)) + 1
+    tables: list[list[int]] = []
+    used = 0
+    for column, heading in enumerate(heat.header[1:]):
+        texts = [heading]
+        for _, spots in heat.rows:
+            texts += [spots[column].text, spots[column].below]
+        column_width = max(map(cell_len, texts)) + 1
+        if not tables or used + column_width >= width:
+            tables.append([])
+            used = label_width
+        tables[-1].append(column)
+        used += column_width
     return tables
 
 
 def _heat(heat: Heat, columns: Sequence[int]) -> Table:
     table = _table()
     table.add_column(plain(heat.header[0]), overflow="fold")
-    for n in columns:
-        table.add_column(plain(heat.header[n + 1]), justify="right", overflow="fold")
+    for column in columns:
+        table.add_column(plain(heat.header[column + 1]), justify="right", overflow="fold")
     for label, spots in heat.rows:
-        cells = []
-        for spot in (spots[n] for n in columns):
-            pale = round(255 - 150 * abs(depth := heat.depth(spot)))
-            colour = f"rgb({pale},235,{pale})" if depth > 0 else f"rgb(255,{pale},{pale})"
-            cell = plain(spot.text, f"black on {colour}" if depth else "")
-            cells.append(Text.assemble(cell, plain(spot.below and f"\n{spot.below}", "dim")))
-        table.add_row(plain(label), *cells)
+        table.add_row(plain(label), *(_heat_cell(heat, spots[column]) for column in columns))
     return table
 
 
-def _forest(forest: Forest, limit: float, label: int, width: int, first: bool) -> Table:
-    cells = (min(31, max(9, width - label - _FIGURES)) - 1) | 1
-    ends, half = points(limit, sign=False), cells // 2
-    axis = f"{'-' + ends:<{half}}0{'+' + ends:>{half}}"
+def _heat_cell(heat: Heat, spot: Spot) -> Text:
+    depth = heat.depth(spot)
+    paleness = round(255 - 150 * abs(depth))
+    style = ""
+    if depth > 0:
+        style = f"black on rgb({paleness},235,{paleness})"
+    elif depth < 0:
+        style = f"black on rgb(255,{paleness},{paleness})"
+    below = f"\n{spot.below}" if spot.below else ""
+    return Text.assemble(plain(spot.text, style), plain(below, "dim"))
+
+
+def _forest_layout(forests: Sequence[Forest], width: int) -> _ForestLayout:
+    labels = [forest.heading for forest in forests]
+    labels += [each.label for forest in forests for each in forest.estimates]
+    room = width - _FIGURES_WIDTH
+    longest_label = max(map(cell_len, labels), default=0)
+    label_width = min(longest_label, max(_NARROWEST_LABEL, room - _ROOM_FOR_DRAWING))
+    drawing_width = min(_WIDEST_DRAWING, max(_NARROWEST_DRAWING, room - label_width))
+    # The width must be odd, for 0 to stand in the middle.
+    if drawing_width % 2 == 0:
+        drawing_width -= 1
+    return _ForestLayout(axis_limit(forests), label_width, drawing_width)
+
+
+def _forest(forest: Forest, layout: _ForestLayout, with_headings: bool) -> Table:
     table = _table()
-    table.add_column(plain(forest.heading), width=label, overflow="fold")
-    for heading, size in ((forest.detail, 10), ("change", 6), ("95% interval", 12)):
-        table.add_column(heading if first else "", justify="right", min_width=size, no_wrap=True)
-    table.add_column(axis if first else "", width=cells, no_wrap=True)
+    table.add_column(plain(forest.heading), width=layout.label_width, overflow="fold")
+    for heading, width in ((forest.detail, 10), ("change", 6), ("95% interval", 12)):
+        shown = heading if with_headings else ""
+        table.add_column(shown, justify="right", min_width=width, no_wrap=True)
+    axis = _axis(layout) if with_headings else ""
+    table.add_column(axis, width=layout.drawing_width, no_wrap=True)
     table.add_column(no_wrap=True)
     for each in forest.estimates:
-        row, style = each.row, _STYLES[each.tone]
+        style = _STYLES[each.tone]
         table.add_row(
             plain(each.label),
             each.detail,
-            points(row.delta),
-            span(row),
-            Text(_drawing(row, limit, cells), style=style),
+            points(each.row.delta),
+            span(each.row),
+            Text(_drawing(each.row, layout), style=style),
             plain(each.verdict, style),
         )
     return table
 
 
-def _drawing(row: Comparison, limit: float, cells: int) -> str:
-    middle = cells // 2
+def _axis(layout: _ForestLayout) -> str:
+    end = points(layout.limit, sign=False)
+    half = layout.drawing_width // 2
+    return f"-{end}".ljust(half) + "0" + f"+{end}".rjust(half)
 
-    def cell(value: float) -> int:
-        steps = round(max(-1, min(1, value / limit)) * middle)
-        # Only 0 itself stands on the zero line.
-        return middle + (steps or (value > 0) - (value < 0))
 
-    marks = [" "] * cells
-    for n in range(cell(row.ci[0]), cell(row.ci[1]) + 1):
-        marks[n] = "─"
-    marks[middle] = "┼" if row.ci[0] <= 0 <= row.ci[1] else "│"
-    marks[0] = "<" if row.ci[0] < -limit else marks[0]
-    marks[-1] = ">" if row.ci[1] > limit else marks[-1]
-    marks[cell(row.delta)] = "●"
+def _drawing(row: Comparison, layout: _ForestLayout) -> str:
+    """Draw an interval as a line, with a dot at the observed difference."""
+    low, high = row.ci
+    marks = [" "] * layout.drawing_width
+    for place in range(_place_of(low, layout), _place_of(high, layout) + 1):
+        marks[place] = "─"
+    marks[_place_of(0, layout)] = "┼" if low <= 0 <= high else "│"
+    if low < -layout.limit:
+        marks[0] = "<"
+    if high > layout.limit:
+        marks[-1] = ">"
+    marks[_place_of(row.delta, layout)] = "●"
     return "".join(marks)
+
+
+def _place_of(value: float, layout: _ForestLayout) -> int:
+    middle = layout.drawing_width // 2
+    steps = round(max(-1, min(1, value / layout.limit)) * middle)
+    # Only 0 itself stands on the zero line.
+    if steps == 0 and value != 0:
+        steps = 1 if value > 0 else -1
+    return middle + steps

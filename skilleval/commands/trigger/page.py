@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from skilleval.commands.trigger.rates import NONE
 from skilleval.commands.trigger.result import Misrouted, Trigger, TriggerReport
 from skilleval.core.text import listing, shorten
 from skilleval.experiment.results import from_json
@@ -84,7 +85,7 @@ def _other_arms(report: TriggerReport) -> Iterator[Block]:
 def _confusion(confusion: Mapping[str, Mapping[str, int]], full: bool) -> Iterator[Block]:
     """Show which skills are mistaken for which, where there are several."""
     loaded = sorted({name for counts in confusion.values() for name in counts})
-    skills = {*confusion, *loaded} - {"(none)"}
+    skills = {*confusion, *loaded} - {NONE}
     if len(skills) <= 1:
         return
     yield Answer(

@@ -1,1 +1,1 @@
-"""A run as one self-contained HTML file."""
+"""Write a run as one self-contained HTML file."""
