@@ -24,8 +24,9 @@ with atheris.instrument_imports(include=["skilleval"]):
     from skilleval.core.settings import Settings
     from skilleval.environments.bfcl import _written, calls_in
     from skilleval.inputs.config import load_defaults
+    from skilleval.inputs.deltas_table import read_deltas
     from skilleval.inputs.findings import Findings
-    from skilleval.inputs.matrix import load_layout, read_deltas
+    from skilleval.inputs.matrix import load_layout
     from skilleval.inputs.skill import parse_skill
     from skilleval.inputs.trials_table import read_trials
     from skilleval.models.facts import Facts
@@ -53,15 +54,19 @@ metrics:
 cases:
 - {id: 1, input: a from the b, expected: {x: 1}, assertions: [a, {type: equals, value: b}]}"""
 EVALS = '{"evals": [{"id": 1, "prompt": "q", "files": [], "assertions": [{"text": "a"}]}]}'
+OPERATIONS = ("append", "insert", "replace", "delete")
 REPLY = {
     "content": "<think>a</think>b",
     "tool_calls": [{"function": {"name": "a", "arguments": "{}"}}],
 }
 
 
-def file(name, read=lambda path: encode(check([path]))):
+def file(name, read=lambda path: encode(check(path))):
+    """Return a target that writes its input to a file of this name, and reads that."""
+
     def target(data):
-        (path := FOLDER / name).write_bytes(data)
+        path = FOLDER / name
+        path.write_bytes(data)
         read(path)
 
     return target
@@ -89,19 +94,13 @@ def reply(data):
 
 
 def edit(data):
-    op, section, old, text, *_ = [
-        *data.decode(errors="replace").replace("\0", "").split("|"),
-        "",
-        "",
-        "",
-    ]
+    fields = data.decode(errors="replace").replace("\0", "").split("|")
+    choice, section, old, text, *_ = [*fields, "", "", ""]
+    operation = OPERATIONS[len(choice) % len(OPERATIONS)]
     for name, source in (("s.yaml", SKILL), ("s.md", MARKDOWN)):
         skill = parse_skill(source, Findings(Path(name)))
         with suppress(EditRefused):
-            new = apply_edit(
-                skill,
-                Edit(("append", "insert", "replace", "delete")[len(op) % 4], section, old, text),
-            )
+            new = apply_edit(skill, Edit(operation, section, old, text))
             again = parse_skill(new.source, Findings(Path(name)))
             assert (again.sections, again.executor) == (new.sections, skill.executor)
 
@@ -148,13 +147,18 @@ TARGETS = {
 
 
 def main(name, seconds):
-    forms, corpus = TARGETS[name], Path(tempfile.mkdtemp())
+    forms = TARGETS[name]
+    corpus = Path(tempfile.mkdtemp())
     for n, (_, sample) in enumerate(forms):
         (corpus / str(n)).write_bytes(bytes([n]) + sample.encode())
 
     def one(data):
+        if not data:
+            return
+        # The first byte chooses the form.
+        target, _ = forms[data[0] % len(forms)]
         with suppress(SkillevalError):
-            forms[data[0] % len(forms)][0](data[1:]) if data else None
+            target(data[1:])
 
     flags = [
         f"-max_total_time={seconds}",

@@ -9,17 +9,18 @@ from typing import BinaryIO
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a temporary file, which takes the place of `path` once the block has ended well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # A pipe or a device such as /dev/stdout must be written to, not replaced.
-    direct = path.exists() and not path.is_file()
-    part = path if direct else path.with_name(f".{path.name}.{os.getpid()}.part")
+    is_device = path.exists() and not path.is_file()
+    part = path if is_device else path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         with part.open("wb") as file:
             yield file
-        if not direct:
+        if not is_device:
             part.replace(path)
     except BaseException as error:
-        if not direct:
+        if not is_device:
             part.unlink(missing_ok=True)
         if isinstance(error, OSError):
             error.filename = str(path)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-# Leads the name of a skill's file, where it stands among the sections.
+# This prefix marks the name of a skill's file, where it stands among the sections.
 FILE = "file:"
 STRATA = ("typical", "edge", "adversarial", "irrelevant")
 
@@ -12,7 +12,7 @@ STRATA = ("typical", "edge", "adversarial", "irrelevant")
 @dataclass(frozen=True)
 class Section:
     name: str
-    # As the model sees it, heading included.
+    # The text as the model sees it, with its heading.
     text: str
     # Lines [first, last) from 0, in the source file or in its `instructions` text.
     span: tuple[int, int]
@@ -36,7 +36,7 @@ class Skill:
     # Over everything that can change an answer; comments and layout are left out.
     hash: str
     executor: Mapping[str, Any] | None = None
-    # For routing among several skills.
+    # These three steer the choice among several skills.
     examples: tuple[str, ...] = ()
     priority: float = 0.0
     group: str | None = None
@@ -51,7 +51,7 @@ class Skill:
 
     @property
     def each(self) -> tuple["Skill", ...]:
-        """The skills of a pack, or else this one."""
+        """Return the skills of a pack, or else this one."""
         return self.members or (self,)
 
 
@@ -74,14 +74,14 @@ class Case:
     stratum: str = "typical"
     tags: tuple[str, ...] = ()
     group: str | None = None
-    # In place of the suite's metrics.
+    # The case's own metrics, which replace the suite's.
     metrics: tuple[MetricSpec, ...] | None = None
-    # Name to content, as in core.contents.
+    # This maps a file's name to its content, as in core.contents.
     files: Mapping[str, str] = field(default_factory=dict)
     critical: bool = False
     should_trigger: bool | None = None
     expected_skill: str | None = None
-    # Written by `init --draft`, and not yet reviewed.
+    # Whether `init --draft` wrote it, and nobody has reviewed it yet.
     drafted: bool = False
     # Keys of a published case that mean nothing to us.
     extra: Mapping[str, Any] = field(default_factory=dict)
@@ -91,11 +91,14 @@ class Case:
 
     @property
     def triggers(self) -> bool:
-        return self.stratum != "irrelevant" if self.should_trigger is None else self.should_trigger
+        """Tell whether the skill should be loaded for this case."""
+        if self.should_trigger is not None:
+            return self.should_trigger
+        return self.stratum != "irrelevant"
 
     @property
     def unit(self) -> str:
-        """What counts as one observation. The prefixes keep a group apart from a like-named id."""
+        """Name what counts as one observation. The prefixes keep a group apart from a like id."""
         return f"group:{self.group}" if self.group else f"case:{self.id}"
 
 

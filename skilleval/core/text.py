@@ -22,16 +22,20 @@ def encodable(text: str) -> str:
 
 
 def shorten(text: str, width: int = 60) -> str:
+    """Put a text on one line, and cut it to `width` characters."""
     line = " ".join(text[: width * 20].split())
     return line if len(line) <= width else line[: width - 3] + "..."
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Write a number with its noun, such as "1 case" or "2 cases"."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"
 
 
 def points(difference: float, sign: bool = True) -> str:
-    """A difference of scores, in hundredths."""
+    """Write a difference of scores in hundredths."""
     value = round(100 * difference, 6)
     if value == 0:
         return "0"
@@ -41,25 +45,29 @@ def points(difference: float, sign: bool = True) -> str:
 
 
 def rough_tokens(text: str) -> int:
-    """For estimates: about four bytes make a token."""
+    """Estimate the tokens in a text, at about four bytes each."""
     return (len(text.encode()) + 3) // 4
 
 
 def listing(words: Sequence[str], most: int = 6, last: str = "and") -> str:
+    """Join words as "a, b and c", and count those beyond the first `most`."""
     if len(words) > most:
         return f"{', '.join(words[:most])} and {len(words) - most:,} more"
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+    if len(words) > 1:
+        return f"{', '.join(words[:-1])} {last} {words[-1]}"
+    return "".join(words)
 
 
 @lru_cache(maxsize=1024)
 def closest(word: str, choices: tuple[str, ...], cutoff: float = 0.6) -> str | None:
+    """Return the choice that is most like the word, if any is at least `cutoff` alike."""
     by_lower = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(word[:100].lower(), by_lower, n=1, cutoff=cutoff)
     return by_lower[close[0]] if close else None
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """The fix for an unknown name: the nearest known one, or else all of them."""
+    """Return the fix for an unknown name: the nearest known one, or else all of them."""
     known = tuple(choices)
     if near := closest(word, known):
         return f"Did you mean '{near}'?"

@@ -1,4 +1,4 @@
-"""JSON-like values: their text and their hashes."""
+"""Turn JSON-like values into text and into hashes."""
 
 import dataclasses
 import hashlib
@@ -27,17 +27,25 @@ def as_text(value: Any) -> str:
 
 
 @cache
-def _defaults(kind: Any) -> list[tuple[str, Any]]:
-    return [
-        (f.name, f.default if f.default_factory is dataclasses.MISSING else f.default_factory())
-        for f in dataclasses.fields(kind)
-    ]
+def _defaults(record_type: Any) -> dict[str, Any]:
+    defaults = {}
+    for field in dataclasses.fields(record_type):
+        if field.default_factory is dataclasses.MISSING:
+            defaults[field.name] = field.default
+        else:
+            defaults[field.name] = field.default_factory()
+    return defaults
 
 
 def _fields(record: Any) -> dict[str, Any]:
-    # Fields at their default are left out, so that adding one to a record changes no hash.
-    kind: Any = type(record)
-    return {n: value for n, usual in _defaults(kind) if (value := getattr(record, n)) != usual}
+    """Return the fields that are not at their default, so that a new field changes no hash."""
+    record_type: Any = type(record)
+    fields = {}
+    for name, default in _defaults(record_type).items():
+        value = getattr(record, name)
+        if value != default:
+            fields[name] = value
+    return fields
 
 
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_fields)
@@ -48,5 +56,5 @@ def digest(*parts: Any) -> str:
 
 
 def derive_seed(*parts: Any) -> int:
-    """A seed of 31 bits, which every provider takes."""
+    """Return a seed of 31 bits, which every provider accepts."""
     return int(digest(*parts)[:8], 16) >> 1

@@ -45,7 +45,7 @@ class ParsedAssertions:
     items: list[dict[str, Any]] = field(default_factory=list)
     # What they say of loading the skill, which does not count toward the score, and their words.
     should_trigger: bool | None = None
-    firing: list[str] = field(default_factory=list)
+    about_loading: list[str] = field(default_factory=list)
     # The checks that we cannot run, by name.
     unchecked: list[str] = field(default_factory=list)
     # The keys that took no effect.
@@ -150,7 +150,7 @@ def _note_loading(
     loads = not statement.loads if is_negated else statement.loads
     contradicts = found.should_trigger not in (None, loads)
     found.should_trigger = loads
-    found.firing.append(label)
+    found.about_loading.append(label)
     if contradicts or not statement.asks_nothing_else:
         found.unchecked.append(label)
 

@@ -136,7 +136,7 @@ def _unchecked(tree: Any, checks: ParsedAssertions, should_trigger: bool | None)
     unchecked = list(checks.unchecked)
     if checks.should_trigger != should_trigger:
         # The case's own key overrules what its assertions say of loading the skill.
-        unchecked += [text for text in checks.firing if text not in unchecked]
+        unchecked += [text for text in checks.about_loading if text not in unchecked]
     if isinstance(tree, CaseRow):
         unchecked += tree.unchecked
     return tuple(unchecked)

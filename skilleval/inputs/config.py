@@ -1,4 +1,4 @@
-"""Defaults for flags, from skilleval.toml or from [tool.skilleval] in pyproject.toml."""
+"""Read defaults for flags from skilleval.toml, or from [tool.skilleval] in pyproject.toml."""
 
 import re
 import tomllib
@@ -17,17 +17,23 @@ _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
 def load_defaults(start: Path) -> dict[str, Any]:
-    """From the nearest folder at or above `start` that has any, within one git repository."""
+    """Return those of the nearest folder at or above `start` that has any, in one repository."""
     for folder in (start, *start.parents):
         for name in ("skilleval.toml", "pyproject.toml"):
-            if (folder / name).is_file() and (found := _read(Findings(folder / name))) is not None:
-                return {
-                    key: folder / Path(value).expanduser() if OPTIONS[key].is_path else value
-                    for key, value in found.items()
-                }
+            path = folder / name
+            defaults = _read(Findings(path)) if path.is_file() else None
+            if defaults is not None:
+                return _with_paths_from(folder, defaults)
         if (folder / ".git").exists():
             break
     return {}
+
+
+def _with_paths_from(folder: Path, defaults: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: folder / Path(value).expanduser() if OPTIONS[name].is_path else value
+        for name, value in defaults.items()
+    }
 
 
 def settings_from(defaults: Mapping[str, Any], flags: Mapping[str, Any]) -> Settings:
@@ -41,8 +47,25 @@ def settings_from(defaults: Mapping[str, Any], flags: Mapping[str, Any]) -> Sett
 
 
 def _read(findings: Findings) -> dict[str, Any] | None:
-    text, shared = read_text(findings), findings.path.name == "pyproject.toml"
-    if shared and "skilleval" not in text:
+    """Return the settings in a file, or None for a pyproject.toml that has none of ours."""
+    text = read_text(findings)
+    table = _our_table(text, findings)
+    if table is None:
+        return None
+    tree = _with_lines(table, text)
+    types = {name: {"type": _TYPES[type_of(name)]} for name in OPTIONS}
+    values = Checker(record(**types)).read(tree, "the settings", findings)
+    for name in values:
+        if OPTIONS[name].flag_only:
+            message = f"`{name}` cannot stand in a file."
+            findings.error(tree.lines.get(name), message, "Give it as a flag.")
+    findings.raise_errors()
+    return values
+
+
+def _our_table(text: str, findings: Findings) -> dict[str, Any] | None:
+    is_shared = findings.path.name == "pyproject.toml"
+    if is_shared and "skilleval" not in text:
         return None
     try:
         document = tomllib.loads(text)
@@ -50,21 +73,20 @@ def _read(findings: Findings) -> dict[str, Any] | None:
         raise findings.fatal(None, f"This is not valid TOML: {error}.") from None
     tools = document.get("tool")
     table = tools.get("skilleval") if isinstance(tools, dict) else None
-    if not isinstance(table, dict):
-        if shared:
-            return None
-        table = document
-    tree, start = Map(1), max(text.find("[tool.skilleval]"), 0)
+    if isinstance(table, dict):
+        return table
+    return None if is_shared else document
+
+
+def _with_lines(table: dict[str, Any], text: str) -> Map:
+    """Look up the line of each key in the text, since TOML's parser keeps none."""
+    tree = Map(1)
+    start = max(text.find("[tool.skilleval]"), 0)
     for key, value in table.items():
         name = key.replace("-", "_")
+        # No setting is a list, so the checker refuses whatever is not a scalar.
         tree[name] = value if isinstance(value, str | float | int) else [str(value)]
-        if found := re.compile(rf"^[ \t]*{re.escape(key)}\b", re.MULTILINE).search(text, start):
+        found = re.compile(rf"^[ \t]*{re.escape(key)}\b", re.MULTILINE).search(text, start)
+        if found:
             tree.lines[name] = text.count("\n", 0, found.start()) + 1
-    kinds = {name: {"type": _TYPES[type_of(name)]} for name in OPTIONS}
-    values = Checker(record(**kinds)).read(tree, "the settings", findings)
-    for name in values:
-        if OPTIONS[name].flag_only:
-            message = f"`{name}` cannot stand in a file."
-            findings.error(tree.lines.get(name), message, "Give it as a flag.")
-    findings.raise_errors()
-    return values
+    return tree

@@ -14,16 +14,21 @@ from skilleval.inputs.walk import walk
 
 Kind = Literal["skill", "suite", "matrix"]
 
+# This matches one of some keys near the top level of a YAML or JSON file.
 _KEY = r"""^(?:\s*[{,])?\s{0,4}["']?(?:%s)["']?\s*:"""
 _SUITE_KEY = re.compile(_KEY % "cases|metrics|evals", re.MULTILINE)
-_NAMES = re.compile(r"\b(skills?|extractors)[\"']?\s*:")
+_TARGETS_KEY = re.compile(_KEY % "targets?", re.MULTILINE)
+_CASE_KEY_OR_EMPTY_LIST = re.compile(
+    r"""\binput["']?\s*:|"(cases|evals|prompt|query|question|task)"\s*:|\A\s*\[\s*\]"""
+)
+_SKILLS_OR_EXTRACTORS_KEY = re.compile(r"\b(skills?|extractors)[\"']?\s*:")
 _SKILL_KEY = re.compile(_KEY % "sections|instructions|executor", re.MULTILINE)
 
 
 # Past any comments, the file opens with an item of a list, or as JSON does.
 _LIST_OR_JSON = re.compile(r"(?:[ \t]*(?:#.*|---)?\n)*+\s*(?:-\s|[\[{])")
 
-_OTHER_PEOPLE_S_CODE = (".git", "node_modules", "site-packages", "__pycache__")
+_FOREIGN_FOLDERS = (".git", "node_modules", "site-packages", "__pycache__")
 # In a dot folder, other tools keep YAML that may look like ours. Only these hold any of ours.
 _OUR_FOLDERS = ("skills", "suites", "evals")
 
@@ -31,24 +36,23 @@ _OUR_FOLDERS = ("skills", "suites", "evals")
 def found_in(folder: Path) -> list[Path]:
     """Return the skills and suites in a tree. One that links lead to is listed under each path."""
     files = walk(folder, _holds_nothing_of_ours)
-    homes = {file.parent for file in files if file.name == "SKILL.md"}
-    found = []
-    for file in files:
-        if file.name == "evals.json":
-            found.append(file)
-        elif file.name == "SKILL.md":
-            # A skill within another's evals is a file of one of its cases.
-            if not any(each.name == "evals" and each.parent in homes for each in file.parents):
-                found.append(file)
-        elif file.suffix in (".yaml", ".yml") and not _is_another_tool_s(file, folder):
-            if homes.isdisjoint(file.parents):
-                is_ours = kind_of(file) == "skill" or holds_cases(file, "cases|evals|tests|metrics")
-            else:
-                # Within a skill's folder, most YAML files are that skill's own.
-                is_ours = holds_cases(file)
-            if is_ours:
-                found.append(file)
-    return found
+    skill_folders = {file.parent for file in files if file.name == "SKILL.md"}
+    return [file for file in files if _is_skill_or_suite(file, folder, skill_folders)]
+
+
+def _is_skill_or_suite(file: Path, top: Path, skill_folders: set[Path]) -> bool:
+    if file.name == "evals.json":
+        return True
+    if file.name == "SKILL.md":
+        # A skill within another's evals is a file of one of its cases.
+        owners = {folder.parent for folder in file.parents if folder.name == "evals"}
+        return skill_folders.isdisjoint(owners)
+    if file.suffix not in (".yaml", ".yml") or _belongs_to_another_tool(file, top):
+        return False
+    if skill_folders.isdisjoint(file.parents):
+        return kind_of(file) == "skill" or holds_cases(file, "cases|evals|tests|metrics")
+    # Within a skill's folder, most YAML files are that skill's own.
+    return holds_cases(file)
 
 
 def holds_cases(path: Path, keys: str = "cases|evals|tests") -> bool:
@@ -67,13 +71,13 @@ def holds_cases(path: Path, keys: str = "cases|evals|tests") -> bool:
 
 
 def _holds_nothing_of_ours(folder: Path) -> bool:
-    """Installed packages are left out, and so is a second checkout kept under a dot folder."""
-    if folder.name in _OTHER_PEOPLE_S_CODE:
+    """Tell whether a folder holds installed packages, or is a second checkout."""
+    if folder.name in _FOREIGN_FOLDERS:
         return True
     return folder.parent.name in ("worktrees", ".worktrees") and (folder / ".git").exists()
 
 
-def _is_another_tool_s(file: Path, top: Path) -> bool:
+def _belongs_to_another_tool(file: Path, top: Path) -> bool:
     parts = file.relative_to(top).parts
     if file.name.startswith("."):
         return True
@@ -92,9 +96,9 @@ def distinct(files: Iterable[Path]) -> list[Path]:
 
 
 def files_in(path: Path) -> list[Path]:
-    """Return the file that `path` is, or the skills and suites under it. None is an error."""
+    """Return the file that `path` is, or the skills and suites under it. Finding none is an error."""
     if not path.exists():
-        read_text(Findings(path))  # Raises, with the nearest name.
+        read_text(Findings(path))  # This raises, and suggests the nearest name.
     found = found_in(path) if path.is_dir() else [path]
     if not found:
         raise InputError(Problem("This folder holds no skill or suite.", path=str(path)))
@@ -113,29 +117,29 @@ def kind_of(path: Path) -> Kind | None:
         text = read_text(Findings(path))
     except InputError:
         return None
-    keys: list[tuple[re.Pattern[str], Kind]] = [(_SUITE_KEY, "suite"), (_SKILL_KEY, "skill")]
-    # The least indented key wins: a skill may have a section named "cases".
-    hits = [
-        (len(hit[0]) - len(hit[0].lstrip(" ")), k) for key, k in keys for hit in key.finditer(text)
-    ]
-    if (
-        re.search(_KEY % "targets?", text, re.MULTILINE)
-        and (not hits or min(hits)[0])
-        and _NAMES.search(text)
-    ):
+    indent, kind = _outermost_key(text)
+    # A key of a skill or a suite at the very top rules out a matrix.
+    if indent != 0 and _TARGETS_KEY.search(text) and _SKILLS_OR_EXTRACTORS_KEY.search(text):
         return "matrix"
-    if hits:
-        return min(hits)[1]
-    if path.name == "evals.json":
+    if kind:
+        return kind
+    if path.name == "evals.json" or _CASE_KEY_OR_EMPTY_LIST.search(text):
         return "suite"
-    return (
-        "suite"
-        if re.search(
-            r"""\binput["']?\s*:|"(cases|evals|prompt|query|question|task)"\s*:|\A\s*\[\s*\]""",
-            text,
-        )
-        else None
-    )
+    return None
+
+
+def _outermost_key(text: str) -> tuple[int | None, Kind | None]:
+    """Return the indent and kind of the least indented key that marks a skill or a suite.
+
+    The others do not count, since a skill may have a section named "cases".
+    """
+    patterns: dict[Kind, re.Pattern[str]] = {"suite": _SUITE_KEY, "skill": _SKILL_KEY}
+    keys = []
+    for kind, pattern in patterns.items():
+        for found in pattern.finditer(text):
+            indent = len(found[0]) - len(found[0].lstrip(" "))
+            keys.append((indent, kind))
+    return min(keys) if keys else (None, None)
 
 
 def skill_file(path: Path) -> Path:
@@ -164,7 +168,7 @@ def names_of_skill(file: Path) -> list[str]:
 
 
 def _folders_above(home: Path) -> list[Path]:
-    """Return them up to the top of the repository. Outside one, that is the two nearest."""
+    """Return the folders up to the top of the repository, or outside one, the two nearest."""
     above = list(home.absolute().parents)
     top = repository_of(home.absolute().parent)
     if (home / ".git").exists():

@@ -1,4 +1,4 @@
-"""The head of a SKILL.md, read as leniently as agents read it."""
+"""Read the head of a SKILL.md as leniently as agents read it."""
 
 import re
 from contextlib import suppress
@@ -18,8 +18,9 @@ _TEXT_KEYS = ("name", "description", "group")
 
 
 def read_front_matter(source: str, findings: Findings) -> tuple[dict[str, Any], str]:
-    """Its keys, and its text with the two fences."""
-    if not (found := _HEAD.match(source)):
+    """Return the keys of the front matter, and its text with the two fences."""
+    found = _HEAD.match(source)
+    if not found:
         if _UNCLOSED.match(source):
             message = "The front matter has no end, so it was read as instructions."
             findings.warn(
@@ -33,15 +34,16 @@ def read_front_matter(source: str, findings: Findings) -> tuple[dict[str, Any], 
     if keys is None:
         keys = _key_by_key(text, of_yaml)
     for entry in _ENTRY.finditer(text):
-        if entry[1] in _TEXT_KEYS and entry[1] in keys:
-            _keep_as_typed(keys, entry[1], entry[2], of_yaml)
+        key, written = entry.groups()
+        if key in _TEXT_KEYS and key in keys:
+            _keep_as_typed(keys, key, written, of_yaml)
     findings.errors.extend(of_yaml.errors)
     findings.warnings.extend(of_yaml.warnings)
     return keys, found[0]
 
 
 def _key_by_key(text: str, findings: Findings) -> Map:
-    """One unquoted colon spoils no other key in this way."""
+    """Parse each key alone, so that one unquoted colon spoils no other key."""
     keys = Map(1)
     first = _ENTRY.search(text)
     above = text[: first.start()] if first else text
@@ -78,8 +80,8 @@ def _keep_as_typed(keys: Map, key: str, written: str, findings: Findings) -> Non
     typed = " ".join(_COMMENT_LINE.sub("", written).split())
     is_unquoted = isinstance(value, Plain)
     if isinstance(value, list | dict):
-        kind = "a list" if isinstance(value, list) else "a mapping"
-        message = f"`{key}` is {kind} in YAML, and was read as the text that you typed."
+        shape = "a list" if isinstance(value, list) else "a mapping"
+        message = f"`{key}` is {shape} in YAML, and was read as the text that you typed."
         findings.warn(
             line,
             message,
@@ -104,10 +106,11 @@ def _keep_as_typed(keys: Map, key: str, written: str, findings: Findings) -> Non
 
 
 def _parsed(text: str, findings: Findings) -> Map | None:
-    trial = Findings(findings.path)
+    """Return the text as a mapping, or None if it is not valid YAML or not a mapping."""
+    attempt = Findings(findings.path)
     with suppress(InputError):
-        tree = parse_yaml(text, trial)
-        if isinstance(tree, Map) and not trial.errors:
-            findings.warnings += trial.warnings
+        tree = parse_yaml(text, attempt)
+        if isinstance(tree, Map) and not attempt.errors:
+            findings.warnings += attempt.warnings
             return tree
     return None

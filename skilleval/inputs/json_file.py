@@ -1,4 +1,4 @@
-"""JSON and JSON Lines to trees."""
+"""Parse JSON and JSON Lines into trees."""
 
 import json
 import math
@@ -15,17 +15,19 @@ from skilleval.inputs.tree import Map
 # Commas and brackets between records are passed over, so an array of records reads too.
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 _TOO_DEEP = f"The nesting is deeper than the limit of {MAX_DEPTH} levels."
+# Each failure scans the text from its start for a line number, so many would be slow.
+_MOST_FAILURES = 100
 
 
-class _Refused(ValueError):
-    pass
+class _RefusedJson(ValueError):
+    """The text is valid JSON, but cannot be used."""
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
-            raise _Refused(f"Duplicate key '{key}'.")
+            raise _RefusedJson(f"Duplicate key '{key}'.")
         found[key] = value
     return found
 
@@ -44,8 +46,9 @@ _DECODER = json.JSONDecoder(
 
 
 def _checked(value: Any, depth: int = 0) -> Any:
+    """Refuse a value that is nested too deeply, and make its texts encodable."""
     if depth > MAX_DEPTH:
-        raise _Refused(_TOO_DEEP)
+        raise _RefusedJson(_TOO_DEEP)
     if isinstance(value, dict):
         return {_checked(key): _checked(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
@@ -56,13 +59,13 @@ def _checked(value: Any, depth: int = 0) -> Any:
 def _cause(error: Exception) -> str:
     if isinstance(error, RecursionError):
         return _TOO_DEEP
-    if isinstance(error, _Refused):
+    if isinstance(error, _RefusedJson):
         return str(error)
     return f"This is not valid JSON: {getattr(error, 'msg', error)}."
 
 
 def parse_json(text: str, findings: Findings, line: int | None = None) -> Any:
-    """One JSON value. `line` is where it stands, if it is a part of a file."""
+    """Parse one JSON value. `line` is where it stands, if it is a part of a file."""
     try:
         return _checked(_DECODER.decode(text))
     except (ValueError, RecursionError) as error:
@@ -70,21 +73,32 @@ def parse_json(text: str, findings: Findings, line: int | None = None) -> Any:
 
 
 def json_records(text: str, findings: Findings) -> Iterator[Map]:
-    position, counted, line, failures = 0, 0, 1, 0
-    while (gap := _BETWEEN.match(text, position)) and gap.end() < len(text):
-        position = gap.end()
-        line, counted = line + text.count("\n", counted, position), position
+    """Yield each JSON object in the text. A broken one is reported, and reading goes on."""
+    line = 1
+    previous_start = 0
+    position = 0
+    failures = 0
+    while (start := _next_record(text, position)) < len(text):
+        line += text.count("\n", previous_start, start)
+        previous_start = start
         try:
-            value, position = _DECODER.raw_decode(text, position)
+            value, position = _DECODER.raw_decode(text, start)
             if not isinstance(value, dict):
-                raise _Refused("This is not a JSON object.")
+                raise _RefusedJson("This is not a JSON object.")
             record = Map(line)
             record.update(_checked(value))
         except (ValueError, RecursionError) as error:
             findings.error(line, _cause(error), "Write one JSON object on each line.")
-            position = text.find("\n{", counted) + 1 or len(text)
-            # Each failure scans the text from its start for a line number.
-            if (failures := failures + 1) >= 100:
+            failures += 1
+            if failures >= _MOST_FAILURES:
                 raise findings.failure() from None
+            position = text.find("\n{", start)
+            if position < 0:
+                return
         else:
             yield record
+
+
+def _next_record(text: str, position: int) -> int:
+    gap = _BETWEEN.match(text, position)
+    return gap.end() if gap else position

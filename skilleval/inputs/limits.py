@@ -6,7 +6,7 @@ MAX_TRIALS_BYTES = 100_000_000
 MAX_REFERENCE = 1_000_000
 MAX_CASES = 50_000
 MAX_DEPTH = 50
-# In one YAML file, with aliases expanded.
+# One YAML file may hold this many values, with its aliases expanded.
 MAX_VALUES = 1_000_000
 # The text that aliases may add, in characters.
 MAX_EXPANSION = 20_000_000

@@ -122,7 +122,7 @@ def _assertion_items(
     parsed = read_assertions(typed(tree))
     for text in parsed.unchecked:
         findings.error(line, f"Metric '{name}' has a check that cannot be run: {text}.")
-    for text in parsed.firing:
+    for text in parsed.about_loading:
         message = f"Metric '{name}' leaves out a check on loading the skill: {text}"
         findings.warn(
             line,

@@ -28,5 +28,12 @@ def load_pack(findings: Findings) -> Skill:
     findings.raise_errors()
     content = digest([(each.hash, each.examples, each.priority, each.group) for each in members])
     return Skill(
-        folder.resolve().name, "", (), "pack", str(folder), "", content, members=tuple(members)
+        name=folder.resolve().name,
+        description="",
+        sections=(),
+        layout="pack",
+        path=str(folder),
+        source="",
+        hash=content,
+        members=tuple(members),
     )

@@ -23,7 +23,7 @@ class Namesakes:
         self.suites = [file for file in files if kind_of(file) == "suite"]
 
     def suite_of(self, skill: Path) -> Path | None:
-        """A suite file of the skill's name comes before its evals, and those before any others."""
+        """Return a suite file of the skill's name, or else its own evals, or else loose ones."""
         names = names_of_skill(skill)
         files = [file for file in self.suites if file.name != "evals.json" and file.stem in names]
         if files:
@@ -53,7 +53,7 @@ def _only(files: Sequence[Path]) -> Path:
 
 
 def pair_up(paths: Sequence[Path], folders: Mapping[Path, Sequence[Path]]) -> list[Pair]:
-    """A skill takes the next suite that is named, or else its namesake among those found.
+    """Give each skill the next suite that is named, or else its namesake among those found.
 
     `folders` has the skills and suites in each of the paths that is a folder of them.
     """

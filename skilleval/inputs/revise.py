@@ -1,4 +1,4 @@
-"""A skill with other text in its sections, in the format of its source. All else stays as it is."""
+"""Put other text into a section of a skill, and leave the rest of its source as it is."""
 
 import shutil
 import textwrap
@@ -6,6 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.core.files import write_whole
@@ -18,63 +19,90 @@ from skilleval.inputs.yaml_file import parse_yaml
 
 
 def editable(skill: Skill) -> dict[str, str]:
-    """Each section's text. Under `sections`, the heading is a key and no part of it."""
-    keyed = skill.layout == "sections"
-    return {s.name: s.text.removeprefix(f"## {s.name}\n\n" * keyed) for s in skill.sections}
+    """Return each section's text. Under `sections`, the heading is a key and no part of it."""
+    if skill.layout != "sections":
+        return {section.name: section.text for section in skill.sections}
+    return {
+        section.name: section.text.removeprefix(f"## {section.name}\n\n")
+        for section in skill.sections
+    }
 
 
 def revised(skill: Skill, name: str, text: str) -> Skill:
-    """With this text in that section, which may be new. An empty text removes it."""
+    """Return the skill with this text in that section, which may be new. No text removes it."""
     text = text.strip("\n").rstrip()
     section = next((each for each in skill.sections if each.name == name), None)
     if skill.layout == "markdown":
-        return _reread(skill, _in_markdown(skill.source, section, name, text), None)
+        return _reread(skill, _in_markdown(skill.source, section, name, text))
+
     tree = parse_yaml(skill.source, Findings(Path(skill.path)))
-    data, lines = as_data(skill), skill.source.split("\n")
+    data = as_data(skill)
     if skill.layout == "instructions":
-        data["instructions"] = _in_markdown(str(tree["instructions"]), section, name, text)
-        holder, key, value = tree, "instructions", data["instructions"]
+        mapping = tree
+        key = "instructions"
+        value = _in_markdown(str(tree[key]), section, name, text)
+        data[key] = value
     else:
-        texts = {**data.get("sections", {}), name: text + "\n"}
-        data["sections"] = {key: each for key, each in texts.items() if each.strip()}
-        holder, key, value = tree.get("sections"), name, text and text + "\n"
-    whole = _reread(skill, as_yaml(data), None)
+        mapping = tree.get("sections")
+        key = name
+        value = f"{text}\n" if text else ""
+        texts = {**data.get("sections", {}), name: value}
+        data["sections"] = {title: body for title, body in texts.items() if body.strip()}
+    rewritten = _reread(skill, as_yaml(data))
     # Changing its lines alone keeps comments and layout. That is used if it reads back the same.
     with suppress(InputError, LookupError, AttributeError):
-        anchor = key if key in holder else list(holder)[-1]
-        first, last = holder.lines[anchor] - 1, holder.ends[anchor]
-        while last > first + 1 and not lines[last - 1].strip():
-            last -= 1
+        patched = _reread(skill, _in_yaml(skill.source, mapping, key, value))
+        if patched.hash == rewritten.hash:
+            return patched
+    return rewritten
+
+
+def _in_yaml(source: str, mapping: Any, key: str, value: str) -> str:
+    """Replace the lines of one key, or add them after the last key. No value removes the key."""
+    lines = source.split("\n")
+    anchor = key if key in mapping else list(mapping)[-1]
+    first = mapping.lines[anchor] - 1
+    last = mapping.ends[anchor]
+    while last > first + 1 and not lines[last - 1].strip():
+        last -= 1
+    new_lines = []
+    if value:
         indent = lines[first][: -len(lines[first].lstrip())]
-        new = (
-            textwrap.indent(as_yaml({key: value}), indent).rstrip("\n").split("\n") if value else []
-        )
-        lines[first if key in holder else last : last] = new
-        return _reread(skill, "\n".join(lines).rstrip("\n") + "\n", whole)
-    return whole
+        new_lines = textwrap.indent(as_yaml({key: value}), indent).rstrip("\n").split("\n")
+    start = first if key in mapping else last
+    lines[start:last] = new_lines
+    return "\n".join(lines).rstrip("\n") + "\n"
 
 
 def _in_markdown(source: str, section: Section | None, name: str, text: str) -> str:
     if section is None:
         heading = "" if text.startswith("#") else f"## {name}\n\n"
         return f"{source.rstrip()}\n\n{heading}{text}\n"
-    lines, (first, last) = source.split("\n"), section.span
-    own = "\n".join(lines[first:last]).replace(section.text, text, 1)
-    return "\n".join([*lines[:first], *[own] * bool(text), *lines[last:]])
+    lines = source.split("\n")
+    first, last = section.span
+    if text:
+        lines[first:last] = ["\n".join(lines[first:last]).replace(section.text, text, 1)]
+    else:
+        del lines[first:last]
+    return "\n".join(lines)
 
 
-def _reread(skill: Skill, source: str, like: Skill | None) -> Skill:
+def _reread(skill: Skill, source: str) -> Skill:
+    """Return the skill with a new source, in which only the instructions may differ."""
     new = parse_skill(source, Findings(Path(skill.path)))
-    rest = [(s.name, s.description, s.executor, s.settings, s.examples) for s in (skill, new)]
-    if rest[0] != rest[1] or (like and like.hash != new.hash):
+    if _all_but_instructions(new) != _all_but_instructions(skill):
         raise InputError("it would change more than the skill's instructions")
-    others = {name: each for name, each in skill.file_hashes.items() if name != FRONT_MATTER}
-    content = digest(new.hash, skill.file_hashes) if others else new.hash
+    has_files = any(name != FRONT_MATTER for name in skill.file_hashes)
+    content = digest(new.hash, skill.file_hashes) if has_files else new.hash
     return replace(skill, sections=new.sections, layout=new.layout, source=source, hash=content)
 
 
+def _all_but_instructions(skill: Skill) -> tuple[object, ...]:
+    return skill.name, skill.description, skill.executor, skill.settings, skill.examples
+
+
 def write_folder(skill: Skill, source: str, folder: Path, dropped: Collection[str] = ()) -> None:
-    """A SKILL.md with this source, and the skill's other files."""
+    """Write a SKILL.md with this source, and copy the skill's other files beside it."""
     for name in skill.file_hashes.keys() - {FRONT_MATTER}:
         if FILE + name in dropped:
             (folder / name).unlink(missing_ok=True)

@@ -1,8 +1,7 @@
-"""A skill less some sections, in the format and wording of its source."""
+"""Remove sections from a skill, and keep the format and wording of its source."""
 
 import json
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,41 +17,58 @@ from skilleval.inputs.yaml_file import parse_yaml
 
 
 def less(skill: Skill, names: Collection[str]) -> Skill:
-    """For building an arm. Its source and hash are still the whole skill's."""
+    """Return the skill without these sections and files, for an arm.
+
+    Its source and hash are still those of the whole skill.
+    """
+    sections = tuple(section for section in skill.sections if section.name not in names)
     files = {path: text for path, text in skill.files.items() if FILE + path not in names}
-    return replace(
-        skill, sections=tuple(s for s in skill.sections if s.name not in names), files=files
-    )
+    return replace(skill, sections=sections, files=files)
 
 
 def source_without(skill: Skill, names: Collection[str]) -> str:
-    """Cutting lines keeps comments and layout. It is used if it reads back as what was tested."""
+    """Return the text of a file that holds the skill without these sections."""
     wanted = [section.text for section in less(skill, names).sections]
-    text = _cut_lines(skill, names)
-    with suppress(InputError):
-        # Under another path, since a skill with no `name` takes its folder's.
-        found = parse_skill(text, Findings(Path("?" + Path(skill.path).suffix)))
-        if (found.name, [section.text for section in found.sections]) == (skill.name, wanted):
-            return text
+    # Cutting lines keeps comments and layout. It is used if it reads back as what was tested.
+    cut = _cut_lines(skill, names)
+    if _reads_back(cut, skill, wanted):
+        return cut
     if skill.layout == "markdown":
-        head = skill.source.split("\n")[: skill.sections[0].span[0]]
-        if not any(line.startswith("name:") for line in head):
-            head = head or ["---", "---"]
-            head.insert(
-                [line.strip() for line in head].index("---") + 1, f"name: {json.dumps(skill.name)}"
-            )
-        return "\n".join([*head, "\n\n".join(wanted), ""])
-    # Flow style, folded text or aliases: no set of lines is the section.
+        return "\n".join([*_named_front_matter(skill), "\n\n".join(wanted), ""])
+    # With flow style, folded text or aliases, no set of lines is the section.
     data = as_data(skill)
     if skill.layout == "instructions":
         data["instructions"] = "\n\n".join(wanted) + "\n"
     else:
-        data["sections"] = {k: v for k, v in data["sections"].items() if k not in names}
+        texts = data["sections"]
+        data["sections"] = {name: text for name, text in texts.items() if name not in names}
     return as_yaml(data)
 
 
+def _reads_back(source: str, skill: Skill, texts: list[str]) -> bool:
+    # It is read under another path, since a skill with no `name` takes its folder's.
+    elsewhere = Path("?" + Path(skill.path).suffix)
+    try:
+        found = parse_skill(source, Findings(elsewhere))
+    except InputError:
+        return False
+    return found.name == skill.name and [section.text for section in found.sections] == texts
+
+
+def _named_front_matter(skill: Skill) -> list[str]:
+    """Return the lines above the first section, with a `name` added if they have none."""
+    start, _ = skill.sections[0].span
+    lines = skill.source.split("\n")[:start]
+    if any(line.startswith("name:") for line in lines):
+        return lines
+    lines = lines or ["---", "---"]
+    fence = [line.strip() for line in lines].index("---")
+    lines.insert(fence + 1, f"name: {json.dumps(skill.name)}")
+    return lines
+
+
 def as_data(skill: Skill) -> dict[str, Any]:
-    """A YAML skill's source, with its texts as they were typed."""
+    """Return a YAML skill's source as data, with its texts as they were typed."""
     tree = parse_yaml(skill.source, Findings(Path(skill.path)))
     data = dict(typed(tree)) | {key: str(tree[key]) for key in tree if isinstance(tree[key], str)}
     if skill.examples:
@@ -67,35 +83,40 @@ def as_yaml(data: object, width: int = 100) -> str:
 
 
 def _cut_lines(skill: Skill, names: Collection[str]) -> str:
-    lines, offset, cut = skill.source.split("\n"), 0, set[int]()
+    lines = skill.source.split("\n")
+    offset = 0
     if skill.layout == "instructions":
-        offset = parse_yaml(skill.source, Findings(Path(skill.path))).lines.get("instructions", 0)
-    floor = 0
+        tree = parse_yaml(skill.source, Findings(Path(skill.path)))
+        offset = tree.lines.get("instructions", 0)
+    cut: set[int] = set()
+    previous_end = 0
     for section in skill.sections:
         first, last = section.span
         if section.name in names:
-            # A YAML comment right above a section is about it.
-            while (
-                skill.layout == "sections"
-                and first > floor
-                and lines[first - 1].lstrip()[:1] == "#"
-            ):
-                first -= 1
+            if skill.layout == "sections":
+                # A YAML comment right above a section is about it.
+                while first > previous_end and lines[first - 1].lstrip().startswith("#"):
+                    first -= 1
             if skill.layout == "instructions" and section is skill.sections[-1]:
                 last -= 1  # The block's final newline starts no line of its own.
             cut.update(range(offset + first, offset + last))
-        floor = last
-    return "\n".join(line for n, line in enumerate(lines) if n not in cut).rstrip("\n") + "\n"
+        previous_end = last
+    kept = [line for index, line in enumerate(lines) if index not in cut]
+    return "\n".join(kept).rstrip("\n") + "\n"
 
 
 class _Dumper(yaml.SafeDumper):
     """Writes text of several lines as a block."""
 
 
-_Dumper.add_representer(
-    str,
-    lambda dumper, text: dumper.represent_scalar(
-        "tag:yaml.org,2002:str", text, "|" if "\n" in text else None
-    ),
-)
-_Dumper.add_multi_representer(float, lambda dumper, value: dumper.represent_float(float(value)))
+def _represent_text(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    style = "|" if "\n" in text else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+
+def _represent_number(dumper: _Dumper, number: float) -> yaml.ScalarNode:
+    return dumper.represent_float(float(number))
+
+
+_Dumper.add_representer(str, _represent_text)
+_Dumper.add_multi_representer(float, _represent_number)

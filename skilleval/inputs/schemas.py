@@ -60,7 +60,7 @@ def metric_schema(kind: str, options: Schema) -> Schema:
 
 
 def metric_head(kinds: Iterable[str]) -> Schema:
-    """What every metric has, whatever its type."""
+    """Return the schema of what every metric has, whatever its type."""
     kind = {"type": "string", "enum": list(kinds)}
     return {"type": "object", "required": ["type"], "properties": {"type": kind}}
 
@@ -109,7 +109,7 @@ def suite_schema(metrics: Schema, case: Schema) -> Schema:
 
 
 def whole_suite_schema(kinds: Mapping[str, Schema]) -> dict[str, Any]:
-    """One schema for editors. The loader checks the parts apart, for plainer messages."""
+    """Return one schema for editors. The loader checks the parts apart, for plainer messages."""
     by_type = [
         {"if": {"properties": {"type": {"const": kind}}}, "then": metric_schema(kind, options)}
         for kind, options in kinds.items()

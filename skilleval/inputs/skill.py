@@ -18,7 +18,8 @@ from skilleval.inputs.unused import is_empty, meant_key
 from skilleval.inputs.validate import Checker
 from skilleval.inputs.yaml_file import parse_yaml
 
-# Other keys of the front matter steer an agent, unseen by a run. They stand among the files so.
+# Other keys of the front matter steer an agent, unseen by a run.
+# Their hash stands among those of the files, under this name.
 FRONT_MATTER = "the front matter"
 _DESCRIPTIVE = ("name", "description", "version", "license", "author", "metadata", "tags")
 _KNOWN = (*_DESCRIPTIVE, "compatibility", "examples", "priority", "group")
@@ -42,7 +43,8 @@ def parse_skill(source: str, findings: Findings) -> Skill:
         fix = "Add `sections` or `instructions`." if layout != "markdown" else "Write some."
         findings.error(1, "The skill has no instructions.", fix)
     findings.raise_errors()
-    name, description = data["name"].strip(), data.get("description", "").strip()
+    name = data["name"].strip()
+    description = data.get("description", "").strip()
     return Skill(
         name=name,
         description=description,
@@ -85,9 +87,8 @@ def _from_yaml(source: str, findings: Findings) -> tuple[dict[str, Any], tuple[S
 
 def _from_markdown(source: str, findings: Findings) -> tuple[dict[str, Any], tuple[Section, ...]]:
     path = findings.path
-    data: dict[str, Any] = {
-        "name": path.absolute().parent.name if path.name.upper() == "SKILL.MD" else path.stem
-    }
+    default_name = path.absolute().parent.name if path.name.upper() == "SKILL.MD" else path.stem
+    data: dict[str, Any] = {"name": default_name}
     keys, head = read_front_matter(source, findings)
     for key in ("name", "description", "group"):
         if keys.get(key):
@@ -100,7 +101,8 @@ def _from_markdown(source: str, findings: Findings) -> tuple[dict[str, Any], tup
             "`examples` is not used, since it is not a list.",
             kind="unused_examples",
         )
-    if isinstance(priority := typed(keys.get("priority")), int | float):
+    priority = typed(keys.get("priority"))
+    if isinstance(priority, int | float):
         data["priority"] = float(priority)
     elif not is_empty(priority):
         message = "`priority` is not used, since it is not a number."

@@ -1,4 +1,4 @@
-"""The other files in a SKILL.md folder, and which of them the model must not see."""
+"""Read the other files in a SKILL.md folder, and hold back those that the model must not see."""
 
 import hashlib
 import os
@@ -32,6 +32,8 @@ _NEVER_THE_SKILL = (
     ".venv",
 )
 _OUR_REPORT = re.compile(rb'<!-- skilleval -->|<testsuites name="skilleval"|^"case","arm","repeat"')
+# One of our reports is known by this many of its first bytes.
+_REPORT_HEAD = 200
 
 # The reasons why a file is not offered to the model.
 _SET_ASIDE = "hidden files and those in reports/"
@@ -57,9 +59,8 @@ def with_files(skill: Skill, findings: Findings) -> Skill:
             set_aside.append(name)
             continue
         raw = read_start(path, MAX_BYTES)
-        # git may turn line ends on checkout, and that is no change.
-        data = raw.replace(b"\r\n", b"\n")
-        if _OUR_REPORT.search(data[:200]):
+        data = _with_unix_line_ends(raw)
+        if _is_our_report(data):
             continue
         hashes[name] = hashlib.sha256(data).hexdigest()
         if reason := _why_not_offered(path, folder, len(data)):
@@ -74,8 +75,8 @@ def with_files(skill: Skill, findings: Findings) -> Skill:
     words = "\n".join([skill.source, *texts.values()])
     for name in set_aside:
         if _is_mentioned(name, words):
-            data = read_start(folder / name, MAX_BYTES).replace(b"\r\n", b"\n")
-            if not _OUR_REPORT.search(data[:200]):
+            data = _with_unix_line_ends(read_start(folder / name, MAX_BYTES))
+            if not _is_our_report(data):
                 hashes[name] = hashlib.sha256(data).hexdigest()
                 withheld[_SET_ASIDE].append(name)
     withheld[_ANSWERS] = [name for name in withheld[_ANSWERS] if name in words]
@@ -88,6 +89,15 @@ def with_files(skill: Skill, findings: Findings) -> Skill:
     return replace(skill, file_hashes=hashes, files=texts, assets=assets, hash=content)
 
 
+def _with_unix_line_ends(data: bytes) -> bytes:
+    # git may turn line ends on checkout, and that is no change.
+    return data.replace(b"\r\n", b"\n")
+
+
+def _is_our_report(data: bytes) -> bool:
+    return bool(_OUR_REPORT.search(data[:_REPORT_HEAD]))
+
+
 def _files_beside(findings: Findings) -> list[Path]:
     folder = findings.path.parent
     never = {folder / name for name in _NEVER_THE_SKILL}
@@ -96,7 +106,7 @@ def _files_beside(findings: Findings) -> list[Path]:
     except InputError as error:
         findings.errors.extend(error.problems)
         raise
-    # Our own output, when a user works inside the skill's folder. A run holds the answers.
+    # A user who works inside the skill's folder has our runs there, and they hold the answers.
     ours = {path.parent for path in paths if path.name in ("trials.jsonl", "cache.db")} - {folder}
     return [path for path in paths if path not in never and ours.isdisjoint(path.parents)]
 
@@ -134,7 +144,7 @@ def _is_suite(path: Path) -> bool:
 
 
 def withholding(skill: Skill, paths: Collection[Path]) -> Skill:
-    """Less the files of the suite in use, which are no part of the skill wherever they lie.
+    """Return the skill without the files of the suite in use, wherever they lie.
 
     One that the skill's own text names keeps its hash, so that a gate sees when it changes.
     """

@@ -1,4 +1,4 @@
-"""The files of a git ref, checked out into a temporary folder.
+"""Check out the files of a git ref into a temporary folder.
 
 Skills, suites and a suite's own code read the copy as they would read the work tree, so there is
 one way to load each of them.
@@ -99,14 +99,14 @@ class Snapshot:
 
     @cached_property
     def gone(self) -> list[Path]:
-        """The files, in the copy, that were deleted or moved since the ref."""
+        """Return the files, in the copy, that were deleted or moved since the ref."""
         return [self.old(path) for path in self._files if not path.exists()]
 
     def is_ahead(self) -> bool:
         """Tell whether the ref has commits that the work tree's branch lacks."""
         first = self._checkouts[0]
         if _is_shallow(first.work_tree):
-            return False  # There, nobody can tell.
+            return False  # A shallow clone lacks the history that would tell.
         done = run_git(first.work_tree, "merge-base", "--is-ancestor", first.commit, "HEAD")
         return done.returncode == 1
 
@@ -139,13 +139,13 @@ class Snapshot:
         (checkout.copy / ".git").mkdir()
 
     def _check_out_submodule(self, checkout: _Checkout) -> None:
-        """Without the old commit, the submodule's files count as new, and cannot earn a pass."""
+        """Check it out if its old commit is here. Otherwise its files are new, and earn no pass."""
         is_cloned = (checkout.work_tree / ".git").exists()
         if is_cloned and find_commit(checkout.work_tree, checkout.commit):
             self._check_out(checkout)
 
     def _repoint(self, link: Path, in_work_tree: Path) -> None:
-        """An absolute link must not lead back to the work tree, nor a relative one to nothing."""
+        """Keep an absolute link out of the work tree, and a relative one from leading nowhere."""
         target = in_work_tree.parent / link.readlink()
         link.unlink()
         link.symlink_to(self.old(target))
@@ -206,7 +206,7 @@ def _entries(checkout: _Checkout) -> Iterator[tuple[str, str, str]]:
 
 
 def _link_ignored_files(checkout: _Checkout) -> None:
-    """What git ignores is no part of a change, so the old version has it too."""
+    """Give the copy the files that git ignores, since they are no part of a change."""
     options = ("--others", "--ignored", "--exclude-standard", "--directory", "-z")
     for name in git_output(checkout.work_tree, "ls-files", *options).split("\0"):
         link = checkout.copy / name
@@ -222,5 +222,5 @@ def _link_ignored_files(checkout: _Checkout) -> None:
 
 
 def _content(path: Path) -> bytes | None:
-    """git may turn line ends on checkout, and that is no change."""
+    """Return a file's bytes with Unix line ends, since git may turn them on checkout."""
     return path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else None

@@ -1,4 +1,4 @@
-"""CSV, TSV and JSON Lines to rows, as people and spreadsheets save them."""
+"""Read the rows of CSV, TSV and JSON Lines, as people and spreadsheets save them."""
 
 import csv
 import io
@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from skilleval.core.text import closest, listing
 from skilleval.inputs.findings import Findings
@@ -17,8 +18,23 @@ from skilleval.inputs.tree import Map, Plain
 
 JSON_SUFFIXES = (".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES)
+# The header is looked for in this many lines that are not blank, and this far into each.
 _HEADER_WITHIN = 30
+_LONGEST_HEADER = 100_000
+_LONGEST_COLUMN_NAME = 200
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+
+
+class _Header(NamedTuple):
+    # The line of the file, counted from 1.
+    line: int
+    delimiter: str
+    cells: list[str]
+
+    @property
+    def is_padded(self) -> bool:
+        """Tell whether it is typed as `a, b, c`. Otherwise a space in a cell is data."""
+        return any(cell != cell.strip(" ") for cell in self.cells)
 
 
 @lru_cache(maxsize=1024)
@@ -28,7 +44,7 @@ def column_name(header: str) -> str:
 
 
 def read_table(findings: Findings, required: Sequence[str], limit: int = MAX_BYTES) -> list[Map]:
-    """The rows under the header that has the `required` columns. An empty cell is Plain("")."""
+    """Return the rows under the header with the `required` columns. An empty cell is Plain("")."""
     text = read_text(findings, limit)
     if findings.path.suffix.lower() in (*JSON_SUFFIXES, ".json"):
         return [_renamed(record, findings) for record in json_records(text, findings)]
@@ -47,49 +63,62 @@ def _renamed(record: Map, findings: Findings) -> Map:
 def _rows(text: str, required: Sequence[str], findings: Findings) -> Iterator[Map]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     lines = io.StringIO(text).readlines()
-    start, delimiter, header = _find_header(lines, required, findings)
-    names = [column_name(cell) for cell in header]
-    for name in dict.fromkeys(name for name in names if name and names.count(name) > 1):
-        findings.error(start + 1, f"Duplicate column '{name}'.", "Remove or rename one.")
-    # A file typed as `a, b, c` has that space in every row; elsewhere a space is data.
-    padded = any(cell != cell.strip(" ") for cell in header)
-    for line, cells in _records(lines, start + 1, delimiter, len(names), padded, findings):
-        row = Map(line)
-        if not "".join(cells).strip() or _is_header(cells, names):
+    header = _find_header(lines, required, findings)
+    names = [column_name(cell) for cell in header.cells]
+    for name in dict.fromkeys(names):
+        if name and names.count(name) > 1:
+            findings.error(header.line, f"Duplicate column '{name}'.", "Remove or rename one.")
+    is_padded = header.is_padded
+    for line, cells in _records(lines[header.line :], header, findings):
+        if not "".join(cells).strip() or _repeats_header(cells, names):
             continue
-        if "".join(cells[len(names) :]).strip() or (len(cells) > len(names) and not names[-1]):
+        if _has_too_many(cells, names):
             message = f"This row has {len(cells)} cells and the header has {len(names)}."
-            findings.error(row.line, message, f"Put quotes around text that holds {delimiter!r}.")
-            continue
-        cells.extend([""] * (len(names) - len(cells)))
-        for n, (name, cell) in enumerate(zip(names, cells, strict=False)):
-            # A first column with no name is the row number that pandas and R write.
-            if name or (n and cell.strip()):
-                row[name or f"column_{n + 1}"] = Plain(cell.strip(" ") if padded else cell)
-        yield row
+            findings.error(
+                line, message, f"Put quotes around text that holds {header.delimiter!r}."
+            )
+        else:
+            yield _row(line, cells, names, is_padded)
+
+
+def _has_too_many(cells: list[str], names: list[str]) -> bool:
+    """Tell whether a row is wider than the header. Empty cells after a named column are fine."""
+    extra = cells[len(names) :]
+    if not extra:
+        return False
+    return bool("".join(extra).strip()) or not names[-1]
+
+
+def _row(line: int, cells: list[str], names: list[str], is_padded: bool) -> Map:
+    row = Map(line)
+    for index, name in enumerate(names):
+        cell = cells[index] if index < len(cells) else ""
+        if is_padded:
+            cell = cell.strip(" ")
+        if name:
+            row[name] = Plain(cell)
+        # A first column with no name is the row number that pandas and R write.
+        elif index > 0 and cell.strip():
+            row[f"column_{index + 1}"] = Plain(cell)
+    return row
 
 
 def _records(
-    lines: list[str], start: int, delimiter: str, width: int, padded: bool, findings: Findings
+    body: list[str], header: _Header, findings: Findings
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row's first line and its cells."""
-    body = lines[start:]
-    if (
-        delimiter == "\t"
-        and width > 1
-        and all(t.count("\t") == width - 1 for t in body if t.strip())
-    ):
-        # Every line is a whole row, so a quote that does not wrap its cell is only text.
-        for line, text in enumerate(body, start + 1):
-            cells = text.rstrip("\n").split("\t")
-            yield line, [c[1:-1].replace('""', '"') if _QUOTED.fullmatch(c) else c for c in cells]
+    """Yield the first line and the cells of each row below the header."""
+    first_line = header.line + 1
+    if _is_plain_tsv(body, header):
+        for line, text in enumerate(body, first_line):
+            yield line, [_unquoted(cell) for cell in text.rstrip("\n").split("\t")]
         return
-    if padded:
-        pattern = rf"({_QUOTED.pattern})(?: +(?={re.escape(delimiter)}|$))?"
-        body = io.StringIO(re.sub(pattern, r"\1", "".join(body), flags=re.MULTILINE)).readlines()
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    if header.is_padded:
+        body = _without_spaces_after_quotes(body, header.delimiter)
+    reader = csv.reader(
+        body, delimiter=header.delimiter, skipinitialspace=header.is_padded, strict=True
+    )
     while True:
-        line = start + 1 + reader.line_num
+        line = first_line + reader.line_num
         try:
             yield line, next(reader)
         except StopIteration:
@@ -99,34 +128,61 @@ def _records(
             findings.error(line, f"The quotes in this row do not pair up ({error}).", fix)
 
 
-def _is_header(cells: list[str], names: list[str]) -> bool:
-    """Joined files repeat their header. With one column, a like cell may be data."""
-    return 1 < len(names) == len(cells) and all(
-        len(cell) < 200 and column_name(cell) == name
+def _is_plain_tsv(body: list[str], header: _Header) -> bool:
+    """Tell whether every line is a whole row. A quote that does not wrap its cell is then text."""
+    tabs = len(header.cells) - 1
+    if header.delimiter != "\t" or tabs < 1:
+        return False
+    return all(line.count("\t") == tabs for line in body if line.strip())
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
+
+
+def _without_spaces_after_quotes(lines: list[str], delimiter: str) -> list[str]:
+    pattern = rf"({_QUOTED.pattern})(?: +(?={re.escape(delimiter)}|$))?"
+    text = re.sub(pattern, r"\1", "".join(lines), flags=re.MULTILINE)
+    return io.StringIO(text).readlines()
+
+
+def _repeats_header(cells: list[str], names: list[str]) -> bool:
+    """Tell whether a row is the header again, as in joined files."""
+    # With one column, a like cell may be data.
+    if len(names) < 2 or len(cells) != len(names):
+        return False
+    return all(
+        len(cell) < _LONGEST_COLUMN_NAME and column_name(cell) == name
         for cell, name in zip(cells, names, strict=True)
     )
 
 
-def _find_header(
-    lines: list[str], required: Sequence[str], findings: Findings
-) -> tuple[int, str, list[str]]:
-    """The header's index, delimiter and cells. Titles and `sep=` lines may stand above it."""
-    delimiters = "\t,;|" if findings.path.suffix.lower() == ".tsv" else ",;\t|"
-    filled = ((n, line) for n, line in enumerate(lines) if line.strip())
-    tries = [
-        (n, delimiter, next(csv.reader([line[:100_000]], delimiter=delimiter)))
-        for n, line in islice(filled, _HEADER_WITHIN)
-        for delimiter in delimiters
-    ]
-    found = [each for each in tries if set(required) <= set(map(column_name, each[2]))]
-    if found:
-        # A title may be the very name of a column, so a wider row is the better header.
-        return next((each for each in found if sum(map(bool, each[2])) > 1), found[0])
-    n, _, cells = max(tries, key=lambda each: sum(1 for cell in each[2] if cell.strip()))
-    names = tuple(column_name(cell) for cell in cells if cell.strip())
+def _find_header(lines: list[str], required: Sequence[str], findings: Findings) -> _Header:
+    """Return the row that has the required columns. Titles and `sep=` lines may stand above it."""
+    candidates = list(_possible_headers(lines, findings.path.suffix.lower()))
+    matching = [each for each in candidates if set(required) <= set(map(column_name, each.cells))]
+    # A title may be the very name of a column, so a wider row is the better header.
+    for header in matching:
+        if sum(1 for cell in header.cells if cell) > 1:
+            return header
+    if matching:
+        return matching[0]
+
+    widest = max(candidates, key=lambda each: sum(1 for cell in each.cells if cell.strip()))
+    names = tuple(column_name(cell) for cell in widest.cells if cell.strip())
     missing = [name for name in required if name not in names]
     fix = "Add a header row, or rename the columns."
     if near := closest(missing[0], names):
         fix = f"Did you mean '{missing[0]}' for '{near}'?"
     message = f"No header has the column {listing([repr(name) for name in missing])}."
-    raise findings.fatal(n + 1, message, fix)
+    raise findings.fatal(widest.line, message, fix)
+
+
+def _possible_headers(lines: list[str], suffix: str) -> Iterator[_Header]:
+    """Yield each of the first lines, split at each delimiter, the likeliest first."""
+    delimiters = "\t,;|" if suffix == ".tsv" else ",;\t|"
+    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    for number, line in islice(filled, _HEADER_WITHIN):
+        for delimiter in delimiters:
+            cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter))
+            yield _Header(number, delimiter, cells)

@@ -1,4 +1,4 @@
-"""Bytes on disk to text, however the file was saved."""
+"""Turn the bytes of a file into text, however it was saved."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +9,8 @@ from skilleval.inputs.findings import Findings
 from skilleval.inputs.limits import MAX_BYTES
 
 _SAVE_AS = 'Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).'
+# A zip archive such as .xlsx starts with the first, and an old .xls with the second.
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_text(findings: Findings, limit: int = MAX_BYTES) -> str:
@@ -16,7 +18,7 @@ def read_text(findings: Findings, limit: int = MAX_BYTES) -> str:
     try:
         data = read_start(findings.path, limit + 1)
     except FileNotFoundError:
-        raise findings.fatal(None, "No such file.", _sibling(findings.path)) from None
+        raise findings.fatal(None, "No such file.", _suggest_sibling(findings.path)) from None
     except (OSError, ValueError) as error:
         raise findings.fatal(None, f"It cannot be read: {error}.") from None
     if len(data) > limit:
@@ -26,10 +28,10 @@ def read_text(findings: Findings, limit: int = MAX_BYTES) -> str:
 
 
 def to_text(data: bytes, findings: Findings) -> str:
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if data.startswith(_WORKBOOK_SIGNATURES):
         raise findings.fatal(None, "This is a workbook or an archive, not text.", _SAVE_AS)
     text = _decode(data, findings).replace("\r\n", "\n").replace("\r", "\n")
-    # A mark also stands mid-file where two files were joined; DOS ended files with Ctrl-Z.
+    # A byte order mark also stands where two files were joined. DOS ended files with Ctrl-Z.
     text = text.lstrip("\ufeff").replace("\n\ufeff", "\n").rstrip("\x1a\0")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -60,7 +62,7 @@ def _decode(data: bytes, findings: Findings) -> str:
 
 
 def _warn_of_guess(text: str, encoding: str, findings: Findings) -> None:
-    """A legacy encoding can only be guessed, so show the first line that depends on the guess."""
+    """Show the first line that depends on the encoding, since a legacy one can only be guessed."""
     for number, line in enumerate(text.split("\n"), 1):
         if not line.isascii():
             message = f"The file is not UTF-8, so it was read as {encoding}: '{shorten(line)}'."
@@ -70,7 +72,7 @@ def _warn_of_guess(text: str, encoding: str, findings: Findings) -> None:
             return
 
 
-def _sibling(path: Path) -> str:
+def _suggest_sibling(path: Path) -> str:
     with suppress(OSError):
         if near := closest(path.name, tuple(sorted(file.name for file in path.parent.iterdir()))):
             return f"Did you mean '{path.with_name(near)}'?"

@@ -17,6 +17,8 @@ class Plain(str):
 
 
 class Map(dict[str, Any]):
+    """A mapping that knows its own line, and that of each key."""
+
     def __init__(self, line: int) -> None:
         super().__init__()
         self.line = line
@@ -26,6 +28,8 @@ class Map(dict[str, Any]):
 
 
 class Seq(list[Any]):
+    """A list that knows its own line, and that of each item."""
+
     def __init__(self, line: int) -> None:
         super().__init__()
         self.line = line
@@ -33,7 +37,7 @@ class Seq(list[Any]):
 
 
 def line_of(value: Any, *path: Any) -> int | None:
-    """The line of what stands at `path`, or of the nearest thing above it."""
+    """Return the line of what stands at `path`, or of the nearest thing above it."""
     line: int | None = getattr(value, "line", None)
     for key in path:
         line = getattr(value, "lines", {}).get(key, line)
@@ -45,7 +49,7 @@ def line_of(value: Any, *path: Any) -> int | None:
 
 
 def typed(value: Any) -> Any:
-    """Plain data, by JSON's rules and not YAML 1.1's: `no`, `010` and `12:30` stay text."""
+    """Return plain data, by JSON's rules and not YAML 1.1's: `no`, `010` and `12:30` stay text."""
     if isinstance(value, dict):
         return {str(key): typed(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -55,7 +59,8 @@ def typed(value: Any) -> Any:
     if value.lower() in _WORDS:
         return _WORDS[value.lower()]
     if number := _NUMBER.fullmatch(value):
-        if not (number[2] or number[3]):
+        _, fraction, exponent = number.groups()
+        if not fraction and not exponent:
             return int(value)
         if math.isfinite(float(value)):
             return Written(str(value))

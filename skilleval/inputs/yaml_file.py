@@ -1,4 +1,4 @@
-"""YAML to a tree, built from the parser's events so that limits hold before anything expands."""
+"""Build a tree from the YAML parser's events, so that limits hold before anything expands."""
 
 import re
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from skilleval.inputs.tree import Map, Plain, Seq
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")}
 _QUOTE = "If this is text, put it in quotes, or write `|` and indent it on the next lines."
+# This many characters after unquoted text are searched for what cut it short.
+_LOOK_AHEAD = 80
 
 
 @dataclass
@@ -22,7 +24,7 @@ class _Node:
     line: int
     end: int
     anchor: str | None = None
-    # With aliases expanded.
+    # These three are counted with aliases expanded.
     values: int = 1
     characters: int = 0
     depth: int = 0
@@ -45,6 +47,7 @@ def parse_yaml(text: str, findings: Findings) -> Any:
 
 
 def _explain(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str, str]:
+    """Return the line, the message and the fix for a syntax error."""
     lines = text.split("\n")
     line = min(error.problem_mark.line + 1 if error.problem_mark else 1, len(lines))
     message = f"This is not valid YAML: {error.problem}"
@@ -73,17 +76,9 @@ class _Builder:
         if getattr(event, "tag", None) not in (None, "!", *_TAGS):
             self._findings.error(line, f"The YAML tag '{event.tag}' is not allowed.", _QUOTE)
         if isinstance(event, yaml.ScalarEvent):
-            plain = not event.style and not (event.tag or "").endswith(":str")
-            text = Plain(event.value) if plain else event.value
-            # A block scalar ends at the start of the line after it.
-            mark: Any = event.end_mark
-            end = mark.line + (mark.column > 0)
-            self._count(line, 1, 0)
-            if plain and mark.line < len(self._lines):
-                self._check_whole(text, self._lines[mark.line][mark.column : mark.column + 80], end)
-            self._close(_Node(text, line, max(line, end), event.anchor, characters=len(text)))
+            self._scalar(event, line)
         elif isinstance(event, yaml.CollectionStartEvent):
-            self._count(line, 1, 1)
+            self._count(line, values=1, depth=1)
             value = Map(line) if isinstance(event, yaml.MappingStartEvent) else Seq(line)
             self._open.append(_Node(value, line, line, event.anchor, depth=1))
         elif isinstance(event, yaml.CollectionEndEvent):
@@ -91,8 +86,20 @@ class _Builder:
         elif isinstance(event, yaml.AliasEvent):
             self._alias(str(event.anchor), line)
 
+    def _scalar(self, event: Any, line: int) -> None:
+        is_plain = not event.style and not (event.tag or "").endswith(":str")
+        text = Plain(event.value) if is_plain else event.value
+        mark = event.end_mark
+        # A mark counts from 0, and a block scalar ends at the start of the line after it.
+        end = mark.line + 1 if mark.column > 0 else mark.line
+        self._count(line, values=1, depth=0)
+        if is_plain and mark.line < len(self._lines):
+            after = self._lines[mark.line][mark.column : mark.column + _LOOK_AHEAD]
+            self._check_whole(text, after, end)
+        self._close(_Node(text, line, max(line, end), event.anchor, characters=len(text)))
+
     def _check_whole(self, text: str, after: str, line: int) -> None:
-        """YAML ends unquoted text at ` #`, and between braces at a comma, without a word."""
+        """Report unquoted text that YAML ended early: at ` #`, or between braces at a comma."""
         if re.match(r" +#[^\s#]", after):
             message = f"'{shorten(after, 30)}' is read as a comment, and is left out."
             self._findings.warn(
@@ -122,10 +129,12 @@ class _Builder:
             message = f"The nesting is deeper than the limit of {MAX_DEPTH} levels."
             raise self._findings.fatal(line, message, "Flatten it.")
         if self._values > MAX_VALUES or self._expansion > MAX_EXPANSION:
-            cause = "Alias expansion takes the file" if self._expansion else "The file's size is"
             limit = f"{MAX_VALUES:,} values or {MAX_EXPANSION // 1_000_000} MB"
-            fix = "Use fewer aliases." if self._expansion else "Split it."
-            raise self._findings.fatal(line, f"{cause} past the limit of {limit}.", fix)
+            if self._expansion:
+                message = f"Alias expansion takes the file past the limit of {limit}."
+                raise self._findings.fatal(line, message, "Use fewer aliases.")
+            message = f"The file's size is past the limit of {limit}."
+            raise self._findings.fatal(line, message, "Split it.")
 
     def _close(self, node: _Node) -> None:
         if node.anchor:
@@ -155,15 +164,21 @@ class _Builder:
         if not isinstance(key.value, str):
             self._findings.error(key.line, "A key must be text, not a list or a mapping.", _QUOTE)
         elif isinstance(key.value, Plain) and key.value == "<<":
-            for source in node.value if isinstance(node.value, Seq) else [node.value]:
-                if not isinstance(source, Map):
-                    self._findings.error(key.line, "`<<` merges mappings only.")
-                    continue
-                for name, value in source.items():
-                    mapping.setdefault(name, value)
+            self._merge(mapping, node.value, key.line)
         elif key.value in mapping.lines:
             message = f"Duplicate key '{key.value}' (first on line {mapping.lines[key.value]})."
             self._findings.error(key.line, message, "Remove or rename one.")
         else:
             name = str(key.value)
-            mapping[name], mapping.lines[name], mapping.ends[name] = node.value, key.line, node.end
+            mapping[name] = node.value
+            mapping.lines[name] = key.line
+            mapping.ends[name] = node.end
+
+    def _merge(self, mapping: Map, merged: Any, line: int) -> None:
+        sources = merged if isinstance(merged, Seq) else [merged]
+        for source in sources:
+            if not isinstance(source, Map):
+                self._findings.error(line, "`<<` merges mappings only.")
+                continue
+            for name, value in source.items():
+                mapping.setdefault(name, value)

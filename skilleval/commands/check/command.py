@@ -46,9 +46,8 @@ def check(
     """
     judge = _judge(settings or Settings(), rubric)
     own = settings if isinstance(settings, Settings) else Settings()
-    files = [
-        _read(path, own) for path in distinct(f for each in paths for f in files_in(Path(each)))
-    ]
+    found = [file for path in paths for file in files_in(Path(path))]
+    files = [_read(path, own) for path in distinct(found)]
     skills = [file.loaded for file in files if isinstance(file.loaded, Skill)]
     for file in files:
         if isinstance(file.loaded, Suite):
@@ -59,7 +58,7 @@ def check(
 
 
 def _judge(settings: Settings | Flags, rubric: bool) -> "Judge | None":
-    """A judge in skilleval.toml alone must not make every check a paid one."""
+    """Return a judge if the caller asked for one. One in skilleval.toml must not cost money."""
     if isinstance(settings, Flags):
         is_named = bool(settings.given.get("judge_model"))
     else:

@@ -19,12 +19,21 @@ quote each word for word. A more detailed instruction is no conflict.
 Reply with JSON alone: {"conflicts": [{"skill": "a quote", "system": "a quote"}]}"""
 
 
+def is_quoted(quote: str, text: str) -> bool:
+    """Tell whether a quote stands in the text. One that does not is the judge's invention."""
+    return bool(quote.strip()) and fold(quote) in fold(text)
+
+
 def conflicts(context: RunContext, skill: Skill, suite: Suite) -> list[str]:
     data = {"system": suite.system, "skill": skill_text(skill)}
 
     def read(found: Any) -> list[str]:
-        # A quote that stands in neither text is the judge's invention.
-        real = [c for c in found if all(c[k].strip() and fold(c[k]) in fold(data[k]) for k in data)]
+        real = [
+            conflict
+            for conflict in found
+            if is_quoted(conflict["system"], data["system"])
+            and is_quoted(conflict["skill"], data["skill"])
+        ]
         return [
             f"Skill '{skill.name}' says \"{shorten(each['skill'], 200)}\", and the system prompt "
             f'says "{shorten(each["system"], 200)}". A judge found that they conflict.'

@@ -14,11 +14,13 @@ from skilleval.experiment.entry import open_context
 
 
 class Judge:
+    """The model that looks for conflicts with a system prompt, and rates skills."""
+
     def __init__(self, settings: Settings, finds_conflicts: bool, rates: bool) -> None:
         name = settings.judge_model or settings.model
         if not name:
             raise InputError(
-                "--rubric takes a model to read the skill. Name it with --judge-model."
+                "--rubric needs a model to read the skill. Name it with --judge-model."
             )
         self._context = open_context(
             settings, replace(tested_spec(settings), model=name, agent=None)

@@ -14,8 +14,8 @@ from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
 from skilleval.core.settings import Settings
 from skilleval.core.version import VERSION
 from skilleval.experiment.results import as_json
+from skilleval.inputs.deltas_table import read_deltas
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.matrix import read_deltas
 from skilleval.runs.folder import RunFolder
 
 
