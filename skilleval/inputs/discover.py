@@ -96,7 +96,7 @@ def distinct(files: Iterable[Path]) -> list[Path]:
 
 
 def files_in(path: Path) -> list[Path]:
-    """Return the file that `path` is, or the skills and suites under it. Finding none is an error."""
+    """Return the file that `path` is, or the skills and suites under it. There must be one."""
     if not path.exists():
         read_text(Findings(path))  # This raises, and suggests the nearest name.
     found = found_in(path) if path.is_dir() else [path]

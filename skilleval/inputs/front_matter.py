@@ -74,7 +74,7 @@ def _key_by_key(text: str, findings: Findings) -> Map:
 
 
 def _keep_as_typed(keys: Map, key: str, written: str, findings: Findings) -> None:
-    """Where YAML takes a piece of text for a list, a mapping or a comment, restore the text."""
+    """Restore the text where YAML takes a piece of it for a list, a mapping or a comment."""
     value = keys[key]
     line = keys.lines.get(key)
     typed = " ".join(_COMMENT_LINE.sub("", written).split())

@@ -11,7 +11,7 @@ def claims(file: SuiteFile) -> bool:
 
 
 def translate(file: SuiteFile, texts_are_paths: bool = False) -> Translation:
-    """With `texts_are_paths`, a text in the list of cases names a file that holds more of them."""
+    """Translate the evals. With `texts_are_paths`, a text among them names a file of cases."""
     reader = PublishedReader(file.tree, file.findings, file.unused, texts_are_paths)
     rows = reader.rows(file.text)
     # The format has no version that its author could raise.
