@@ -1,5 +1,6 @@
 """Starts a real cluster and kills a worker. test_ray.py runs this with loopback alone."""
 
+import contextlib
 import json
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from pathlib import Path
 import psutil
 from players import by_model, player
 from server import Server, chance, judged
+
+import skilleval
 
 server = Server()
 killed = []
@@ -39,4 +42,24 @@ for more in (["--cache-dir", "one"], ["--ray", "127.0.0.1:6399"]):
         [sys.executable, "-m", "skilleval", *arguments], stdout=subprocess.PIPE, check=False
     )
     reports.append(json.loads(done.stdout))
-print(json.dumps({"reports": reports, "killed": killed}))
+
+
+class Unpicklable:
+    """An agent that could not be sent to a worker."""
+
+    name = "mine"
+    version = "1"
+    lock = threading.Lock()
+
+    def run(self, trial):
+        return "yes" if trial.skills else "no"
+
+
+plain = {"name": "plain", "version": 1, "metrics": {"right": {"type": "exact"}}}
+plain["cases"] = [{"id": "c", "stratum": "typical", "input": "Well?", "expected": "yes"}]
+Path("plain.yaml").write_text(json.dumps(plain))
+settings = skilleval.Settings(agent=Unpicklable(), ray="127.0.0.1:6399", repeats=1)
+with contextlib.redirect_stdout(sys.stderr):
+    arms = skilleval.compare("skill.yaml", "plain.yaml", settings, arms="bare,skill")["arms"]
+own_agent = {name: arm["score"] for name, arm in arms.items()}
+print(json.dumps({"reports": reports, "killed": killed, "own_agent": own_agent}))

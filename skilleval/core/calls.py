@@ -1,4 +1,4 @@
-"""One request to a model, and its reply."""
+"""These records hold one request to a model, and its reply."""
 
 import json
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ class ToolCall:
     id: str
     name: str
     arguments: str
-    # A real agent's call that only fetches a skill's text.
+    # It is an agent's call that only fetches a skill's text.
     loads: bool = False
     # It could not be read, so nothing ran.
     malformed: bool = False
@@ -42,9 +42,9 @@ class Request:
     seed: int
     max_tokens: int | None = None
     tools: tuple[Tool, ...] = ()
-    # Counts up when the same thing is asked again on purpose, so that the cache does not answer.
+    # This counts up when the same thing is asked again on purpose, so the cache does not answer.
     ask: int = 0
-    # For an agent program, the folder to work in. Without one, its tools and skills are off.
+    # An agent works on these files. Without them, its tools and skills are off.
     workspace: Files | None = None
     # The rest is never sent, and is no part of the cache key.
     case: str = ""
@@ -54,14 +54,14 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """What calls took. None means unknown, which is not zero."""
+    """This is what one or more calls used. None means unknown, which is not zero."""
 
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
     latency: float | None = None
     context_share: float | None = None
-    # Of the input, what the provider's prompt cache held; and the dollars that this saved.
+    # The provider's prompt cache held so many of the input tokens, and saved so many dollars.
     cached_tokens: int = 0
     saved: float = 0.0
 
@@ -81,9 +81,11 @@ class Action:
 
     @property
     def skill(self) -> str | None:
-        """The one that it loads by name, less any plugin's prefix."""
+        """Return the skill that it loads by name, without any plugin's prefix."""
+        if self.tool != "Skill":
+            return None
         name = self._argument("skill") or self._argument("name") or self.command
-        return name.lstrip("/").rpartition(":")[2] if self.tool == "Skill" else None
+        return name.lstrip("/").rpartition(":")[2]
 
     def _argument(self, name: str) -> str:
         with suppress(ValueError, AttributeError):
@@ -93,7 +95,7 @@ class Action:
 
 @dataclass(frozen=True)
 class Trace:
-    """What an agent program did before it answered."""
+    """This is what an agent did before it answered."""
 
     actions: tuple[Action, ...] = ()
     changes: Changes = field(default_factory=dict)
@@ -106,17 +108,17 @@ class Reply:
     text: str
     finish: Literal["stop", "cut_off", "context_overflow"]
     usage: Usage
-    # Seconds since 1970.
+    # It is given in seconds since 1970.
     created: float
     reasoning: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     context_size: int | None = None
-    # The model as the provider named it, and the provider's mark of its back end.
+    # These are the provider's name for the model, and its mark of the back end.
     model_version: str | None = None
     fingerprint: str | None = None
-    # Controls that the model refused: "temperature", "seed".
+    # The model refused these controls, such as "temperature" and "seed".
     dropped: tuple[str, ...] = ()
     trace: Trace | None = None
-    # Filled in by the cache.
+    # The cache fills these in.
     key: str = ""
     cached: bool = False

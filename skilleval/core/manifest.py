@@ -1,4 +1,4 @@
-"""What a run was: everything needed to analyse its trials or to repeat it."""
+"""A manifest holds all that is needed to analyse a run's trials, or to repeat the run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,12 +17,12 @@ MOST_UNSCORED = 0.05
 
 @dataclass(frozen=True)
 class Looks:
-    """Where a run that may stop early stands."""
+    """This tells how far a run that may stop early has come."""
 
-    # The number of cases at each look.
+    # Each look is taken after so many cases.
     planned: tuple[int, ...]
     taken: int
-    # What stands in for alpha at this look.
+    # This stands in for alpha at this look.
     level: float
     ended: Literal["settled", "hopeless", "last look"] | None = None
 
@@ -30,7 +30,7 @@ class Looks:
 @dataclass(frozen=True)
 class Question:
     command: str
-    # (arm, baseline). Together they are the headline family.
+    # Each is an arm and its baseline. Together they are the headline family.
     pairs: tuple[tuple[str, str], ...]
     margin: float
     seed: int
@@ -49,14 +49,14 @@ class Parameters:
     temperature: float
     max_tokens: int | None
     repeats: int
-    # Mixed into every seed of a run on fresh seeds.
+    # This is mixed into every seed of a run on fresh seeds.
     salt: str = ""
     judge: str | None = None
     max_steps: int | None = None
     tool_protocol: str | None = None
-    # The program that answered, where one did.
+    # This is the agent that answered, where one did.
     program: str | None = None
-    # None in a run from before they were stored. Read them through `capabilities_in`.
+    # They are None in a run from before they were stored. Read them through `capabilities_in`.
     capabilities: Capabilities | None = None
 
 
@@ -65,20 +65,20 @@ class Outcome:
     made: int = 0
     cached: int = 0
     retries: int = 0
-    # How many of those made were the judge's.
+    # So many of the calls that were made were the judge's.
     judge: int = 0
-    # In this run alone. None means unknown.
+    # These dollars were spent in this run alone. None means unknown.
     spent: float | None = 0.0
     seconds: float = 0.0
-    # Why the run ended early.
+    # This says why the run ended early.
     stopped: str | None = None
     interrupted: bool = False
     model_versions: tuple[str, ...] = ()
-    # By providers' prompt caches, in the calls that were made.
+    # Providers' prompt caches held and saved this much, in the calls that were made.
     cached_tokens: int = 0
     saved: float = 0.0
     stop_kind: StopKind | None = None
-    # The stage in which it stopped, if that was not its own run.
+    # It stopped in this stage, if that was not its own run.
     stopped_in: str | None = None
 
 
@@ -89,20 +89,20 @@ class Manifest:
     started: float
     question: Question
     skill: Skill | None
-    # Holds the cases of this run; its hash is that of the whole suite.
+    # It holds the cases of this run. Its hash is that of the whole suite.
     suite: Suite
     arms: tuple[Arm, ...]
-    # None for trials that another harness made.
+    # They are None for trials that another harness made.
     parameters: Parameters | None
-    # Hashes of the files that metrics load.
+    # These are hashes of the files that metrics load.
     metric_files: Mapping[str, str] = field(default_factory=dict)
     versions_tried: int = 1
-    # Counts the runs of this version of the skill on fresh seeds; 0 for an ordinary run.
+    # This counts the runs of this version of the skill on fresh seeds. It is 0 for an ordinary run.
     confirmation: int = 0
     warnings: tuple[Notice, ...] = ()
-    # By case: where its trials start, in a run that replays.
+    # In a run that replays, this tells where each case's trials start.
     replays: Mapping[str, Replay] = field(default_factory=dict)
-    # None until the run ends, and for ever if it is killed.
+    # It is None until the run ends, and for ever if it is killed.
     outcome: Outcome | None = None
 
 

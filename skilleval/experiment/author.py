@@ -1,4 +1,4 @@
-"""A model that writes or rates skills, and what it is shown of a trial."""
+"""Ask a model to write or rate skills."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from skilleval.core.errors import CallFailed, RunStopped
-from skilleval.core.model_spec import ModelSpec
+from skilleval.core.model_spec import ModelSpec, Prices
 from skilleval.core.text import encodable
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.runs.context import RunContext
@@ -14,6 +14,11 @@ from skilleval.runs.loop import run_async, run_together
 from skilleval.scoring.asking import MalformedReply, Overflow, ask_for
 
 T = TypeVar("T")
+
+# One request may hold so many characters of trials.
+_ROOM = 40_000
+_EMBEDDED_ROOM = 6_000
+_EMBEDDED_MAX_TOKENS = 768
 
 
 class Author:
@@ -23,20 +28,22 @@ class Author:
         self._model = context.helper(spec)
         self._settings = context.settings
         embedded = spec.model in CHECKPOINTS
-        # The characters of trials that one request may hold.
-        self.room = 6_000 if embedded else 40_000
-        self._max_tokens = 768 if embedded else None
+        self.room = _EMBEDDED_ROOM if embedded else _ROOM
+        self._max_tokens = _EMBEDDED_MAX_TOKENS if embedded else None
 
     def get_ready(self) -> None:
         self._model.get_ready()
 
-    def prices(self) -> tuple[float, float] | None:
+    def prices(self) -> Prices | None:
         return self._model.prices()
 
     async def ask(
         self, instructions: str, data: Any, key: str, read: Callable[[Any], T], **request: Any
     ) -> T:
-        """Raises Malformed where it never keeps the format, or this request is refused for good."""
+        """Return what `read` makes of the reply's `key`.
+
+        Raise MalformedReply if the model never keeps the format, or the request is refused.
+        """
         usual = {"seed": self._settings.seed, "max_tokens": self._max_tokens, "arm": self.role}
         try:
             return await ask_for(self._model, instructions, data, key, read, **usual | request)
@@ -46,7 +53,7 @@ class Author:
             raise MalformedReply(f"its provider refused the request ({failure})") from None
 
     def each(self, work: Callable[[Any], Awaitable[T]], items: Iterable[Any]) -> list[T]:
-        """In the items' order, however they finish."""
+        """Do the work for several items at once, and return the results in the items' order."""
         slots = asyncio.Semaphore(self._settings.concurrency)
 
         async def one(item: Any) -> T:
@@ -56,7 +63,7 @@ class Author:
         return run_async(run_together([one(item) for item in items]))
 
     async def fitted(self, ask: Callable[[int], Awaitable[T]]) -> T:
-        """With less room each time, while the model's context overflows."""
+        """Ask again with less room, up to twice, while the model's context overflows."""
         for room in (self.room, self.room // 3):
             with suppress(Overflow):
                 return await ask(room)
@@ -64,7 +71,7 @@ class Author:
 
 
 def text_in(value: Any) -> str:
-    """For readers of replies: raises unless it is some text."""
+    """Return a reply's value as clean text. Raise ValueError if it holds no words."""
     if not isinstance(value, str) or not any(map(str.isalnum, value)):
         raise ValueError(value)
     return encodable(value.strip()).replace("\0", "").replace("\r\n", "\n")

@@ -30,8 +30,8 @@ class MatrixModel:
 
 def entry_in_file(entry: Mapping[str, Any], role: str) -> MatrixModel:
     """Read a target or an extractor that is written as a mapping."""
-    given = {key: value for key, value in entry.items() if key != "name"}
-    spec = ModelSpec(**{"model": None, **given}, **_IN_FILE)
+    given = {key: value for key, value in entry.items() if key not in ("name", "model")}
+    spec = ModelSpec(model=entry.get("model"), **given, **_IN_FILE)
     _check_agent(spec)
     name = entry.get("name") or spec.name
     if role == "target":

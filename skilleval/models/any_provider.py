@@ -1,4 +1,4 @@
-"""Any provider that litellm reaches."""
+"""Call any provider that litellm reaches."""
 
 import logging
 import os
@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from skilleval.core.errors import InputError
+from skilleval.core.model_spec import ModelSpec
 from skilleval.core.text import suggest
 from skilleval.models.facts import facts_of
 from skilleval.models.keys import SUGGESTED, first_set, is_secret, key_in
@@ -24,15 +25,15 @@ _KEY_VARIABLES = {
     "ollama": ("OLLAMA_API_KEY",),
     "ollama_chat": ("OLLAMA_API_KEY",),
 }
-# Where Claude caches a prompt only if it is asked to.
-_OPT_IN = ("anthropic", "bedrock", "vertex_ai", "openrouter")
+# At these providers, Claude caches a prompt only if it is asked to.
+_CACHE_ON_REQUEST = ("anthropic", "bedrock", "vertex_ai", "openrouter")
 # Shorter prompts are never cached: the least is 1,024 tokens.
-_WORTH_CACHING = 3000
+_BYTES_WORTH_CACHING = 3000
 
 
 @cache
 def litellm() -> Any:
-    """Imported on the first cache miss only: it takes seconds."""
+    """Import litellm. That takes seconds, so it waits for the first cache miss."""
     # Else it fetches prices, which could change mid-run, and reads .env files.
     os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
     os.environ["LITELLM_OFFLINE_MODE"] = "true"
@@ -41,52 +42,56 @@ def litellm() -> Any:
 
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
-    # About litellm's own types, and about its calls that a stop cancels: nothing a user can mend.
+    # These are about litellm's own types, and calls that a stop cancels. No user can mend them.
     warnings.filterwarnings("ignore", module="pydantic")
     warnings.filterwarnings("ignore", "coroutine .* was never awaited")
     return litellm
 
 
 class LitellmClient:
-    def __init__(
-        self, model: str, api_base: str | None, own_server: bool, key_variable: str | None
-    ) -> None:
-        if api_base and model.partition("/")[0] not in litellm().provider_list:
+    def __init__(self, spec: ModelSpec, is_own_server: bool) -> None:
+        model = spec.name
+        if spec.api_base and model.partition("/")[0] not in litellm().provider_list:
             model = f"openai/{model}"
         try:
-            _, provider, found_key, _ = litellm().get_llm_provider(model, api_base=api_base)
+            _, provider, found_key, _ = litellm().get_llm_provider(model, api_base=spec.api_base)
         except Exception:
             raise InputError(
                 f"No provider is known for the model '{model}'. Write it as provider/name, or give "
-                f"--api-base. {suggest(model, [*CHECKPOINTS, *SUGGESTED.values()])}"
+                f"{spec.address_option}. {suggest(model, [*CHECKPOINTS, *SUGGESTED.values()])}"
             ) from None
-        self._route = {"model": model, "api_base": api_base}
-        self.key_name, self.facts = key_variable or f"{provider.upper()}_API_KEY", facts_of(model)
-        if key_variable or (own_server and provider == "openai"):
-            self._route["api_key"] = key_in(self.key_name, needed=bool(key_variable))
-        elif not provider.startswith(_OTHER_LOGINS):
-            self._require_key(model, api_base)
         self.provider = provider
-        if "api_key" in self._route:
+        self.facts = facts_of(model)
+        self.key_name = spec.api_key_env or f"{provider.upper()}_API_KEY"
+        self._route = {"model": model, "api_base": spec.api_base}
+        if spec.api_key_env or (is_own_server and provider == "openai"):
+            chosen_with = spec.key_option if spec.api_key_env else None
+            self._route["api_key"] = key_in(self.key_name, chosen_with)
             self.key_sent = first_set(self.key_name)
         else:
+            if not provider.startswith(_OTHER_LOGINS):
+                self._require_key(model, spec)
             self.key_sent = _variable_read_by_litellm(provider, found_key)
-        self._marks = "claude" in model and provider.startswith(_OPT_IN)
+        self._asks_for_caching = "claude" in model and provider.startswith(_CACHE_ON_REQUEST)
 
-    def _require_key(self, model: str, api_base: str | None) -> None:
-        missing = litellm().validate_environment(model, api_base=api_base)["missing_keys"]
-        if not os.environ.get(self.key_name, "unset").strip():
+    def _require_key(self, model: str, spec: ModelSpec) -> None:
+        missing = litellm().validate_environment(model, api_base=spec.api_base)["missing_keys"]
+        is_blank = self.key_name in os.environ and not first_set(self.key_name)
+        if is_blank:
             missing = [self.key_name]
-        if missing:
-            names = " or ".join(missing) if len(missing) <= 2 else ", ".join(missing)
-            raise InputError(
-                f"The model '{model}' needs an API key. Set {names} in the environment, "
-                "or use --model local, which needs none."
-            )
+        if not missing:
+            return
+        names = " or ".join(missing) if len(missing) <= 2 else ", ".join(missing)
+        instead = f"name another variable with {spec.key_option}"
+        if spec.model_option == ModelSpec.model_option:
+            instead = "use --model local, which needs none"
+        raise InputError(
+            f"The model '{model}' needs an API key. Set {names} in the environment, or {instead}."
+        )
 
     async def send(self, body: Json, timeout: float | None) -> Answered:
-        if self._marks:
-            body = {**body, "messages": _marked(body["messages"])}
+        if self._asks_for_caching:
+            body = {**body, "messages": _with_cache_marks(body["messages"])}
         try:
             response = await litellm().acompletion(
                 timeout=timeout and timeout + 1,
@@ -112,13 +117,16 @@ def _variable_read_by_litellm(provider: str, found_key: str | None) -> str | Non
     return first_set(*usual)
 
 
-def _marked(messages: list[Json]) -> list[Json]:
-    """What will be sent again: the arm's prompt, and all of a trial that has several steps."""
-    places = [0] * (messages[0]["role"] == "system")
-    places += [len(messages) - 1] * any(each["role"] == "assistant" for each in messages)
+def _with_cache_marks(messages: list[Json]) -> list[Json]:
+    """Mark what will be sent again: the arm's prompt, and all of a trial of several steps."""
+    places = []
+    if messages[0]["role"] == "system":
+        places.append(0)
+    if any(each["role"] == "assistant" for each in messages):
+        places.append(len(messages) - 1)
     marked = list(messages)
     for n in places:
-        if sum(len(each["content"].encode()) for each in messages[: n + 1]) >= _WORTH_CACHING:
+        if sum(len(each["content"].encode()) for each in messages[: n + 1]) >= _BYTES_WORTH_CACHING:
             part = {"type": "text", "text": messages[n]["content"]}
             marked[n] = {
                 **messages[n],
@@ -131,9 +139,12 @@ def _refusal(error: Exception) -> Refusal:
     status = getattr(error, "status_code", None)
     message = re.sub(r"^(litellm\.\w+: |\w+Error: |\w+Exception - )+", "", str(error))
     if isinstance(error, litellm().ContextWindowExceededError):
-        status, message = 400, f"context window exceeded: {message}"
-    if code := getattr(error, "code", None):
-        message += f" [{code}]" if str(code) != str(status) else ""
-    # It makes up a 500 where there was no HTTP answer.
-    status = None if message.startswith("Connection error") else status
+        status = 400
+        message = f"context window exceeded: {message}"
+    code = getattr(error, "code", None)
+    if code and str(code) != str(status):
+        message += f" [{code}]"
+    # litellm makes up a 500 where there was no HTTP answer.
+    if message.startswith("Connection error"):
+        status = None
     return Refusal(status, message, getattr(error, "litellm_response_headers", None))

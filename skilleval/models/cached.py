@@ -15,9 +15,9 @@ from skilleval.models.truncation import RAISE_THE_WINDOW
 
 
 def request_key(identity: str, endpoint: str | None, request: Request) -> str:
-    """Our own record of a request, so that no upgrade of litellm empties the cache.
+    """Hash our own record of a request, so that no upgrade of litellm empties the cache.
 
-    The seed is in it even where the model refuses one: it keeps repeats apart.
+    The seed is in it even where the model refuses one, since it keeps repeats apart.
     """
     controls = (float(request.temperature), request.max_tokens, request.seed, request.ask)
     folder = [] if request.workspace is None else [request.workspace]
@@ -33,7 +33,7 @@ class Cached:
         price: Callable[[Reply], Reply],
         may_truncate: bool,
     ) -> None:
-        """With no `model`, a miss stops the run.
+        """Wrap a model. Where there is none, a miss stops the run.
 
         `may_truncate` says that the server could have dropped part of a prompt without a word.
         """
@@ -62,7 +62,7 @@ class Cached:
         return reply
 
     def _is_truncated(self, key: str, request: Request, reply: Reply) -> bool:
-        """Earlier versions cached replies to truncated prompts, which only their counts betray."""
+        """Tell by its count whether an earlier version cached a reply to a truncated prompt."""
         if not (self._may_truncate and looks_truncated(request, reply)):
             return False
         return self._store.get(f"whole:{key}", float) != reply.created
@@ -100,18 +100,22 @@ class Cached:
                 raise self._offline_miss(key, request)
             if self.failed:
                 raise CacheFailed(self.failed)
-            try:
-                reply = await self._model.complete(request)
-            except CallFailed as failure:
-                # Only for --offline, to repeat this run. Any other asks again.
-                self._store.set(f"refused:{key}", str(failure))
-                raise
-            try:
-                # Another process may have been quicker, and both must be able to repeat theirs.
-                if (first := self._stored(key, request)) is None:
-                    self._keep(key, request, reply)
-                reply = first or reply
-            except CacheFailed as failure:
-                # It is paid for, so its trial is finished.
-                self.failed = str(failure)
+            reply = await self._ask(self._model, key, request)
             return replace(reply, key=key)
+
+    async def _ask(self, model: Model, key: str, request: Request) -> Reply:
+        try:
+            reply = await model.complete(request)
+        except CallFailed as failure:
+            # Only --offline reads this, to repeat this run. Any other run asks again.
+            self._store.set(f"refused:{key}", str(failure))
+            raise
+        try:
+            # Another process may have been quicker, and both must be able to repeat their runs.
+            if first := self._stored(key, request):
+                return first
+            self._keep(key, request, reply)
+        except CacheFailed as failure:
+            # It is paid for, so its trial is finished.
+            self.failed = str(failure)
+        return reply

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server, without litellm, whose import and calls cost more than ours."""
+"""Call an OpenAI-compatible server without litellm, which is slower to import and to call."""
 
 import asyncio
 import atexit
@@ -12,8 +12,10 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 
+from skilleval.core.model_spec import ModelSpec
 from skilleval.core.version import VERSION
 from skilleval.models.facts import facts_of
+from skilleval.models.failures import BAD_CERTIFICATE
 from skilleval.models.keys import first_set, key_in
 from skilleval.models.wire import Answered, Json, Refusal
 
@@ -39,7 +41,7 @@ def _session(loop: asyncio.AbstractEventLoop) -> aiohttp.ClientSession:
 
 @cache
 def _trust() -> ssl.SSLContext:
-    """The system's certificates, and those that litellm would use."""
+    """Trust the system's certificates, and those that litellm would use."""
     import certifi
 
     context = ssl.create_default_context()
@@ -48,13 +50,12 @@ def _trust() -> ssl.SSLContext:
 
 
 class DirectClient:
-    def __init__(self, model: str, address: str, key_variable: str | None) -> None:
-        self._model, parts = model.removeprefix("openai/"), urlsplit(address)
-        self.key_name, self.facts = (
-            key_variable or "OPENAI_API_KEY",
-            facts_of(f"openai/{self._model}"),
-        )
-        key = key_in(self.key_name, needed=bool(key_variable))
+    def __init__(self, spec: ModelSpec, address: str) -> None:
+        parts = urlsplit(address)
+        self._model = spec.name.removeprefix("openai/")
+        self.facts = facts_of(f"openai/{self._model}")
+        self.key_name = spec.api_key_env or "OPENAI_API_KEY"
+        key = key_in(self.key_name, spec.key_option if spec.api_key_env else None)
         self.provider = "openai"
         self.key_sent = first_set(self.key_name)
         self._url = parts._replace(path=parts.path.rstrip("/") + "/chat/completions").geturl()
@@ -65,13 +66,14 @@ class DirectClient:
         }
         if organization := os.environ.get("OPENAI_ORGANIZATION"):
             self._headers["OpenAI-Organization"] = organization
-        # Once, and not for each call as aiohttp would.
+        # The proxy is looked up once. aiohttp would do that for each call.
         proxies = {} if proxy_bypass(parts.netloc) else getproxies()
         self._proxy = proxies.get(parts.scheme.lower()) or proxies.get("all")
         self._ssl = _trust() if parts.scheme.lower() == "https" else True
 
     async def send(self, body: Json, timeout: float | None) -> Answered:
-        data, raw = json.dumps({"model": self._model, **body}).encode(), bytearray()
+        data = json.dumps({"model": self._model, **body}).encode()
+        raw = bytearray()
         try:
             async with _session(asyncio.get_running_loop()).post(
                 self._url, data=data, headers=self._headers, proxy=self._proxy, ssl=self._ssl
@@ -82,7 +84,7 @@ class DirectClient:
                         raise Refusal(502, "the reply does not end")
         except aiohttp.ClientSSLError as error:
             raise Refusal(
-                495, f"{error.os_error}. SSL_CERT_FILE names certificates to trust"
+                BAD_CERTIFICATE, f"{error.os_error}. SSL_CERT_FILE names certificates to trust"
             ) from None
         except (aiohttp.ClientError, OSError) as error:
             raise Refusal(None, type(error).__name__) from None
@@ -103,8 +105,11 @@ class DirectClient:
 
 
 def _complaint(found: object) -> str:
+    """Return the message in a server's error, or else the whole of it."""
     error = found.get("error", found) if isinstance(found, dict) else None
     if not isinstance(error, dict) or "message" not in error:
         return json.dumps(found, ensure_ascii=False) if found else ""
     code = error.get("code")
-    return str(error["message"]) + f" [{code}]" * isinstance(code, str)
+    if isinstance(code, str):
+        return f"{error['message']} [{code}]"
+    return str(error["message"])

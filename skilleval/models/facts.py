@@ -1,4 +1,4 @@
-"""Prices and context sizes, from the table that litellm ships, read without importing litellm."""
+"""Read prices and context sizes from the table that litellm ships, without importing it."""
 
 import json
 from contextlib import suppress
@@ -10,6 +10,8 @@ from typing import Any
 
 import msgspec
 
+from skilleval.core.model_spec import Prices
+
 
 @dataclass(frozen=True)
 class Facts:
@@ -20,25 +22,25 @@ class Facts:
         return int(self.known.get("max_input_tokens") or 0) or None
 
     @property
-    def prices(self) -> tuple[float, float] | None:
-        """For a million tokens. Some unpriced models stand at 0, which is not free."""
-        given, taken = (
-            self.known.get(f"{side}_cost_per_token") or 0 for side in ("input", "output")
-        )
-        return (1e6 * given, 1e6 * taken) if given or taken else None
+    def prices(self) -> Prices | None:
+        """Return the list prices. Some unpriced models stand at 0, which does not mean free."""
+        input_price = self.known.get("input_cost_per_token") or 0
+        output_price = self.known.get("output_cost_per_token") or 0
+        if not (input_price or output_price):
+            return None
+        return 1e6 * input_price, 1e6 * output_price
 
     @property
     def is_plain(self) -> bool:
-        """Whether it takes a chat request as it stands. For others, litellm rewrites it."""
+        """Tell whether it takes a chat request as it stands. For others, litellm rewrites it."""
         return self.known.get("mode", "chat") == "chat" and not self.known.get("supports_reasoning")
 
     def saving(self, read: int, written: int) -> float:
-        """By the provider's prompt cache, in dollars. Writing to it may cost extra."""
+        """Return the dollars that the provider's prompt cache saved. Writing may cost extra."""
         usual = self.known.get("input_cost_per_token") or 0
-        return float(
-            read * (usual - (self.known.get("cache_read_input_token_cost") or usual))
-            + written * (usual - (self.known.get("cache_creation_input_token_cost") or usual))
-        )
+        to_read = self.known.get("cache_read_input_token_cost") or usual
+        to_write = self.known.get("cache_creation_input_token_cost") or usual
+        return float(read * (usual - to_read) + written * (usual - to_write))
 
 
 def litellm_folder() -> Path:
@@ -58,5 +60,6 @@ def facts_of(model: str) -> Facts:
     provider, _, name = model.partition("/")
     entry = _table().get(model) or _table().get(name)
     known = json.loads(bytes(entry)) if entry else {}
-    ours = model in _table() or str(known.get("litellm_provider")).startswith(provider)
-    return Facts(known if ours else {})
+    # Another provider's model of the same name may have other prices.
+    is_this_model = model in _table() or str(known.get("litellm_provider")).startswith(provider)
+    return Facts(known if is_this_model else {})

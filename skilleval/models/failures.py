@@ -1,4 +1,4 @@
-"""What a provider's error means for the run."""
+"""Decide what a provider's error means for the run."""
 
 import re
 import time
@@ -7,8 +7,14 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 from skilleval.core.errors import CallFailed, RunStopped
+from skilleval.core.model_spec import ModelSpec
 
 CONTROLS = ("temperature", "seed")
+# No server sends this status. Our client uses it, as nginx does, for a refused certificate.
+BAD_CERTIFICATE = 495
+# These faults of a request may pass, unlike the others from 400 to 499.
+_PASSING = (408, 409, 425, 429)
+_RATE_LIMITED = (429, 529)
 
 _OVERFLOW = re.compile(
     r"context[ _]?(length|window|size)|maximum context|(prompt|input) is too long"
@@ -37,17 +43,21 @@ def is_overflow(status: int | None, message: str) -> bool:
 
 
 def refused_controls(status: int | None, message: str, has_tools: bool) -> set[str]:
+    """Return which of the temperature, the seed and the tools an error refuses."""
     if status not in (400, 422):
         return set()
-    named = {name for name in CONTROLS if re.search(rf"\b{name}\b", message, re.IGNORECASE)}
-    no_tools = {"tools"} if has_tools and _NO_TOOLS.search(message) else set()
-    return (named if _REFUSAL.search(message) else set()) | no_tools
+    refused = set()
+    if _REFUSAL.search(message):
+        refused = {name for name in CONTROLS if re.search(rf"\b{name}\b", message, re.IGNORECASE)}
+    if has_tools and _NO_TOOLS.search(message):
+        refused.add("tools")
+    return refused
 
 
 def classify(
-    status: int | None, message: str, headers: Mapping[str, str], key_name: str
+    status: int | None, message: str, headers: Mapping[str, str], key_name: str, spec: ModelSpec
 ) -> CallFailed | RunStopped:
-    """`message` must hold no key."""
+    """Return the error that loses this one call, or stops the run. `message` must hold no key."""
     said = f"HTTP {status}: {message}" if status else message
     # Some providers answer 403 for one flagged input, which says nothing about the key.
     moderated = bool(re.search("moderation|flagged", message, re.IGNORECASE))
@@ -57,17 +67,22 @@ def classify(
         return RunStopped(f"The account is out of credit ({said}). Top it up.")
     if _MAX_TOKENS.search(message):
         return RunStopped(f"The provider refused the answer's length ({said}). Lower --max-tokens.")
-    if status == 495:
+    if status == BAD_CERTIFICATE:
         return RunStopped(f"The server's certificate was refused: {message}.")
     if status == 404:
         return RunStopped(
             f"The provider does not know this model or address ({said}). Check the model's name, "
-            "and that --api-base, if given, ends in the server's API path, such as /v1."
+            f"and that {spec.address_option}, if given, ends in the server's API path, such as /v1."
         )
-    if status is not None and 400 <= status < 500 and status not in (408, 409, 425, 429):
+    if status is not None and 400 <= status < 500 and status not in _PASSING:
         return CallFailed(said)
-    wait, limited = _retry_after(headers), status in (429, 529)
-    return CallFailed(said, retry=True, retry_after=wait, timed_out=status == 408, limited=limited)
+    return CallFailed(
+        said,
+        retry=True,
+        retry_after=_retry_after(headers),
+        timed_out=status == 408,
+        limited=status in _RATE_LIMITED,
+    )
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

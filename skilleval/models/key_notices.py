@@ -9,7 +9,7 @@ from skilleval.core.model_spec import ModelSpec
 from skilleval.core.protocols import Model
 from skilleval.core.text import listing
 
-# The first word of a key's variable, to the domain of the provider that issues such keys.
+# The first word of a key's variable tells the domain of the provider that issues such keys.
 _PROVIDER_DOMAINS = {
     "ANTHROPIC": "anthropic.com",
     "AZURE": "azure.com",

@@ -1,4 +1,4 @@
-"""A named model inside its wrappers: cache, truncation guard, budget, retry and throttle."""
+"""Put a named model inside its wrappers: cache, truncation guard, budget, retry and throttle."""
 
 import shutil
 from collections.abc import Callable, Iterable
@@ -98,7 +98,7 @@ def _backend(spec: ModelSpec, resources: ModelResources, borrowed: "ModelStack |
     if not name:
         raise InputError(no_model_message())
     if name in CHECKPOINTS:
-        return LocalModel(CHECKPOINTS[name], resources.say)
+        return LocalModel(CHECKPOINTS[name], resources.say, spec.model_option)
     if name.startswith("local:"):
         raise InputError(f"There is no embedded model '{name}'. {suggest(name, CHECKPOINTS)}")
     return ProviderModel(spec, settings, resources.store)

@@ -1,4 +1,4 @@
-"""Tool calls in plain text, for models that have none of their own."""
+"""Spell out tool calls in plain text, for models that have none of their own."""
 
 import json
 import re
@@ -8,7 +8,8 @@ from typing import Any
 from skilleval.core.calls import Message, Reply, Request, Tool, ToolCall
 
 _CALL = re.compile(r"^[ \t]*CALL[ \t]+([\w-]+)[ \t]*(.*)", re.MULTILINE | re.DOTALL)
-_PLAIN = (("Good morning!", "Good morning! How can I help?"), ("What is 2 plus 3?", "5."))
+_EXAMPLE_REQUESTS = ("Please help with this: {}", "I have a job for you. {}")
+_WITHOUT_TOOLS = (("Good morning!", "Good morning! How can I help?"), ("What is 2 plus 3?", "5."))
 # Without it, a small model takes a result for a new request, and calls again.
 _GO_ON = "What is your answer to my request? Use this result if it is enough."
 
@@ -32,8 +33,9 @@ def as_plain_text(request: Request) -> Request:
 
 
 def with_calls(reply: Reply) -> Reply:
-    """The arguments go on as written: whether to mend them is the harness's choice."""
-    if not (found := _CALL.search(reply.text)):
+    """Read a tool call out of the text. Its arguments stay as written, for the harness to mend."""
+    found = _CALL.search(reply.text)
+    if not found:
         return reply
     # A small model may go on to make up the result.
     arguments = re.split(r"\n\s*(?:RESULT|CALL)\b", found[2])[0].strip()
@@ -45,15 +47,16 @@ def _spelled(message: Message) -> Message:
     if message.role == "tool":
         return Message("user", f"RESULT {message.content}\n{_GO_ON}")
     calls = [f"CALL {call.name} {call.arguments}" for call in message.tool_calls]
-    return Message(message.role, "\n".join(filter(None, [message.content, *calls])))
+    lines = [message.content, *calls] if message.content else calls
+    return Message(message.role, "\n".join(lines))
 
 
 def _examples(tools: tuple[Tool, ...]) -> list[Message]:
-    """Small models follow four exchanges where they follow no instruction."""
+    """Return four example exchanges, which small models follow where instructions fail."""
     turns = []
-    for n, (question, answer) in enumerate(_PLAIN):
+    for n, (question, answer) in enumerate(_WITHOUT_TOOLS):
         tool = tools[n % len(tools)]
-        ask = ("Please help with this: {}", "I have a job for you. {}")[n].format(tool.description)
+        ask = _EXAMPLE_REQUESTS[n].format(tool.description)
         properties = tool.parameters.get("properties", {})
         needed = [name for name in tool.parameters.get("required", ()) if name in properties]
         arguments = json.dumps({name: _sample(properties[name], ask, n) for name in needed})
@@ -63,6 +66,7 @@ def _examples(tools: tuple[Tool, ...]) -> list[Message]:
 
 
 def _sample(schema: Any, text: str, n: int) -> Any:
+    """Make up an argument for example `n`. The two show the first and the last of an enum."""
     if not isinstance(schema, dict):
         return text
     if choices := schema.get("enum"):

@@ -1,4 +1,4 @@
-"""Fewer calls at once after a 429, and no more a minute than the user allows."""
+"""Make fewer calls at once after a 429, and no more a minute than the user allows."""
 
 import asyncio
 import time
@@ -8,6 +8,8 @@ from skilleval.core.errors import CallFailed
 from skilleval.core.protocols import Model
 from skilleval.core.settings import Settings
 from skilleval.core.text import rough_tokens
+
+_TOKENS_AROUND_A_MESSAGE = 4
 
 
 class _Pace:
@@ -27,41 +29,43 @@ class _Pace:
 
 class Throttled:
     def __init__(self, model: Model, throttle: "Throttle") -> None:
-        self._model, self._throttle = model, throttle
+        self._model = model
+        self._throttle = throttle
 
     async def complete(self, request: Request) -> Reply:
         return await self._throttle.send(self._model, request)
 
 
 class Throttle:
-    """One for a model at an address, whatever its roles."""
+    """A model at one address has one throttle, whatever its roles."""
 
     def __init__(self, settings: Settings) -> None:
         self._most = settings.concurrency
-        self._allowed, self._in_flight, self._cuts = float(self._most), 0, 0
-        self._requests, self._tokens = _Pace(settings.max_rpm), _Pace(settings.max_tpm)
-        self._paced = bool(settings.max_rpm or settings.max_tpm)
-        # What a call has taken, for each token that we guessed from its prompt.
-        self._guessed = self._counted = 1
-        self._turn, self._freed = asyncio.Lock(), asyncio.Event()
+        self._allowed = float(self._most)
+        self._in_flight = 0
+        # This counts how often a rate limit has lowered `_allowed`.
+        self._cuts = 0
+        self._requests = _Pace(settings.max_rpm)
+        self._tokens = _Pace(settings.max_tpm)
+        self._is_paced = bool(settings.max_rpm or settings.max_tpm)
+        # Their ratio tells how many tokens a call takes for each that we guess from its prompt.
+        self._guessed_tokens = 1
+        self._counted_tokens = 1
+        self._turn = asyncio.Lock()
+        self._freed = asyncio.Event()
 
     async def send(self, model: Model, request: Request) -> Reply:
-        size = sum(rough_tokens(m.content) + 4 for m in request.messages) if self._paced else 0
-        async with self._turn:
-            while self._in_flight >= int(self._allowed):
-                self._freed.clear()
-                await self._freed.wait()
-            while (wait := max(self._requests.wait, self._tokens.wait)) > 0:
-                await asyncio.sleep(wait)
-            self._requests.take(1)
-            self._tokens.take(expected := size * self._counted / self._guessed)
-        self._in_flight, cuts, sent = self._in_flight + 1, self._cuts, time.monotonic()
+        guessed = _prompt_tokens(request) if self._is_paced else 0
+        expected = await self._wait_for_turn(guessed)
+        self._in_flight += 1
+        cuts_before = self._cuts
+        sent = time.monotonic()
         try:
             reply = await model.complete(request)
         except CallFailed as failure:
             failure.sent = sent
-            # One cut for all the calls that were already out.
-            if failure.limited and cuts == self._cuts:
+            # All the calls that were already out share one cut.
+            if failure.limited and cuts_before == self._cuts:
                 self._allowed = max(1.0, min(self._allowed, self._in_flight) / 2)
                 self._cuts += 1
             raise
@@ -69,8 +73,26 @@ class Throttle:
             self._in_flight -= 1
             self._freed.set()
         self._allowed = min(self._most, self._allowed + max(0.1, 1 / self._allowed))
-        if self._paced and reply.usage.input_tokens:
-            taken = reply.usage.input_tokens + (reply.usage.output_tokens or 0)
-            self._tokens.take(taken - expected)
-            self._guessed, self._counted = self._guessed + size, self._counted + taken
+        if self._is_paced and reply.usage.input_tokens:
+            counted = reply.usage.input_tokens + (reply.usage.output_tokens or 0)
+            self._tokens.take(counted - expected)
+            self._guessed_tokens += guessed
+            self._counted_tokens += counted
         return reply
+
+    async def _wait_for_turn(self, guessed_tokens: int) -> float:
+        """Wait until a call may go out, and return the tokens that were reserved for it."""
+        async with self._turn:
+            while self._in_flight >= int(self._allowed):
+                self._freed.clear()
+                await self._freed.wait()
+            while (wait := max(self._requests.wait, self._tokens.wait)) > 0:
+                await asyncio.sleep(wait)
+            expected = guessed_tokens * self._counted_tokens / self._guessed_tokens
+            self._requests.take(1)
+            self._tokens.take(expected)
+        return expected
+
+
+def _prompt_tokens(request: Request) -> int:
+    return sum(rough_tokens(each.content) + _TOKENS_AROUND_A_MESSAGE for each in request.messages)

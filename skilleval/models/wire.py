@@ -1,4 +1,4 @@
-"""Our records in OpenAI's chat format, and back. Both clients speak it."""
+"""Turn our records into OpenAI's chat format, which both clients speak, and back."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from skilleval.core.calls import Message, Reply, Request, ToolCall, Usage
 from skilleval.core.errors import CallFailed
 from skilleval.core.text import encodable
+from skilleval.models.budget import cost_of
 from skilleval.models.facts import Facts
 from skilleval.models.failures import CONTROLS
 
@@ -23,16 +24,18 @@ _THOUGHT = re.compile(r"<(think|thinking)>(.*?)</\1>(.*)", re.DOTALL)
 
 
 class Refusal(Exception):
-    """No status means that no HTTP answer came."""
+    """A client's call failed. Where there is no status, no HTTP answer came."""
 
     def __init__(self, status: int | None, message: str, headers: Mapping[str, str] | None = None):
-        self.status, self.message, self.headers = status, message, headers or {}
+        self.status = status
+        self.message = message
+        self.headers = headers or {}
 
 
 @dataclass(frozen=True)
 class Answered:
     body: Json
-    # Where the client knows it better than the table of prices does.
+    # It is set where the client knows it better than the table of prices does.
     cost: float | None = None
 
 
@@ -44,7 +47,7 @@ class Client(Protocol):
     facts: Facts
 
     async def send(self, body: Json, timeout: float | None) -> Answered:
-        """Raises Refusal."""
+        """Return the provider's answer, or raise Refusal."""
 
 
 def body_of(request: Request, dropped: Collection[str]) -> Json:
@@ -61,18 +64,20 @@ def _wire(message: Message) -> Json:
     wire: Json = {"role": message.role, "content": message.content}
     if message.tool_call_id:
         wire["tool_call_id"] = message.tool_call_id
-    for call in message.tool_calls:
-        # Providers refuse a history with a malformed call in it; the tool's error tells of it.
-        try:
-            arguments = call.arguments if isinstance(json.loads(call.arguments), dict) else "{}"
-        except (ValueError, RecursionError):
-            arguments = "{}"
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name) or "_"
-        function = {"name": name, "arguments": arguments}
-        wire.setdefault("tool_calls", []).append(
-            {"id": call.id, "type": "function", "function": function}
-        )
+    if message.tool_calls:
+        wire["tool_calls"] = [_wire_call(call) for call in message.tool_calls]
     return wire
+
+
+def _wire_call(call: ToolCall) -> Json:
+    # Providers refuse a history with a malformed call in it. The tool's error tells of it.
+    try:
+        is_object = isinstance(json.loads(call.arguments), dict)
+    except (ValueError, RecursionError):
+        is_object = False
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", call.name) or "_"
+    function = {"name": name, "arguments": call.arguments if is_object else "{}"}
+    return {"id": call.id, "type": "function", "function": function}
 
 
 def reply_of(answered: Answered, facts: Facts, latency: float, dropped: Collection[str]) -> Reply:
@@ -85,21 +90,15 @@ def reply_of(answered: Answered, facts: Facts, latency: float, dropped: Collecti
 def _reply(answered: Answered, facts: Facts, latency: float, dropped: Collection[str]) -> Reply:
     body = answered.body
     choice = body["choices"][0]
-    message, finish = choice["message"], str(choice.get("finish_reason"))
-    # litellm puts there what it does not know.
-    choice = {**choice, **(choice.get("provider_specific_fields") or {})}
-    native = choice.get("native_finish_reason")
-    if broken := next((word for word in (native, finish) if _BROKEN.search(str(word))), None):
-        raise CallFailed(f"the provider broke off its reply ({_text(broken)[:40]})", retry=True)
-    empty = not any(message.get(key) for key in ("content", "tool_calls"))
-    if choice.get("error") or body.get("error") or (empty and not choice.get("finish_reason")):
-        raise CallFailed("the provider broke off its reply", retry=True)
-    if _WITHHELD.search(finish):
-        raise CallFailed("the provider's content filter withheld the reply")
+    message = choice["message"]
+    finish = str(choice.get("finish_reason"))
+    _check_whole(body, choice, finish)
     text = _text(message.get("content"))
     reasoning = _text(message.get("reasoning_content") or message.get("reasoning"))
-    if not reasoning and (thought := _THOUGHT.match(text)):
-        reasoning, text = thought[2], thought[3]
+    thought = None if reasoning else _THOUGHT.match(text)
+    if thought:
+        reasoning = thought[2]
+        text = thought[3]
     functions = [call["function"] for call in message.get("tool_calls") or ()]
     return Reply(
         text=text,
@@ -118,6 +117,20 @@ def _reply(answered: Answered, facts: Facts, latency: float, dropped: Collection
     )
 
 
+def _check_whole(body: Json, choice: Json, finish: str) -> None:
+    """Raise CallFailed where the provider broke off or withheld its reply."""
+    is_empty = not any(choice["message"].get(key) for key in ("content", "tool_calls"))
+    # litellm puts there what it does not know.
+    choice = {**choice, **(choice.get("provider_specific_fields") or {})}
+    for reason in (choice.get("native_finish_reason"), finish):
+        if _BROKEN.search(str(reason)):
+            raise CallFailed(f"the provider broke off its reply ({_text(reason)[:40]})", retry=True)
+    if choice.get("error") or body.get("error") or (is_empty and not choice.get("finish_reason")):
+        raise CallFailed("the provider broke off its reply", retry=True)
+    if _WITHHELD.search(finish):
+        raise CallFailed("the provider's content filter withheld the reply")
+
+
 def _text(value: Any) -> str:
     if isinstance(value, list):
         value = "".join(
@@ -125,24 +138,31 @@ def _text(value: Any) -> str:
             for part in value
             if part.get("type") in ("text", "output_text", None)
         )
-    return encodable(
-        value if isinstance(value, str) else "" if value is None else json.dumps(value)
-    )
+    if value is None:
+        return ""
+    return encodable(value if isinstance(value, str) else json.dumps(value))
 
 
 def _usage(told: Json, cost: float | None, facts: Facts, latency: float) -> Usage:
+    input_tokens = int(told.get("prompt_tokens") or 0)
     # Zeros stand where the provider told nothing.
-    if (given := int(told.get("prompt_tokens") or 0)) <= 0:
+    if input_tokens <= 0:
         return Usage(latency=latency)
-    taken = max(0, int(told.get("completion_tokens") or 0))
+    output_tokens = max(0, int(told.get("completion_tokens") or 0))
     details = told.get("prompt_tokens_details") or {}
-    read = int(details.get("cached_tokens") or told.get("cache_read_input_tokens") or 0)
-    if read > given:
+    cached_tokens = int(details.get("cached_tokens") or told.get("cache_read_input_tokens") or 0)
+    if cached_tokens > input_tokens:
         # This server leaves the cached tokens out of its count.
-        given += read
-    written = int(told.get("cache_creation_input_tokens") or 0)
-    saved = facts.saving(read, written)
-    if not cost and (prices := facts.prices):
-        cost = (given * prices[0] + taken * prices[1]) / 1e6 - saved
-    share = given / facts.context if facts.context else None
-    return Usage(given, taken, cost or None, latency, share, read, saved if cost else 0.0)
+        input_tokens += cached_tokens
+    saved = facts.saving(cached_tokens, int(told.get("cache_creation_input_tokens") or 0))
+    if not cost and facts.prices:
+        cost = cost_of(input_tokens, output_tokens, facts.prices) - saved
+    return Usage(
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cost=cost or None,
+        latency=latency,
+        context_share=input_tokens / facts.context if facts.context else None,
+        cached_tokens=cached_tokens,
+        saved=saved if cost else 0.0,
+    )

@@ -1,4 +1,4 @@
-"""Trials on Ray. The driver keeps the models, the cache, the budget and the run folder.
+"""Run trials on Ray. The driver keeps the models, the cache, the budget and the run folder.
 
 A worker never calls the driver. Each call to a worker returns either a finished trial or a
 question, and the next call brings the answer.
@@ -17,6 +17,7 @@ from skilleval.agents.program import profile_of
 from skilleval.core.contents import pack
 from skilleval.core.errors import InputError, RunStopped, SkillevalError
 from skilleval.core.manifest import Manifest
+from skilleval.core.settings import Settings
 from skilleval.core.text import shorten
 from skilleval.core.trials import Evidence, Trial
 from skilleval.core.version import VERSION
@@ -26,7 +27,7 @@ from skilleval.runs.worker import Brief, Worker
 from skilleval.scoring.scorer import Scorer
 
 _ATTEMPTS = 4
-_MOST_BESIDE = 1_000_000
+_LARGEST_MODULE = 1_000_000
 
 
 @cache
@@ -49,7 +50,7 @@ def _connect(address: str) -> Any:
 
 @cache
 def _workers(address: str, concurrency: int) -> list[Any]:
-    """One a processor. They reserve none, since a trial mostly waits for its model."""
+    """Start a worker for each processor. They reserve none, since a trial mostly waits."""
     ray = _connect(address)
     size = max(1, min(concurrency, int(ray.cluster_resources().get("CPU", 1))))
     options = {"num_cpus": 0, "max_restarts": -1, "scheduling_strategy": "SPREAD"}
@@ -65,7 +66,7 @@ def _workers(address: str, concurrency: int) -> list[Any]:
 
 
 def disconnect() -> None:
-    """Ray prints to standard output for as long as it is connected, and once more as it leaves."""
+    """Leave Ray, which prints to standard output while it is connected, and as it leaves."""
     if _connect.cache_info().currsize:
         import ray
 
@@ -76,26 +77,20 @@ def disconnect() -> None:
 
 class Cluster:
     def __init__(self, context: RunContext, manifest: Manifest, scorer: Scorer) -> None:
-        self._context, self._scorer, address = context, scorer, context.settings.ray or ""
-        self._ray, self._workers = (
-            _connect(address),
-            _workers(address, context.settings.concurrency),
-        )
-        # Cases and arms travel with each trial.
-        suite = replace(manifest.suite, cases=())
-        # A worker may be unable to import the classes that were passed from Python.
-        settings = replace(
-            context.settings, agent=None, agent_command=None, metrics={}, environments={}
-        )
-        agent = profile_of(context.settings.agent)
-        self._brief = Brief(secrets.token_hex(8), settings, suite, *_files(manifest, scorer), agent)
+        self._context = context
+        self._scorer = scorer
+        address = context.settings.ray or ""
+        self._ray = _connect(address)
+        self._workers = _workers(address, context.settings.concurrency)
+        self._brief = _brief(context.settings, manifest, scorer)
 
     async def run_trial(self, job: Job, slot: int) -> tuple[Trial, Evidence | None]:
-        """A trial whose worker dies is begun again. Its calls so far are cached."""
+        """Run a trial, and begin it again if its worker dies. Its calls so far are cached."""
         for attempt in range(_ATTEMPTS):
             worker = self._workers[(slot + attempt) % len(self._workers)]
             try:
-                if (result := await self._converse(worker, slot, job)) is not None:
+                result = await self._converse(worker, slot, job)
+                if result is not None:
                     return result
             except self._ray.exceptions.RayActorError:
                 await self._until_back(worker)
@@ -112,7 +107,7 @@ class Cluster:
     async def _converse(
         self, worker: Any, slot: int, job: Job
     ) -> tuple[Trial, Evidence | None] | None:
-        """None where the worker was restarted in between."""
+        """Answer a worker's questions until the trial ends. Return None if it was restarted."""
         sent = replace(job, suite=self._brief.suite)
         kind, *rest = await worker.begin.remote(slot, self._brief.id, sent, None)
         if kind == "brief":
@@ -128,27 +123,49 @@ class Cluster:
         return None if kind == "lost" else (rest[0], rest[1])
 
     async def _answer(self, kind: str, *given: Any) -> Any:
+        """Answer a worker's question. An error is returned, for the worker to raise."""
         context = self._context
         try:
             if kind == "score":
                 return await self._scorer.answer_worker(context, *given)
-            if kind in ("model", "judge"):
-                return await (context.model if kind == "model" else context.judge()).complete(
-                    *given
-                )
-            return context.store.text(*given) if kind == "get" else context.store.set_text(*given)
+            if kind == "model":
+                return await context.model.complete(*given)
+            if kind == "judge":
+                return await context.judge().complete(*given)
+            if kind == "get":
+                return context.store.text(*given)
+            return context.store.set_text(*given)
         except SkillevalError as error:
             return error
 
 
-def _files(manifest: Manifest, scorer: Scorer) -> tuple[str, str, dict[str, str]]:
-    """The suite's folder, the environment's place, and the files that either loads."""
-    home, world = scorer.folder.resolve(), manifest.suite.environment
+def _brief(settings: Settings, manifest: Manifest, scorer: Scorer) -> Brief:
+    """Pack what a worker needs, with the files that the metrics and the environment load."""
+    home = scorer.folder.resolve()
     paths = {Path(name).resolve() for name in manifest.metric_files}
-    code = {Path(world.path).resolve().parent} if world and ":" in world.name else set()
-    beside = (path for folder in code for path in folder.glob("*.py") if path.is_file())
-    paths |= {path for path in beside if path.stat().st_size <= _MOST_BESIDE}
-    root = Path(os.path.commonpath([home, *code, *(path.parent for path in paths)]))
-    files = {path.relative_to(root).as_posix(): pack(path.read_bytes()) for path in paths}
-    place = Path(os.path.relpath(Path(world.path).resolve(), home)) if world else Path()
-    return home.relative_to(root).as_posix(), place.as_posix(), files
+    folders = [home, *(path.parent for path in paths)]
+    environment_file = Path()
+    if environment := manifest.suite.environment:
+        file = Path(environment.path).resolve()
+        environment_file = Path(os.path.relpath(file, home))
+        is_own_code = ":" in environment.name
+        if is_own_code:
+            folders.append(file.parent)
+            paths.update(_modules_in(file.parent))
+    root = Path(os.path.commonpath(folders))
+    return Brief(
+        id=secrets.token_hex(8),
+        # A worker may be unable to import the classes that were passed from Python.
+        settings=replace(settings, agent=None, agent_command=None, metrics={}, environments={}),
+        # Cases and arms travel with each trial.
+        suite=replace(manifest.suite, cases=()),
+        home=home.relative_to(root).as_posix(),
+        environment_file=environment_file.as_posix(),
+        files={path.relative_to(root).as_posix(): pack(path.read_bytes()) for path in paths},
+        agent=profile_of(settings.agent),
+    )
+
+
+def _modules_in(folder: Path) -> list[Path]:
+    modules = (path for path in folder.glob("*.py") if path.is_file())
+    return [path for path in modules if path.stat().st_size <= _LARGEST_MODULE]

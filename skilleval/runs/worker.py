@@ -1,4 +1,4 @@
-"""A Ray worker: it runs the ordinary trial, and asks the driver for every reply and cache entry."""
+"""A Ray worker runs the ordinary trial, and asks the driver for every reply and cache entry."""
 
 import asyncio
 import tempfile
@@ -25,30 +25,33 @@ from skilleval.runs.trial import Job, run_trial
 from skilleval.scoring.scorer import WorkerScorer
 from skilleval.tools.runner import tool_runner_for
 
-Said = tuple[Any, ...]
+# A worker's message starts with its kind. "model", "judge", "score", "get" and "set" are questions,
+# and "brief" asks for the Brief. "done", "failed" and "lost" end the trial.
+WorkerMessage = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
 class Brief:
-    """What the trials of one run share."""
+    """A worker is told this once for all the trials of a run."""
 
     id: str
     settings: Settings
     suite: Suite
-    # The suite's folder, among the files.
+    # This is the suite's folder, among the files.
     home: str
-    # The environment's file, from there.
-    world: str
+    # This is the path of the environment's file, from there.
+    environment_file: str
     files: Files
     # The agent itself stays with the driver, so it need not be installed or picklable.
     agent: AgentProfile | None
 
 
 class _Forwarding(Entries):
-    """Both a Model and the cache's entries."""
+    """It stands in for a model and for the cache, by asking the driver."""
 
     def __init__(self, ask: Callable[..., Any], role: str = "model") -> None:
-        self._ask, self._role = ask, role
+        self._ask = ask
+        self._role = role
 
     async def complete(self, request: Request) -> Reply:
         reply: Reply = self._ask(self._role, request)
@@ -63,11 +66,13 @@ class _Forwarding(Entries):
 
 
 class _Slot:
-    """One trial at a time, in a thread of its own, which may block while the driver answers."""
+    """It runs one trial at a time, in a thread that may block while the driver answers."""
 
     def __init__(self, brief: Brief, home: Path) -> None:
-        self.brief, self._home = brief, home
-        self.inbox, self.outbox = SimpleQueue[Any](), SimpleQueue[Said]()
+        self.brief = brief
+        self._home = home
+        self.inbox = SimpleQueue[Any]()
+        self.outbox = SimpleQueue[WorkerMessage]()
         self._driver = _Forwarding(self._ask)
         self.tool_runner = tool_runner_for(brief.settings, self._driver, [home])
         threading.Thread(target=lambda: asyncio.run(self._serve()), daemon=True).start()
@@ -77,7 +82,8 @@ class _Slot:
 
     def _ask(self, *question: Any) -> Any:
         self.outbox.put(question)
-        if isinstance(answer := self.inbox.get(), BaseException):
+        answer = self.inbox.get()
+        if isinstance(answer, BaseException):
             raise answer
         return answer
 
@@ -88,10 +94,13 @@ class _Slot:
             self.tool_runner.sandbox, self._driver, settings, self.judge
         )
         agent = agent_for(settings, self._driver, self.tool_runner, environments, self.brief.agent)
-        while isinstance(job := self.inbox.get(), Job):
-            if world := job.suite.environment:
+        while True:
+            job = self.inbox.get()
+            if not isinstance(job, Job):
+                return
+            if environment := job.suite.environment:
                 # The driver's paths mean nothing here.
-                moved = replace(world, path=str(self._home / self.brief.world))
+                moved = replace(environment, path=str(self._home / self.brief.environment_file))
                 job = replace(job, suite=replace(job.suite, environment=moved))
             try:
                 self.outbox.put(("done", *await run_trial(job, agent, scorer, self)))
@@ -110,7 +119,7 @@ class Worker:
     def version(self) -> str:
         return VERSION
 
-    def begin(self, slot: int, run: str, job: Job, brief: Brief | None) -> Said:
+    def begin(self, slot: int, run: str, job: Job, brief: Brief | None) -> WorkerMessage:
         if slot not in self._slots or self._slots[slot].brief.id != run:
             if brief is None:
                 return ("brief",)
@@ -118,15 +127,16 @@ class Worker:
             self._slots[slot] = _Slot(brief, self._unpacked(brief))
         return self.answer(slot, job)
 
-    def answer(self, slot: int, value: Any) -> Said:
-        if (own := self._slots.get(slot)) is None:
+    def answer(self, slot: int, value: Any) -> WorkerMessage:
+        own = self._slots.get(slot)
+        if own is None:
             return ("lost",)
         own.inbox.put(value)
         return own.outbox.get()
 
     def abandon(self, slot: int) -> None:
         if own := self._slots.pop(slot, None):
-            # Once to end any trial, and once to end the thread.
+            # The first ends any trial, and the second ends the thread.
             for _ in range(2):
                 own.inbox.put(RunStopped("The run has stopped."))
 

@@ -1,8 +1,8 @@
-"""The embedded models, pinned. Light to import: a cached run needs only this."""
+"""Pin the embedded models. This is quick to import, and is all that a cached run needs."""
 
 from dataclasses import dataclass
 
-# Part of the cache key. Change it with anything that can change a token.
+# This is part of the cache key. Change it with anything that can change a token.
 RUNTIME = "onnxruntime-int8-1"
 CONTEXT = 8192
 DEFAULT_MAX_TOKENS = 256

@@ -1,4 +1,4 @@
-"""A Llama checkpoint in bf16 safetensors to an 8-bit ONNX graph, without torch."""
+"""Convert a Llama checkpoint in bf16 safetensors to an 8-bit ONNX graph, without torch."""
 
 import json
 from pathlib import Path
@@ -93,7 +93,8 @@ def _layer(graph: _Graph, weights: _Weights, config: Any, n: int, x: str, rotary
 
 
 def convert(weights_file: Path, config: Any, target: Path) -> None:
-    weights, graph = _Weights(weights_file), _Graph(config["rms_norm_eps"])
+    weights = _Weights(weights_file)
+    graph = _Graph(config["rms_norm_eps"])
     head = config["hidden_size"] // config["num_attention_heads"]
     speeds = config["rope_theta"] ** (-np.arange(0, head, 2) / head)
     angles = np.outer(np.arange(config["max_position_embeddings"]), speeds)

@@ -16,7 +16,7 @@ from skilleval.models.local.catalog import RUNTIME, Checkpoint
 
 
 def install(checkpoint: Checkpoint, say: Callable[[str], None]) -> Path:
-    """The folder of the converted model. It exists only once it is whole."""
+    """Return the folder of the converted model. It exists only once it is whole."""
     models = Path(os.environ.get("SKILLEVAL_MODELS") or default_folder() / "models")
     folder = models / f"{checkpoint.name}-{checkpoint.revision[:7]}-{RUNTIME}"
     if folder.is_dir():
@@ -39,7 +39,8 @@ def install(checkpoint: Checkpoint, say: Callable[[str], None]) -> Path:
 def _build(checkpoint: Checkpoint, folder: Path, say: Callable[[str], None]) -> None:
     from skilleval.models.local.convert import convert
 
-    downloads, staged = Path(f"{folder}.download"), Path(f"{folder}.part")
+    downloads = Path(f"{folder}.download")
+    staged = Path(f"{folder}.part")
     say(f"Downloading {checkpoint.name} ({checkpoint.megabytes} MB, once) to {folder.parent}")
     for name in ("config.json", "tokenizer.json", "model.safetensors"):
         _download(checkpoint, name, downloads)

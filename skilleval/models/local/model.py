@@ -1,4 +1,4 @@
-"""An embedded model behind the Model protocol."""
+"""Put an embedded model behind the Model protocol."""
 
 import asyncio
 import threading
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from skilleval.core.calls import Reply, Request, Usage
 from skilleval.core.errors import InputError
+from skilleval.core.model_spec import Prices
 from skilleval.core.text import shorten
 from skilleval.models.key_notices import KeyRoute
 from skilleval.models.local.catalog import CONTEXT, DEFAULT_MAX_TOKENS, RUNTIME, Checkpoint
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 
 
 class LocalModel:
-    def __init__(self, checkpoint: Checkpoint, say: Callable[[str], None]) -> None:
+    def __init__(self, checkpoint: Checkpoint, say: Callable[[str], None], option: str) -> None:
+        """`option` is the one with which the user chose this model."""
+        self._option = option
         self.identity = f"{checkpoint.repository}@{checkpoint.revision}/{RUNTIME}"
         self.endpoint: str | None = None
         self._checkpoint = checkpoint
@@ -29,7 +32,7 @@ class LocalModel:
         # One call already uses every core.
         self._thread = ThreadPoolExecutor(1)
 
-    def prices(self) -> tuple[float, float]:
+    def prices(self) -> Prices:
         return 0.0, 0.0
 
     def key_routes(self) -> list[KeyRoute]:
@@ -37,8 +40,9 @@ class LocalModel:
 
     def prepare(self, requests: list[Request]) -> None:
         runtime = self._load()
-        for request in {request.messages: request for request in requests}.values():
-            _room(request, *runtime.prompt(as_plain_text(request).messages))
+        for request in requests:
+            system, rest = runtime.prompt(as_plain_text(request).messages)
+            _room(request, system, rest, self._option)
 
     async def complete(self, request: Request) -> Reply:
         cancelled = threading.Event()
@@ -72,19 +76,21 @@ class LocalModel:
         runtime = self._load()
         started = time.perf_counter()
         system, rest = runtime.prompt(as_plain_text(request).messages)
-        later = any(message.role == "assistant" for message in request.messages)
-        if len(system) + len(rest) >= CONTEXT and later:
+        is_later_step = any(message.role == "assistant" for message in request.messages)
+        if len(system) + len(rest) >= CONTEXT and is_later_step:
             # Its own actions overflowed it, which is the arm's failure and not the user's.
             return Reply("", "context_overflow", Usage(cost=0.0, context_share=1.0), time.time())
+        room = _room(request, system, rest, self._option)
         tokens, ended = runtime.generate(
             system,
             rest,
-            most=min(request.max_tokens or DEFAULT_MAX_TOKENS, _room(request, system, rest)),
+            most=min(request.max_tokens or DEFAULT_MAX_TOKENS, room),
             temperature=request.temperature,
             seed=request.seed,
             cancelled=cancelled,
         )
-        given, latency = len(system) + len(rest), time.perf_counter() - started
+        given = len(system) + len(rest)
+        latency = time.perf_counter() - started
         reply = Reply(
             text=runtime.decode(tokens),
             finish="stop" if ended else "cut_off",
@@ -96,13 +102,13 @@ class LocalModel:
         return with_calls(reply) if request.tools else reply
 
 
-def _room(request: Request, system: list[int], rest: list[int]) -> int:
-    """How many tokens are left for the answer."""
+def _room(request: Request, system: list[int], rest: list[int], option: str) -> int:
+    """Return how many tokens are left for the answer. Refuse a prompt that leaves none."""
     given = len(system) + len(rest)
     if given >= CONTEXT:
         raise InputError(
             f"Case '{request.case}' in the {request.arm} arm takes {given:,} tokens "
             f"({len(system):,} of system prompt, {len(rest):,} of input), and the embedded model's "
-            f"context holds {CONTEXT:,}. Shorten it, or name a larger model with --model."
+            f"context holds {CONTEXT:,}. Shorten it, or name a larger model with {option}."
         )
     return CONTEXT - given

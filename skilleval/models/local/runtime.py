@@ -1,8 +1,8 @@
-"""Generate text from a converted model. One call at a time."""
+"""Generate text from a converted model, one call at a time."""
 
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +13,10 @@ from tokenizers import Tokenizer
 from skilleval.core.calls import Message
 
 _CHUNK = 512
-# Attention state kept for the starts of prompts; a token takes 80 kB on the larger model.
+# Attention state is kept for the starts of prompts. A token takes 80 kB on the larger model.
 _KEPT_TOKENS = 12_000
-_LONG = 500
+# The state after an input of more tokens than this is worth keeping too.
+_LONG_INPUT = 500
 _TOP_K = 50
 
 Floats = NDArray[np.float32]
@@ -30,7 +31,9 @@ class Runtime:
             folder / "model.onnx", options, providers=["CPUExecutionProvider"]
         )
         past = [put for put in self._session.get_inputs() if put.name.startswith("past.")]
-        self._states, self._heads, self._head = len(past), past[0].shape[1], past[0].shape[3]
+        self._states = len(past)
+        self._heads = past[0].shape[1]
+        self._head_size = past[0].shape[3]
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._start = self._tokenizer.encode("<|im_start|>").ids
         self._end = self._tokenizer.encode("<|im_end|>").ids
@@ -39,7 +42,7 @@ class Runtime:
         self._kept: OrderedDict[tuple[int, ...], Floats] = OrderedDict()
 
     def prompt(self, messages: Sequence[Message]) -> tuple[list[int], list[int]]:
-        """The tokens of the system turn, and of the rest.
+        """Return the tokens of the system turn, and of the rest.
 
         The model's own template invents a system turn where there is none. We do not: only the
         bare arm would get it.
@@ -49,7 +52,10 @@ class Runtime:
         for message in messages:
             body = self._encode(f"{message.role}\n{message.content}")
             turn = self._start + body + self._end + self._encode("\n")
-            (system if message.role == "system" else rest).extend(turn)
+            if message.role == "system":
+                system += turn
+            else:
+                rest += turn
         return system, rest + self._start + self._encode("assistant\n")
 
     def decode(self, tokens: list[int]) -> str:
@@ -65,9 +71,9 @@ class Runtime:
         seed: int,
         cancelled: threading.Event,
     ) -> tuple[list[int], bool]:
-        """The new tokens, and whether the model ended its turn by itself."""
+        """Return the new tokens, and whether the model ended its turn by itself."""
         length = len(system) + len(rest)
-        state = np.zeros((self._states, 1, self._heads, length + most, self._head), np.float32)
+        state = np.zeros((self._states, 1, self._heads, length + most, self._head_size), np.float32)
         binding = self._session.io_binding()
         for n, buffer in enumerate(state):
             shared = onnxruntime.OrtValue.ortvalue_from_numpy(buffer)
@@ -87,22 +93,9 @@ class Runtime:
                 binding.bind_cpu_input("length", np.array(end, np.int32))
                 self._session.run_with_iobinding(binding)
 
-        # A prompt is always fed in the same parts, so a kept state equals a computed one.
-        whole, ends = system + rest, self._parts(system, rest)
-        start = next((end for end in ends[-2::-1] if tuple(whole[:end]) in self._kept), 0)
-        for end in (end for end in (ends[0], start) if tuple(whole[:end]) in self._kept):
-            self._kept.move_to_end(key := tuple(whole[:end]))
-            state[:, :, :, :end] = self._kept[key]
-        for end in (end for end in ends if end > start):
-            feed(whole[start:end], start)
-            if (start := end) == ends[0]:
-                self._keep(tuple(system), state[:, :, :, :end].copy())
-        if len(rest) > _LONG or len(ends) > 2:
-            # For the trial's next step, in place of its last one.
-            self._kept.pop(tuple(whole[: ends[-2]]) if len(ends) > 2 else (-1,), None)
-            self._keep(tuple(whole), state[:, :, :, :length].copy())
-
-        random, new = np.random.default_rng(seed), list[int]()
+        self._prefill(system, rest, state, feed)
+        random = np.random.default_rng(seed)
+        new: list[int] = []
         while len(new) < most:
             token = _sample(logits[0, 0], temperature, random)
             if token in self._end:
@@ -111,8 +104,42 @@ class Runtime:
             new.append(token)
         return new, False
 
+    def _prefill(
+        self,
+        system: list[int],
+        rest: list[int],
+        state: Floats,
+        feed: Callable[[list[int], int], None],
+    ) -> None:
+        """Fill in the prompt's attention state, from the longest start of it that was kept.
+
+        A prompt is always fed in the same parts, so a kept state equals a computed one.
+        """
+        whole = tuple(system + rest)
+        ends = self._parts(system, rest)
+        kept_ends = [end for end in ends[:-1] if whole[:end] in self._kept]
+        start = max(kept_ends, default=0)
+        # The system turn counts as used too, so that it is not the next to be dropped.
+        for end in (len(system), start):
+            if whole[:end] in self._kept:
+                self._kept.move_to_end(whole[:end])
+                state[:, :, :, :end] = self._kept[whole[:end]]
+        for end in ends:
+            if end <= start:
+                continue
+            feed(list(whole[start:end]), start)
+            start = end
+            if end == len(system):
+                self._keep(tuple(system), state[:, :, :, :end].copy())
+        is_later_step = len(ends) > 2
+        if is_later_step:
+            # This step's state takes the place of the last one's.
+            self._kept.pop(whole[: ends[-2]], None)
+        if is_later_step or len(rest) > _LONG_INPUT:
+            self._keep(whole, state[:, :, :, : len(whole)].copy())
+
     def _parts(self, system: list[int], rest: list[int]) -> list[int]:
-        """Where the system turn ends, and where each of the assistant's turns begins."""
+        """Return where the system turn ends, and where each of the assistant's turns begins."""
         cue = self._start + self._encode("assistant\n")
         ends = [n for n in range(len(cue), len(rest)) if rest[n - len(cue) : n] == cue]
         return [len(system) + end for end in (0, *ends, len(rest))]

@@ -1,4 +1,4 @@
-"""What every agent program has to say about itself, and what we read from a run of it."""
+"""Describe what every agent program says about itself, and what we read from a run of it."""
 
 import json
 import os
@@ -21,18 +21,20 @@ from skilleval.models import failures
 from skilleval.models.keys import first_set, is_secret, key_in
 from skilleval.models.programs.process import Ended
 
+_LONGEST_ARGUMENT = 100_000
+
 
 @dataclass(frozen=True)
 class Place:
-    """Where one run happens."""
+    """These are the folders of one run of a program."""
 
     work: Path
-    # For our own files, and the program's temporary ones.
+    # This holds our own files, and the program's temporary ones.
     scratch: Path
-    # What its commands must not read: the skill, the suite, the cache, other trials.
+    # Its commands must not read these: the skill, the suite, the cache and other trials.
     hidden: tuple[Path, ...]
-    # Whether it has its tools and skills.
-    acting: bool
+    # It has no tools and no skills where it only stands in for a model.
+    has_tools: bool
 
 
 @dataclass(frozen=True)
@@ -44,41 +46,48 @@ class Launch:
 
 @dataclass
 class Reading:
+    """This is what a program's output tells of its run."""
+
     answer: str = ""
     actions: list[Action] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     model: str | None = None
-    # Why it failed, in the program's words.
+    # This says why it failed, in the program's words.
     error: str | None = None
     step_limit: bool = False
-    # What it had from outside the trial: the user's skills, plugins, hooks, servers.
+    # It had these from outside the trial: the user's skills, plugins, hooks and servers.
     foreign: list[str] = field(default_factory=list)
     denied: int = 0
 
 
 class Program:
+    """A built-in agent is a subclass of this, and one line in `core.plugins.AGENTS`."""
+
     CAPABILITIES: ClassVar[Capabilities] = Capabilities()
-    # Where it looks for skills, in its working folder.
+    # It looks for skills here, in its working folder.
     SKILLS: ClassVar[str] = ".agents/skills"
-    # How the secrets that it needs begin. It gets no others.
+    # The names of the secrets that it needs begin with these. It gets no others.
     KEYS: ClassVar[tuple[str, ...]] = ("",)
-    # The variables that it takes its key from. A key that the user chooses goes in the first.
+    # It takes its key from these variables. A key that the user chooses goes in the first.
     KEY_VARIABLES: ClassVar[tuple[str, ...]] = ()
     EXECUTABLE: ClassVar[str] = ""
-    # A pattern: before a skill's name in a prompt, it loads that skill with no event.
+    # This pattern, before a skill's name in a prompt, loads the skill with no event.
     MENTION: ClassVar[str] = "(?!)"
-    # What it reads from the folders above its own.
+    # It reads these from the folders above its own.
     INHERITS: ClassVar[tuple[str, ...]] = ()
     INSTALL: ClassVar[str] = ""
     LOG_IN: ClassVar[str] = "Log in to it"
 
     def __init__(self, model: str | None, spec: ModelSpec, settings: Settings) -> None:
-        self.model, self.settings = model, settings
+        self.model = model
+        self.settings = settings
         self.spec = spec
         self.address = spec.api_base
 
     def locate(self, name: str = "") -> str:
-        if (path := shutil.which(name := name or self.EXECUTABLE)) is None:
+        name = name or self.EXECUTABLE
+        path = shutil.which(name)
+        if path is None:
             raise InputError(f"The program `{name}` is not found on the PATH. {self.INSTALL}")
         return str(Path(path).absolute())
 
@@ -98,7 +107,7 @@ class Program:
         return found[0] if found else said.strip()[:40]
 
     def options(self) -> list[object]:
-        """Whatever else changes its answers, for the cache key."""
+        """Return whatever else changes its answers, for the cache key."""
         return []
 
     def environment(self) -> dict[str, str]:
@@ -112,16 +121,17 @@ class Program:
         """Return the variables of the user's whose keys the program sends to its server."""
         chosen = self.spec.api_key_env
         if chosen and self.KEY_VARIABLES:
-            key_in(chosen, needed=True)
+            key_in(chosen, self.spec.key_option)
             return [chosen]
         return [name for name in self.KEY_VARIABLES if first_set(name)]
 
     def with_chosen_key(self, environment: dict[str, str]) -> dict[str, str]:
         """Put the key that the user chose, if any, in the place of the program's usual ones."""
-        if not (chosen := self.spec.api_key_env):
+        chosen = self.spec.api_key_env
+        if not chosen:
             return environment
         kept = {name: text for name, text in environment.items() if name not in self.KEY_VARIABLES}
-        return kept | {self.KEY_VARIABLES[0]: key_in(chosen, needed=True)}
+        return kept | {self.KEY_VARIABLES[0]: key_in(chosen, self.spec.key_option)}
 
     def is_overflow(self, error: str) -> bool:
         """Tell whether the program failed because its model's context was full."""
@@ -136,24 +146,28 @@ class Program:
 
 def fits_an_argument(text: str) -> bool:
     # A .cmd launcher breaks an argument at its first newline.
-    return sys.platform != "win32" and len(json.dumps(text)) < 100_000 and "\0" not in text
+    if sys.platform == "win32":
+        return False
+    return len(json.dumps(text)) < _LONGEST_ARGUMENT and "\0" not in text
 
 
 def joined(system: str, prompt: str) -> str:
-    return "\n\n".join(filter(None, [system, prompt]))
+    return "\n\n".join(text for text in (system, prompt) if text)
 
 
 def events(stream: str) -> Iterator[dict[str, Any]]:
     for line in stream.split("\n"):
         with suppress(ValueError, RecursionError):
-            if isinstance(event := json.loads(line), dict):
+            event = json.loads(line)
+            if isinstance(event, dict):
                 yield event
 
 
 def tools_needed(executable: str) -> list[Path]:
-    """Python and the program itself stay readable, even where they lie in a hidden folder."""
+    """Return the paths of Python and the program, which stay readable even in a hidden folder."""
     real = Path(executable).resolve()
-    package = next((p for p in reversed(real.parents) if p.name == "node_modules"), real)
+    packages = [folder for folder in real.parents if folder.name == "node_modules"]
+    package = packages[-1] if packages else real
     python = [Path(root, part) for root in (sys.prefix, sys.base_prefix) for part in ("bin", "lib")]
     found = [package, *python, Path(sys.prefix, "pyvenv.cfg")]
     return [path.resolve() for path in dict.fromkeys(found) if path.exists()]

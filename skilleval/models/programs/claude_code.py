@@ -1,4 +1,4 @@
-"""Claude Code, headless."""
+"""Run Claude Code without its interface, and read its stream of events."""
 
 import json
 import os
@@ -30,10 +30,11 @@ _HEADLESS = (
     *("--setting-sources", "project", "--strict-mcp-config", "--no-session-persistence"),
 )
 _TOOLS = "Bash,Read,Edit,Write,Glob,Grep,Skill"
+# These variables change its answers, so they are in the cache key.
 _STEERING = re.compile(
     r"ANTHROPIC_\w*MODEL|CLAUDE_CODE_(EFFORT|USE_|MAX_OUTPUT)\w*|MAX_THINKING\w*"
 )
-_INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 class ClaudeCode(Program):
@@ -62,7 +63,7 @@ class ClaudeCode(Program):
 
     def environment(self) -> dict[str, str]:
         environment = super().environment()
-        # Set where skilleval itself is run from Claude Code.
+        # These are set where skilleval itself is run from Claude Code.
         for name in ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT"):
             environment.pop(name, None)
         if self.spec.api_base:
@@ -74,33 +75,37 @@ class ClaudeCode(Program):
     def launch(self, system: str, prompt: str, place: Place) -> Iterator[Launch]:
         words = [self.locate(), *_HEADLESS]
         environment = self.with_chosen_key(self.environment())
-        words += ["--model", self.model] if self.model else []
+        if self.model:
+            words += ["--model", self.model]
         # Else all trials' commands would share one temporary folder.
         environment |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(place.scratch))
-        if not place.acting:
+        if not place.has_tools:
             words += ["--tools", "", "--disable-slash-commands"]
             # Else an @path in an answer under judgement would attach that file.
             environment["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"
         elif self.settings.agent_bypass:
             words += ["--dangerously-skip-permissions"]
         else:
-            (file := place.scratch.parent / "settings.json").write_text(
-                _narrow(place, words[0]), "utf-8"
-            )
+            file = place.scratch.parent / "settings.json"
+            file.write_text(_sandbox_settings(place, words[0]), "utf-8")
             words += ["--tools", _TOOLS, "--permission-mode", "acceptEdits"]
             words += ["--settings", str(file)]
-        if place.acting and self.settings.max_steps:
+        if place.has_tools and self.settings.max_steps:
             words += ["--max-turns", str(self.settings.max_steps)]
         if not fits_an_argument(system):
-            system, prompt = "", joined(system, prompt)
+            prompt = joined(system, prompt)
+            system = ""
         if system:
-            words += ["--append-system-prompt" if place.acting else "--system-prompt", system]
+            words += ["--append-system-prompt" if place.has_tools else "--system-prompt", system]
         yield Launch(words, environment, prompt)
 
     def read(self, ended: Ended) -> Reading:
-        reading, uses, result = Reading(), dict[str, Action](), None
+        reading = Reading()
+        uses: dict[str, Action] = {}
+        result = None
         for event in events(ended.out):
-            kind, subtype = event.get("type"), str(event.get("subtype"))
+            kind = event.get("type")
+            subtype = str(event.get("subtype"))
             if subtype == "init":
                 reading.model = event.get("model")
                 reading.foreign += _foreign(event)
@@ -113,31 +118,38 @@ class ClaudeCode(Program):
         reading.actions = list(uses.values())
         if result is None:
             reading.error = ended.err or f"exit code {ended.code}, and no result"
-            return reading
-        usage = result.get("usage") or {}
-        # Its input tokens leave out those that were read from the provider's cache.
-        given = sum(usage.get(key) or 0 for key in _INPUT) or None
-        reading.usage = Usage(given, usage.get("output_tokens"), result.get("total_cost_usd"))
-        reading.denied = len(result.get("permission_denials") or ())
-        reading.step_limit = result.get("subtype") == "error_max_turns"
-        if not result.get("is_error") and result.get("subtype", "success") == "success":
-            reading.answer = result.get("result") or ""
-        elif not reading.step_limit:
-            said = result.get("result") or result.get("errors") or result.get("subtype")
-            status = result.get("api_error_status")
-            reading.error = f"{said} (HTTP {status})" if status else str(said)
+        else:
+            _read_result(result, reading)
         return reading
 
 
-def _narrow(place: Place, executable: str) -> str:
-    """Commands run in its own sandbox, with no network. Where that is missing, it refuses them."""
-    again = [place.work, place.scratch, *tools_needed(executable)]
-    files = {"denyRead": list(map(str, place.hidden)), "allowRead": list(map(str, again))}
+def _read_result(result: dict[str, Any], reading: Reading) -> None:
+    """Add what the last event tells: the usage, and the answer or the error."""
+    usage = result.get("usage") or {}
+    # Its input tokens leave out those that were read from the provider's cache.
+    input_tokens = sum(usage.get(key) or 0 for key in _INPUT_COUNTS) or None
+    reading.usage = Usage(input_tokens, usage.get("output_tokens"), result.get("total_cost_usd"))
+    reading.denied = len(result.get("permission_denials") or ())
+    reading.step_limit = result.get("subtype") == "error_max_turns"
+    if not result.get("is_error") and result.get("subtype", "success") == "success":
+        reading.answer = result.get("result") or ""
+    elif not reading.step_limit:
+        said = result.get("result") or result.get("errors") or result.get("subtype")
+        status = result.get("api_error_status")
+        reading.error = f"{said} (HTTP {status})" if status else str(said)
+
+
+def _sandbox_settings(place: Place, executable: str) -> str:
+    """Have commands run in its sandbox, with no network. Without one, it refuses them."""
+    readable = [place.work, place.scratch, *tools_needed(executable)]
+    files = {"denyRead": list(map(str, place.hidden)), "allowRead": list(map(str, readable))}
     sandbox = {"enabled": True, "autoAllowBashIfSandboxed": True, "allowUnsandboxedCommands": False}
     return json.dumps({"disableAllHooks": True, "sandbox": {**sandbox, "filesystem": files}})
 
 
 def _foreign(init: dict[str, Any]) -> Iterator[str]:
+    """Name what the agent had from outside the trial."""
+
     def name(entry: Any) -> str:
         return str(entry.get("name") if isinstance(entry, dict) else entry)
 
@@ -154,11 +166,18 @@ def _foreign(init: dict[str, Any]) -> Iterator[str]:
 
 
 def _note_uses(content: Any, uses: dict[str, Action]) -> None:
-    for block in content if isinstance(content, list) else ():
+    """Add a message's tool calls to `uses`, and its results to the calls that they answer."""
+    if not isinstance(content, list):
+        return
+    for block in content:
         if block.get("type") == "tool_use":
             arguments = json.dumps(block.get("input", {}), ensure_ascii=False)
-            uses[block.get("id") or str(len(uses))] = Action(block["name"], arguments)
-        elif block.get("type") == "tool_result" and (name := block.get("tool_use_id")) in uses:
-            said = block.get("content") or ""
-            text = said if isinstance(said, str) else "\n".join(b.get("text", "") for b in said)
-            uses[name] = replace(uses[name], result=text, failed=bool(block.get("is_error")))
+            call_id = block.get("id") or str(len(uses))
+            uses[call_id] = Action(block["name"], arguments)
+        elif block.get("type") == "tool_result" and block.get("tool_use_id") in uses:
+            call_id = block["tool_use_id"]
+            result = block.get("content") or ""
+            if not isinstance(result, str):
+                result = "\n".join(part.get("text", "") for part in result)
+            failed = bool(block.get("is_error"))
+            uses[call_id] = replace(uses[call_id], result=result, failed=failed)

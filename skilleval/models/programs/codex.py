@@ -1,4 +1,4 @@
-"""Codex, headless."""
+"""Run Codex without its interface, and read its stream of events."""
 
 import json
 import os
@@ -55,55 +55,68 @@ class Codex(Program):
     def launch(self, system: str, prompt: str, place: Place) -> Iterator[Launch]:
         words = [self.locate(), *_HEADLESS]
         environment = self.with_chosen_key(self.environment())
-        words += ["--model", self.model] if self.model else []
+        if self.model:
+            words += ["--model", self.model]
         config: dict[str, Any] = {f"features.{name}": False for name in _ALWAYS_OFF}
         if not fits_an_argument(system):
-            system, prompt = "", joined(system, prompt)
+            prompt = joined(system, prompt)
+            system = ""
         if system:
             config["developer_instructions"] = system
         if self.address:
-            key = next((name for name in self.KEY_VARIABLES if name in environment), None)
-            provider = {"name": "own", "base_url": self.address, "wire_api": "responses"}
-            config["model_providers.own"] = provider | ({"env_key": key} if key else {})
+            config["model_providers.own"] = self._own_provider(environment)
             config["model_provider"] = "own"
-        if not place.acting:
+        if not place.has_tools:
             config |= {f"features.{name}": False for name in _TOOLS}
             config |= {"agents.enabled": False, "skills.include_instructions": False}
         with _empty_home() as home:
-            if place.acting and self.settings.agent_bypass:
+            if place.has_tools and self.settings.agent_bypass:
                 words += ["--dangerously-bypass-approvals-and-sandbox"]
             else:
-                config |= _narrow(place, home, words[0])
+                config |= _sandbox_config(place, home, words[0])
             for name, value in config.items():
                 words += ["-c", f"{name}={_toml(value)}"]
             environment |= {"HOME": str(home), "USERPROFILE": str(home)}
             environment |= {"CODEX_HOME": str(home / ".codex"), "TMPDIR": str(place.scratch)}
             yield Launch(words, environment, prompt)
 
+    def _own_provider(self, environment: dict[str, str]) -> dict[str, Any]:
+        provider = {"name": "own", "base_url": self.address, "wire_api": "responses"}
+        variables = [name for name in self.KEY_VARIABLES if name in environment]
+        if variables:
+            provider["env_key"] = variables[0]
+        return provider
+
     def read(self, ended: Ended) -> Reading:
-        reading, done, last = Reading(), False, None
+        reading = Reading()
+        is_done = False
+        last_error = None
         for event in events(ended.out):
-            kind, item = event.get("type"), event.get("item") or {}
+            kind = event.get("type")
+            item = event.get("item") or {}
             if kind == "item.completed" and item.get("type") == "agent_message":
                 reading.answer = item.get("text") or ""
             elif kind == "item.completed" and item.get("type") not in _NO_ACTIONS:
                 reading.actions.append(_action(item))
-                reading.denied += item.get("status") == "declined"
+                if item.get("status") == "declined":
+                    reading.denied += 1
                 if item.get("type") == "mcp_tool_call":
                     reading.foreign.append(f"the MCP server {item.get('server')}")
             elif kind == "turn.completed":
                 # Its input tokens hold the cached ones already. It tells no cost.
-                usage, done = event.get("usage") or {}, True
+                usage = event.get("usage") or {}
+                is_done = True
                 reading.usage = Usage(usage.get("input_tokens"), usage.get("output_tokens"))
             elif kind in ("error", "turn.failed"):
-                last = (event.get("error") or event).get("message")
-        if not done:
-            reading.error = last or ended.err or f"exit code {ended.code}, and no result"
+                last_error = (event.get("error") or event).get("message")
+        if not is_done:
+            reading.error = last_error or ended.err or f"exit code {ended.code}, and no result"
         return reading
 
 
 def _action(item: dict[str, Any]) -> Action:
-    kind, failed = str(item.get("type")), item.get("status") in ("failed", "declined")
+    kind = str(item.get("type"))
+    failed = item.get("status") in ("failed", "declined")
     if kind == "command_execution":
         arguments = json.dumps({"command": item.get("command")}, ensure_ascii=False)
         return Action("shell", arguments, item.get("aggregated_output") or "", failed)
@@ -111,14 +124,14 @@ def _action(item: dict[str, Any]) -> Action:
     return Action(kind, json.dumps(rest, ensure_ascii=False), "", failed)
 
 
-def _narrow(place: Place, home: Path, executable: str) -> dict[str, Any]:
-    """Its usual workspace-write sandbox, less what a trial must not read."""
+def _sandbox_config(place: Place, home: Path, executable: str) -> dict[str, Any]:
+    """Configure its usual workspace-write sandbox, less what a trial must not read."""
     needed = [*tools_needed(executable), home]
     temporary = Path(tempfile.gettempdir()).resolve()
-    hidden = [
-        temporary,
-        *(p for each in place.hidden if each != temporary for p in _around(each, needed)),
-    ]
+    hidden = [temporary]
+    for folder in place.hidden:
+        if folder != temporary:
+            hidden += _around(folder, needed)
     files = {"/": "read"} | {str(path): "none" for path in hidden}
     files |= {str(path): "write" for path in (place.work, place.scratch)}
     return {
@@ -131,7 +144,10 @@ def _narrow(place: Place, home: Path, executable: str) -> dict[str, Any]:
 
 
 def _around(hidden: Path, needed: list[Path]) -> list[Path]:
-    """It cannot make a path readable within a hidden folder, so the path's siblings are hidden."""
+    """Return the paths that hide all of a folder but the needed paths in it.
+
+    Codex cannot make a path readable within a hidden folder, so the path's siblings are hidden.
+    """
     if hidden in needed or hidden.is_symlink():
         return []
     if not any(hidden in path.parents for path in needed):
@@ -147,16 +163,18 @@ def _toml(value: Any) -> str:
 
 @contextmanager
 def _empty_home() -> Iterator[Path]:
-    """It reads the user's skills from both its home folders, so it gets only their login."""
+    """Make a home folder with the login alone, since Codex reads skills from the real one."""
     login = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "auth.json").absolute()
-    # Not in the system's temporary folder, where it refuses to put its helper programs.
-    (parent := default_folder().resolve() / "homes").mkdir(parents=True, exist_ok=True)
+    # Codex refuses to put its helper programs in the system's temporary folder.
+    parent = default_folder().resolve() / "homes"
+    parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as name:
         link = Path(name, ".codex/auth.json")
         for folder in ("skills", "tmp"):
             (link.parent / folder).mkdir(parents=True)
-        # A link, because a token that it renews makes the old one worthless.
-        if linked := login.is_file():
+        # It is a link, because a token that Codex renews makes the old one worthless.
+        linked = login.is_file()
+        if linked:
             try:
                 link.symlink_to(login)
             except OSError:

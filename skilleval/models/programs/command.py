@@ -1,4 +1,4 @@
-"""Any command that takes a prompt on standard input and answers on standard output."""
+"""Run any command that takes a prompt on standard input and answers on standard output."""
 
 import hashlib
 import os
@@ -30,11 +30,13 @@ class CustomCommand(Program):
         return self.settings.agent_command or ""
 
     def _words(self) -> list[str]:
-        """It runs elsewhere, so scripts that are named from here get their whole paths."""
+        """Return the command's words. It runs in another folder, so scripts get whole paths."""
         try:
-            words = [word.strip('"') if os.name == "nt" else word for word in self._split()]
+            words = self._split()
         except ValueError as error:
             raise InputError(f"--agent-command cannot be read: {error}.") from None
+        if os.name == "nt":
+            words = [word.strip('"') for word in words]
         return [
             str(Path(word).absolute()) if self.SKILLS not in word and _is_program(word) else word
             for word in words
@@ -44,7 +46,9 @@ class CustomCommand(Program):
         return shlex.split(self._text, posix=os.name != "nt")
 
     def _command(self) -> list[str]:
-        words, text = self._words(), self._text
+        """Return what to start: the program itself, or a shell where the command needs one."""
+        words = self._words()
+        text = self._text
         if not _NEEDS_A_SHELL.search(re.sub(r"'[^']*'", "", text)):
             return [self.locate(words[0]), *words[1:]]
         for typed, whole in zip(self._split(), words, strict=True):
@@ -55,9 +59,11 @@ class CustomCommand(Program):
         return ["cmd", "/c", text] if os.name == "nt" else ["/bin/sh", "-c", text]
 
     def version(self) -> str:
-        """By the content of the program and of the scripts that the command names."""
+        """Hash the content of the program, and of the scripts that the command names."""
         words = [word for word in self._words() if not re.match(r"\w+=", word)]
-        named = [self._command()[0], *(shutil.which(word) or word for word in words[:1]), *words]
+        named = [self._command()[0]]
+        if words:
+            named += [shutil.which(words[0]) or words[0], *words]
         paths = [Path(word) for word in named if os.path.isabs(word) and _is_program(word)]  # noqa: PTH117
         return digest([hashlib.sha256(path.read_bytes()).hexdigest() for path in paths])[:8]
 

@@ -1,4 +1,4 @@
-"""One run of an agent program in a fresh folder, as one cached call."""
+"""Treat one run of an agent program, in a fresh folder, as one call of a model."""
 
 import re
 import time

@@ -1,4 +1,4 @@
-"""What an agent under test must not read, and whether it did."""
+"""Keep track of what an agent under test must not read, and tell whether it did."""
 
 import json
 import os
@@ -19,14 +19,15 @@ class OffLimits:
         self._skills: set[str] = set()
 
     def add(self, paths: Iterable[Path], skills: Iterable[str]) -> None:
-        """The files of a skill or a suite, and the names of the skills under study."""
-        for path in (path.resolve() for path in paths):
+        """Add the files of a skill or a suite, and the names of the skills under study."""
+        for given in paths:
+            path = given.resolve()
             self._files.add(path.parent if path.name == "SKILL.md" else path)
             self._folders.add(_repository(path if path.is_dir() else path.parent))
         self._skills.update(skills)
 
     def folders(self) -> tuple[Path, ...]:
-        """The temporary folder holds the other trials, and so the skill."""
+        """Return the outermost folders to hide. The temporary one holds the other arms' trials."""
         homes = [Path.home() / name for name in (".claude", ".agents", ".codex")]
         homes += [Path(os.environ[n]) for n in ("CLAUDE_CONFIG_DIR", "CODEX_HOME") if os.getenv(n)]
         every = {*self._folders, *homes, Path(tempfile.gettempdir())}
@@ -34,26 +35,31 @@ class OffLimits:
         return tuple(sorted(path for path in found if found.isdisjoint(path.parents)))
 
     def check_temporary_folder(self, inherited: Sequence[str]) -> None:
-        """Agents look for instructions and skills in the folders above their own."""
+        """Refuse a folder above which an agent would find instructions or skills."""
         temporary = Path(tempfile.gettempdir()).resolve()
         above = [folder / name for folder in (temporary, *temporary.parents) for name in inherited]
-        if found := next((path for path in above if path.exists()), None):
+        found = [path for path in above if path.exists()]
+        if found:
             raise InputError(
-                f"Trials would run in {temporary}, where every arm would be given {found}. Set "
-                "TMPDIR to a folder outside your home and your repository."
+                f"Trials would run in {temporary}, where every arm would be given {found[0]}. "
+                "Set TMPDIR to a folder outside your home and your repository."
             )
-        if (root := _repository(temporary)) in self._folders and (root / ".git").exists():
+        root = _repository(temporary)
+        if root in self._folders and (root / ".git").exists():
             raise InputError(
                 f"Trials would run in {temporary}, inside your repository, where the baseline "
                 "could find the skill. Set TMPDIR to a folder outside it and your home."
             )
 
     def breach(self, actions: Sequence[Action], given: Files) -> str | None:
-        """As far as its tool calls show."""
-        absent = [name for name in self._skills if not any("/skills/" in path for path in given)]
-        for action in (action for action in actions if not action.failed):
+        """Say how the agent reached something off limits, as far as its tool calls show."""
+        has_skills = any("/skills/" in path for path in given)
+        absent = set() if has_skills else self._skills
+        for action in actions:
+            if action.failed:
+                continue
             for path in self._files:
-                # As it stands in JSON, which doubles a Windows path's backslashes.
+                # The arguments are JSON, which doubles a Windows path's backslashes.
                 named = re.escape(json.dumps(str(path), ensure_ascii=False)[1:-1])
                 if re.search(named + r"(?![\w.-])", action.arguments) and _got_something(action):
                     return f"read {path}, outside its workspace"
@@ -70,5 +76,9 @@ def _got_something(action: Action) -> bool:
 
 
 def _repository(folder: Path) -> Path:
+    """Return the root of the git repository that holds the folder, or else the folder."""
     folder = folder.resolve()
-    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+    for each in (folder, *folder.parents):
+        if (each / ".git").exists():
+            return each
+    return folder
