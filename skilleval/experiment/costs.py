@@ -9,6 +9,7 @@ from skilleval.analysis.scores import Scores
 from skilleval.core.manifest import Manifest
 from skilleval.core.text import count, rough_tokens
 from skilleval.core.trials import Trial
+from skilleval.models.budget import cost_of
 from skilleval.runs.context import RunContext
 from skilleval.runs.trial import jobs_of, whole_grid
 from skilleval.stats.power import Variance
@@ -97,7 +98,7 @@ def _cost(
 ) -> float | None:
     if prices is None:
         return None
-    return (input_tokens * prices[0] + output_tokens * prices[1]) / 1e6
+    return cost_of(input_tokens, output_tokens, prices)
 
 
 def makes_more_calls(context: RunContext, manifest: Manifest) -> bool:

@@ -33,7 +33,7 @@ def matrix(project, where, *targets):
 
 
 def helped(result):
-    (domain,) = result.json["matrix"]["domains"]
+    (domain,) = result.json["domains"].values()
     return {cell["target"]: cell["delta"] > 0 for cell in domain["cells"]}
 
 
