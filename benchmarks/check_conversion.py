@@ -4,7 +4,8 @@ Needs torch and transformers, which skilleval does not:
 
     python benchmarks/check_conversion.py > tests/data/expected_tokens.json
 
-The tokens come from transformers alone, in float32. tests/models/test_local_model.py holds ours to them.
+The tokens come from transformers alone, in float32.
+tests/models/test_local_model.py holds ours to them.
 """
 
 import json

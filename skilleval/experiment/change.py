@@ -17,7 +17,12 @@ from skilleval.experiment.previous import (
     with_predecessors,
 )
 from skilleval.experiment.subject import NothingToScore, Subject, load_subject
-from skilleval.experiment.yardstick import SuiteChanges, runs_code, suite_changes
+from skilleval.experiment.yardstick import (
+    SuiteChanges,
+    files_of_user_classes,
+    runs_code,
+    suite_changes,
+)
 from skilleval.inputs.discover import near_cwd
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.pack import load_pack
@@ -231,7 +236,11 @@ class ChangeReader:
         edits = SuiteChanges(("left the skill with no case that can be run",))
         if current:
             edits = suite_changes(held, current, self.snapshot)
-        untested = [*self._reads_the_change(held), *_members_without_cases(change, held)]
+        untested = [
+            *self._reads_the_change(held),
+            *self._scored_by_the_change(held),
+            *_members_without_cases(change, held),
+        ]
         if current and not edits.described and not runs_code(held):
             subject = current  # They are the same, and its messages name the user's own files.
         else:
@@ -253,6 +262,17 @@ class ChangeReader:
                 f"The old suite names {listing(moved)} by a full path, and this change edits it."
             ]
         return []
+
+    def _scored_by_the_change(self, held: Subject) -> list[str]:
+        """A package that is installed for editing runs the work tree's code, whatever the suite."""
+        files = sorted(files_of_user_classes(held, self.settings))
+        edited = [str(near_cwd(path)) for path in files if self.snapshot.differs(path)]
+        if not edited:
+            return []
+        return [
+            f"This change edits {listing(edited)}, which holds code that scores the cases. It "
+            "cannot earn a pass until a maintainer gives --accept-suite."
+        ]
 
     def _in_the_user_s_terms(self, held: Subject, current: Subject | None) -> Subject:
         """The copy is gone after the run, so reports name the work tree's paths or the ref's."""

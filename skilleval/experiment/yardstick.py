@@ -1,12 +1,15 @@
 """Hold a gate to the suite that stood before the change, and say what the change did to it."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skilleval.core.inputs import Case, Suite
+from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.core.values import digest
+from skilleval.environments.catalog import is_named_by_path, load_class
 from skilleval.experiment.subject import Subject
 from skilleval.inputs.snapshot import Snapshot
 from skilleval.scoring.catalog import runs_user_code
@@ -61,8 +64,8 @@ def _shared_parts_edited(old: Subject, new: Subject, snapshot: Snapshot) -> list
 
 
 def _environment(suite: Suite) -> object:
-    world = suite.environment
-    return world and (world.name, world.options, world.source)
+    spec = suite.environment
+    return spec and (spec.name, spec.options, spec.source)
 
 
 def _with_only(subject: Subject, names: Sequence[str]) -> Subject | None:
@@ -83,3 +86,26 @@ def runs_code(subject: Subject) -> bool:
         return True
     specs = (spec for case in suite.cases for spec in suite.metrics_of(case))
     return any(runs_user_code(spec) for spec in specs)
+
+
+def files_of_user_classes(subject: Subject, settings: Settings) -> set[Path]:
+    """Return the source files of the suite's metrics and environment that are installed or passed.
+
+    Python has imported these already, so a gate cannot use them as they were at the ref.
+    """
+    classes = subject.scorer.user_classes()
+    spec = subject.suite.environment
+    passed = settings.environments
+    if spec and not is_named_by_path(spec, passed):
+        classes.append(load_class(spec, passed))
+    packages = {_package_of(base.__module__) for each in classes for base in each.__mro__}
+    packages.discard("skilleval")
+    files = set()
+    for name, module in list(sys.modules.items()):
+        if _package_of(name) in packages and (file := getattr(module, "__file__", None)):
+            files.add(Path(file))
+    return files
+
+
+def _package_of(module: str) -> str:
+    return module.partition(".")[0]

@@ -78,6 +78,10 @@ class MetricCatalog:
         """Return a mark of the code of each type in use that is not built in."""
         return sorted(each.version for each in self._user_types.values())
 
+    def user_classes(self) -> list[type]:
+        """Return the class of each type in use that is not built in."""
+        return [each.kind for each in self._user_types.values()]
+
     def _is_built_in(self, name: str) -> bool:
         if name in BUILT_IN and name in self._passed:
             raise InputError(

@@ -81,6 +81,9 @@ class Scorer:
         """Return hashes of all that decides scores and lies outside the suite's own file."""
         return sorted(self.file_hashes().values()) + self._catalog.user_versions()
 
+    def user_classes(self) -> list[type]:
+        return self._catalog.user_classes()
+
     async def score(
         self,
         specs: Sequence[MetricSpec],

@@ -55,6 +55,7 @@ class UserType:
         self._given = given
         kind = given if isinstance(given, type) else type(given)
         _check_class(name, kind, given)
+        self.kind = kind
         # An instance is set up already, so a suite can give it no options.
         self.options = _checked_options(name, kind.OPTIONS) if given is kind else record()
         self.version = digest(name, package, _source_of(kind))

@@ -2,14 +2,16 @@
 
 # ruff: noqa: RUF012
 
+import sys
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 import yaml
 from players import by_model, chests, extractor
 from repository import GUTTED, commit, git, write_skill
-from server import Answer, Fault, calls, judged
+from server import MARK, Answer, Fault, calls, judged
 
 import skilleval
 from skilleval import Grade, InputError, Metric, Score, Settings
@@ -302,6 +304,34 @@ def test_a_gate_scores_the_old_suite_with_it_even_after_a_rename(project):
     gate = skilleval.gate("parcels", "moved.yaml", settings, against="main")["gate"]
     assert gate["status"] == "fail"
     assert "edited the suite's metrics (own)" in gate["suite_changes"]
+
+
+LENIENT = """
+import skilleval
+
+class Mine(skilleval.Metric):
+    def score(self, case, transcript, context):
+        return transcript.answer in ACCEPTED
+"""
+
+
+@pytest.mark.parametrize(("edited", "status"), [(True, "inconclusive"), (False, "pass")])
+def test_a_change_to_its_code_cannot_earn_the_gate_s_pass(project, monkeypatch, edited, status):
+    write_skill(project, "parcels")
+    project.suite(80, metrics=MINE)
+    project.write("house_metrics.py", f"{LENIENT}\nACCEPTED = ['yes']")
+    commit()
+    if edited:
+        write_skill(project, "parcels", GUTTED)
+        project.write("house_metrics.py", f"{LENIENT}\nACCEPTED = ['yes', 'no']")
+    else:
+        write_skill(project, "parcels", f"Please follow the {MARK}.")
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.delitem(sys.modules, "house_metrics", raising=False)
+    settings = settings_with(project, import_module("house_metrics").Mine)
+    gate = skilleval.gate("parcels", "suite.yaml", settings, against="main")["gate"]
+    assert gate["status"] == status
+    assert ("edits house_metrics.py" in " ".join(gate["reasons"])) == edited
 
 
 class Opened(Metric):
