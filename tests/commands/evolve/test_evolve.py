@@ -1,24 +1,13 @@
 """The `evolve` command edits a skill, and keeps only the edits that prove themselves."""
 
 import re
-import signal
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from conftest import finish, tool
+from evolving import TIN, evolve
 from players import KNOCK, WRAP, Editor, by_model, chests, one_turn, played, player, sent_to
-from server import MARK, Fault, calls, chance
+from server import chance
 from sharing import shared_run
-
-FLAGS = ("--editor-model", "editor", "--repeats", 1)
-TIN = {"glass": lambda n: False}
-
-
-def evolve(project, *flags, skill="skill.yaml"):
-    given = (*project.model, *FLAGS, "--out", "run", "--json")
-    return project.run("evolve", skill, "suite.yaml", *given, *flags)
 
 
 def fates(result):
@@ -232,51 +221,6 @@ def test_a_provisional_edit_is_corrected_and_one_with_no_gain_is_dropped(project
     assert result.json["evolve"]["unconfirmed"] is None
 
 
-@pytest.mark.parametrize(
-    ("edit", "reason"),
-    [
-        ({"op": "replace", "old": "Not there.", "text": "x"}, "does not apply"),
-        ({"text": "x", "cards": ["C99"]}, "cites no card"),
-        ({"text": "x" * 2001}, "size budget"),
-        ({"text": " ".join(f"Answer-{n}." for n in range(30))}, "pastes in the answer of case"),
-        ({"op": "replace", "section": "executor", "old": "1", "text": "2"}, "never edited"),
-        ({"op": "replace", "section": "", "old": "return 1", "text": "return 2"}, "does not apply"),
-    ],
-)
-@pytest.mark.usefixtures("sandboxed")
-def test_a_bad_edit_is_rejected_with_its_reason(project, edit, reason):
-    executor = {"type": "python", "function": "def run():\n    return 1"}
-    project.write(
-        "skill.yaml", {"name": "helper", "sections": {"rule": "Go."}, "executor": executor}
-    )
-    project.suite(30, lambda n: {"expected": f"answer-{n}"})
-    project.server.script = by_model(lambda call: "no", editor=one_turn(lambda call: [edit]))
-    (made,) = evolve(project, "--epochs", 1).json["evolve"]["edits"]
-    assert made["fate"] == "rejected"
-    assert reason in made["reason"]
-    assert made["checks"] == []
-
-
-@pytest.mark.parametrize(
-    ("reply", "cause"),
-    [
-        ("I would rather not.", "malformed 3 times"),
-        (
-            '{"cards": [{"pattern": "a", "proposal": "b", "first_step": 1, "last_step": 9}]}',
-            "do not exist",
-        ),
-    ],
-)
-def test_an_editor_with_nothing_usable_ends_in_no_change(project, reply, cause):
-    project.server.script = by_model(lambda call: "no", editor=lambda call: reply)
-    result = evolve(project)
-    made = result.json["evolve"]
-    assert result.code == 0
-    assert made["promoted"] == 0
-    assert made["epochs"] == 1
-    assert cause in made["no_change"]
-
-
 def test_a_small_suite_is_refused_before_any_call(project):
     project.suite(40, lambda n: {"group": f"g{n // 2}"})
     assert "at least 30 cases, and this has 20" in evolve(project).err
@@ -289,80 +233,6 @@ def test_the_plan_shows_the_power_with_no_call(project):
     assert 0.15 < plan["power"] < 0.3
     assert "27 validation" in plan["text"]
     assert project.server.calls == []
-
-
-@pytest.mark.usefixtures("sandboxed")
-def test_a_workspace_is_restored_without_the_model(project):
-    def agent(call):
-        steps = ["echo $RANDOM | tee n", f"cp n {'out' if MARK in call.system else 'elsewhere'}"]
-        done = len(call.results)
-        return calls("shell", command=steps[done]) if done < 2 else "Done."
-
-    def editor(call):
-        return one_turn(lambda call: [{"text": MARK}])(call).replace('_step": 1', '_step": 2')
-
-    project.skill(rule="Work.")
-    project.suite(30, metrics={"f": {"type": "file", "path": "out"}}, workspace=True)
-    project.server.script = by_model(agent, editor=editor)
-    made = evolve(project, "--epochs", 1).json["evolve"]
-    assert made["promoted"] == 1
-    assert made["steps"]["saved"] == 6
-    assert made["steps"]["whole"] == 0
-
-
-@shared_run
-def diverged(project):
-    """Evolves a skill in a world that never shows the same thing twice."""
-    project.write(
-        "noisy.py",
-        "import random\nfrom skilleval.environments.chests import Chests\n"
-        "class Noisy(Chests):\n    def _look(self):\n        return f'{random.random()}'\n",
-    )
-    chests(project, 30, **TIN)
-    project.write("suite.yaml", Path("suite.yaml").read_text().replace("chests", "noisy.py:Noisy"))
-    project.server.script = by_model(editor=Editor())
-    return evolve(project, "--epochs", 1)
-
-
-def test_a_prefix_that_comes_out_otherwise_is_replayed_whole(diverged):
-    made = diverged.json["evolve"]
-    assert made["promoted"] == 1
-    assert made["steps"]["saved"] == 0
-    assert made["steps"]["diverged"] == 6
-    assert diverged.warned("Some replays played the whole trial")
-
-
-@pytest.mark.usefixtures("diverged")
-def test_a_rerun_of_whole_replays_makes_no_call(project):
-    assert evolve(project, "--epochs", 1).json["calls"]["made"] == 0
-
-
-def test_it_resumes_after_a_budget_and_a_kill_to_the_same_result(project):
-    chests(project, 30)
-    project.server.script = by_model(editor=Editor())
-    whole = evolve(project, "--cache-dir", "first").json
-    needed = len(project.server.calls)
-    prices = ("--input-price", 1000, "--output-price", 0)
-    project.server.calls.clear()
-    stopped = evolve(project, *prices, "--max-cost", 5)
-    assert stopped.code == 3
-    assert stopped.json["spent"] <= 5.5
-    assert stopped.json["comparisons"] == []
-    process = project.spawn(
-        "evolve", "skill.yaml", "suite.yaml", *project.model, *FLAGS, "--out", "run"
-    )
-    while process.poll() is None:
-        if any("replays" in call.user for call in list(project.server.calls)):
-            break
-        time.sleep(0.01)
-    process.send_signal(signal.SIGKILL)
-    assert finish(process).code == -9
-    resumed = evolve(project).json
-    assert [resumed[key] for key in ("evolve", "comparisons")] == [
-        whole["evolve"],
-        whole["comparisons"],
-    ]
-    assert len(project.server.calls) <= needed + 8
 
 
 def test_useless_edits_are_seldom_promoted(project):
@@ -398,70 +268,3 @@ def test_the_lead_says_when_no_skill_does_better(project):
     evolve(project, "--epochs", 1)
     lead = "Did it get better? It beats the original, but it is worse than no skill at all (100%)"
     assert lead in project.run("report", "run").text
-
-
-@shared_run
-def long_answers(project):
-    """The answers differ only in their middle, and the first replay is refused."""
-
-    def agent(call):
-        edited = "More." in call.system
-        edited_before = any("More." in earlier.system for earlier in project.server.calls[:-1])
-        if edited and not edited_before:
-            return Fault(400)
-        padding = "x" * 9000
-        return padding + ("yes" if edited else "no") + padding
-
-    project.suite(30, metrics={"right": {"type": "contains"}})
-    project.server.script = by_model(agent, editor=one_turn(lambda call: [{"text": "More."}]))
-    return evolve(project, "--epochs", 1, "--concurrency", 1)
-
-
-def test_a_refused_replay_is_left_out(long_answers):
-    (edit,) = long_answers.json["evolve"]["edits"]
-    assert edit["fate"] == "promoted"
-    assert long_answers.warned("unscored, and left out")
-
-
-def test_the_editor_sees_where_long_answers_differ(long_answers):
-    (edit,) = long_answers.json["evolve"]["edits"]
-    assert ["yes" in each["edited"] for each in edit["checks"][0]["replays"]] == [True, True]
-
-
-def test_words_that_stand_in_a_provisional_edit_too_are_edited_where_meant(project):
-    def edits(call):
-        if "Quote" not in call.document["skill"]["rule"]:
-            return [{"text": "Quote in French."}]
-        return [{"op": "replace", "section": "tone", "old": "French", "text": "English"}]
-
-    project.skill(rule="Go.", tone="Answer in French.")
-    project.server.script = by_model(lambda call: call.system, editor=one_turn(edits))
-    written = Path(evolve(project, "--epochs", 2).json["evolve"]["unconfirmed"]).read_text()
-    assert "Quote in French." in written
-    assert "Answer in English." in written
-
-
-@shared_run
-def windows_edit(project):
-    """Evolves a skill that has a byte order mark and Windows line ends."""
-    chests(project, 30, **TIN)
-    project.write("skill.yaml", "\ufeffname: helper\r\nsections:\r\n  rule: |\r\n    Go.")
-    project.server.script = by_model(editor=Editor())
-    return evolve(project, "--epochs", 1).json["evolve"]
-
-
-def test_the_diff_applies_to_a_windows_file(windows_edit):
-    subprocess.run(
-        [tool("git"), "apply", windows_edit["diff_file"]], check=True, capture_output=True
-    )
-    assert Path("skill.yaml").read_bytes() == Path(windows_edit["skill"]).read_bytes()
-    assert Path("skill.yaml").read_bytes().endswith(f"{KNOCK}\r\n".encode())
-
-
-def test_an_earlier_result_is_kept(project, windows_edit):
-    subprocess.run(
-        [tool("git"), "apply", windows_edit["diff_file"]], check=True, capture_output=True
-    )
-    project.write("run/evolved/notes.txt", "Mine.")
-    evolve(project, "--epochs", 1)
-    assert [path.read_text() for path in Path("run").rglob("notes.txt")] == ["Mine."]

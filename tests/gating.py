@@ -1,0 +1,20 @@
+"""Helpers for the tests of `gate` on one YAML skill."""
+
+from xml.etree import ElementTree
+
+from server import MARK
+
+
+def edit(project, script=lambda call: "yes"):
+    """The new version answers by `script`; the old one is always right."""
+    project.skill(rule=f"Follow the {MARK}.", tone="NEW words, and some more of them.")
+    project.server.script = lambda call: script(call) if "NEW" in call.system else "yes"
+
+
+def gate(project, *flags, as_json=True):
+    return project.study("gate", "--against", "main", "--repeats", 2, *flags, as_json=as_json)
+
+
+def junit_states(path):
+    cases = ElementTree.parse(path).findall(".//testcase")
+    return [next((part.tag for part in case if part.tag != "system-out"), "ok") for case in cases]
