@@ -7,7 +7,7 @@ from skilleval.analysis.report import ArmSummary, Comparison, Diagnosis, Report
 from skilleval.analysis.scores import Scores, scored
 from skilleval.core.inputs import Suite
 from skilleval.core.text import count, listing, points, shorten
-from skilleval.core.trials import Trial
+from skilleval.core.trials import BARE_ARM, GENERIC_ARM, PLACEBO_ARM, SKILL_ARM, Trial
 from skilleval.stats.signflip import TINY
 
 # Each of these is the share at which a diagnosis is made.
@@ -37,13 +37,13 @@ def diagnose(
     report: Report, suite: Suite, scores: Scores, trials: Sequence[Trial]
 ) -> Iterator[Diagnosis]:
     yield from flagged_answers(report.arms)
-    if "skill" in report.arms:
+    if SKILL_ARM in report.arms:
         yield from _no_better_than_generic(report)
         yield from _harm_on_irrelevant(report)
-        yield from _crowded_context(report.arms["skill"])
-        yield from _false_tool_claims(report.arms["skill"])
+        yield from _crowded_context(report.arms[SKILL_ARM])
+        yield from _false_tool_claims(report.arms[SKILL_ARM])
         yield from _copied_examples(trials)
-        yield from _failing_metrics(report.arms["skill"], suite, trials)
+        yield from _failing_metrics(report.arms[SKILL_ARM], suite, trials)
     yield from _identical_repeats(trials)
     yield from _disagreeing_repeats(report, scores)
     yield from _uninformative_cases(report, scores)
@@ -70,7 +70,7 @@ def blank_pairs_text(row: Comparison) -> str:
 
 
 def _skill_against(report: Report, baseline: str, stratum: str = "all") -> Comparison | None:
-    wanted = ("skill", baseline, "score", stratum)
+    wanted = (SKILL_ARM, baseline, "score", stratum)
     for row in report.comparisons:
         if (row.arm, row.baseline, row.metric, row.stratum) == wanted:
             return row
@@ -78,10 +78,10 @@ def _skill_against(report: Report, baseline: str, stratum: str = "all") -> Compa
 
 
 def _no_better_than_generic(report: Report) -> Iterator[Diagnosis]:
-    generic = _skill_against(report, "generic")
+    generic = _skill_against(report, GENERIC_ARM)
     if generic is None or generic.verdict == "better":
         return
-    bare = _skill_against(report, "bare")
+    bare = _skill_against(report, BARE_ARM)
     if generic.verdict != "inconclusive":
         finding = "no better"
     elif bare and bare.verdict == "better":
@@ -133,11 +133,13 @@ def _false_tool_claims(arm: ArmSummary) -> Iterator[Diagnosis]:
 
 def _copied_examples(trials: Sequence[Trial]) -> Iterator[Diagnosis]:
     # What a model says without ever seeing the examples is no copy.
-    said_anyway = {trial.copied for trial in trials if trial.arm in ("bare", "generic", "placebo")}
+    said_anyway = {
+        trial.copied for trial in trials if trial.arm in (BARE_ARM, GENERIC_ARM, PLACEBO_ARM)
+    }
     copies = [
         trial
         for trial in trials
-        if trial.arm == "skill" and trial.copied and trial.copied not in said_anyway
+        if trial.arm == SKILL_ARM and trial.copied and trial.copied not in said_anyway
     ]
     if not copies:
         return
@@ -174,7 +176,7 @@ def _low_format_compliance(arm: ArmSummary, metric: str) -> Iterator[Diagnosis]:
 
 def _invented_values(trials: Sequence[Trial], metric: str) -> Iterator[Diagnosis]:
     # Only an answer with a record in it can have invented a value.
-    records = [trial for trial in trials if trial.arm == "skill" and metric in trial.fields]
+    records = [trial for trial in trials if trial.arm == SKILL_ARM and metric in trial.fields]
     invented = [trial.case for trial in records if not all(trial.fields[metric].values())]
     if invented and len(invented) >= _INVENTED_RECORDS * len(records):
         cases = listing(sorted(set(invented)), _CASES_NAMED)
@@ -202,7 +204,7 @@ def _identical_repeats(trials: Sequence[Trial]) -> Iterator[Diagnosis]:
 
 
 def _disagreeing_repeats(report: Report, scores: Scores) -> Iterator[Diagnosis]:
-    arm = "skill" if "skill" in report.arms else report.pairs[0][0]
+    arm = SKILL_ARM if SKILL_ARM in report.arms else report.pairs[0][0]
     by_case = [scored(repeats) for repeats in scores.of(arm).values()]
     repeated = [values for values in by_case if len(values) > 1]
     disagreeing = sum(max(values) - min(values) >= _WIDE_GAP for values in repeated)

@@ -6,11 +6,12 @@ from skilleval.analysis.report import STRATUM_DROP, Report
 from skilleval.analysis.scores import Scores
 from skilleval.analysis.suspects import find_suspects
 from skilleval.core.manifest import Question
+from skilleval.core.trials import SKILL_ARM
 from skilleval.stats.signflip import TINY
 
 
 def worse_parts(
-    report: Report, scores: Scores, question: Question, arm: str, baseline: str = "skill"
+    report: Report, scores: Scores, question: Question, arm: str, baseline: str = SKILL_ARM
 ) -> tuple[str, ...]:
     """Name the strata, metrics and critical cases in which `arm` falls short of the baseline."""
     names = []

@@ -218,12 +218,12 @@ class Report:
     arms: Mapping[str, ArmSummary]
     comparisons: tuple[Comparison, ...] = ()
     noise: tuple[Noise, ...] = ()
-    # These two are about the first pair.
+    # The next two fields compare single cases, for the first pair of an arm and its baseline.
     moved: tuple[Move, ...] = ()
     checks: tuple[CaseCheck, ...] = ()
     diagnoses: tuple[Diagnosis, ...] = ()
     looks: Looks | None = None
-    # These compare by tag, and on drafted cases apart. `stratum` holds the label.
+    # Each tag has its own comparisons, and so do the drafted cases. `stratum` holds the label.
     slices: tuple[Comparison, ...] = ()
     prompt_cache: PromptCache | None = None
     # These give the sort of reason that `stopped` is, and the stage in which it arose, if any.

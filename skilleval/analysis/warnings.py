@@ -8,7 +8,7 @@ from skilleval.analysis.report import ArmSummary
 from skilleval.core.errors import Notice
 from skilleval.core.manifest import Parameters, capabilities_in
 from skilleval.core.text import count, listing
-from skilleval.core.trials import Trial
+from skilleval.core.trials import BARE_ARM, PLACEBO_ARM, SKILL_ARM, Trial
 
 # An arm with more fingerprints than this shows only that they vary from call to call.
 _MOST_FINGERPRINTS = 3
@@ -152,9 +152,9 @@ def _drift(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[
 
 def _placebo(arms: Mapping[str, ArmSummary]) -> Iterator[str]:
     tokens = {name: arm.input_tokens for name, arm in arms.items()}
-    bare = tokens.get("bare")
-    skill = tokens.get("skill")
-    placebo = tokens.get("placebo")
+    bare = tokens.get(BARE_ARM)
+    skill = tokens.get(SKILL_ARM)
+    placebo = tokens.get(PLACEBO_ARM)
     if not (bare and skill and placebo):
         return
     if abs(placebo - skill) > _PLACEBO_TOLERANCE * abs(skill - bare):

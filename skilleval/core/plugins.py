@@ -71,9 +71,15 @@ ENVIRONMENTS = Registry(
 )
 
 
+def agent_and_model(name: str) -> tuple[str, str | None]:
+    """Split `AGENT` or `AGENT:MODEL`, which is how `ModelSpec.name` joins them."""
+    agent, _, model = name.partition(":")
+    return agent, model or None
+
+
 def program_in(model: str | None) -> str | None:
     """Return the agent program that a model's name stands for, as in `codex` or `codex:NAME`."""
-    name = (model or "").partition(":")[0]
+    name, _ = agent_and_model(model or "")
     return name if name in AGENTS_AS_MODELS else None
 
 

@@ -35,6 +35,13 @@ class Loadable:
     assets: Mapping[str, str] = field(default_factory=dict)
 
 
+# These four names of arms are reserved, and the analysis relies on what they stand for.
+SKILL_ARM = "skill"
+BARE_ARM = "bare"
+GENERIC_ARM = "generic"
+PLACEBO_ARM = "placebo"
+
+
 @dataclass(frozen=True)
 class Arm:
     """One of the conditions that are compared, such as with the skill or without it."""

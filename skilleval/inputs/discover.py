@@ -7,6 +7,7 @@ from typing import Literal
 
 from skilleval.core.errors import InputError, Problem
 from skilleval.inputs.findings import Findings
+from skilleval.inputs.formats import is_named_as_a_suite
 from skilleval.inputs.git import repository_of
 from skilleval.inputs.table_file import TABLE_SUFFIXES
 from skilleval.inputs.text_file import read_text
@@ -41,7 +42,7 @@ def found_in(folder: Path) -> list[Path]:
 
 
 def _is_skill_or_suite(file: Path, top: Path, skill_folders: set[Path]) -> bool:
-    if file.name == "evals.json":
+    if is_named_as_a_suite(file):
         return True
     if file.name == "SKILL.md":
         # A skill within another's evals is a file of one of its cases.
@@ -109,6 +110,8 @@ def kind_of(path: Path) -> Kind | None:
     """Tell a file's kind by its look, since a file with a syntax error has a kind too."""
     if path.name == "SKILL.md":
         return "skill"
+    if is_named_as_a_suite(path):
+        return "suite"
     if path.suffix.lower() in TABLE_SUFFIXES or path.parent.name == "evals":
         return "suite"
     if path.suffix.lower() == ".md":
@@ -123,7 +126,7 @@ def kind_of(path: Path) -> Kind | None:
         return "matrix"
     if kind:
         return kind
-    if path.name == "evals.json" or _CASE_KEY_OR_EMPTY_LIST.search(text):
+    if _CASE_KEY_OR_EMPTY_LIST.search(text):
         return "suite"
     return None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.model_spec import ModelSpec
-from skilleval.core.plugins import AGENTS, AGENTS_AS_MODELS, program_in
+from skilleval.core.plugins import AGENTS, AGENTS_AS_MODELS, agent_and_model, program_in
 from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
 
@@ -59,8 +59,8 @@ def _target(text: str, unprefixed: ModelSpec) -> MatrixModel:
     if prefix == "model" and rest:
         return MatrixModel(text, replace(spec, model=rest))
     if prefix == "agent" and rest:
-        agent, _, model = rest.partition(":")
-        spec = replace(spec, agent=agent, model=model or None)
+        agent, model = agent_and_model(rest)
+        spec = replace(spec, agent=agent, model=model)
         _check_agent(spec)
         return MatrixModel(text, spec)
     return MatrixModel(text, spec, _what_ran(spec))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from skilleval.analysis.diagnoses import blank_pairs_text
 from skilleval.analysis.report import ArmSummary, Comparison, Report, Verdict
 from skilleval.core.text import count, listing, points
+from skilleval.core.trials import GENERIC_ARM, PLACEBO_ARM
 from skilleval.render.blocks import TONES, Answer
 from skilleval.render.figures import PRICED_TRIALS, chance, dollars, duration, percent, span
 from skilleval.render.pieces import split
@@ -12,7 +13,7 @@ from skilleval.render.pieces import split
 _HELPS = "Does it help?"
 _WHERE = "Where?"
 # These baselines show what any prompt would gain, whatever it says.
-_CONTROL_NAMES = {"generic": "a general prompt", "placebo": "neutral text of its length"}
+_CONTROL_NAMES = {GENERIC_ARM: "a general prompt", PLACEBO_ARM: "neutral text of its length"}
 # With a larger share of cut-off or missing answers, a score measures the limits, not the prompt.
 _MOST_FLAGGED = 0.2
 # A smaller difference in seconds is not worth a mention.

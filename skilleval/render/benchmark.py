@@ -10,7 +10,12 @@ from skilleval.analysis.report import Report
 from skilleval.core.calls import Usage
 from skilleval.core.errors import InputError
 from skilleval.core.manifest import Manifest
-from skilleval.core.trials import Evidence, Grade, Trial
+from skilleval.core.trials import (
+    SKILL_ARM,
+    Evidence,
+    Grade,
+    Trial,
+)
 from skilleval.render.figures import span
 
 _WITH_SKILL = "with_skill"
@@ -25,7 +30,7 @@ def benchmark(
     trials: Sequence[Trial],
     read: Callable[[Trial], Evidence | None],
 ) -> str:
-    if not (report.headline and report.pairs) or report.pairs[0][0] != "skill":
+    if not (report.headline and report.pairs) or report.pairs[0][0] != SKILL_ARM:
         raise InputError("benchmark.json needs a complete run of `compare` or `gate`.")
     arm, baseline = report.pairs[0]
     configurations = {arm: _WITH_SKILL, baseline: _WITHOUT_SKILL}

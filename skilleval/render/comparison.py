@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from skilleval.analysis.report import Report
+from skilleval.core.trials import SKILL_ARM
 from skilleval.render import answers, pieces
 from skilleval.render.blocks import Answer, Block, Forest, Note, estimate
 from skilleval.render.next_step import next_step
@@ -11,7 +12,7 @@ from skilleval.render.next_step import next_step
 def comparison(report: Report, full: bool) -> Iterator[Block]:
     """Answer the three questions about one arm against its baselines."""
     arm, baseline = report.pairs[0]
-    if arm != "skill":
+    if arm != SKILL_ARM:
         yield Note(f'In this report, "it" is the arm {arm}, compared with {baseline}.', "Note:")
     if report.small:
         yield answers.helps_on_these_cases(report)

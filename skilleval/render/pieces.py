@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from skilleval.analysis.report import ArmSummary, Comparison, Report
 from skilleval.core.text import listing, points, shorten
+from skilleval.core.trials import SKILL_ARM
 from skilleval.render.blocks import Answer, Block, CostGrid, Forest, Grid, Note, estimate
 from skilleval.render.figures import PRICED_TRIALS, dollars, duration, percent, tokens
 
@@ -82,7 +83,7 @@ def tool_use(report: Report) -> Iterator[Block]:
         counts = [tools.calls, tools.failures, tools.repaired, tools.loops, tools.false_claims]
         rows.append([name, percent(tools.fired), *map(str, counts)])
     yield Grid(["arm", "loaded", "calls", "failed", "repaired", "loops", "false claims"], rows)
-    files = arms["skill"].files_read if "skill" in arms else {}
+    files = arms[SKILL_ARM].files_read if SKILL_ARM in arms else {}
     read = [f"{path} ({trials})" for path, trials in files.items() if trials]
     unread = [path for path, trials in files.items() if not trials]
     if read:

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class Services(Protocol):
-    """A run lends these to its metrics."""
+    """A metric may use these while it scores, such as the judge and the sandbox."""
 
     tool_runner: ToolRunner
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 from skilleval.core.contents import Changes, TooLarge, changes_between, read_files, write_files
 from skilleval.core.errors import InputError, RunStopped
@@ -18,8 +19,8 @@ from skilleval.tools.isolation import SCRATCH_BYTES, confining_words
 SECONDS = 10
 MEMORY = 1 << 30
 OUTPUT = 100_000
-# Cached results hold these words, so they cannot change.
-_TIME_LIMIT_REACHED = "it ran past the limit of "
+# A cached result of format 1 has no `limit`, and tells of a time-out only by these words.
+_FORMAT_1_TIME_OUT = "it ran past the limit of "
 _FAULT_LENGTH = 300
 _CHUNK_BYTES = 65536
 
@@ -68,14 +69,13 @@ class Ran:
     # The limit that ended it, in words.
     stopped: str | None = None
     changes: Changes = field(default_factory=dict)
+    limit: Literal["time", "output"] | None = None
 
     @property
     def timed_out(self) -> bool:
-        """Tell whether the time limit ended the command.
-
-        The cache stores only `stopped`, so this is read from there, and is no field of its own.
-        """
-        return self.stopped is not None and self.stopped.startswith(_TIME_LIMIT_REACHED)
+        if self.limit:
+            return self.limit == "time"
+        return self.stopped is not None and self.stopped.startswith(_FORMAT_1_TIME_OUT)
 
     @property
     def fault(self) -> str:
@@ -173,6 +173,7 @@ async def _finish(process: asyncio.subprocess.Process, stdin: str, seconds: int)
     out = bytearray()
     err = bytearray()
     stopped = None
+    limit: Literal["time", "output"] | None = None
     try:
         async with asyncio.timeout(seconds):
             await asyncio.gather(
@@ -181,12 +182,16 @@ async def _finish(process: asyncio.subprocess.Process, stdin: str, seconds: int)
             await process.wait()
         if len(out) > OUTPUT or len(err) > OUTPUT:
             stopped = f"its output passed the limit of {OUTPUT:,} bytes"
+            limit = "output"
     except TimeoutError:
-        stopped = f"{_TIME_LIMIT_REACHED}{seconds} s"
+        stopped = f"it ran past the limit of {seconds} s"
+        limit = "time"
     finally:
         _kill(process)
     code = 1 if stopped else (process.returncode or 0)
-    return Ran(code, out.decode(errors="replace"), err.decode(errors="replace"), stopped)
+    return Ran(
+        code, out.decode(errors="replace"), err.decode(errors="replace"), stopped, limit=limit
+    )
 
 
 async def _collect(

@@ -1,1 +1,1 @@
-"""The flags of each command. A file here is found by itself, and its name is the command's."""
+"""Each file here declares the flags of the command of its name, and is found automatically."""

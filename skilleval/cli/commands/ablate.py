@@ -1,4 +1,4 @@
-"""The flags of `ablate`."""
+"""Declare the flags of `ablate`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The flags of `analyze`."""
+"""Declare the flags of `analyze`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The flags of `cache`."""
+"""Declare the flags of `cache`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""The flags of `check`."""
+"""Declare the flags of `check`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated

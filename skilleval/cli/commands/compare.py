@@ -1,4 +1,4 @@
-"""The flags of `compare`."""
+"""Declare the flags of `compare`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The flags of `demo`."""
+"""Declare the flags of `demo`, call it and print its result."""
 
 from skilleval import api
 from skilleval.cli.edge import Panel, command

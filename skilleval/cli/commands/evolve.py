@@ -1,4 +1,4 @@
-"""The flags of `evolve`."""
+"""Declare the flags of `evolve`, call it and print its result."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The flags of `extract`."""
+"""Declare the flags of `extract`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""The flags of `gate`."""
+"""Declare the flags of `gate`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated, Literal

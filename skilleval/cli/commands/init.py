@@ -1,4 +1,4 @@
-"""The flags of `init`."""
+"""Declare the flags of `init`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The flags of `matrix`."""
+"""Declare the flags of `matrix`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated, Literal

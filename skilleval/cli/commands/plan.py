@@ -1,4 +1,4 @@
-"""The flags of `plan`."""
+"""Declare the flags of `plan`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The flags of `report`."""
+"""Declare the flags of `report`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated, Literal

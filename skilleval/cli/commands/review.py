@@ -1,4 +1,4 @@
-"""The flags of `review`."""
+"""Declare the flags of `review`, call it and print its result."""
 
 import sys
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The flags of `schema`."""
+"""Declare the flags of `schema`, call it and print its result."""
 
 from typing import Annotated, Literal
 

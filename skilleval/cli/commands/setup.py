@@ -1,4 +1,4 @@
-"""The flags of `setup`."""
+"""Declare the flags of `setup`, call it and print its result."""
 
 from pathlib import Path
 from typing import Annotated, Literal

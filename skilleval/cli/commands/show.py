@@ -1,4 +1,4 @@
-"""The flags of `show`."""
+"""Declare the flags of `show`, call it and print its result."""
 
 from typing import Annotated
 

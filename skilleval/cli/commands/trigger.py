@@ -1,4 +1,4 @@
-"""The flags of `trigger`."""
+"""Declare the flags of `trigger`, call it and print its result."""
 
 from typing import Annotated
 

@@ -15,6 +15,7 @@ from skilleval.core.files import write_whole
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.text import encodable
 from skilleval.experiment.arms import skill_text
+from skilleval.experiment.author import list_in
 from skilleval.inputs.discover import evals_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.lint import SHARES
@@ -119,7 +120,7 @@ def _quota(existing: list[Case], cases: int) -> Counter[str]:
 
 
 def _texts(value: Any) -> list[str]:
-    if not isinstance(value, list) or not "".join(value).strip():
+    if not "".join(list_in(value)).strip():
         raise ValueError(value)
     return [encodable(text.strip()) for text in value if text.strip()]
 

@@ -21,7 +21,7 @@ _ASKED_BY = {"aa": "compare", "company": "compare", "changes": "ablate"}
 
 
 def page(result: Mapping[str, Any], full: bool) -> Page:
-    """A stage, such as a gate's recheck, is no command, and gets the page of a comparison."""
+    """Return the command's own page. A stage, such as a gate's recheck, gets a plain one."""
     module = _module_of(result, "page")
     if module is None:
         return plain_page(from_json(result, Report), full)
@@ -39,7 +39,10 @@ def record_of(result: Mapping[str, Any]) -> type[Report]:
 
 
 def _module_of(result: Mapping[str, Any], part: str) -> ModuleType | None:
-    """The name comes from a file, so only those of our own commands are imported."""
+    """Return the `page` or `result` module of the command that made a result, if it has one.
+
+    The command's name comes from a file, so only our own commands are imported.
+    """
     asked = str(result.get("command"))
     name = _ASKED_BY.get(asked, asked)
     folder = Path(__file__).parent.parent / name

@@ -5,6 +5,8 @@ from skilleval.inputs.formats.interface import SuiteFile, Translation
 from skilleval.inputs.published import PublishedReader
 from skilleval.inputs.published_shapes import entries_of, home_of
 
+FILE_NAMES: tuple[str, ...] = ("evals.json",)
+
 
 def claims(file: SuiteFile) -> bool:
     return entries_of(file.tree) is not None

@@ -81,7 +81,10 @@ class Translation:
 
 
 class SuiteFormat(Protocol):
-    """A format is a module with these two functions."""
+    """A format is a module with this constant and these two functions."""
+
+    # Patterns such as `*.qa`. A file that matches is taken for a suite, and is found in folders.
+    FILE_NAMES: tuple[str, ...]
 
     def claims(self, file: SuiteFile) -> bool:
         """Tell whether the file is written in this format."""

@@ -12,6 +12,9 @@ from skilleval.inputs.table_file import TABLE_SUFFIXES
 from skilleval.inputs.tree import line_of
 from skilleval.inputs.validate import Checker
 
+# Such a file may have any name, so it is recognised by its keys.
+FILE_NAMES: tuple[str, ...] = ()
+
 # The metrics and the cases are validated apart, which gives plainer messages.
 _SCHEMA = suite_schema({"type": "object"}, {})
 _CASE_FILE_SUFFIXES = (*TABLE_SUFFIXES, ".json", ".txt")

@@ -3,6 +3,9 @@
 from skilleval.inputs.formats import evals_json
 from skilleval.inputs.formats.interface import SuiteFile, Translation
 
+# Such a file may have any name, so it is recognised by its keys.
+FILE_NAMES: tuple[str, ...] = ()
+
 
 def claims(file: SuiteFile) -> bool:
     return isinstance(file.tree, dict) and "tests" in file.tree and evals_json.claims(file)

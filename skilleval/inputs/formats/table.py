@@ -5,6 +5,9 @@ from skilleval.inputs.case_table import read_case_table
 from skilleval.inputs.formats.interface import SuiteFile, Translation
 from skilleval.inputs.table_file import TABLE_SUFFIXES
 
+# A table is a suite only if the user names it, since most tables in a folder hold other data.
+FILE_NAMES: tuple[str, ...] = ()
+
 
 def claims(file: SuiteFile) -> bool:
     return file.path.suffix.lower() in TABLE_SUFFIXES

@@ -55,7 +55,7 @@ class Reading:
     # This says why it failed, in the program's words.
     error: str | None = None
     step_limit: bool = False
-    # It had these from outside the trial: the user's skills, plugins, hooks and servers.
+    # The program also loaded these skills, plugins, hooks and servers of the user's own.
     foreign: list[str] = field(default_factory=list)
     denied: int = 0
 
@@ -71,7 +71,7 @@ class Program:
     # It takes its key from these variables. A key that the user chooses goes in the first.
     KEY_VARIABLES: ClassVar[tuple[str, ...]] = ()
     EXECUTABLE: ClassVar[str] = ""
-    # This pattern, before a skill's name in a prompt, loads the skill with no event.
+    # A prompt with this prefix before a skill's name makes it load the skill without logging that.
     MENTION: ClassVar[str] = "(?!)"
     # It reads these from the folders above its own.
     INHERITS: ClassVar[tuple[str, ...]] = ()

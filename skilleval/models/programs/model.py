@@ -9,7 +9,7 @@ from skilleval.cache.store import Store
 from skilleval.core.calls import Message, Reply, Request
 from skilleval.core.errors import CallFailed, InputError, NoMoreCalls, RunStopped
 from skilleval.core.model_spec import ModelSpec
-from skilleval.core.plugins import AGENTS
+from skilleval.core.plugins import AGENTS, agent_and_model
 from skilleval.core.settings import Settings
 from skilleval.core.text import encodable, shorten
 from skilleval.core.values import digest
@@ -41,8 +41,8 @@ class ProgramModel:
         self, spec: ModelSpec, settings: Settings, store: Store, off_limits: OffLimits
     ) -> None:
         self.name = spec.name
-        agent, _, model = spec.name.partition(":")
-        self.program: Program = AGENTS.load(agent)(model or None, spec, settings)
+        agent, model = agent_and_model(spec.name)
+        self.program: Program = AGENTS.load(agent)(model, spec, settings)
         self._has_tools = spec.agent is not None
         self.endpoint = self.program.address and public_address(self.program.address)
         self._settings = settings
