@@ -3,12 +3,14 @@
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from skilleval.core.calls import Reply, Request, Tool
 from skilleval.core.inputs import Case
-from skilleval.core.manifest import Manifest
 from skilleval.core.trials import Arm, Task, Transcript, Trial
+
+if TYPE_CHECKING:
+    from skilleval.core.manifest import Manifest
 
 
 class Model(Protocol):
@@ -139,11 +141,11 @@ class Batch:
 class Finished:
     """No more trials are needed. The manifest says which cases were run, and why it ended there."""
 
-    manifest: Manifest
+    manifest: "Manifest"
 
 
 class Scheduler(Protocol):
     """Chooses a run's trials. The runner asks it again after each whole batch."""
 
-    def next_batch(self, manifest: Manifest, trials: Sequence[Trial]) -> Batch | Finished:
+    def next_batch(self, manifest: "Manifest", trials: Sequence[Trial]) -> Batch | Finished:
         """Decide what to run next, given the run as it was planned and its trials so far."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skilleval.core.trials import Task
-from skilleval.tools.sandbox import SECONDS, Ran, SandboxCommand
+from skilleval.tools.sandbox_records import SECONDS, Ran, SandboxCommand
 
 if TYPE_CHECKING:
     from skilleval.environments.services import LentServices

@@ -9,7 +9,8 @@ from skilleval.core.errors import CallFailed, InputError, SkillevalError
 from skilleval.core.protocols import Model
 from skilleval.core.reasoning import without_reasoning
 from skilleval.core.text import encodable
-from skilleval.tools.sandbox import Ran, Sandbox, SandboxCommand
+from skilleval.tools.sandbox import Sandbox
+from skilleval.tools.sandbox_records import Ran, SandboxCommand
 
 
 @dataclass

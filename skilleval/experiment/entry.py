@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from skilleval.core.errors import InputError
-from skilleval.core.model_spec import ModelSpec, tested_spec
 from skilleval.core.observer import current_observer
 from skilleval.core.settings import Settings
 from skilleval.runs.claims import holding_claims
 
 if TYPE_CHECKING:
+    from skilleval.core.model_spec import ModelSpec
     from skilleval.runs.context import RunContext
 
 P = ParamSpec("P")
@@ -35,11 +35,12 @@ def entry(function: Callable[P, T]) -> Callable[P, T]:
     return run
 
 
-def open_context(settings: Settings, tested: ModelSpec | None = None) -> "RunContext":
+def open_context(settings: Settings, tested: "ModelSpec | None" = None) -> "RunContext":
     """Set up the models and the cache, or say which flags would name a model.
 
     `tested` stands in for the model that the settings name.
     """
+    from skilleval.core.model_spec import tested_spec
     from skilleval.models.keys import redact
     from skilleval.models.stack import no_model_message
     from skilleval.runs.context import RunContext

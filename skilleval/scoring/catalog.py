@@ -2,47 +2,46 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import MetricSpec
 from skilleval.core.plugins import METRICS
 from skilleval.core.schema import Schema
-from skilleval.scoring.behaviour import CodeTests, Routing
-from skilleval.scoring.fields import Completeness, FieldAccuracy, Groundedness
-from skilleval.scoring.judged import AssertionsMetric, Rubric
 from skilleval.scoring.metric import Metric
-from skilleval.scoring.outcomes import File, Reward, ToolUsed
-from skilleval.scoring.python_function import PythonFunction
-from skilleval.scoring.structure import JsonSchema, JsonValid
-from skilleval.scoring.text import Abstention, Contains, Exact, Numeric, Regex
 from skilleval.scoring.user_metric import UserMetric
 from skilleval.scoring.user_type import UserType
-from skilleval.scoring.verifier import Verifier
 
-# To add a built-in metric, derive it from Metric and list it here.
-TYPES: Mapping[str, type[Metric]] = {
-    "exact": Exact,
-    "contains": Contains,
-    "regex": Regex,
-    "numeric": Numeric,
-    "json_valid": JsonValid,
-    "json_schema": JsonSchema,
-    "field_accuracy": FieldAccuracy,
-    "completeness": Completeness,
-    "groundedness": Groundedness,
-    "abstention": Abstention,
-    "python": PythonFunction,
-    "assertions": AssertionsMetric,
-    "rubric": Rubric,
-    "code_tests": CodeTests,
-    "file": File,
-    "tool_used": ToolUsed,
-    "verifier": Verifier,
-    "reward": Reward,
+# To add a built-in metric, derive it from Metric and list it here as `module:Class`.
+# A module is imported only when a suite uses it, which keeps the start of a command quick.
+TYPES: Mapping[str, str] = {
+    "exact": "text:Exact",
+    "contains": "text:Contains",
+    "regex": "text:Regex",
+    "numeric": "numeric:Numeric",
+    "json_valid": "structure:JsonValid",
+    "json_schema": "structure:JsonSchema",
+    "field_accuracy": "fields:FieldAccuracy",
+    "completeness": "fields:Completeness",
+    "groundedness": "fields:Groundedness",
+    "abstention": "text:Abstention",
+    "python": "python_function:PythonFunction",
+    "assertions": "judged:AssertionsMetric",
+    "rubric": "judged:Rubric",
+    "code_tests": "behaviour:CodeTests",
+    "file": "outcomes:File",
+    "tool_used": "outcomes:ToolUsed",
+    "verifier": "verifier:Verifier",
+    "reward": "outcomes:Reward",
 }
 # A suite cannot name `routing`. The `trigger` command sets it.
-BUILT_IN: Mapping[str, type[Metric]] = {**TYPES, "routing": Routing}
+BUILT_IN: Mapping[str, str] = {**TYPES, "routing": "behaviour:Routing"}
+
+
+def _built_in_class(name: str) -> type[Metric]:
+    found: type[Metric] = resolve_name(f"skilleval.scoring.{BUILT_IN[name]}")
+    return found
 
 
 def runs_user_code(spec: MetricSpec) -> bool:
@@ -66,12 +65,12 @@ class MetricCatalog:
 
     def options_of(self, name: str) -> Schema:
         if self._is_built_in(name):
-            return BUILT_IN[name].OPTIONS
+            return _built_in_class(name).OPTIONS
         return self._user_type(name).options
 
     def build(self, spec: MetricSpec, folder: Path) -> Metric:
         if self._is_built_in(spec.type):
-            return BUILT_IN[spec.type](spec.options, folder)
+            return _built_in_class(spec.type)(spec.options, folder)
         return UserMetric(self._user_type(spec.type), spec.options, folder)
 
     def user_versions(self) -> list[str]:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from skilleval.core.contents import Changes, changed
 from skilleval.core.errors import CallFailed, SkillevalError
@@ -13,8 +13,10 @@ from skilleval.core.trials import Grade, Score, Transcript
 from skilleval.scoring import judge
 from skilleval.scoring.asking import ask_in_prose
 from skilleval.scoring.metric import Metric
-from skilleval.tools.runner import ToolRunner
-from skilleval.tools.sandbox import SECONDS, Ran, SandboxCommand
+from skilleval.tools.sandbox_records import SECONDS, Ran, SandboxCommand
+
+if TYPE_CHECKING:
+    from skilleval.tools.runner import ToolRunner
 
 T = TypeVar("T")
 
@@ -22,7 +24,7 @@ T = TypeVar("T")
 class Services(Protocol):
     """A metric may use these while it scores, such as the judge and the sandbox."""
 
-    tool_runner: ToolRunner
+    tool_runner: "ToolRunner"
 
     def judge(self) -> Model: ...
 

@@ -12,7 +12,6 @@ from skilleval.core.values import digest
 from skilleval.scoring.catalog import BUILT_IN, MetricCatalog, runs_user_code
 from skilleval.scoring.context import MetricContext, Services, run_metric
 from skilleval.scoring.metric import Metric
-from skilleval.scoring.python_function import PythonFunction
 
 # A trial with one of these flags never came to an answer.
 _NO_ANSWER_FLAGS = ("context_overflow", "step_limit")
@@ -68,6 +67,8 @@ class Scorer:
 
     def load_code(self) -> None:
         """Import the user's functions now, so that a broken one costs nothing."""
+        from skilleval.scoring.python_function import PythonFunction
+
         for metric in self._built.values():
             if isinstance(metric, PythonFunction):
                 metric.load()

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +16,7 @@ from skilleval.core.text import listing, shorten
 from skilleval.core.trials import Score
 from skilleval.core.values import as_text
 from skilleval.scoring.answer_metric import AnswerMetric, passed
-from skilleval.scoring.equality import same
 from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
-from skilleval.scoring.numerals import as_quantity, readings
 from skilleval.scoring.spelling import comparable, fold, stands_in, tolerant_pattern
 
 VERBATIM = about(BOOLEAN, "Tell typographic quotes, spaces and hyphens from plain ones.")
@@ -36,6 +33,9 @@ class Exact(AnswerMetric):
         return self.options.get("value", case.expected) is not None
 
     def grade(self, case: Case, answer: str) -> Score:
+        # Its patterns for dates and numbers are slow to compile, and `check` does not need them.
+        from skilleval.scoring.equality import same
+
         want = self.options.get("value", case.expected)
         got = answer
         if not isinstance(want, str):
@@ -134,42 +134,6 @@ class Regex(AnswerMetric):
         if found:
             return Score(0.0, f"has '{shorten(found[0])}'")
         return Score(1.0)
-
-
-class Numeric(AnswerMetric):
-    """Passes if the answer's last or first number is close enough to the expected one."""
-
-    OPTIONS = record(
-        tolerance=about({"type": "number", "minimum": 0}, "The largest absolute error."),
-        relative=about({"type": "number", "minimum": 0}, "The same as a share: 0.01 is 1%."),
-        pick=about(
-            {"type": "string", "enum": ["last", "first"]}, "Which number; last if left out."
-        ),
-    )
-
-    def _wanted(self, case: Case) -> Decimal:
-        want = as_quantity(case.expected)
-        if want is None:
-            shown = shorten(as_text(case.expected))
-            raise InputError(f"`expected` must be a number, not '{shown}'.")
-        return want
-
-    def applies(self, case: Case) -> bool:
-        return case.expected is not None and self._wanted(case).is_finite()
-
-    def grade(self, case: Case, answer: str) -> Score:
-        want = self._wanted(case)
-        numbers = readings(answer, first=self.options.get("pick") == "first")
-        if not numbers:
-            return Score(0.0, "has no number")
-        # These are decimals, so that an error of exactly the tolerance passes.
-        absolute = Decimal(str(self.options.get("tolerance", 0)))
-        share = Decimal(str(self.options.get("relative", 0)))
-        allowed = max(absolute, share * abs(want))
-        if any(got.is_finite() and abs(got - want) <= allowed for got in numbers):
-            return Score(1.0)
-        given = "a formula" if numbers[0].is_nan() else shorten(str(numbers[0]))
-        return Score(0.0, f"gave {given}, expected {want}")
 
 
 class Abstention(AnswerMetric):

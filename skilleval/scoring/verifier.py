@@ -16,7 +16,7 @@ from skilleval.core.values import as_text
 from skilleval.scoring.answer_metric import passed
 from skilleval.scoring.context import MetricContext
 from skilleval.scoring.metric import Metric
-from skilleval.tools.sandbox import Ran
+from skilleval.tools.sandbox_records import Ran
 
 _SCRIPT_SUFFIXES = (".py", ".sh", ".pl", ".rb", ".js", ".mjs")
 _DEFAULT_SECONDS = 60

@@ -11,7 +11,7 @@ from skilleval.core.trials import Loadable
 from skilleval.core.values import digest
 from skilleval.tools.activity import Activity
 from skilleval.tools.runner import ToolRunner, command_key, output_of
-from skilleval.tools.sandbox import SandboxCommand
+from skilleval.tools.sandbox_records import SandboxCommand
 from skilleval.tools.workspace import Workspace
 
 # Providers allow no longer name for a tool.

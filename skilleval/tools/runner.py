@@ -16,7 +16,8 @@ from skilleval.core.settings import Settings
 from skilleval.core.text import shorten
 from skilleval.core.values import digest
 from skilleval.tools.http import post_json
-from skilleval.tools.sandbox import Ran, Sandbox, SandboxCommand
+from skilleval.tools.sandbox import Sandbox
+from skilleval.tools.sandbox_records import Ran, SandboxCommand
 
 _COMMAND_NOT_FOUND = 127
 _ERROR_LENGTH = 200

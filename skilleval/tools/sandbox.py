@@ -5,23 +5,19 @@ import os
 import signal
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from skilleval.core.contents import Changes, TooLarge, changes_between, read_files, write_files
+from skilleval.core.contents import TooLarge, changes_between, read_files, write_files
 from skilleval.core.errors import InputError, RunStopped
-from skilleval.core.text import shorten
 from skilleval.tools.isolation import SCRATCH_BYTES, confining_words
+from skilleval.tools.sandbox_records import Ran, SandboxCommand
 
-SECONDS = 10
 MEMORY = 1 << 30
 OUTPUT = 100_000
-# A cached result of format 1 has no `limit`, and tells of a time-out only by these words.
-_FORMAT_1_TIME_OUT = "it ran past the limit of "
-_FAULT_LENGTH = 300
 _CHUNK_BYTES = 65536
 
 # This sets the limits from inside, and then becomes the command. Not every system has every limit.
@@ -43,45 +39,6 @@ _FIX = (
     "On Linux, install bubblewrap (apt install bubblewrap); Ubuntu 24.04 also needs an AppArmor "
     "profile for it. --no-sandbox runs the code with your rights instead."
 )
-
-
-@dataclass(frozen=True)
-class SandboxCommand:
-    # "python" as the first word is the interpreter that skilleval runs on.
-    words: tuple[str, ...]
-    # The text of each file in the working folder, by its name.
-    files: Mapping[str, str]
-    stdin: str = ""
-    # If set, it may change those files, and its changes come back.
-    writable: bool = False
-    # It may also read these folders of the host.
-    readable: tuple[str, ...] = ()
-    seconds: int = SECONDS
-
-
-@dataclass(frozen=True)
-class Ran:
-    """The result of a command."""
-
-    code: int
-    out: str
-    err: str
-    # The limit that ended it, in words.
-    stopped: str | None = None
-    changes: Changes = field(default_factory=dict)
-    limit: Literal["time", "output"] | None = None
-
-    @property
-    def timed_out(self) -> bool:
-        if self.limit:
-            return self.limit == "time"
-        return self.stopped is not None and self.stopped.startswith(_FORMAT_1_TIME_OUT)
-
-    @property
-    def fault(self) -> str:
-        """Say in one line why the command failed."""
-        last_line = self.err.strip().rpartition("\n")[2]
-        return self.stopped or shorten(last_line, _FAULT_LENGTH) or f"exit code {self.code}"
 
 
 class Sandbox:

@@ -10,7 +10,7 @@ from skilleval.core.text import listing
 from skilleval.core.trials import LOADING_TOOLS, Loadable
 from skilleval.tools.activity import Activity
 from skilleval.tools.runner import ToolError, command_key, output_of
-from skilleval.tools.sandbox import SandboxCommand
+from skilleval.tools.sandbox_records import SandboxCommand
 from skilleval.tools.workspace import Workspace
 
 VIEW_SKILL, READ_SKILL_FILE = LOADING_TOOLS

@@ -10,7 +10,7 @@ from skilleval.core.protocols import ToolRequest, ToolSource
 from skilleval.core.text import encodable, listing
 from skilleval.tools.activity import Activity
 from skilleval.tools.runner import ToolError, ToolRunner, command_key
-from skilleval.tools.sandbox import SECONDS, Ran, SandboxCommand
+from skilleval.tools.sandbox_records import SECONDS, Ran, SandboxCommand
 
 SHELL = "shell"
 READ_FILE = "read_file"

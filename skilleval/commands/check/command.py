@@ -10,14 +10,12 @@ from typing import TYPE_CHECKING, cast
 from skilleval.commands.check.result import Checked, CheckedFile
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
-from skilleval.core.json_types import CheckResult
 from skilleval.core.settings import Settings
 from skilleval.experiment.entry import entry
 from skilleval.inputs.discover import Kind, distinct, evals_of, files_in, kind_of
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.flags import Flags
 from skilleval.inputs.lint import warn_of_leaks, warn_of_strata
-from skilleval.inputs.matrix import load_layout
 from skilleval.inputs.skill import load_skill
 from skilleval.inputs.skill_lint import lint_skill
 from skilleval.inputs.suite import load_suite
@@ -25,6 +23,7 @@ from skilleval.scoring.scorer import Scorer
 
 if TYPE_CHECKING:
     from skilleval.commands.check.judge import Judge
+    from skilleval.core.json_types import CheckResult
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class _File:
 @entry
 def check(
     *paths: str | Path, settings: Settings | Flags | None = None, rubric: bool = False
-) -> CheckResult:
+) -> "CheckResult":
     """Validate skills and suites. What is wrong in a file is returned, not raised.
 
     With a `judge_model` in the settings, it also looks for instructions that conflict with a
@@ -54,7 +53,7 @@ def check(
             _check_with_skills(file.loaded, skills, file.findings, judge)
     checked = Checked(tuple(_result(file, judge) for file in files))
     # The shared encoder would import the analysis, and `check` must start quickly.
-    return cast(CheckResult, json.loads(json.dumps(asdict(checked))))
+    return cast("CheckResult", json.loads(json.dumps(asdict(checked))))
 
 
 def _judge(settings: Settings | Flags, rubric: bool) -> "Judge | None":
@@ -80,6 +79,8 @@ def _read(path: Path, settings: Settings) -> _File:
             loaded = load_skill(findings)
             lint_skill(loaded, findings)
         elif kind == "matrix":
+            from skilleval.inputs.matrix import load_layout
+
             load_layout(findings)
         else:
             loaded = load_suite(findings, Scorer(path.parent, settings.metrics), may_be_empty=True)

@@ -1,11 +1,16 @@
 """Lay out what `check` found, so that a repository of hundreds of skills can still be read."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from skilleval.core.json_types import CheckedFileJson, CheckResult
 from skilleval.core.text import count
+
+if TYPE_CHECKING:
+    from skilleval.core.json_types import CheckedFileJson, CheckResult
 
 # Up to this many files, each is listed with all its warnings.
 _FEW_FILES = 10
