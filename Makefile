@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCKING := --universal --python-version 3.11 --generate-hashes --no-header --no-annotate --quiet
 
-.PHONY: install demo test test-agents lock docs
+.PHONY: install demo test test-slow test-agents lock docs
 
 install: .venv/installed
 
@@ -23,7 +23,11 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -rs -n 3 --dist loadgroup
+	$(BIN)/pytest -rs -n 3 --dist loadgroup -m "not slow"
+
+# Needs Java and bubblewrap.
+test-slow: install
+	$(BIN)/pytest -rs -m slow
 
 # Needs Linux, npm, iproute2, bubblewrap and socat.
 test-agents: install

@@ -167,6 +167,7 @@ def playing(project, environment, reference, gold):
     return project.compare(*ONCE, "--max-steps", len(gold))
 
 
+@pytest.mark.slow
 def test_science_world_pays_for_its_gold_actions_alone(project):
     tool("java")
     gold = GOLD["science_gold"](reference := "find-non-living-thing 0")

@@ -6,10 +6,12 @@ import subprocess
 import sys
 import tempfile
 
+import pytest
 from conftest import ROOT, tool
 from players import chests
 
 
+@pytest.mark.slow
 def test_a_cluster_with_a_killed_worker_gives_a_single_process_s_result(project, plugins):
     chests(project, 20)
     suite = project.folder / "suite.yaml"
