@@ -82,13 +82,21 @@ def _keyword(name: str, kind: Any, default: Any, option: Any) -> inspect.Paramet
 
 def _shared_flag(name: str, is_listed: bool) -> inspect.Parameter:
     declared = OPTIONS[name]
-    kind = Path if declared.is_path else type_of(name)
+    kind: Any = type_of(name)
+    if declared.is_path:
+        kind = Path
+    elif declared.is_header:
+        kind = list[str]
     text = declared.help
     default = getattr(Settings, name)
     if default is not None and kind is not bool:
         text += f" Default: {default}."
     option = typer.Option(
-        help=text, rich_help_panel=declared.panel, show_default=False, hidden=not is_listed
+        help=text,
+        metavar=declared.metavar,
+        rich_help_panel=declared.panel,
+        show_default=False,
+        hidden=not is_listed,
     )
     # None stands for "not typed", so that skilleval.toml can fill it in.
     return _keyword(name, kind | None, None, option)

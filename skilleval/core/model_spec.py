@@ -1,11 +1,15 @@
 """Which model plays a role, how it is reached, and which options the user chose it with."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from skilleval.core.errors import InputError, Problem
+from skilleval.core.headers import read_headers
 from skilleval.core.own_agents import agent_name
 from skilleval.core.plugins import COMMAND_AGENT
 from skilleval.core.protocols import Agent
+from skilleval.core.request_options import read_extra_body
 from skilleval.core.settings import Settings, address_problems, key_variable_problems
 
 # Dollars for a million input tokens, and for a million output tokens.
@@ -23,12 +27,20 @@ class ModelSpec:
     api_key_env: str | None = None
     input_price: float | None = None
     output_price: float | None = None
+    reasoning_effort: str | None = None
+    # These fields are added to the JSON of each request.
+    extra_body: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    # Their values are secrets, which are meant for this model's server alone.
+    headers: Mapping[str, str] = field(default_factory=dict, hash=False, repr=False)
     # Messages call it "the judge", "the editor", and so on.
     role: str = "model"
     # Messages name these options as the ones to change.
     model_option: str = "--model"
     address_option: str = "--api-base"
     key_option: str = "--api-key-env"
+    effort_option: str = "--reasoning-effort"
+    body_option: str = "--extra-body"
+    header_option: str = "--header"
 
     def __post_init__(self) -> None:
         problems = address_problems(self.address_option, self.api_base)
@@ -86,6 +98,9 @@ class ModelSpec:
             api_key_env=self.api_key_env,
             input_price=self.input_price,
             output_price=self.output_price,
+            reasoning_effort=self.reasoning_effort,
+            extra_body=self.extra_body or None,
+            header=self.headers or None,
         )
 
 
@@ -98,6 +113,9 @@ def tested_spec(settings: Settings) -> ModelSpec:
         api_key_env=settings.api_key_env,
         input_price=settings.input_price,
         output_price=settings.output_price,
+        reasoning_effort=settings.reasoning_effort,
+        extra_body=read_extra_body("--extra-body", settings.extra_body),
+        headers=read_headers("--header", settings.header),
     )
 
 
@@ -113,10 +131,19 @@ def role_spec(
         model_option=f"--{role}-model",
         address_option=f"--{role}-api-base",
         key_option=f"--{role}-api-key-env",
+        effort_option=f"--{role}-reasoning-effort",
+        body_option=f"--{role}-extra-body",
+        header_option=f"--{role}-header",
     )
 
 
 def judge_spec(settings: Settings) -> ModelSpec:
-    return role_spec(
+    judge = role_spec(
         "judge", settings.judge_model, settings.judge_api_base, settings.judge_api_key_env
+    )
+    return replace(
+        judge,
+        reasoning_effort=settings.judge_reasoning_effort,
+        extra_body=read_extra_body(judge.body_option, settings.judge_extra_body),
+        headers=read_headers(judge.header_option, settings.judge_header),
     )

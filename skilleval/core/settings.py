@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union, get_args
@@ -30,15 +30,30 @@ class Option:
     is_path: bool = False
     # A repository from elsewhere must not grant itself this in a file.
     flag_only: bool = False
+    # It stands for the value in --help.
+    metavar: str | None = None
+    # The flag can be repeated. Its values are secrets, and are never shown.
+    is_header: bool = False
 
 
 def _option(default: Any, panel: str, help: str, **rules: Any) -> Any:
     return field(default=default, metadata={"option": Option(panel, help, **rules)})
 
 
+def _body_option(help: str) -> Any:
+    option = Option(_REQUESTS, help, metavar="JSON")
+    return field(default=None, hash=False, metadata={"option": option})
+
+
+def _header_option(help: str) -> Any:
+    option = Option(_REQUESTS, help, flag_only=True, metavar="HEADER", is_header=True)
+    return field(default=None, hash=False, repr=False, metadata={"option": option})
+
+
 _MODEL = "Model"
 _AGENTS = "Real agents"
 _JUDGE = "Judge"
+_REQUESTS = "Thinking and gateways"
 _TOOLS = "Skills and tools"
 _EXPERIMENT = "Experiment"
 _SPEED = "Speed"
@@ -85,6 +100,27 @@ class Settings:
     )
     judge_api_key_env: str | None = _option(
         None, _JUDGE, "The variable that holds the judge's key."
+    )
+    reasoning_effort: str | None = _option(
+        None,
+        _REQUESTS,
+        "How much the model thinks, in its provider's words, such as low, medium or high.",
+        metavar="LEVEL",
+    )
+    extra_body: str | Mapping[str, Any] | None = _body_option(
+        "A JSON object, whose fields are added to each request to the model."
+    )
+    header: str | Sequence[str] | Mapping[str, str] | None = _header_option(
+        'An HTTP header for the model\'s server, as "Name: value". It can be repeated.'
+    )
+    judge_reasoning_effort: str | None = _option(
+        None, _REQUESTS, "How much the judge thinks.", metavar="LEVEL"
+    )
+    judge_extra_body: str | Mapping[str, Any] | None = _body_option(
+        "A JSON object, whose fields are added to each request to the judge."
+    )
+    judge_header: str | Sequence[str] | Mapping[str, str] | None = _header_option(
+        "An HTTP header for the judge's server. It can be repeated."
     )
     delivery: str = _option(
         "inject",
