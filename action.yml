@@ -17,6 +17,9 @@ inputs:
   args:
     description: More flags for `skilleval gate`, split by spaces.
     default: ""
+  headers:
+    description: 'Headers for the model''s server, one "Name: value" a line. Take each value from `secrets`.'
+    default: ""
   cache-dir:
     description: Where calls are cached.
     default: .skilleval-cache
@@ -59,6 +62,7 @@ runs:
         GATE_MODEL: ${{ inputs.model }}
         GATE_STRICT: ${{ inputs.strict }}
         GATE_ARGS: ${{ inputs.args }}
+        GATE_HEADERS: ${{ inputs.headers }}
         GATE_CACHE: ${{ inputs.cache-dir }}
       run: |
         bin="$RUNNER_TEMP/skilleval-venv/bin"
@@ -72,6 +76,9 @@ runs:
         flags+=(--junit "$folder/junit.xml" --markdown "$folder/gate.md" --json)
         if [[ -n "$GATE_MODEL" ]]; then flags+=(--model "$GATE_MODEL"); fi
         if [[ "$GATE_STRICT" == true ]]; then flags+=(--strict); fi
+        while read -r header; do
+          if [[ -n "$header" ]]; then flags+=(--header "$header"); fi
+        done <<< "${GATE_HEADERS:-}"
         code=0
         "$bin/skilleval" gate "${flags[@]}" -- "${paths[@]}" > "$folder/gate.json" || code=$?
         if [[ -s "$folder/gate.json" ]]; then

@@ -34,7 +34,11 @@ wins over the file.
 ```toml
 model = "anthropic/claude-haiku-4-5"
 max-cost = 2.0
+reasoning-effort = "low"
+extra-body = { top_p = 0.9 }
 ```
+
+A header cannot stand in a file, because its value is a secret.
 """
 
 

@@ -21,7 +21,7 @@ HEAD = '''\
 `make docs` writes this file from the SHAPES of each commands/NAME/result.py. Do not edit it.
 """
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 '''
 
 

@@ -71,7 +71,13 @@ def summary(manifest: Manifest, trials: Sequence[Trial], scores: Scores, run: st
         arms[arm.name] = summarise(arm, by_arm[arm.name], scores, manifest.started)
     if parameters:
         not_held = tuple(sorted({control for trial in trials for control in trial.dropped}))
-        controls = Controls(parameters.model, parameters.temperature, question.seed, not_held)
+        controls = Controls(
+            parameters.model,
+            parameters.temperature,
+            question.seed,
+            not_held,
+            parameters.request_options,
+        )
         repeats = parameters.repeats
     else:
         # The trials were imported from a table.

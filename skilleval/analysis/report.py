@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from skilleval.core.errors import Notice, StopKind
 from skilleval.core.manifest import Looks
+from skilleval.core.request_options import RequestOptions
 
 REPORT_FORMAT = 1
 # Under this many cases, a report leads with what was observed.
@@ -187,6 +188,8 @@ class Controls:
     seed: int
     # The model refused these settings.
     not_held: tuple[str, ...]
+    # There is one for each model that was given a reasoning effort or an extra body.
+    request_options: tuple[RequestOptions, ...] = ()
 
 
 @dataclass(frozen=True)

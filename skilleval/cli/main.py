@@ -11,8 +11,10 @@ from typing import Annotated
 import typer
 
 from skilleval.cli import commands
-from skilleval.cli.edge import CommandLine, Panel
-from skilleval.cli.output import allow_any_text, warned
+from skilleval.cli.edge import BAD_INPUT, CommandLine, Panel
+from skilleval.cli.header_flags import check_headers
+from skilleval.cli.output import allow_any_text, say, warned
+from skilleval.core.errors import InputError
 from skilleval.core.version import VERSION
 
 
@@ -71,6 +73,11 @@ def main() -> None:
     allow_any_text()
     warned.clear()
     arguments = sys.argv[1:]
+    try:
+        check_headers(arguments)
+    except InputError as error:
+        say(f"Error: {error}")
+        sys.exit(BAD_INPUT)
     # It is each command's flag, and people type it first too.
     if arguments[:1] == ["--debug"] and arguments[1:]:
         arguments[:2] = [arguments[1], "--debug"]

@@ -5,6 +5,7 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from skilleval.cli.header_flags import without_headers
 from skilleval.cli.output import console, say, warn
 from skilleval.core.observer import Observer
 
@@ -33,7 +34,7 @@ class ProgressBar(Observer):
         warn(message)
 
     def command_line(self) -> str:
-        return shlex.join(["skilleval", *sys.argv[1:]])
+        return shlex.join(["skilleval", *without_headers(sys.argv[1:])])
 
     def start(self, trials: int, uncached: int) -> None:
         self._total = trials

@@ -1,5 +1,6 @@
 """Read the HTTP headers that a user adds to requests. Their values are secrets."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 
@@ -9,6 +10,7 @@ from skilleval.core.errors import InputError, Problem
 GivenHeaders = Sequence[str] | Mapping[str, str] | None
 
 _NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_CREDENTIALS = re.compile(r"[A-Za-z-]+ +(?P<token>\S+)")
 # These describe the request's own bytes, so another value would break it.
 _SET_BY_THE_CLIENT = ("content-length", "content-type", "content-encoding", "transfer-encoding")
 
@@ -30,8 +32,15 @@ def read_headers(flag: str, given: GivenHeaders) -> dict[str, str]:
 
 
 def header_values() -> list[str]:
-    """Return the value of every header that was given to any model."""
-    return list(_values_read)
+    """Return every header's value, in each form in which a server may repeat it."""
+    forms = set()
+    for value in _values_read:
+        forms.add(value)
+        # A server may name only the token, without the scheme before it.
+        if credentials := _CREDENTIALS.fullmatch(value):
+            forms.add(credentials["token"])
+    escaped = {json.dumps(form)[1:-1] for form in forms}
+    return sorted(forms | escaped, key=len, reverse=True)
 
 
 def _pairs(flag: str, given: GivenHeaders) -> list[tuple[str, str]]:
@@ -69,7 +78,8 @@ def _check(flag: str, name: str, value: str) -> None:
         raise _malformed(flag)
     if not value or value.lower() in ("bearer", "basic"):
         message = f"{flag} gives a header with no value."
-        raise InputError(Problem(message, "If the value comes from a variable, set that variable."))
+        fix = "Put quotes around the whole header. If its value is a variable, set that variable."
+        raise InputError(Problem(message, fix))
     if name.lower() in _SET_BY_THE_CLIENT:
         message = f"{flag} cannot set {name}, which skilleval sets to fit each request."
         raise InputError(Problem(message, "Leave it out."))

@@ -3,7 +3,7 @@
 `make docs` writes this file from the SHAPES of each commands/NAME/result.py. Do not edit it.
 """
 
-from typing import Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 
 class PinnedJson(TypedDict):
@@ -12,11 +12,19 @@ class PinnedJson(TypedDict):
     version: str | None
 
 
+class RequestOptionsJson(TypedDict):
+    role: str
+    model: str
+    reasoning_effort: str | None
+    extra_body: dict[str, Any]
+
+
 class ControlsJson(TypedDict):
     model: str
     temperature: float
     seed: int
     not_held: list[str]
+    request_options: list[RequestOptionsJson]
 
 
 class CallsJson(TypedDict):

@@ -8,6 +8,7 @@ from skilleval.core.capabilities import OWN_LOOP, Capabilities, capabilities_of
 from skilleval.core.errors import Notice, StopKind
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.plugins import AGENTS
+from skilleval.core.request_options import RequestOptions
 from skilleval.core.trials import Arm, Replay
 
 RUN_FORMAT = 1
@@ -58,6 +59,8 @@ class Parameters:
     program: str | None = None
     # They are None in a run from before they were stored. Read them through `capabilities_in`.
     capabilities: Capabilities | None = None
+    # There is one for each model that was given a reasoning effort or an extra body.
+    request_options: tuple[RequestOptions, ...] = ()
 
 
 @dataclass(frozen=True)

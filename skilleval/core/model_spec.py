@@ -5,11 +5,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from skilleval.core.errors import InputError, Problem
-from skilleval.core.headers import read_headers
+from skilleval.core.headers import GivenHeaders, read_headers
 from skilleval.core.own_agents import agent_name
 from skilleval.core.plugins import COMMAND_AGENT
 from skilleval.core.protocols import Agent
-from skilleval.core.request_options import read_extra_body
+from skilleval.core.request_options import (
+    GivenBody,
+    RequestOptions,
+    read_effort,
+    read_extra_body,
+    reserved_field_problems,
+)
 from skilleval.core.settings import Settings, address_problems, key_variable_problems
 
 # Dollars for a million input tokens, and for a million output tokens.
@@ -45,6 +51,13 @@ class ModelSpec:
     def __post_init__(self) -> None:
         problems = address_problems(self.address_option, self.api_base)
         problems += key_variable_problems(self.key_option, self.api_key_env)
+        problems += reserved_field_problems(
+            self.body_option,
+            self.extra_body,
+            model=self.model_option,
+            effort=self.effort_option,
+            header=self.header_option,
+        )
         if problems:
             raise InputError(problems)
 
@@ -64,6 +77,54 @@ class ModelSpec:
             return None
         return self.input_price, self.output_price
 
+    @property
+    def request_options(self) -> RequestOptions | None:
+        """Return the effort and the extra body, or None where the user gave neither."""
+        if not (self.reasoning_effort or self.extra_body):
+            return None
+        return RequestOptions(self.role, self.name, self.reasoning_effort, self.extra_body)
+
+    def options_given(self) -> list[str]:
+        """Name the options with which the user added something to this model's requests."""
+        options = []
+        if self.reasoning_effort:
+            options.append(self.effort_option)
+        if self.extra_body:
+            options.append(self.body_option)
+        if self.headers:
+            options.append(self.header_option)
+        return options
+
+    def with_requests(
+        self, effort: str | None, body: GivenBody, headers: GivenHeaders = None
+    ) -> "ModelSpec":
+        """Read and check what the user adds to this model's requests."""
+        return replace(
+            self,
+            reasoning_effort=read_effort(self.effort_option, effort),
+            extra_body=read_extra_body(self.body_option, body),
+            headers=read_headers(self.header_option, headers),
+        )
+
+    def with_default_requests(self, settings: Settings) -> "ModelSpec":
+        """Take the effort and the extra body from the flags, where this model states none."""
+        flags = tested_spec(settings)
+        spec = self
+        if not spec.reasoning_effort:
+            spec = replace(
+                spec, reasoning_effort=flags.reasoning_effort, effort_option=flags.effort_option
+            )
+        if not spec.extra_body:
+            spec = replace(spec, extra_body=flags.extra_body, body_option=flags.body_option)
+        return spec
+
+    def as_stand_in(self, model: str) -> "ModelSpec":
+        """Return a model that is never called, and only lends this one's server to other roles."""
+        headers = self.headers if self.api_base else {}
+        return replace(
+            self, model=model, agent=None, reasoning_effort=None, extra_body={}, headers=headers
+        )
+
     def with_default_prices(self, settings: Settings) -> "ModelSpec":
         """Take each price that this model does not state from the flags."""
         spec = self
@@ -77,11 +138,15 @@ class ModelSpec:
         return spec
 
     def at_default_server(self, settings: Settings) -> "ModelSpec":
-        """Use the server of --api-base, and that server's key unless this model names its own."""
+        """Use the server of --api-base, with its key and headers unless this model has its own."""
         if not settings.api_base:
             return replace(self, api_key_env=self.api_key_env or settings.api_key_env)
+        spec = self
+        if not spec.headers:
+            headers = read_headers(ModelSpec.header_option, settings.header)
+            spec = replace(spec, headers=headers, header_option=ModelSpec.header_option)
         return replace(
-            self,
+            spec,
             api_base=settings.api_base,
             api_key_env=self.api_key_env or settings.api_key_env,
             address_option=ModelSpec.address_option,
@@ -106,17 +171,15 @@ class ModelSpec:
 
 def tested_spec(settings: Settings) -> ModelSpec:
     """Return the model that --model and --agent name."""
-    return ModelSpec(
+    spec = ModelSpec(
         model=settings.model,
         agent=settings.agent,
         api_base=settings.api_base,
         api_key_env=settings.api_key_env,
         input_price=settings.input_price,
         output_price=settings.output_price,
-        reasoning_effort=settings.reasoning_effort,
-        extra_body=read_extra_body("--extra-body", settings.extra_body),
-        headers=read_headers("--header", settings.header),
     )
+    return spec.with_requests(settings.reasoning_effort, settings.extra_body, settings.header)
 
 
 def role_spec(
@@ -141,9 +204,6 @@ def judge_spec(settings: Settings) -> ModelSpec:
     judge = role_spec(
         "judge", settings.judge_model, settings.judge_api_base, settings.judge_api_key_env
     )
-    return replace(
-        judge,
-        reasoning_effort=settings.judge_reasoning_effort,
-        extra_body=read_extra_body(judge.body_option, settings.judge_extra_body),
-        headers=read_headers(judge.header_option, settings.judge_header),
+    return judge.with_requests(
+        settings.judge_reasoning_effort, settings.judge_extra_body, settings.judge_header
     )

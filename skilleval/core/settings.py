@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union, get_args
 
 from skilleval.core.errors import InputError, Problem
+from skilleval.core.headers import read_headers
 from skilleval.core.own_agents import agent_problems
 from skilleval.core.plugins import AGENTS, COMMAND_AGENT
+from skilleval.core.request_options import read_effort, read_extra_body
 from skilleval.core.text import suggest
 
 if TYPE_CHECKING:
@@ -34,6 +36,8 @@ class Option:
     metavar: str | None = None
     # The flag can be repeated. Its values are secrets, and are never shown.
     is_header: bool = False
+    # The value is a JSON object, which a file may give as a table.
+    is_object: bool = False
 
 
 def _option(default: Any, panel: str, help: str, **rules: Any) -> Any:
@@ -41,7 +45,7 @@ def _option(default: Any, panel: str, help: str, **rules: Any) -> Any:
 
 
 def _body_option(help: str) -> Any:
-    option = Option(_REQUESTS, help, metavar="JSON")
+    option = Option(_REQUESTS, help, metavar="JSON", is_object=True)
     return field(default=None, hash=False, metadata={"option": option})
 
 
@@ -236,6 +240,13 @@ class Settings:
             problems.append(Problem('Give --agent command and --agent-command "CMD" together.'))
         if problems:
             raise InputError(problems)
+        # Each of these raises an error of its own.
+        read_headers("--header", self.header)
+        read_headers("--judge-header", self.judge_header)
+        read_effort("--reasoning-effort", self.reasoning_effort)
+        read_effort("--judge-reasoning-effort", self.judge_reasoning_effort)
+        read_extra_body("--extra-body", self.extra_body)
+        read_extra_body("--judge-extra-body", self.judge_extra_body)
 
 
 # The settings that are flags, by their names.

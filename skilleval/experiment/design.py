@@ -62,6 +62,7 @@ def design(
             tool_protocol=settings.tool_protocol,
             program=context.model.program,
             capabilities=context.capabilities,
+            request_options=context.request_options(judged),
         ),
         metric_files=subject.scorer.file_hashes(),
         versions_tried=len(history.versions_tried()),

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.errors import InputError
+from skilleval.core.request_options import read_extra_body
 from skilleval.core.schema import record
 from skilleval.core.settings import OPTIONS, Settings, type_of
 from skilleval.inputs.findings import Findings
@@ -43,6 +45,8 @@ def settings_from(defaults: Mapping[str, Any], flags: Mapping[str, Any]) -> Sett
         # They were written for another way to run.
         for name in ("model", "api_base", "api_key_env", "agent_command"):
             kept.pop(name, None)
+        for name in ("reasoning_effort", "extra_body"):
+            kept.pop(name, None)
     return Settings(**{**kept, **flags})
 
 
@@ -53,6 +57,8 @@ def _read(findings: Findings) -> dict[str, Any] | None:
     if table is None:
         return None
     tree = _with_lines(table, text)
+    _refuse_headers(tree, findings)
+    objects = _take_objects(tree, findings)
     types = {name: {"type": _TYPES[type_of(name)]} for name in OPTIONS}
     values = Checker(record(**types)).read(tree, "the settings", findings)
     for name in values:
@@ -60,7 +66,29 @@ def _read(findings: Findings) -> dict[str, Any] | None:
             message = f"`{name}` cannot stand in a file."
             findings.error(tree.lines.get(name), message, "Give it as a flag.")
     findings.raise_errors()
-    return values
+    return values | objects
+
+
+def _refuse_headers(tree: Map, findings: Findings) -> None:
+    """Take headers out before the checker sees them, since its errors quote values."""
+    for name in list(tree):
+        if name in OPTIONS and OPTIONS[name].is_header:
+            del tree[name]
+            message = f"`{name}` cannot stand in a file, because a header's value is a secret."
+            findings.error(tree.lines.get(name), message, "Give it as a flag.")
+
+
+def _take_objects(tree: Map, findings: Findings) -> dict[str, Any]:
+    """Take out and read the settings that are JSON objects, as tables or as text."""
+    objects = {}
+    for name in list(tree):
+        if name in OPTIONS and OPTIONS[name].is_object:
+            try:
+                objects[name] = read_extra_body(f"`{name}`", tree.pop(name))
+            except InputError as error:
+                for problem in error.problems:
+                    findings.error(tree.lines.get(name), problem.message, problem.fix)
+    return objects
 
 
 def _our_table(text: str, findings: Findings) -> dict[str, Any] | None:
@@ -84,9 +112,10 @@ def _with_lines(table: dict[str, Any], text: str) -> Map:
     start = max(text.find("[tool.skilleval]"), 0)
     for key, value in table.items():
         name = key.replace("-", "_")
-        # No setting is a list, so the checker refuses whatever is not a scalar.
-        tree[name] = value if isinstance(value, str | float | int) else [str(value)]
-        found = re.compile(rf"^[ \t]*{re.escape(key)}\b", re.MULTILINE).search(text, start)
+        is_object = name in OPTIONS and OPTIONS[name].is_object
+        # No other setting is a list or a table, so the checker refuses whatever is not a scalar.
+        tree[name] = value if is_object or isinstance(value, str | float | int) else [str(value)]
+        found = re.compile(rf"^[ \t]*\[?{re.escape(key)}\b", re.MULTILINE).search(text, start)
         if found:
             tree.lines[name] = text.count("\n", 0, found.start()) + 1
     return tree

@@ -19,6 +19,10 @@ from skilleval.inputs.yaml_file import parse_yaml
 _PRICE = {"type": "number", "minimum": 0}
 _MODEL: dict[str, Schema] = {"name": TEXT, "model": TEXT, "api_base": TEXT, "api_key_env": TEXT}
 _MODEL |= {"input_price": _PRICE, "output_price": _PRICE}
+_MODEL |= {
+    "reasoning_effort": about(TEXT, "How much the model thinks, as in --reasoning-effort."),
+    "extra_body": about({"type": "object"}, "Fields to add to each request, as in --extra-body."),
+}
 _TARGET = record(**_MODEL, agent=about(TEXT, "The agent that runs the trials, as in --agent."))
 _EXTRACTOR = record(["model"], **_MODEL)
 _DOMAIN = record(["suite"], suite=TEXT, skills=TEXTS)

@@ -15,6 +15,8 @@ _IN_FILE: Mapping[str, Any] = {
     "model_option": "`model` in the matrix file",
     "address_option": "`api_base` in the matrix file",
     "key_option": _KEY_IN_FILE,
+    "effort_option": "`reasoning_effort` in the matrix file",
+    "body_option": "`extra_body` in the matrix file",
 }
 
 
@@ -30,8 +32,10 @@ class MatrixModel:
 
 def entry_in_file(entry: Mapping[str, Any], role: str) -> MatrixModel:
     """Read a target or an extractor that is written as a mapping."""
-    given = {key: value for key, value in entry.items() if key not in ("name", "model")}
+    read_apart = ("name", "model", "reasoning_effort", "extra_body")
+    given = {key: value for key, value in entry.items() if key not in read_apart}
     spec = ModelSpec(model=entry.get("model"), **given, **_IN_FILE)
+    spec = spec.with_requests(entry.get("reasoning_effort"), entry.get("extra_body"))
     _check_agent(spec)
     name = entry.get("name") or spec.name
     if role == "target":
@@ -88,7 +92,7 @@ def _what_ran(spec: ModelSpec) -> Notice | None:
 
 def target_spec(target: MatrixModel, settings: Settings) -> ModelSpec:
     """Fill in what a target leaves to the flags."""
-    spec = target.spec.with_default_prices(settings)
+    spec = target.spec.with_default_prices(settings).with_default_requests(settings)
     # The flags' server and key are of no use to an agent program, or at another server.
     if spec.agent_name in AGENTS.built_in or spec.api_base is not None:
         return replace(spec, key_option=_KEY_IN_FILE)

@@ -5,6 +5,7 @@ import re
 from urllib.parse import parse_qsl, urlsplit
 
 from skilleval.core.errors import InputError
+from skilleval.core.headers import header_values
 from skilleval.core.values import digest
 
 # For each variable, this is a small model that its key gives access to.
@@ -20,6 +21,7 @@ SUGGESTED = {
 _SHORTEST_KEY = 8
 _SHORTEST_PASSWORD = 12
 _SHORTEST_REDACTED = 6
+_SHORTEST_HEADER = 4
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 _SECRET_SHAPE = re.compile(r"\bsk-[\w*.-]{8,}|(?<=Bearer )\S+|(?<=[?&]key=)[^&\s]+")
 
@@ -67,12 +69,14 @@ def keys_set() -> list[str]:
         shortest = _SHORTEST_KEY if name.endswith(("API_KEY", "TOKEN")) else _SHORTEST_PASSWORD
         if len(value) >= shortest:
             keys.append(value)
+    keys += [value for value in header_values() if len(value) >= _SHORTEST_PASSWORD]
     return sorted(keys, key=len, reverse=True)
 
 
 def redact(text: str, address: str | None = None) -> str:
     """Replace every key in a text, since providers echo keys in their errors."""
     secrets = [value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)]
+    secrets += header_values()
     if address:
         parts = urlsplit(address)
         secrets += [parts.password or parts.username or ""]
@@ -80,7 +84,15 @@ def redact(text: str, address: str | None = None) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_REDACTED:
             text = text.replace(secret, "[key]")
-    return _SECRET_SHAPE.sub("[key]", text)
+    return _SECRET_SHAPE.sub("[key]", _without_short_headers(text))
+
+
+def _without_short_headers(text: str) -> str:
+    """Replace a short value only as a whole word. One like `1` or `on` cannot be a secret."""
+    for value in header_values():
+        if _SHORTEST_HEADER <= len(value) < _SHORTEST_REDACTED:
+            text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "[key]", text)
+    return text
 
 
 def public_address(address: str) -> str:

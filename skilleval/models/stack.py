@@ -7,13 +7,14 @@ from typing import Protocol
 
 from skilleval.cache.store import Store
 from skilleval.core.calls import Reply, Request
-from skilleval.core.errors import InputError
+from skilleval.core.errors import InputError, Problem
 from skilleval.core.model_spec import ModelSpec, Prices
 from skilleval.core.own_agents import own_agent
 from skilleval.core.plugins import AGENTS, AGENTS_AS_MODELS, program_in
 from skilleval.core.protocols import Model
 from skilleval.core.settings import Settings
-from skilleval.core.text import suggest
+from skilleval.core.text import listing, suggest
+from skilleval.core.values import digest
 from skilleval.models.budget import Budget, Budgeted, Payer, priced
 from skilleval.models.cached import Cached, request_key
 from skilleval.models.key_notices import Announced, KeyNotices, KeyRoute
@@ -91,6 +92,8 @@ def _backend(spec: ModelSpec, resources: ModelResources, borrowed: "ModelStack |
         loan = None
         if borrowed:
             loan = Loan(borrowed, settings.temperature, settings.max_tokens)
+        else:
+            _refuse_request_options(spec, f"The agent {name} borrows no model")
         timeout = settings.timeout or _SECONDS_FOR_A_TRIAL
         return OwnAgentModel(agent, spec, loan, resources.budget, resources.off_limits, timeout)
     if spec.agent or program_in(name):
@@ -98,10 +101,22 @@ def _backend(spec: ModelSpec, resources: ModelResources, borrowed: "ModelStack |
     if not name:
         raise InputError(no_model_message())
     if name in CHECKPOINTS:
+        _refuse_request_options(spec, f"The embedded model {name} runs on this machine")
         return LocalModel(CHECKPOINTS[name], resources.say, spec.model_option)
     if name.startswith("local:"):
         raise InputError(f"There is no embedded model '{name}'. {suggest(name, CHECKPOINTS)}")
     return ProviderModel(spec, settings, resources.store)
+
+
+def _refuse_request_options(spec: ModelSpec, cause: str) -> None:
+    """Refuse what the user added to the requests of a model that sends none to a server."""
+    options = spec.options_given()
+    if spec.api_base and ModelSpec.header_option in options:
+        # Those headers belong to --api-base, where another role may use them.
+        options.remove(ModelSpec.header_option)
+    if options:
+        message = f"{cause}, so {listing(options)} would have no effect."
+        raise InputError(Problem(message, "Leave that out, or name a model on a server."))
 
 
 class ModelStack:
@@ -120,6 +135,7 @@ class ModelStack:
             self._borrowed = ModelStack(alone, resources, is_tested, is_borrowed=True)
         self._backend = _backend(spec, resources, self._borrowed)
         self.name = spec.name
+        self.request_options = spec.request_options
         self.endpoint = self._backend.endpoint
         # This is the agent that answers, whether it has its own tools or stands in for a model.
         self.program = spec.agent_name or program_in(spec.model)
@@ -150,7 +166,11 @@ class ModelStack:
 
     @property
     def identity(self) -> str:
-        return self._backend.identity
+        """Return what stands for this model in cache keys. Headers are no part of it."""
+        spec = self._spec
+        if not (spec.reasoning_effort or spec.extra_body):
+            return self._backend.identity
+        return digest(self._backend.identity, spec.reasoning_effort, spec.extra_body)
 
     @property
     def retries(self) -> int:
@@ -179,7 +199,7 @@ class ModelStack:
     def _key(self, request: Request) -> str:
         # The text protocol's wording shapes the reply, so it must be in the key.
         sent = as_plain_text(request) if self._spells_out_tools else request
-        return request_key(self._backend.identity, self.endpoint, sent)
+        return request_key(self.identity, self.endpoint, sent)
 
     def _price(self, reply: Reply) -> Reply:
         """Apply the stated prices. Another role's model takes them only if it has none."""

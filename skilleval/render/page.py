@@ -1,11 +1,13 @@
 """Lay out what the pages of all commands have in common."""
 
+import json
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from skilleval.analysis.report import Report
 from skilleval.core.errors import StopKind
+from skilleval.core.request_options import RequestOptions
 from skilleval.core.text import count
 from skilleval.render.blocks import Answer, Block, Grid, Note, Title
 from skilleval.render.comparison import comparison, plain_pairs
@@ -124,10 +126,21 @@ def footer(report: Report) -> Iterator[Note]:
     """Say what the run cost and where it is saved. Imported trials have no such facts."""
     if report.controls is None:
         return
+    for options in report.controls.request_options:
+        yield _request_options(options)
     yield from _seeds(report)
     yield _spending(report)
     yield from _prompt_cache(report)
     yield from _where_to_read(report)
+
+
+def _request_options(options: RequestOptions) -> Note:
+    parts = []
+    if options.reasoning_effort:
+        parts.append(f"the reasoning effort {options.reasoning_effort}")
+    if options.extra_body:
+        parts.append(f"the extra body {json.dumps(options.extra_body, ensure_ascii=False)}")
+    return Note(f"The {options.role} ({options.model}) ran with {' and '.join(parts)}.")
 
 
 def _seeds(report: Report) -> Iterator[Note]:

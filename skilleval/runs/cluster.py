@@ -156,7 +156,16 @@ def _brief(settings: Settings, manifest: Manifest, scorer: Scorer) -> Brief:
     return Brief(
         id=secrets.token_hex(8),
         # A worker may be unable to import the classes that were passed from Python.
-        settings=replace(settings, agent=None, agent_command=None, metrics={}, environments={}),
+        # It gets no headers, since the driver makes every call.
+        settings=replace(
+            settings,
+            agent=None,
+            agent_command=None,
+            metrics={},
+            environments={},
+            header=None,
+            judge_header=None,
+        ),
         # Cases and arms travel with each trial.
         suite=replace(manifest.suite, cases=()),
         home=home.relative_to(root).as_posix(),

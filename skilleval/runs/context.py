@@ -18,7 +18,9 @@ from skilleval.core.model_spec import ModelSpec, judge_spec, tested_spec
 from skilleval.core.observer import Observer
 from skilleval.core.plugins import AGENTS_AS_MODELS, program_in
 from skilleval.core.protocols import Solver
+from skilleval.core.request_options import RequestOptions
 from skilleval.core.settings import Settings
+from skilleval.core.text import listing
 from skilleval.environments.runner import EnvironmentRunner
 from skilleval.models.budget import Budget
 from skilleval.models.key_notices import KeyNotices
@@ -52,7 +54,7 @@ class RunContext:
             KeyNotices(observer.say),
         )
         self._put_under_test(tested or tested_spec(settings))
-        self.judge_stack = self.helper(judge_spec(settings)) if settings.judge_model else None
+        self.judge_stack = self._open_judge(judge_spec(settings))
         self.tool_runner = tool_runner_for(settings, self.store, [Path(), self.store.folder])
         self.environments = EnvironmentRunner(
             self.tool_runner.sandbox, self.store, settings, self.judge
@@ -65,6 +67,28 @@ class RunContext:
         # A program takes no seed, even where it only stands in for a model.
         is_seeded = self.model.calling_program is None
         self.capabilities = replace(capabilities_of(spec.agent), is_seeded=is_seeded)
+
+    def _open_judge(self, spec: ModelSpec) -> ModelStack | None:
+        if spec.model:
+            return self.helper(spec)
+        if options := spec.options_given():
+            raise InputError(
+                f"There is no judge, so {listing(options)} would have no effect. "
+                "Name one with --judge-model."
+            )
+        return None
+
+    def request_options(self, is_judged: bool) -> tuple[RequestOptions, ...]:
+        """Return what the user added to the requests of the tested model and the other roles."""
+        found = []
+        if tested := self.model.request_options:
+            found.append(replace(tested, role="model"))
+        for stack in self._helpers.values():
+            if stack is self.judge_stack and not is_judged:
+                continue
+            if stack.request_options and stack.request_options not in found:
+                found.append(stack.request_options)
+        return tuple(found)
 
     def _solver(self) -> Solver:
         profile = profile_of(self.settings.agent)
@@ -80,7 +104,8 @@ class RunContext:
     def helper(self, spec: ModelSpec) -> ModelStack:
         """Return a model that is not under test, such as the judge.
 
-        Without a server of its own, it takes the tested model's server, and by default its key.
+        Without a server of its own, it takes the tested model's server, and by default its key and
+        its headers. It never takes that model's effort or extra body.
         """
         # An address that serves one kind of client is of no use to another.
         if spec.api_base is None and program_in(spec.model) == self.model.calling_program:

@@ -26,6 +26,19 @@ def evolve(
     editor_api_key_env: Annotated[
         str | None, typer.Option(help="The variable with the editor's key.")
     ] = None,
+    editor_reasoning_effort: Annotated[
+        str | None, typer.Option(metavar="LEVEL", help="How much the editor thinks.")
+    ] = None,
+    editor_extra_body: Annotated[
+        str | None,
+        typer.Option(metavar="JSON", help="Fields to add to each request to the editor."),
+    ] = None,
+    editor_header: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="HEADER", help="An HTTP header for the editor's server. It can be repeated."
+        ),
+    ] = None,
     epochs: Annotated[int, typer.Option(help="The most rounds of edits.")] = 4,
     max_chars: Annotated[
         int | None,
@@ -64,6 +77,9 @@ def evolve(
             editor_model=editor_model,
             editor_api_base=editor_api_base,
             editor_api_key_env=editor_api_key_env,
+            editor_reasoning_effort=editor_reasoning_effort,
+            editor_extra_body=editor_extra_body,
+            editor_header=editor_header,
             epochs=epochs,
             max_chars=max_chars,
             no_replay=no_replay,

@@ -41,6 +41,19 @@ def extract(
     extractor_api_key_env: Annotated[
         str | None, typer.Option(help="The variable with the extractor's key.")
     ] = None,
+    extractor_reasoning_effort: Annotated[
+        str | None, typer.Option(metavar="LEVEL", help="How much the extractor thinks.")
+    ] = None,
+    extractor_extra_body: Annotated[
+        str | None,
+        typer.Option(metavar="JSON", help="Fields to add to each request to the extractor."),
+    ] = None,
+    extractor_header: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="HEADER", help="An HTTP header for the extractor's server. It can be repeated."
+        ),
+    ] = None,
     to: Annotated[
         Path | None,
         typer.Option(
@@ -93,6 +106,9 @@ def extract(
             extractor_model=extractor_model,
             extractor_api_base=extractor_api_base,
             extractor_api_key_env=extractor_api_key_env,
+            extractor_reasoning_effort=extractor_reasoning_effort,
+            extractor_extra_body=extractor_extra_body,
+            extractor_header=extractor_header,
             to=to,
             force=force,
             case=case,

@@ -7,7 +7,7 @@ from skilleval.commands.check.rating import rate
 from skilleval.commands.check.result import Rating
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
-from skilleval.core.model_spec import judge_spec, tested_spec
+from skilleval.core.model_spec import ModelSpec, judge_spec, tested_spec
 from skilleval.core.settings import Settings
 from skilleval.experiment.author import Author
 from skilleval.experiment.entry import open_context
@@ -22,16 +22,27 @@ class Judge:
             raise InputError(
                 "--rubric needs a model to read the skill. Name it with --judge-model."
             )
-        self._context = open_context(
-            settings, replace(tested_spec(settings), model=name, agent=None)
-        )
+        self._context = open_context(settings, tested_spec(settings).as_stand_in(name))
         self._finds_conflicts = finds_conflicts
         self._rater = None
         if rates:
-            self._rater = Author(self._context, replace(judge_spec(settings), model=name))
+            self._rater = Author(self._context, _rater_spec(settings))
 
     def conflicts(self, skill: Skill, suite: Suite) -> list[str]:
         return conflicts(self._context, skill, suite) if self._finds_conflicts else []
 
     def rate(self, skill: Skill) -> tuple[Rating, ...]:
         return rate(self._rater, skill) if self._rater else ()
+
+
+def _rater_spec(settings: Settings) -> ModelSpec:
+    """Return the judge. Without one, the tested model rates, with its own request options."""
+    judge = judge_spec(settings)
+    if judge.model:
+        return judge
+    rater = replace(judge, model=settings.model).with_default_requests(settings)
+    if rater.api_base:
+        # The headers are meant for another server.
+        return rater
+    tested = tested_spec(settings)
+    return replace(rater, headers=tested.headers, header_option=tested.header_option)

@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import cast
 
 from skilleval.commands.evolve.run import EvolveOptions, EvolveRun
+from skilleval.core.headers import GivenHeaders
 from skilleval.core.json_types import EvolveResult
+from skilleval.core.request_options import GivenBody
 from skilleval.core.settings import Settings
 from skilleval.experiment.entry import entry, open_context
 from skilleval.experiment.results import as_json
@@ -20,6 +22,9 @@ def evolve(
     editor_model: str | None,
     editor_api_base: str | None = None,
     editor_api_key_env: str | None = None,
+    editor_reasoning_effort: str | None = None,
+    editor_extra_body: GivenBody = None,
+    editor_header: GivenHeaders = None,
     epochs: int = 4,
     max_chars: int | None = None,
     no_replay: bool = False,
@@ -36,6 +41,9 @@ def evolve(
         editor_model=editor_model,
         editor_api_base=editor_api_base,
         editor_api_key_env=editor_api_key_env,
+        editor_reasoning_effort=editor_reasoning_effort,
+        editor_extra_body=editor_extra_body,
+        editor_header=editor_header,
         epochs=epochs,
         max_chars=max_chars,
         replay=not no_replay,

@@ -1,7 +1,7 @@
 """Split the suite, run the epochs, and test the result on cases that nothing has seen."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skilleval.analysis.harms import worse_parts
@@ -15,10 +15,12 @@ from skilleval.commands.evolve.ledger import Ledger
 from skilleval.commands.evolve.plan import estimate_cost, validation_power
 from skilleval.commands.evolve.result import EditHistory, Evolution, EvolveReport
 from skilleval.core.errors import CallFailed, InputError, Notice, Problem
+from skilleval.core.headers import GivenHeaders
 from skilleval.core.inputs import Case, Skill, Suite
 from skilleval.core.manifest import Manifest
 from skilleval.core.model_spec import role_spec
 from skilleval.core.options import check_range
+from skilleval.core.request_options import GivenBody
 from skilleval.core.settings import key_variable_problems
 from skilleval.core.text import count
 from skilleval.experiment.arms import arm_with, skill_arm
@@ -45,6 +47,9 @@ class EvolveOptions:
     editor_model: str | None = None
     editor_api_base: str | None = None
     editor_api_key_env: str | None = None
+    editor_reasoning_effort: str | None = None
+    editor_extra_body: GivenBody = None
+    editor_header: GivenHeaders = field(default=None, repr=False)
     epochs: int = 4
     max_chars: int | None = None
     replay: bool = True
@@ -71,6 +76,9 @@ class EvolveRun:
             raise InputError("Name the model that writes the edits: --editor-model MODEL.")
         editor = role_spec(
             "editor", options.editor_model, options.editor_api_base, options.editor_api_key_env
+        )
+        editor = editor.with_requests(
+            options.editor_reasoning_effort, options.editor_extra_body, options.editor_header
         )
         self._author = Author(context, editor)
         self._rules = _epoch_rules(training, validation, options)

@@ -7,7 +7,9 @@ from typing import cast
 from skilleval.commands.extract.options import ExtractOptions, Study
 from skilleval.commands.extract.run import ExtractRun
 from skilleval.commands.extract.source import read_source
+from skilleval.core.headers import GivenHeaders
 from skilleval.core.json_types import ExtractResult
+from skilleval.core.request_options import GivenBody
 from skilleval.core.settings import Settings
 from skilleval.experiment.arms import DEFAULT_ARMS
 from skilleval.experiment.entry import entry, open_context, optional_path
@@ -22,15 +24,18 @@ def extract(
     extractor_model: str | None,
     extractor_api_base: str | None = None,
     extractor_api_key_env: str | None = None,
+    extractor_reasoning_effort: str | None = None,
+    extractor_extra_body: GivenBody = None,
+    extractor_header: GivenHeaders = None,
     to: str | Path | None = None,
     force: bool = False,
     rubric: str | Path | bool = True,
     no_rubric: bool = False,
     success_ratio: float | None = None,
-    success_at: float = 1.0,
-    pool_size: int = 50,
-    held_out: float = 0.5,
-    max_chars: int = 3000,
+    success_at: float = ExtractOptions.success_at,
+    pool_size: int = ExtractOptions.pool_size,
+    held_out: float = ExtractOptions.held_out,
+    max_chars: int = ExtractOptions.max_chars,
     case: str | None = None,
     from_arm: str | None = None,
     arms: str | Sequence[str] = DEFAULT_ARMS,
@@ -45,10 +50,11 @@ def extract(
         extractor_model=extractor_model,
         extractor_api_base=extractor_api_base,
         extractor_api_key_env=extractor_api_key_env,
+        extractor_reasoning_effort=extractor_reasoning_effort,
+        extractor_extra_body=extractor_extra_body,
+        extractor_header=extractor_header,
         to=optional_path(to),
         force=force,
-        rubric=None if isinstance(rubric, bool) else optional_path(rubric),
-        guided=bool(rubric) and not no_rubric,
         success_ratio=success_ratio,
         success_at=success_at,
         pool_size=pool_size,
@@ -58,7 +64,7 @@ def extract(
         arms=arms,
         study=study,
         skill=optional_path(skill),
-    )
+    ).with_rubric(rubric, no_rubric)
     loaded = read_source(Path(source), settings, from_arm)
     report = ExtractRun(open_context(loaded.settings), loaded, options).run()
     return cast(ExtractResult, as_json(report))

@@ -1,15 +1,18 @@
 """The options of `extract`, most of which `matrix` has too."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, get_args
 
 from skilleval.commands.extract.distil import Recipe
 from skilleval.core.errors import InputError
+from skilleval.core.headers import GivenHeaders
 from skilleval.core.options import check_choice, check_range
+from skilleval.core.request_options import GivenBody
 from skilleval.core.settings import key_variable_problems
 from skilleval.experiment.arms import DEFAULT_ARMS
+from skilleval.experiment.entry import optional_path
 from skilleval.experiment.rubric import read_rubric
 
 Study = Literal["mix", "guidance", "format"]
@@ -22,6 +25,9 @@ class ExtractOptions:
     extractor_model: str | None = None
     extractor_api_base: str | None = None
     extractor_api_key_env: str | None = None
+    extractor_reasoning_effort: str | None = None
+    extractor_extra_body: GivenBody = None
+    extractor_header: GivenHeaders = field(default=None, repr=False)
     to: Path | None = None
     force: bool = False
     rubric: Path | None = None
@@ -55,6 +61,11 @@ class ExtractOptions:
             raise InputError("--skill works only with --study format.")
         if self.study == "guidance" and not self.guided:
             raise InputError("--study guidance needs a rubric. Leave out --no-rubric.")
+
+    def with_rubric(self, rubric: str | Path | bool, no_rubric: bool) -> "ExtractOptions":
+        """Set the guidance. `rubric` is the path of your own, True for ours, or False for none."""
+        path = None if isinstance(rubric, bool) else optional_path(rubric)
+        return replace(self, rubric=path, guided=bool(rubric) and not no_rubric)
 
     def recipe(self) -> Recipe:
         return Recipe(read_rubric(self.rubric, self.guided), self.max_chars, self.success_at)

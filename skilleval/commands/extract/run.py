@@ -52,6 +52,11 @@ class ExtractRun:
             options.extractor_api_base,
             options.extractor_api_key_env,
         )
+        extractor = extractor.with_requests(
+            options.extractor_reasoning_effort,
+            options.extractor_extra_body,
+            options.extractor_header,
+        )
         self._author = Author(context, extractor)
         self._given_skill = load_skill(Findings(options.skill)) if options.skill else None
         self._arm_names = arm_names(options.arms)
@@ -117,10 +122,13 @@ class ExtractRun:
     def _recipe_digest(self, arm: str) -> str:
         """Hash all that decides an arm's skill, so that a rerun knows its own file."""
         options = replace(self._options, force=False, to=None, rubric=None, skill=None, arms="")
+        # A header is a secret, and the extra body is hashed below in its parsed form.
+        options = replace(options, extractor_header=None, extractor_extra_body=None)
         settings = self._context.settings
         sampling = (self._context.model.name, settings.seed, settings.temperature, settings.repeats)
         trials = sorted(trial.keys for trial in self._source.trials)
-        return digest(options, self._recipe, self._suite.hash, sampling, trials, arm)
+        added = self._context.request_options(is_judged=True)
+        return digest(options, self._recipe, self._suite.hash, sampling, trials, arm, *added)
 
     def _write_and_test(self) -> Report:
         is_format_study = self._options.study == "format"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.manifest import Parameters
+from skilleval.core.model_spec import judge_spec, tested_spec
 from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
 from skilleval.core.trials import Trial
@@ -53,6 +54,7 @@ def read_source(path: Path, settings: Settings, arm: str | None = None) -> Sourc
 
 def _with_models_of_run(settings: Settings, before: Parameters) -> Settings:
     """Fill in the run's model and judge, where the user named none."""
+    _check_request_options(settings, before)
     settings = replace(settings, judge_model=settings.judge_model or before.judge)
     if settings.model or settings.agent:
         return settings
@@ -64,3 +66,19 @@ def _with_models_of_run(settings: Settings, before: Parameters) -> Settings:
             "--model and --api-base, or --agent."
         )
     return replace(settings, model=before.model)
+
+
+def _check_request_options(settings: Settings, before: Parameters) -> None:
+    """Refuse to take over a run's model without the effort and the extra body that it had.
+
+    They are not taken over with it, since a run may come from anyone.
+    """
+    specs = {"model": tested_spec(settings), "judge": judge_spec(settings)}
+    for options in before.request_options:
+        spec = specs.get(options.role)
+        if spec and not spec.name and not spec.request_options:
+            raise InputError(
+                f"In this run, the {options.role} ({options.model}) had a reasoning effort or an "
+                f"extra body, which its report shows. Give {spec.effort_option} or "
+                f"{spec.body_option} again, or name the model with {spec.model_option}."
+            )

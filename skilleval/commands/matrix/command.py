@@ -13,7 +13,7 @@ from skilleval.core.errors import InputError
 from skilleval.core.json_types import MatrixResult
 from skilleval.core.options import by_commas
 from skilleval.core.settings import Settings
-from skilleval.experiment.entry import as_paths, entry, optional_path
+from skilleval.experiment.entry import as_paths, entry
 from skilleval.experiment.results import as_json
 from skilleval.inputs.table_file import TABLE_SUFFIXES
 
@@ -33,10 +33,10 @@ def matrix(
     rubric: str | Path | bool = True,
     no_rubric: bool = False,
     success_ratio: float | None = None,
-    success_at: float = 1.0,
-    pool_size: int = 50,
-    held_out: float = 0.5,
-    max_chars: int = 3000,
+    success_at: float = ExtractOptions.success_at,
+    pool_size: int = ExtractOptions.pool_size,
+    held_out: float = ExtractOptions.held_out,
+    max_chars: int = ExtractOptions.max_chars,
 ) -> MatrixResult:
     """Run a matrix file; or try the skill `file` on `targets`; or sum up a table of deltas.
 
@@ -55,14 +55,12 @@ def matrix(
         return cast(MatrixResult, as_json(from_table(Path(from_), settings)))
     options = ExtractOptions(
         extractor_api_key_env=extractor_api_key_env,
-        rubric=None if isinstance(rubric, bool) else optional_path(rubric),
-        guided=bool(rubric) and not no_rubric,
         success_ratio=success_ratio,
         success_at=success_at,
         pool_size=pool_size,
         held_out=held_out,
         max_chars=max_chars,
-    )
+    ).with_rubric(rubric, no_rubric)
     grid = build_grid(layout_of(paths, by_commas(targets)), settings, options, study, sample)
     result = estimate_cost(grid) if plan else run_matrix(grid)
     return cast(MatrixResult, as_json(result))

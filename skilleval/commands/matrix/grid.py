@@ -9,11 +9,12 @@ from skilleval.commands.extract.distil import Recipe
 from skilleval.commands.extract.options import ExtractOptions
 from skilleval.commands.extract.pool import hold_out
 from skilleval.commands.matrix.pairwise import check_study
-from skilleval.core.errors import InputError, Notice
+from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.manifest import Manifest
 from skilleval.core.model_spec import tested_spec
 from skilleval.core.options import check_choice
+from skilleval.core.request_options import RequestOptions
 from skilleval.core.settings import Settings
 from skilleval.core.trials import Arm
 from skilleval.experiment.arms import arm_with
@@ -63,6 +64,14 @@ class MatrixGrid:
     study: MatrixStudy | None
     warnings: Sequence[Notice]
 
+    def request_options(self) -> tuple[RequestOptions, ...]:
+        """Return what the user added to each model's requests. Targets go by their rows' names."""
+        found = []
+        for name, target in self.targets.items():
+            if options := target.model.request_options:
+                found.append(replace(options, role="model", model=name))
+        return (*found, *self.context.request_options(is_judged=True))
+
     def design_pool(self, target: RunContext, domain: DomainInputs) -> Manifest:
         """Design the run with no skill that the extractors learn from."""
         # A set share of successes needs more attempts to choose from.
@@ -105,7 +114,10 @@ def build_grid(
 ) -> MatrixGrid:
     check_choice("--study", study, get_args(MatrixStudy))
     recipe = options.recipe()
-    no_model = replace(tested_spec(settings), model=settings.model or "(none)", agent=None)
+    if settings.header and not settings.api_base:
+        message = "In a matrix, --header goes only to the server of --api-base, and none is named."
+        raise InputError(Problem(message, "Give --api-base too."))
+    no_model = tested_spec(settings).as_stand_in(settings.model or "(none)")
     context = open_context(settings, no_model)
     targets = {target.name: context.on(target_spec(target, settings)) for target in layout.targets}
     extractors = {

@@ -170,7 +170,11 @@ class _MatrixRun:
         final = self._experiment.report()
         controls = report.controls
         if controls:
-            controls = replace(controls, model=", ".join(self._grid.targets))
+            controls = replace(
+                controls,
+                model=", ".join(self._grid.targets),
+                request_options=self._grid.request_options(),
+            )
         return replace(
             report,
             calls=final.calls,
