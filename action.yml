@@ -78,7 +78,7 @@ runs:
         if [[ "$GATE_STRICT" == true ]]; then flags+=(--strict); fi
         while read -r header; do
           if [[ -n "$header" ]]; then flags+=(--header "$header"); fi
-        done <<< "${GATE_HEADERS:-}"
+        done <<< "$GATE_HEADERS"
         code=0
         "$bin/skilleval" gate "${flags[@]}" -- "${paths[@]}" > "$folder/gate.json" || code=$?
         if [[ -s "$folder/gate.json" ]]; then

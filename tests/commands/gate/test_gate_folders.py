@@ -75,6 +75,7 @@ def test_the_action_s_gate_step(project, paths):
     (temporary / "skilleval-venv").symlink_to(sys.prefix)
     given = {"PATHS": paths, "AGAINST": "main", "MODEL": "scripted", "STRICT": "true"}
     given |= {"ARGS": f"--api-base {project.server.url} --repeats 1", "CACHE": "cache"}
+    given |= {"HEADERS": "X-Gate: Bearer gate-4711-opensesame\nX-Team: blue-team\n"}
     step = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"][-1]
     environment = {f"GATE_{name}": value for name, value in given.items()}
     assert environment.keys() == step["env"].keys()
