@@ -80,6 +80,15 @@ class Fault:
     headers: dict = field(default_factory=lambda: {"Retry-After": "0"})
 
 
+@dataclass
+class Raw:
+    """The server sends exactly this status and this JSON."""
+
+    status: int
+    body: dict | list
+    headers: dict = field(default_factory=dict)
+
+
 def calls(tool, arguments=None, /, **named):
     function = {"name": tool, "arguments": json.dumps(named) if arguments is None else arguments}
     call = {"id": f"id{time.monotonic_ns()}", "type": "function", "function": function}
@@ -158,6 +167,9 @@ class Handler(BaseHTTPRequestHandler):
         result = server.script(call)
         if isinstance(result, Fault):
             self.fail(result)
+            return
+        if isinstance(result, Raw):
+            self.send(result.status, json.dumps(result.body).encode(), result.headers)
             return
         if isinstance(result, dict):
             self.send(200, json.dumps(result).encode())

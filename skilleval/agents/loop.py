@@ -8,9 +8,9 @@ from skilleval.agents.first_message import input_with_file_names, input_with_fil
 from skilleval.agents.harness import call_in_prose
 from skilleval.agents.offer import listing_of, skills_for
 from skilleval.agents.toolbox import Toolbox
-from skilleval.core.calls import Message, Reply, Request, ToolCall
+from skilleval.core.calls import Message, Reply, Request, Tool, ToolCall
 from skilleval.core.protocols import Model
-from skilleval.core.reasoning import without_reasoning
+from skilleval.core.reasoning import thinking_ran_out, without_reasoning
 from skilleval.core.settings import Settings
 from skilleval.core.trials import LOADING_TOOLS, Arm, Loadable, Step, Task, Transcript
 from skilleval.core.values import digest
@@ -31,6 +31,10 @@ _MARKED_ACTION = re.compile(
 )
 DIVERGED = "the recorded actions led to other observations"
 _RESTARTED = "The environment did not repeat its cached observations, so the trial began anew."
+_THINKING_RAN_OUT = (
+    "The model's thinking used up all or most of the tokens that an answer may have. Raise "
+    "--max-tokens, or lower --reasoning-effort."
+)
 
 
 class LoopAgent:
@@ -60,9 +64,9 @@ class LoopAgent:
         except Diverged:
             if task.replay:
                 whole = await self.run(replace(task, replay=None), arm, seed)
-                return replace(whole, notes=(DIVERGED,), divergence="replay")
+                return replace(whole, notes=(DIVERGED, *whole.notes), divergence="replay")
             live = await self._play(task, arm, seed, live=True)
-            return replace(live, notes=(_RESTARTED,), divergence="cache")
+            return replace(live, notes=(_RESTARTED, *live.notes), divergence="cache")
 
     async def _play(self, task: Task, arm: Arm, seed: int, live: bool) -> Transcript:
         if task.environment is None:
@@ -129,8 +133,8 @@ class LoopAgent:
             else:
                 shown = ()
                 done = True
-            messages = (*request.messages, Message("assistant", said, calls), *shown)
-            request = replace(request, messages=messages, tools=toolbox.tools)
+            turn = Message("assistant", said, calls, original=reply.original)
+            request = _continued(request, turn, shown, toolbox.tools)
         if task.replay and len(steps) < len(task.replay.steps):
             raise Diverged
         answer = said if done else ""
@@ -142,7 +146,19 @@ class LoopAgent:
             use=toolbox.use(answer),
             reward=await episode.reward() if episode else None,
             ending="\n".join(message.content for message in shown) if episode else "",
+            notes=(_THINKING_RAN_OUT,) if thinking_ran_out(steps[-1].reply) else (),
         )
+
+
+def _continued(
+    request: Request, turn: Message, shown: Sequence[Message], tools: tuple[Tool, ...]
+) -> Request:
+    """Return the next request: the same conversation, with the model's turn and what followed."""
+    signed_tools = request.signed_tools
+    if turn.original and not signed_tools:
+        signed_tools = request.tools
+    messages = (*request.messages, turn, *shown)
+    return replace(request, messages=messages, tools=tools, signed_tools=signed_tools)
 
 
 def _system_prompt(arm: Arm, skills: Sequence[Loadable]) -> str:
@@ -183,6 +199,8 @@ def _flags(last_reply: Reply, answer: str, done: bool) -> tuple[str, ...]:
         return ("step_limit",)
     if last_reply.finish != "stop":
         return (last_reply.finish,)
+    if last_reply.is_refusal:
+        return ("refusal",)
     if not answer:
         return ("empty",)
     return ()

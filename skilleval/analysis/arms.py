@@ -42,6 +42,7 @@ def summarise(arm: Arm, trials: Sequence[Trial], scores: Scores, started: float)
         spread=_spread(arm.name, trials, scores),
         all_pass=scores.mean(arm.name, ALL_PASS),
         tools=_tools(arm, trials),
+        reasoning_tokens=_mean_if_all_known([usage.reasoning_tokens for usage in usages]) or None,
     )
 
 

@@ -30,6 +30,10 @@ _FLAGS = {
     ),
     "step_limit": ("Trials reached the step limit with no answer ({}).", "Raise --max-steps."),
     "empty": ("Answers were empty ({}).", "If the model reasons first, raise --max-tokens."),
+    "refusal": (
+        "The model refused to answer, and its refusals were scored as they stand ({}).",
+        "`skilleval show` prints the reason that it gave.",
+    ),
 }
 
 

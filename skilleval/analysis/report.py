@@ -108,6 +108,8 @@ class ArmSummary:
     # This share of cases passes every assertion.
     all_pass: float | None = None
     tools: ToolSummary | None = None
+    # So many of a trial's output tokens were thinking, on average. None means that none were seen.
+    reasoning_tokens: float | None = None
 
     @property
     def tokens(self) -> float | None:

@@ -53,6 +53,7 @@ def warnings(
     if any("tools" in trial.dropped for trial in trials):
         text = "The model refused native tool calls, so they were made in plain text."
         yield Notice("text_tool_calls", text)
+    yield from _lost_reasoning(trials)
     for text in _drift(arms, trials):
         yield Notice("model_drift", text)
     for text in _placebo(arms):
@@ -103,6 +104,18 @@ def _refused_controls(trials: Sequence[Trial]) -> Iterator[Notice]:
                 "same settings."
             )
         yield Notice("control_refused", text)
+
+
+def _lost_reasoning(trials: Sequence[Trial]) -> Iterator[Notice]:
+    affected = Counter(trial.arm for trial in trials if "reasoning" in trial.dropped)
+    if affected:
+        counts = ", ".join(f"{arm} {number}" for arm, number in affected.items())
+        text = (
+            "The model did not get its earlier reasoning back with the results of its tools, so "
+            f"it may have done worse than it can. Trials affected: {counts}. If those were cached "
+            "trials, --confirm reruns them."
+        )
+        yield Notice("reasoning_not_returned", text)
 
 
 def _failed_calls(arms: Mapping[str, ArmSummary], trials: Sequence[Trial]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Show a run's progress: a live bar on a terminal, or a plain line now and then in a log."""
 
+import math
 import shlex
 import sys
 import time
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 15
+# A shorter wait for a rate limit is not worth a mention.
+_LEAST_WAIT_TOLD = 1.0
+# The progress line names the rate limit for this long after a wait has ended.
+_SECONDS_STILL_SLOWED = 60
 
 
 class ProgressBar(Observer):
@@ -26,6 +31,9 @@ class ProgressBar(Observer):
         self._called = 0
         self._started = 0.0
         self._last_line = 0.0
+        self._spent: float | None = 0.0
+        # The latest wait for a rate limit ends at this time.
+        self._wait_ends = -math.inf
 
     def say(self, message: str) -> None:
         say(message)
@@ -50,9 +58,11 @@ class ProgressBar(Observer):
             say(f"Running {trials:,} trials, {trials - uncached:,} of them cached.")
             return
         from rich.progress import BarColumn, Progress, TextColumn
+        from rich.table import Column
 
-        columns = (BarColumn(bar_width=24), TextColumn("{task.description}", markup=False))
-        self._bar = Progress(*columns, console=terminal, transient=True)
+        # The text wraps in a narrow terminal, since its end may say why the run is slow.
+        status = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=False))
+        self._bar = Progress(BarColumn(bar_width=24), status, console=terminal, transient=True)
         self._bar.add_task(f"0/{trials:,} trials", total=trials)
         self._bar.start()
 
@@ -60,19 +70,47 @@ class ProgressBar(Observer):
         self._done += 1
         if not cached:
             self._called += 1
+        self._spent = spent
         if self._bar:
-            task = self._bar.task_ids[0]
-            self._bar.update(task, completed=self._done, description=self._status(spent))
+            self._update(self._bar)
         elif time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
-            self._last_line = time.monotonic()
-            say(self._status(spent))
+            self._print_line()
+
+    def slowed(self, seconds: float) -> None:
+        if seconds < _LEAST_WAIT_TOLD:
+            return
+        was_told = self._is_slowed()
+        self._wait_ends = max(self._wait_ends, time.monotonic() + seconds)
+        if self._bar:
+            self._update(self._bar)
+        elif not was_told or time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._print_line()
 
     def finish(self) -> None:
+        self._total = 0
         if self._bar:
             self._bar.stop()
             self._bar = None
 
-    def _status(self, spent: float | None) -> str:
+    def _is_slowed(self) -> bool:
+        return time.monotonic() < self._wait_ends + _SECONDS_STILL_SLOWED
+
+    def _update(self, bar: "Progress") -> None:
+        bar.update(bar.task_ids[0], completed=self._done, description=self._status())
+
+    def _print_line(self) -> None:
+        from skilleval.render.figures import duration
+
+        self._last_line = time.monotonic()
+        wait = self._wait_ends - time.monotonic()
+        if not self._total:
+            say(f"Waiting {duration(wait)} for the provider's rate limit.")
+        elif wait > 0:
+            say(f"{self._status()} (waiting {duration(wait)})")
+        else:
+            say(self._status())
+
+    def _status(self) -> str:
         from skilleval.render.figures import dollars, duration
 
         parts = [f"{self._done:,}/{self._total:,} trials"]
@@ -80,5 +118,7 @@ class ProgressBar(Observer):
         if self._called >= 3:
             pace = (time.monotonic() - self._started) / self._called
             parts.append(f"about {duration(pace * max(0, self._uncached - self._called))} left")
-        parts.append("spend unknown" if spent is None else f"{dollars(spent)} spent")
+        parts.append("spend unknown" if self._spent is None else f"{dollars(self._spent)} spent")
+        if self._is_slowed():
+            parts.append("slowed by the provider's rate limit")
         return ", ".join(parts)

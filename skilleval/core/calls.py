@@ -33,6 +33,8 @@ class Message:
     content: str
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
+    # This is the `original` of the reply that the message repeats. It is no part of a cache key.
+    original: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,11 @@ class Request:
     ask: int = 0
     # An agent works on these files. Without them, its tools and skills are off.
     workspace: Files | None = None
-    # The rest is never sent, and is no part of the cache key.
+    # The rest is no part of the cache key.
+    # The reply should fit this JSON Schema. The prompt says so too, for servers that take none.
+    reply_schema: Mapping[str, Any] | None = None
+    # These tools were on offer when the first `original` was made. A signature may cover them.
+    signed_tools: tuple[Tool, ...] = ()
     case: str = ""
     arm: str = ""
     timeout: float | None = None
@@ -64,6 +70,8 @@ class Usage:
     # The provider's prompt cache held so many of the input tokens, and saved so many dollars.
     cached_tokens: int = 0
     saved: float = 0.0
+    # So many of the output tokens were thinking.
+    reasoning_tokens: int = 0
 
 
 @dataclass(frozen=True)
@@ -119,6 +127,10 @@ class Reply:
     # The model refused these controls, such as "temperature" and "seed".
     dropped: tuple[str, ...] = ()
     trace: Trace | None = None
+    # The provider's whole message, as JSON, where it must get more back than the text and calls.
+    original: str = ""
+    # The model declined the request, and the text says why.
+    is_refusal: bool = False
     # The cache fills these in.
     key: str = ""
     cached: bool = False

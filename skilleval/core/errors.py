@@ -94,12 +94,15 @@ class CallFailed(SkillevalError):
         retry_after: float | None = None,
         timed_out: bool = False,
         limited: bool = False,
+        overloaded: bool = False,
     ) -> None:
         super().__init__(message)
         self.retry = retry
         self.retry_after = retry_after
         self.timed_out = timed_out
+        # We have made too many calls, or the provider has too many from everybody.
         self.limited = limited
+        self.overloaded = overloaded
         # When the call went out, by the monotonic clock.
         self.sent = 0.0
 

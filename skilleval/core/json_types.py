@@ -68,6 +68,7 @@ class ArmSummaryJson(TypedDict):
     spread: SpreadJson | None
     all_pass: float | None
     tools: ToolSummaryJson | None
+    reasoning_tokens: float | None
 
 
 class ComparisonJson(TypedDict):

@@ -18,6 +18,9 @@ class Observer:
     def advance(self, cached: bool, spent: float | None) -> None:
         """One trial of the batch is done. `spent` is the whole run's; None is unknown."""
 
+    def slowed(self, seconds: float) -> None:
+        """The provider's rate limit holds back a model's calls for this long."""
+
     def finish(self) -> None:
         """The batch is over, whether done or not."""
 

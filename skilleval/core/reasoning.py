@@ -1,7 +1,9 @@
-"""Remove a model's reasoning blocks, which do not count as part of its answer."""
+"""Tell a model's reasoning from its answer, of which it is no part."""
 
 import re
 from collections.abc import Iterator
+
+from skilleval.core.calls import Reply
 
 _TAG = re.compile(r"(?i:</?(?:think|thinking|thought|reasoning)>)|\[/?THINK\]")
 # A tag in one of these is only quoted or mentioned.
@@ -48,6 +50,16 @@ def without_reasoning(text: str) -> str:
             return (kept + text[tag.start() :]).strip()
         position = end
     return (kept + text[position:]).strip()
+
+
+def thinking_ran_out(reply: Reply) -> bool:
+    """Tell whether a reply was cut off because thinking took all or most of its tokens."""
+    if reply.finish != "cut_off":
+        return False
+    if 2 * reply.usage.reasoning_tokens > (reply.usage.output_tokens or 0):
+        return True
+    # A provider may hide the thinking and not count it. Nothing else leaves a full reply empty.
+    return not reply.tool_calls and not without_reasoning(reply.text)
 
 
 def _unquoted_tags(text: str) -> Iterator[re.Match[str]]:

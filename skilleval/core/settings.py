@@ -187,7 +187,7 @@ class Settings:
     timeout: float | None = _option(
         None,
         _SPEED,
-        "The seconds to wait for a reply (60), or for an agent's whole trial (600).",
+        "The seconds to wait for a reply, or for an agent's whole trial. The default is 600.",
         within=(0.1, 86400),
     )
     client: str = _option(

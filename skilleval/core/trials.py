@@ -120,7 +120,7 @@ class Transcript:
     steps: tuple[Step, ...]
     # Metrics see this: the final answer, without reasoning blocks.
     answer: str
-    # The arm's own failures: "cut_off", "context_overflow", "empty", "step_limit".
+    # The arm's own failures: "cut_off", "context_overflow", "empty", "step_limit", "refusal".
     flags: tuple[str, ...] = ()
     # How the workspace differs from the case's files.
     files: Changes = field(default_factory=dict)

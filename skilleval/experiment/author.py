@@ -11,7 +11,7 @@ from skilleval.core.text import encodable
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.runs.context import RunContext
 from skilleval.runs.loop import run_async, run_together
-from skilleval.scoring.asking import MalformedReply, Overflow, ask_for
+from skilleval.scoring.asking import MalformedReply, Overflow, Wanted, ask_for
 
 T = TypeVar("T")
 
@@ -38,15 +38,15 @@ class Author:
         return self._model.prices()
 
     async def ask(
-        self, instructions: str, data: Any, key: str, read: Callable[[Any], T], **request: Any
+        self, instructions: str, data: Any, wanted: Wanted, read: Callable[[Any], T], **request: Any
     ) -> T:
-        """Return what `read` makes of the reply's `key`.
+        """Return what `read` makes of the wanted value in the reply.
 
         Raise MalformedReply if the model never keeps the format, or the request is refused.
         """
         usual = {"seed": self._settings.seed, "max_tokens": self._max_tokens, "arm": self.role}
         try:
-            return await ask_for(self._model, instructions, data, key, read, **usual | request)
+            return await ask_for(self._model, instructions, data, wanted, read, **usual | request)
         except CallFailed as failure:
             if failure.retry or isinstance(failure, MalformedReply | Overflow):
                 raise

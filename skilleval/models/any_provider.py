@@ -2,8 +2,8 @@
 
 import logging
 import os
-import re
 import warnings
+from copy import deepcopy
 from functools import cache
 from typing import Any
 
@@ -12,8 +12,9 @@ from skilleval.core.model_spec import ModelSpec
 from skilleval.core.text import suggest
 from skilleval.models.facts import facts_of
 from skilleval.models.keys import SUGGESTED, first_set, is_secret, key_in
+from skilleval.models.litellm_replies import as_received, refusal_in
 from skilleval.models.local.catalog import CHECKPOINTS
-from skilleval.models.wire import Answered, Json, Refusal
+from skilleval.models.wire import Answered, Json
 
 # These find credentials in files or on the machine too, so an unset variable proves nothing.
 _OTHER_LOGINS = ("bedrock", "sagemaker", "vertex_ai", "ollama", "azure")
@@ -29,6 +30,10 @@ _KEY_VARIABLES = {
 _CACHE_ON_REQUEST = ("anthropic", "bedrock", "vertex_ai", "openrouter")
 # Shorter prompts are never cached: the least is 1,024 tokens.
 _BYTES_WORTH_CACHING = 3000
+# These speak OpenAI's format too, though litellm does not list them as compatible.
+_OPENAI_FORMAT = ("openai", "azure", "openrouter", "mistral", "custom_openai", "openai_like")
+# The caller limits a call's time, so litellm's own limit must not come first.
+_SECONDS_WITHOUT_LIMIT = 7 * 24 * 3600
 
 
 @cache
@@ -63,7 +68,17 @@ class LitellmClient:
         self.provider = provider
         self.facts = facts_of(model)
         self.key_name = spec.api_key_env or f"{provider.upper()}_API_KEY"
-        self._route = {"model": model, "api_base": spec.api_base}
+        compatible = litellm().openai_compatible_providers
+        self._speaks_openai = provider in _OPENAI_FORMAT or provider in compatible
+        self._extra_body = spec.extra_body
+        self._route: Json = {"model": model, "api_base": spec.api_base}
+        if spec.headers:
+            self._route["extra_headers"] = dict(spec.headers)
+        if spec.reasoning_effort:
+            self._route["reasoning_effort"] = spec.reasoning_effort
+            if self._speaks_openai:
+                # Else litellm refuses it for every model that is not in its table.
+                self._route["allowed_openai_params"] = ["reasoning_effort"]
         if spec.api_key_env or (is_own_server and provider == "openai"):
             chosen_with = spec.key_option if spec.api_key_env else None
             self._route["api_key"] = key_in(self.key_name, chosen_with)
@@ -89,21 +104,35 @@ class LitellmClient:
             f"The model '{model}' needs an API key. Set {names} in the environment, or {instead}."
         )
 
-    async def send(self, body: Json, timeout: float | None) -> Answered:
-        if self._asks_for_caching:
-            body = {**body, "messages": _with_cache_marks(body["messages"])}
+    async def send(self, body: Json) -> Answered:
         try:
             response = await litellm().acompletion(
-                timeout=timeout and timeout + 1,
+                timeout=_SECONDS_WITHOUT_LIMIT,
                 num_retries=0,
                 max_retries=0,
                 drop_params=False,
-                **self._route,
-                **body,
+                # litellm changes some of what it is given, in place.
+                **deepcopy(self._route | self._arguments(body)),
             )
         except Exception as error:  # litellm's errors have no common base.
-            raise _refusal(error) from None
-        return Answered(response.model_dump(), response._hidden_params.get("response_cost"))
+            is_overflow = isinstance(error, litellm().ContextWindowExceededError)
+            raise refusal_in(error, is_overflow) from None
+        answer = response.model_dump()
+        if self._speaks_openai:
+            answer = as_received(answer)
+        return Answered(answer, response._hidden_params.get("response_cost"))
+
+    def _arguments(self, body: Json) -> Json:
+        arguments = dict(body)
+        if self._asks_for_caching:
+            arguments["messages"] = _with_cache_marks(body["messages"])
+        extra_body = dict(self._extra_body)
+        if "max_completion_tokens" in arguments:
+            # For many providers, litellm would change it back to the name that was just refused.
+            extra_body["max_completion_tokens"] = arguments.pop("max_completion_tokens")
+        if extra_body:
+            arguments["extra_body"] = extra_body
+        return arguments
 
 
 def _variable_read_by_litellm(provider: str, found_key: str | None) -> str | None:
@@ -126,25 +155,11 @@ def _with_cache_marks(messages: list[Json]) -> list[Json]:
         places.append(len(messages) - 1)
     marked = list(messages)
     for n in places:
-        if sum(len(each["content"].encode()) for each in messages[: n + 1]) >= _BYTES_WORTH_CACHING:
+        size = sum(len(str(each["content"]).encode()) for each in messages[: n + 1])
+        if size >= _BYTES_WORTH_CACHING:
             part = {"type": "text", "text": messages[n]["content"]}
             marked[n] = {
                 **messages[n],
                 "content": [part | {"cache_control": {"type": "ephemeral"}}],
             }
     return marked
-
-
-def _refusal(error: Exception) -> Refusal:
-    status = getattr(error, "status_code", None)
-    message = re.sub(r"^(litellm\.\w+: |\w+Error: |\w+Exception - )+", "", str(error))
-    if isinstance(error, litellm().ContextWindowExceededError):
-        status = 400
-        message = f"context window exceeded: {message}"
-    code = getattr(error, "code", None)
-    if code and str(code) != str(status):
-        message += f" [{code}]"
-    # litellm makes up a 500 where there was no HTTP answer.
-    if message.startswith("Connection error"):
-        status = None
-    return Refusal(status, message, getattr(error, "litellm_response_headers", None))

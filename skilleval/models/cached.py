@@ -21,7 +21,9 @@ def request_key(identity: str, endpoint: str | None, request: Request) -> str:
     """
     controls = (float(request.temperature), request.max_tokens, request.seed, request.ask)
     folder = [] if request.workspace is None else [request.workspace]
-    return "reply:" + digest(identity, endpoint, request.messages, request.tools, controls, *folder)
+    # An original follows from the messages before it, and holds ids that differ in every run.
+    messages = [replace(each, original="") if each.original else each for each in request.messages]
+    return "reply:" + digest(identity, endpoint, messages, request.tools, controls, *folder)
 
 
 class Cached:

@@ -17,9 +17,11 @@ from skilleval.core.version import VERSION
 from skilleval.models.facts import facts_of
 from skilleval.models.failures import BAD_CERTIFICATE
 from skilleval.models.keys import first_set, key_in
-from skilleval.models.wire import Answered, Json, Refusal
+from skilleval.models.refusals import Refusal, refusal_of
+from skilleval.models.wire import Answered, Json
 
 _MOST_BYTES = 50_000_000
+_SECONDS_TO_CONNECT = 30
 
 
 @cache
@@ -27,7 +29,7 @@ def _session(loop: asyncio.AbstractEventLoop) -> aiohttp.ClientSession:
     session = aiohttp.ClientSession(
         # The run sets its own limits, on time and on calls at once.
         connector=aiohttp.TCPConnector(limit=0),
-        timeout=aiohttp.ClientTimeout(),
+        timeout=aiohttp.ClientTimeout(sock_connect=_SECONDS_TO_CONNECT),
         cookie_jar=aiohttp.DummyCookieJar(),
     )
 
@@ -59,24 +61,36 @@ class DirectClient:
         self.provider = "openai"
         self.key_sent = first_set(self.key_name)
         self._url = parts._replace(path=parts.path.rstrip("/") + "/chat/completions").geturl()
+        # The names are in lower case, so that a user's header replaces ours of the same name.
         self._headers = {
-            "Authorization": f"Bearer {key}",
-            "Content-Type": "application/json",
-            "User-Agent": f"skilleval/{VERSION}",
+            "authorization": f"Bearer {key}",
+            "content-type": "application/json",
+            "user-agent": f"skilleval/{VERSION}",
         }
         if organization := os.environ.get("OPENAI_ORGANIZATION"):
-            self._headers["OpenAI-Organization"] = organization
+            self._headers["openai-organization"] = organization
+        self._headers |= {name.lower(): value for name, value in spec.headers.items()}
+        # aiohttp keeps only Authorization from another host, and a user's header is secret too.
+        self._follows_redirects = not spec.headers
+        self._added_fields = dict(spec.extra_body)
+        if spec.reasoning_effort:
+            self._added_fields["reasoning_effort"] = spec.reasoning_effort
         # The proxy is looked up once. aiohttp would do that for each call.
         proxies = {} if proxy_bypass(parts.netloc) else getproxies()
         self._proxy = proxies.get(parts.scheme.lower()) or proxies.get("all")
         self._ssl = _trust() if parts.scheme.lower() == "https" else True
 
-    async def send(self, body: Json, timeout: float | None) -> Answered:
-        data = json.dumps({"model": self._model, **body}).encode()
+    async def send(self, body: Json) -> Answered:
+        data = json.dumps({"model": self._model, **body, **self._added_fields}).encode()
         raw = bytearray()
         try:
             async with _session(asyncio.get_running_loop()).post(
-                self._url, data=data, headers=self._headers, proxy=self._proxy, ssl=self._ssl
+                self._url,
+                data=data,
+                headers=self._headers,
+                proxy=self._proxy,
+                ssl=self._ssl,
+                allow_redirects=self._follows_redirects,
             ) as response:
                 async for chunk in response.content.iter_any():
                     raw += chunk
@@ -94,22 +108,9 @@ class DirectClient:
         except (ValueError, RecursionError):
             found = None
         if response.status >= 300:
-            raise Refusal(response.status, _complaint(found) or text, dict(response.headers))
+            raise refusal_of(response.status, response.headers, text)
         if not isinstance(found, dict):
             raise Refusal(500, f"the reply is not JSON: {text}")
         if found.get("error") and not found.get("choices"):
-            # Some gateways send a failure with the status 200.
-            code = found["error"].get("code") if isinstance(found["error"], dict) else None
-            raise Refusal(code if code in range(400, 600) else 422, _complaint(found))
+            raise refusal_of(response.status, response.headers, text)
         return Answered(found)
-
-
-def _complaint(found: object) -> str:
-    """Return the message in a server's error, or else the whole of it."""
-    error = found.get("error", found) if isinstance(found, dict) else None
-    if not isinstance(error, dict) or "message" not in error:
-        return json.dumps(found, ensure_ascii=False) if found else ""
-    code = error.get("code")
-    if isinstance(code, str):
-        return f"{error['message']} [{code}]"
-    return str(error["message"])

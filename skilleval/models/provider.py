@@ -1,22 +1,23 @@
-"""Call a model behind an API, and drop the controls that it refuses."""
+"""Call a model behind an API, and leave out the parts of a request that it refuses."""
 
-import asyncio
 import os
 import time
 
 from skilleval.cache.store import Store
 from skilleval.core.calls import Reply, Request, Usage
-from skilleval.core.errors import CallFailed, RunStopped
 from skilleval.core.model_spec import ModelSpec, Prices
 from skilleval.core.settings import Settings
-from skilleval.core.text import encodable, shorten
+from skilleval.core.text import encodable
 from skilleval.models.any_provider import LitellmClient, litellm
 from skilleval.models.facts import facts_of, litellm_folder
-from skilleval.models.failures import classify, is_overflow, refused_controls
+from skilleval.models.failures import TIMED_OUT, classify, is_overflow
+from skilleval.models.fallbacks import Form
 from skilleval.models.key_notices import KeyRoute, foreign_routes
 from skilleval.models.keys import public_address, redact
-from skilleval.models.text_tools import as_plain_text, with_calls
-from skilleval.models.wire import Answered, Client, Refusal, body_of, reply_of
+from skilleval.models.refusals import Refusal
+from skilleval.models.text_tools import with_calls
+from skilleval.models.waiting import ServerQueue
+from skilleval.models.wire import Answered, Client, Json, reply_of
 
 
 def _address_from_environment(model: str) -> str | None:
@@ -33,7 +34,14 @@ def _address_from_environment(model: str) -> str | None:
 
 
 class ProviderModel:
-    def __init__(self, spec: ModelSpec, settings: Settings, store: Store) -> None:
+    def __init__(
+        self,
+        spec: ModelSpec,
+        settings: Settings,
+        store: Store,
+        queues: dict[str | None, ServerQueue],
+    ) -> None:
+        """`queues` holds one for each server that the command calls."""
         self.identity = spec.name
         self._settings = settings
         self._store = store
@@ -41,7 +49,9 @@ class ProviderModel:
         self._address = spec.api_base or _address_from_environment(spec.name)
         self.endpoint = public_address(self._address) if self._address else None
         self._client: Client | None = None
-        self._dropped: set[str] = set()
+        self._queue = queues.setdefault(self.endpoint, ServerQueue(settings.concurrency))
+        # The model has refused these parts of a request, so they are no longer sent.
+        self._refused: frozenset[str] = frozenset()
 
     def prices(self) -> Prices | None:
         return facts_of(self.identity).prices
@@ -90,46 +100,38 @@ class ProviderModel:
 
     async def complete(self, request: Request) -> Reply:
         client = self._connect()
-        uses_tools = bool(request.tools) or any(m.tool_calls for m in request.messages)
-        dropped = set(self._dropped)
-        if not uses_tools:
-            dropped.discard("tools")
+        form = Form(request, self._refused, text_only=self._settings.tool_protocol != "auto")
         while True:
             started = time.perf_counter()
-            # With every tool withdrawn, providers refuse the earlier calls unless they are text.
-            native = self._settings.tool_protocol == "auto" and "tools" not in dropped
-            in_text = uses_tools and not (native and request.tools)
-            sent = as_plain_text(request) if in_text else request
+            body = form.body()
             try:
-                answered = await _send(client, sent, dropped)
-            except Refusal as refusal:
-                status = refusal.status
-                message = encodable(redact(refusal.message, self._address))
-                if is_overflow(status, message):
+                answered = await self._send(client, body, request.timeout)
+                break
+            except Refusal as raised:
+                refusal = self._fit_to_show(raised)
+                if is_overflow(refusal):
                     usage = Usage(cost=0.0, context_share=1.0)
                     return Reply("", "context_overflow", usage, time.time())
-                if refused := refused_controls(status, message, uses_tools) - dropped:
-                    dropped |= refused
-                    continue
-                raise self._failure(refusal, message, client) from None
-            # Only now is it sure that the control was the cause.
-            self._dropped |= dropped
-            reply = reply_of(answered, client.facts, time.perf_counter() - started, dropped)
-            return with_calls(reply) if in_text and request.tools else reply
+                if not form.adapt(refusal):
+                    raise classify(refusal, client.key_name, self._spec) from None
+        # Only now is it sure that those parts were the cause.
+        self._refused |= form.lasting
+        latency = time.perf_counter() - started
+        reply = reply_of(answered, client.facts, latency, form.dropped, "tools" in body)
+        return with_calls(reply) if form.calls_in_text and request.tools else reply
 
-    def _failure(self, refusal: Refusal, message: str, client: Client) -> CallFailed | RunStopped:
+    async def _send(self, client: Client, body: Json, timeout: float | None) -> Answered:
+        try:
+            async with self._queue.waiting(timeout):
+                return await client.send(body)
+        except TimeoutError:
+            message = f"no reply within {timeout:g} s; --timeout allows more"
+            raise Refusal(TIMED_OUT, message) from None
+
+    def _fit_to_show(self, refusal: Refusal) -> Refusal:
+        """Return the refusal with a message that holds no key."""
         if refusal.status is None:
             message = f"no connection to {self.endpoint or 'the provider'}, or it was dropped"
-        said = shorten(message, 300)
-        return classify(refusal.status, said, refusal.headers, client.key_name, self._spec)
-
-
-async def _send(client: Client, request: Request, dropped: set[str]) -> Answered:
-    try:
-        # A client's own time-out is for each read, which a trickling server never trips.
-        async with asyncio.timeout(request.timeout):
-            return await client.send(body_of(request, dropped), request.timeout)
-    except TimeoutError:
-        raise Refusal(
-            408, f"no reply within {request.timeout:g} s; --timeout allows more"
-        ) from None
+        else:
+            message = encodable(redact(refusal.message, self._address))
+        return Refusal(refusal.status, message, refusal.headers, refusal.body)

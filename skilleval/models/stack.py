@@ -28,11 +28,12 @@ from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.provider import ProviderModel
 from skilleval.models.retry import Retrying
 from skilleval.models.text_tools import as_plain_text
-from skilleval.models.throttle import Throttle, Throttled
+from skilleval.models.throttle import Throttle
 from skilleval.models.truncation import TruncationGuard, may_truncate
+from skilleval.models.waiting import ServerQueue
 
-_SECONDS_FOR_A_REPLY = 60
-_SECONDS_FOR_A_TRIAL = 600
+# A thinking model may take minutes for a reply, and an agent for its trial.
+_USUAL_TIMEOUT = 600
 
 
 def no_model_message(command: str = "", api_base: str | None = None) -> str:
@@ -79,10 +80,14 @@ class ModelResources:
     store: Store
     budget: Budget
     say: Callable[[str], None]
+    # It is told the seconds of each wait for a rate limit.
+    slowed: Callable[[float], None]
     off_limits: OffLimits
     key_notices: KeyNotices
     # There is one for each model's name and address, whatever its roles.
     throttles: dict[tuple[str, str | None], Throttle] = field(default_factory=dict)
+    # There is one for each address.
+    queues: dict[str | None, ServerQueue] = field(default_factory=dict)
 
 
 def _backend(spec: ModelSpec, resources: ModelResources, borrowed: "ModelStack | None") -> Backend:
@@ -94,7 +99,7 @@ def _backend(spec: ModelSpec, resources: ModelResources, borrowed: "ModelStack |
             loan = Loan(borrowed, settings.temperature, settings.max_tokens)
         else:
             _refuse_request_options(spec, f"The agent {name} borrows no model")
-        timeout = settings.timeout or _SECONDS_FOR_A_TRIAL
+        timeout = settings.timeout or _USUAL_TIMEOUT
         return OwnAgentModel(agent, spec, loan, resources.budget, resources.off_limits, timeout)
     if spec.agent or program_in(name):
         return ProgramModel(spec, settings, resources.store, resources.off_limits)
@@ -105,7 +110,7 @@ def _backend(spec: ModelSpec, resources: ModelResources, borrowed: "ModelStack |
         return LocalModel(CHECKPOINTS[name], resources.say, spec.model_option)
     if name.startswith("local:"):
         raise InputError(f"There is no embedded model '{name}'. {suggest(name, CHECKPOINTS)}")
-    return ProviderModel(spec, settings, resources.store)
+    return ProviderModel(spec, settings, resources.store, resources.queues)
 
 
 def _refuse_request_options(spec: ModelSpec, cause: str) -> None:
@@ -148,10 +153,8 @@ class ModelStack:
             self._backend, self._backend.key_routes, spec, resources.key_notices
         )
         throttle = resources.throttles.setdefault((self.name, self.endpoint), Throttle(settings))
-        usual_timeout = _SECONDS_FOR_A_TRIAL if self.program else _SECONDS_FOR_A_REPLY
-        self._retry = Retrying(
-            Throttled(self._announced, throttle), settings.timeout or usual_timeout
-        )
+        timeout = settings.timeout or _USUAL_TIMEOUT
+        self._retry = Retrying(self._announced, throttle, timeout, resources.slowed)
         sender: Model = self._retry
         if isinstance(self._backend, OwnAgentModel):
             # Its borrowed calls are retried and throttled one by one, and the whole trial is not.

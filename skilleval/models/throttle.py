@@ -1,4 +1,4 @@
-"""Make fewer calls at once after a 429, and no more a minute than the user allows."""
+"""Slow down when a provider is strained, and make no more calls than the user allows."""
 
 import asyncio
 import time
@@ -27,15 +27,6 @@ class _Pace:
         self._free_at = max(self._free_at, time.monotonic()) + amount * self._seconds_each
 
 
-class Throttled:
-    def __init__(self, model: Model, throttle: "Throttle") -> None:
-        self._model = model
-        self._throttle = throttle
-
-    async def complete(self, request: Request) -> Reply:
-        return await self._throttle.send(self._model, request)
-
-
 class Throttle:
     """A model at one address has one throttle, whatever its roles."""
 
@@ -43,7 +34,7 @@ class Throttle:
         self._most = settings.concurrency
         self._allowed = float(self._most)
         self._in_flight = 0
-        # This counts how often a rate limit has lowered `_allowed`.
+        # This counts how often a failure has lowered `_allowed`.
         self._cuts = 0
         self._requests = _Pace(settings.max_rpm)
         self._tokens = _Pace(settings.max_tpm)
@@ -51,8 +42,17 @@ class Throttle:
         # Their ratio tells how many tokens a call takes for each that we guess from its prompt.
         self._guessed_tokens = 1
         self._counted_tokens = 1
+        self._paused_until = 0.0
+        # This counts the calls that the model has answered.
+        self.answers = 0
+        # Since this time, the model has been at its rate limit and has answered nothing.
+        self.limited_since: float | None = None
         self._turn = asyncio.Lock()
         self._freed = asyncio.Event()
+
+    def pause(self, seconds: float) -> None:
+        """Hold back every call, since a rate limit is the same for all of them."""
+        self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
     async def send(self, model: Model, request: Request) -> Reply:
         guessed = _prompt_tokens(request) if self._is_paced else 0
@@ -64,14 +64,19 @@ class Throttle:
             reply = await model.complete(request)
         except CallFailed as failure:
             failure.sent = sent
+            if failure.limited and self.limited_since is None:
+                self.limited_since = time.monotonic()
+            is_strained = failure.limited or failure.overloaded or failure.timed_out
             # All the calls that were already out share one cut.
-            if failure.limited and cuts_before == self._cuts:
+            if is_strained and cuts_before == self._cuts:
                 self._allowed = max(1.0, min(self._allowed, self._in_flight) / 2)
                 self._cuts += 1
             raise
         finally:
             self._in_flight -= 1
             self._freed.set()
+        self.answers += 1
+        self.limited_since = None
         self._allowed = min(self._most, self._allowed + max(0.1, 1 / self._allowed))
         if self._is_paced and reply.usage.input_tokens:
             counted = reply.usage.input_tokens + (reply.usage.output_tokens or 0)
@@ -86,12 +91,16 @@ class Throttle:
             while self._in_flight >= int(self._allowed):
                 self._freed.clear()
                 await self._freed.wait()
-            while (wait := max(self._requests.wait, self._tokens.wait)) > 0:
+            while (wait := self._seconds_to_wait()) > 0:
                 await asyncio.sleep(wait)
             expected = guessed_tokens * self._counted_tokens / self._guessed_tokens
             self._requests.take(1)
             self._tokens.take(expected)
         return expected
+
+    def _seconds_to_wait(self) -> float:
+        paused = self._paused_until - time.monotonic()
+        return max(paused, self._requests.wait, self._tokens.wait)
 
 
 def _prompt_tokens(request: Request) -> int:

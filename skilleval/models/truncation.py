@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from skilleval.core.calls import Message, Reply, Request
 from skilleval.core.errors import RunStopped
 from skilleval.core.protocols import Model
+from skilleval.models.failures import NoRoomToThink
 from skilleval.models.token_counts import (
     SMALLEST_WINDOW,
     fewest_tokens,
@@ -65,6 +66,7 @@ class TruncationGuard:
         self._whole_sizes: list[_Size] = []
         self._whole_counts: set[int | None] = set()
         self._counts_mean_nothing = False
+        self._shortens_probes = True
         self._stop_message: str | None = None
 
     async def complete(self, request: Request) -> Reply:
@@ -108,7 +110,7 @@ class TruncationGuard:
 
     async def _reads_whole(self, request: Request, count: int) -> bool:
         probe = _probe(request, _PADDING_TOKENS)
-        padded = await self._model.complete(probe)
+        padded = await self._send(probe)
         padded_count = tokens_read(padded)
         if padded_count is None:
             # It refused the longer prompt outright, or it gives no counts to go by.
@@ -135,7 +137,15 @@ class TruncationGuard:
         return rise >= _LEAST_RISE * padding_count
 
     async def _count(self, probe: Request) -> int:
-        return tokens_read(await self._model.complete(probe)) or 0
+        return tokens_read(await self._send(probe)) or 0
+
+    async def _send(self, probe: Request) -> Reply:
+        if self._shortens_probes:
+            try:
+                return await self._model.complete(replace(probe, max_tokens=_PROBE_MAX_TOKENS))
+            except NoRoomToThink:
+                self._shortens_probes = False
+        return await self._model.complete(probe)
 
 
 def _size_of(request: Request) -> _Size:
@@ -154,4 +164,4 @@ def _probe(request: Request, padding_tokens: int) -> Request:
     for index in range(padded):
         messages[index] = replace(messages[index], content=padding + messages[index].content)
     messages[0] = replace(messages[0], content=f"{secrets.token_hex(4)} {messages[0].content}")
-    return replace(request, messages=tuple(messages), max_tokens=_PROBE_MAX_TOKENS)
+    return replace(request, messages=tuple(messages))

@@ -3,16 +3,16 @@
 import json
 import re
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Protocol
 
-from skilleval.core.calls import Message, Reply, Request, ToolCall, Usage
+from skilleval.core.calls import Message, Reply, Request, ToolCall
 from skilleval.core.errors import CallFailed
 from skilleval.core.text import encodable
-from skilleval.models.budget import cost_of
 from skilleval.models.facts import Facts
-from skilleval.models.failures import CONTROLS
+from skilleval.models.originals import original_of, restored
+from skilleval.models.usage import usage_of
 
 Json = dict[str, Any]
 
@@ -23,15 +23,6 @@ _WITHHELD = re.compile("filter|safety|sensitive|refusal|recitation|blocklist|pro
 _THOUGHT = re.compile(r"<(think|thinking)>(.*?)</\1>(.*)", re.DOTALL)
 
 
-class Refusal(Exception):
-    """A client's call failed. Where there is no status, no HTTP answer came."""
-
-    def __init__(self, status: int | None, message: str, headers: Mapping[str, str] | None = None):
-        self.status = status
-        self.message = message
-        self.headers = headers or {}
-
-
 @dataclass(frozen=True)
 class Answered:
     body: Json
@@ -40,33 +31,50 @@ class Answered:
 
 
 class Client(Protocol):
+    """A client adds its model's name, reasoning effort, extra body and headers to each request."""
+
     provider: str
     key_name: str
     # The variable whose key goes out with each call, or None where no key is set.
     key_sent: str | None
     facts: Facts
 
-    async def send(self, body: Json, timeout: float | None) -> Answered:
-        """Return the provider's answer, or raise Refusal."""
+    async def send(self, body: Json) -> Answered:
+        """Return the provider's answer, or raise Refusal. The caller limits the time."""
 
 
-def body_of(request: Request, dropped: Collection[str]) -> Json:
-    body: Json = {"messages": [_wire(message) for message in request.messages]}
-    body |= {name: getattr(request, name) for name in CONTROLS if name not in dropped}
+def body_of(request: Request) -> Json:
+    body: Json = {
+        "messages": _wire_messages(request.messages),
+        "temperature": request.temperature,
+        "seed": request.seed,
+    }
     if request.max_tokens:
         body["max_tokens"] = request.max_tokens
     if request.tools:
         body["tools"] = [{"type": "function", "function": asdict(tool)} for tool in request.tools]
+    if request.reply_schema:
+        schema = {"name": "reply", "strict": True, "schema": request.reply_schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": schema}
     return body
 
 
-def _wire(message: Message) -> Json:
-    wire: Json = {"role": message.role, "content": message.content}
-    if message.tool_call_id:
-        wire["tool_call_id"] = message.tool_call_id
-    if message.tool_calls:
-        wire["tool_calls"] = [_wire_call(call) for call in message.tool_calls]
-    return wire
+def _wire_messages(messages: Sequence[Message]) -> list[Json]:
+    wired = []
+    # An original has the provider's ids for its calls, so their results need those too.
+    sent_ids: dict[str, str] = {}
+    for message in messages:
+        wire: Json = {"role": message.role, "content": message.content}
+        if message.tool_call_id:
+            wire["tool_call_id"] = sent_ids.get(message.tool_call_id, message.tool_call_id)
+        if message.tool_calls:
+            wire["tool_calls"] = [_wire_call(call) for call in message.tool_calls]
+        if message.original:
+            wire = restored(wire, message.original)
+            for call, sent in zip(message.tool_calls, wire.get("tool_calls", ()), strict=False):
+                sent_ids[call.id] = sent["id"]
+        wired.append(wire)
+    return wired
 
 
 def _wire_call(call: ToolCall) -> Json:
@@ -80,40 +88,56 @@ def _wire_call(call: ToolCall) -> Json:
     return {"id": call.id, "type": "function", "function": function}
 
 
-def reply_of(answered: Answered, facts: Facts, latency: float, dropped: Collection[str]) -> Reply:
+def reply_of(
+    answered: Answered,
+    facts: Facts,
+    latency: float,
+    dropped: Collection[str],
+    offered_tools: bool = False,
+) -> Reply:
+    """Read a reply. The provider's own message is kept only if tools were offered."""
     try:
-        return _reply(answered, facts, latency, dropped)
-    except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
+        return _reply(answered, facts, latency, dropped, offered_tools)
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError):
         raise CallFailed("the reply holds no answer", retry=True) from None
 
 
-def _reply(answered: Answered, facts: Facts, latency: float, dropped: Collection[str]) -> Reply:
+def _reply(
+    answered: Answered, facts: Facts, latency: float, dropped: Collection[str], offered_tools: bool
+) -> Reply:
     body = answered.body
     choice = body["choices"][0]
     message = choice["message"]
     finish = str(choice.get("finish_reason"))
-    _check_whole(body, choice, finish)
-    text = _text(message.get("content"))
+    refusal = _text(message.get("refusal"))
+    if not refusal:
+        _check_whole(body, choice, finish)
+    text = _text(message.get("content")) or refusal
     reasoning = _text(message.get("reasoning_content") or message.get("reasoning"))
     thought = None if reasoning else _THOUGHT.match(text)
     if thought:
         reasoning = thought[2]
         text = thought[3]
     functions = [call["function"] for call in message.get("tool_calls") or ()]
+    calls = tuple(
+        ToolCall("call", _text(each.get("name")), _text(each.get("arguments")))
+        for each in functions
+    )
+    characters = len(reasoning) + len(text) + sum(len(call.arguments) for call in calls)
+    thinking_share = len(reasoning) / max(1, characters)
     return Reply(
         text=text,
         finish="cut_off" if _CUT_OFF.search(finish) else "stop",
-        usage=_usage(body.get("usage") or {}, answered.cost, facts, latency),
+        usage=usage_of(body.get("usage") or {}, answered.cost, facts, latency, thinking_share),
         created=time.time(),
         reasoning=reasoning,
-        tool_calls=tuple(
-            ToolCall("call", _text(each.get("name")), _text(each.get("arguments")))
-            for each in functions
-        ),
+        tool_calls=calls,
         context_size=facts.context,
         model_version=_text(body.get("model")) or None,
         fingerprint=_text(body.get("system_fingerprint")) or None,
         dropped=tuple(sorted(dropped)),
+        original=original_of(message, bool(thought)) if offered_tools else "",
+        is_refusal=bool(refusal),
     )
 
 
@@ -141,28 +165,3 @@ def _text(value: Any) -> str:
     if value is None:
         return ""
     return encodable(value if isinstance(value, str) else json.dumps(value))
-
-
-def _usage(told: Json, cost: float | None, facts: Facts, latency: float) -> Usage:
-    input_tokens = int(told.get("prompt_tokens") or 0)
-    # Zeros stand where the provider told nothing.
-    if input_tokens <= 0:
-        return Usage(latency=latency)
-    output_tokens = max(0, int(told.get("completion_tokens") or 0))
-    details = told.get("prompt_tokens_details") or {}
-    cached_tokens = int(details.get("cached_tokens") or told.get("cache_read_input_tokens") or 0)
-    if cached_tokens > input_tokens:
-        # This server leaves the cached tokens out of its count.
-        input_tokens += cached_tokens
-    saved = facts.saving(cached_tokens, int(told.get("cache_creation_input_tokens") or 0))
-    if not cost and facts.prices:
-        cost = cost_of(input_tokens, output_tokens, facts.prices) - saved
-    return Usage(
-        input_tokens=input_tokens,
-        output_tokens=output_tokens,
-        cost=cost or None,
-        latency=latency,
-        context_share=input_tokens / facts.context if facts.context else None,
-        cached_tokens=cached_tokens,
-        saved=saved if cost else 0.0,
-    )

@@ -131,19 +131,24 @@ def moves(report: Report) -> Iterator[Note]:
 
 
 def costs(report: Report) -> CostGrid:
-    header = ["arm", "score", "tokens in", "out", "cost/1,000", "latency", "context", "age"]
+    thinks = any(arm.reasoning_tokens for arm in report.arms.values())
+    out = "out (reasoning)" if thinks else "out"
+    header = ["arm", "score", "tokens in", out, "cost/1,000", "latency", "context", "age"]
     rows = []
     for name, arm in report.arms.items():
         score = percent(arm.score)
         if arm.spread:
             score += f" ±{points(arm.spread.half_range, sign=False)}"
+        written = tokens(arm.output_tokens)
+        if arm.reasoning_tokens:
+            written += f" ({tokens(arm.reasoning_tokens)})"
         price = None if arm.cost is None else PRICED_TRIALS * arm.cost
         rows.append(
             [
                 name,
                 score,
                 tokens(arm.input_tokens),
-                tokens(arm.output_tokens),
+                written,
                 dollars(price),
                 duration(arm.latency),
                 percent(arm.context_share),

@@ -50,6 +50,7 @@ class RunContext:
             self.store,
             self.budget,
             observer.say,
+            observer.slowed,
             self._off_limits,
             KeyNotices(observer.say),
         )

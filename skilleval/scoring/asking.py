@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from skilleval.core.calls import Message, Reply, Request
 from skilleval.core.errors import CallFailed, FailureKind, NotCached
 from skilleval.core.protocols import Model
-from skilleval.core.reasoning import without_reasoning
+from skilleval.core.reasoning import thinking_ran_out, without_reasoning
+from skilleval.core.schema import Schema
 from skilleval.core.text import encodable, shorten
 from skilleval.scoring.reply_json import value_under
+from skilleval.scoring.reply_shapes import object_with
 
 T = TypeVar("T")
 
@@ -32,27 +35,47 @@ class MalformedReply(CallFailed):
         return "malformed"
 
 
-async def ask_for(
-    model: Model, instructions: str, data: Any, key: str, read: Callable[[Any], T], **request: Any
-) -> T:
-    """Ask for a JSON object, and return what `read` makes of its value under `key`.
+@dataclass(frozen=True)
+class Wanted:
+    """The reply should be a JSON object that has a value of this shape under this key."""
 
-    `read` raises an error for a value that it cannot use, and the model is then asked again.
+    key: str
+    shape: Schema
+
+
+async def ask_for(
+    model: Model,
+    instructions: str,
+    data: Any,
+    wanted: Wanted,
+    read: Callable[[Any], T],
+    **request: Any,
+) -> T:
+    """Ask for a JSON object, and return what `read` makes of the wanted value.
+
+    `read` raises an error for a value that it cannot use, and the model is then asked again. Not
+    every server holds a reply to its shape, so `read` cannot count on that.
     """
-    value, _ = await ask_in_json(model, instructions, data, key, read, **request)
+    value, _ = await ask_in_json(model, instructions, data, wanted, read, **request)
     return value
 
 
 async def ask_in_json(
-    model: Model, instructions: str, data: Any, key: str, read: Callable[[Any], T], **request: Any
+    model: Model,
+    instructions: str,
+    data: Any,
+    wanted: Wanted,
+    read: Callable[[Any], T],
+    **request: Any,
 ) -> tuple[T, Reply]:
     """Work as `ask_for` does, and also return the reply that was used."""
 
     def read_reply(reply: Reply) -> T:
-        return read(value_under(key, reply.text))
+        return read(value_under(wanted.key, reply.text))
 
     document = json.dumps(data, ensure_ascii=False, indent=1)
-    reminder = f'Reply with one JSON object that has "{key}", as described.'
+    reminder = f'Reply with one JSON object that has "{wanted.key}", as described.'
+    request["reply_schema"] = object_with(**{wanted.key: wanted.shape})
     return await _ask_until_usable(model, instructions, document, reminder, read_reply, **request)
 
 
@@ -89,6 +112,7 @@ async def _ask_until_usable(
     request = {"temperature": 0.0, "seed": 0, "arm": "judge", **request}
     unusable = _UNUSABLE.setdefault(model, set())
     last_text = ""
+    fault = ""
     ask = 0
     new_replies = 0
     while new_replies < ASKS:
@@ -96,8 +120,12 @@ async def _ask_until_usable(
         # After every ASKS replies the conversation starts afresh.
         if ask % ASKS:
             messages += (Message("assistant", last_text or "..."), Message("user", reminder))
+        asking = Request(messages, ask=ask, **request)
+        if ask % ASKS == ASKS - 1:
+            # Some servers accept a schema and then cannot answer, so the last try has none.
+            asking = replace(asking, reply_schema=None)
         try:
-            reply = await model.complete(Request(messages, ask=ask, **request))
+            reply = await model.complete(asking)
         except NotCached:
             if ask < ASKS or new_replies:
                 raise
@@ -109,9 +137,21 @@ async def _ask_until_usable(
             return read(reply), reply
         except (ValueError, TypeError, LookupError, AttributeError, OverflowError):
             last_text = reply.text
+            fault = _fault_of(reply)
         # Trials with the same answer share their replies, so that they get the same result.
         if not reply.cached or reply.key in unusable:
             unusable.add(reply.key)
             new_replies += 1
         ask += 1
-    raise MalformedReply(f"its reply was malformed {ASKS} times, last: '{shorten(last_text, 60)}'")
+    raise MalformedReply(fault)
+
+
+def _fault_of(last_reply: Reply) -> str:
+    if last_reply.is_refusal:
+        return f"it refused to answer, saying '{shorten(last_reply.text, 120)}'"
+    if thinking_ran_out(last_reply):
+        return (
+            "its thinking used up the tokens that a reply may have, so lower its reasoning effort "
+            "or allow it more tokens"
+        )
+    return f"its reply was malformed {ASKS} times, last: '{shorten(last_reply.text, 60)}'"

@@ -8,12 +8,21 @@ from skilleval.core.calls import Reply
 from skilleval.core.contents import Changes, excerpt, readable
 from skilleval.core.inputs import Case
 from skilleval.core.protocols import Model
+from skilleval.core.schema import Schema
 from skilleval.core.text import encodable, shorten
 from skilleval.core.trials import Grade, Transcript
 from skilleval.core.values import as_text
 from skilleval.scoring.actions import needs_action
-from skilleval.scoring.asking import ask_in_json
+from skilleval.scoring.asking import Wanted, ask_in_json
 from skilleval.scoring.find_json import json_values
+from skilleval.scoring.reply_shapes import (
+    BOOLEAN,
+    INTEGER,
+    STRING,
+    level_up_to,
+    list_of,
+    object_with,
+)
 
 # One grade as the judge wrote it.
 _Entry = Mapping[str, Any]
@@ -55,6 +64,9 @@ Give each item a level: 0 not at all, 1 barely, 2 in part, 3 with small faults, 
 Reply with JSON alone, with one grade for each item, and the evidence first:
 {"grades": [{"id": 1, "evidence": "a short quote, or what is missing", "level": 3}]}"""
 )
+# The evidence stands before the grade, so that the judge looks before it decides.
+_VERDICT = object_with(id=INTEGER, evidence=STRING, needs_action=BOOLEAN, **{"pass": BOOLEAN})
+_LEVEL = object_with(id=INTEGER, evidence=STRING, level=level_up_to(_TOP_LEVEL))
 
 
 @dataclass(frozen=True)
@@ -74,7 +86,9 @@ async def grade_statements(
     model: Model, statements: Sequence[str], case: Case, transcript: Transcript
 ) -> Grading:
     """Grade each statement as true or false."""
-    entries, reply = await _ask(model, _ASSERTIONS, _has_verdict, statements, case, transcript)
+    entries, reply = await _ask(
+        model, _ASSERTIONS, _VERDICT, _has_verdict, statements, case, transcript
+    )
     grades = [
         _statement_grade(text, entry, transcript)
         for text, entry in zip(statements, entries, strict=True)
@@ -86,7 +100,7 @@ async def grade_criteria(
     model: Model, criteria: Sequence[str], case: Case, transcript: Transcript
 ) -> Grading:
     """Grade each criterion on five levels, from 0 to 1."""
-    entries, reply = await _ask(model, _RUBRIC, _has_level, criteria, case, transcript)
+    entries, reply = await _ask(model, _RUBRIC, _LEVEL, _has_level, criteria, case, transcript)
     grades = [
         Grade(text, entry["level"] / _TOP_LEVEL, _evidence(entry), judged=True)
         for text, entry in zip(criteria, entries, strict=True)
@@ -118,6 +132,7 @@ def _statement_grade(text: str, entry: _Entry, transcript: Transcript) -> Grade:
 async def _ask(
     model: Model,
     instructions: str,
+    shape: Schema,
     is_valid: Callable[[_Entry], bool],
     items: Sequence[str],
     case: Case,
@@ -138,7 +153,8 @@ async def _ask(
         return ordered
 
     document = _document(items, case, transcript)
-    return await ask_in_json(model, instructions, document, "grades", read, case=case.id)
+    wanted = Wanted("grades", list_of(shape, least=len(items), most=len(items)))
+    return await ask_in_json(model, instructions, document, wanted, read, case=case.id)
 
 
 def _document(items: Sequence[str], case: Case, transcript: Transcript) -> dict[str, Any]:

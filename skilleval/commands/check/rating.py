@@ -11,6 +11,8 @@ from skilleval.experiment.arms import skill_text
 from skilleval.experiment.author import Author
 from skilleval.experiment.rubric import DIMENSIONS
 from skilleval.runs.loop import run_async
+from skilleval.scoring.asking import Wanted
+from skilleval.scoring.reply_shapes import STRING, level_up_to, list_of, object_with, one_of
 
 _LEVELS = range(5)
 _RATE = """\
@@ -20,6 +22,8 @@ level above 0, quote the skill's best passage for it, word for word.
 
 Reply with JSON alone, with every dimension:
 {"ratings": [{"dimension": "its name", "quote": "...", "level": 2}]}"""
+_RATING = object_with(dimension=one_of(*DIMENSIONS), quote=STRING, level=level_up_to(_LEVELS[-1]))
+_RATINGS = Wanted("ratings", list_of(_RATING, least=len(DIMENSIONS), most=len(DIMENSIONS)))
 
 
 def rate(judge: Author, skill: Skill) -> tuple[Rating, ...]:
@@ -31,7 +35,7 @@ def rate(judge: Author, skill: Skill) -> tuple[Rating, ...]:
 
     try:
         data = {"skill": text, "dimensions": DIMENSIONS}
-        return run_async(judge.ask(_RATE, data, "ratings", read))
+        return run_async(judge.ask(_RATE, data, _RATINGS, read))
     except CallFailed as failure:
         raise RunStopped(
             f"The judge could not rate {skill.name}: {failure}. Try another."

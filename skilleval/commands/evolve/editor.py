@@ -20,7 +20,8 @@ from skilleval.experiment.attempts import Attempt, fit_steps, steps_of
 from skilleval.experiment.author import Author, list_in, text_in
 from skilleval.inputs.revise import editable
 from skilleval.runs.loop import run_async
-from skilleval.scoring.asking import MalformedReply
+from skilleval.scoring.asking import MalformedReply, Wanted
+from skilleval.scoring.reply_shapes import INTEGER, STRING, list_of, object_with, one_of, optional
 
 T = TypeVar("T")
 
@@ -28,6 +29,22 @@ _CARDS_SHOWN_PER_WINDOW = 8
 # These are in characters.
 _LONGEST_TEXT_TO_GROUP = 300
 _LONGEST_REASON = 400
+
+_OPS = ("append", "insert", "replace", "delete")
+_CARD = object_with(pattern=STRING, proposal=STRING, first_step=INTEGER, last_step=INTEGER)
+_EDIT_FIELDS = {"op": one_of(*_OPS), "section": STRING, "old": STRING, "text": STRING}
+_CITED_EDIT = object_with(**_EDIT_FIELDS, cards=list_of(STRING, least=1))
+_CARDS = Wanted("cards", list_of(_CARD, most=prompts.CARDS_PER_TRIAL))
+_WINDOWS = Wanted("windows", list_of(list_of(STRING)))
+_EDITS = Wanted("edits", list_of(_CITED_EDIT, most=prompts.EDITS_PER_WINDOW))
+_RULING = Wanted(
+    "judgement",
+    object_with(
+        reason=STRING,
+        verdict=one_of(*get_args(Judgement)),
+        revised=optional(object_with(**_EDIT_FIELDS)),
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -94,7 +111,7 @@ class Editor:
     async def _cards_for(self, skill: Skill, attempt: Attempt, epoch: int) -> list[Card]:
         async def ask(room: int) -> list[_WrittenCard]:
             document = {"skill": editable(skill), **attempt.shown(self._suite, room)}
-            return await self._author.ask(prompts.WRITE_CARDS, document, "cards", _read_cards)
+            return await self._author.ask(prompts.WRITE_CARDS, document, _CARDS, _read_cards)
 
         try:
             written_cards = await self._author.fitted(ask)
@@ -147,7 +164,7 @@ class Editor:
         ]
         document = {"cards": summaries}
         try:
-            return run_async(self._author.ask(prompts.GROUP_CARDS, document, "windows", read))
+            return run_async(self._author.ask(prompts.GROUP_CARDS, document, _WINDOWS, read))
         except MalformedReply:
             return []
 
@@ -176,7 +193,7 @@ class Editor:
                 "tried_before": tried_before,
                 "cards": [_shown_card(card, room_for_steps) for card in cards],
             }
-            return await self._author.ask(prompts.WRITE_EDITS, document, "edits", read)
+            return await self._author.ask(prompts.WRITE_EDITS, document, _EDITS, read)
 
         try:
             return run_async(self._author.fitted(ask))
@@ -196,7 +213,7 @@ class Editor:
                 "cards": [_shown_card(card, room_for_steps=0) for card in cards],
                 "replays": [_shown_replay(replay, room // 8) for replay in replays],
             }
-            return await self._author.ask(prompts.JUDGE_REPLAY, document, "judgement", _read_ruling)
+            return await self._author.ask(prompts.JUDGE_REPLAY, document, _RULING, _read_ruling)
 
         try:
             return run_async(self._author.fitted(ask))
@@ -247,7 +264,7 @@ def _read_edit(item: Any) -> Edit:
         text = item.get(key) or ""
         return encodable(text.replace("\r\n", "\n").replace("\0", ""))
 
-    if item["op"] not in ("append", "insert", "replace", "delete"):
+    if item["op"] not in _OPS:
         raise ValueError(item)
     section = " ".join(text_of("section").split())
     return Edit(item["op"], section, text_of("old"), text_of("text"))

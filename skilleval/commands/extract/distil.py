@@ -13,7 +13,8 @@ from skilleval.core.inputs import Suite
 from skilleval.experiment.attempts import Attempt, steps_of
 from skilleval.experiment.author import Author, list_in, text_in
 from skilleval.runs.loop import run_async
-from skilleval.scoring.asking import ASKS, MalformedReply, Overflow
+from skilleval.scoring.asking import ASKS, MalformedReply, Overflow, Wanted
+from skilleval.scoring.reply_shapes import INTEGER, STRING, list_of, object_with
 
 _KINDS = ("success", "failure")
 _PATTERNS_PER_ATTEMPT = 3
@@ -46,6 +47,9 @@ Write one skill that will help the agent on new tasks of this kind: a descriptio
 to use it, and a body in Markdown with ## headings. Together they must stay within the limit.
 
 Reply with JSON alone: {{"skill": {{"description": "...", "body": "..."}}}}"""
+_PATTERNS = Wanted("patterns", list_of(STRING, most=_PATTERNS_PER_ATTEMPT))
+_MERGED = Wanted("merged", list_of(object_with(text=STRING, **{"from": list_of(INTEGER, least=1)})))
+_SKILL = Wanted("skill", object_with(description=STRING, body=STRING))
 
 
 class NoSkill(RunStopped):
@@ -142,7 +146,7 @@ def _find_patterns(
             document = {"outcome": kind, **attempt.shown(suite, room, with_answers)}
             if document["steps"] != steps_of(attempt.evidence.transcript):
                 shortened.add(attempt.name)
-            return await author.ask(recipe.with_rubric(_FIND), document, "patterns", _read_patterns)
+            return await author.ask(recipe.with_rubric(_FIND), document, _PATTERNS, _read_patterns)
 
         try:
             texts = await author.fitted(ask)
@@ -195,7 +199,7 @@ async def _merge_group(author: Author, group: list[list[Pattern]]) -> list[Patte
     }
     try:
         return await author.ask(
-            _MERGE, document, "merged", lambda value: _read_merged(value, numbered)
+            _MERGE, document, _MERGED, lambda value: _read_merged(value, numbered)
         )
     except Overflow:
         middle = len(group) // 2
@@ -263,7 +267,7 @@ async def write_skill(
     document = {**document, "limit_in_characters": max_chars}
     sizes: list[int] = []
     for _ in range(ASKS):
-        skill = await author.ask(instructions, document, "skill", _read_skill)
+        skill = await author.ask(instructions, document, _SKILL, _read_skill)
         if skill.size <= max_chars:
             return skill
         sizes.append(skill.size)

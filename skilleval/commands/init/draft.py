@@ -24,12 +24,14 @@ from skilleval.inputs.suite import load_suite
 from skilleval.runs.context import RunContext
 from skilleval.runs.folder import slug
 from skilleval.runs.loop import run_async
-from skilleval.scoring.asking import ask_for
+from skilleval.scoring.asking import Wanted, ask_for
+from skilleval.scoring.reply_shapes import STRING, list_of
 from skilleval.scoring.scorer import Scorer
 from skilleval.scoring.spelling import fold
 
 # One call asks for this many prompts, or for the assertions of this many.
 _BATCH = 10
+_MOST_ASSERTIONS = 5
 # The model is shown this many characters of the skill's files, in all.
 _REFERENCES = 30_000
 # It is shown the start of this many earlier prompts, and this many old cases for their style.
@@ -164,8 +166,9 @@ class _Drafter:
                 "existing": [text[:_PROMPT_START] for text in (known + prompts)[-_PROMPTS_SHOWN:]],
             }
             fruitless_calls += 1
+            shape = Wanted("prompts", list_of(STRING, least=1, most=_BATCH))
             offered = await ask_for(
-                self.context.model, _WRITE_PROMPTS, data, "prompts", _texts, **self._request()
+                self.context.model, _WRITE_PROMPTS, data, shape, _texts, **self._request()
             )
             for prompt in offered:
                 if len(prompts) < wanted and _is_new(prompt, known + prompts):
@@ -186,8 +189,10 @@ class _Drafter:
             pairs = zip(prompts, lists, strict=True)
             return [DraftedCase(stratum, prompt, _texts(texts)) for prompt, texts in pairs]
 
+        for_one = list_of(STRING, least=1, most=_MOST_ASSERTIONS)
+        shape = Wanted("assertions", list_of(for_one, least=len(prompts), most=len(prompts)))
         return await ask_for(
-            self.context.model, _WRITE_ASSERTIONS, data, "assertions", read, **self._request()
+            self.context.model, _WRITE_ASSERTIONS, data, shape, read, **self._request()
         )
 
     def _request(self) -> dict[str, Any]:

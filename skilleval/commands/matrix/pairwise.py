@@ -24,7 +24,8 @@ from skilleval.experiment.author import Author, list_in, stop_for, text_in
 from skilleval.experiment.rubric import RUBRIC
 from skilleval.runs.context import RunContext
 from skilleval.runs.loop import run_async
-from skilleval.scoring.asking import MalformedReply
+from skilleval.scoring.asking import MalformedReply, Wanted
+from skilleval.scoring.reply_shapes import STRING, list_of, one_of
 from skilleval.stats.shares import above_half, share_interval
 
 _VOTES_PER_PAIR = 9
@@ -56,6 +57,9 @@ The user's message is JSON: qualities that set better skills apart. Merge them i
 text.
 
 Reply with JSON alone: {{"dimensions": ["...", "..."]}}"""
+_CHOICE = Wanted("better", one_of("A", "B"))
+_DIFFERENCES = Wanted("differences", list_of(STRING, least=1, most=_MOST_DIMENSIONS))
+_DIMENSIONS = Wanted("dimensions", list_of(STRING, least=1, most=_MOST_DIMENSIONS))
 
 
 @dataclass(frozen=True)
@@ -145,11 +149,11 @@ def with_rubric_study(
 def _find_dimensions(judge: Author, pairs: Sequence[_Pair]) -> list[str]:
     async def contrast(pair: _Pair) -> list[str]:
         document = {"better": pair.better, "worse": pair.worse}
-        return await judge.ask(_CONTRAST, document, "differences", _read_qualities)
+        return await judge.ask(_CONTRAST, document, _DIFFERENCES, _read_qualities)
 
     try:
         qualities = [quality for found in judge.each(contrast, pairs) for quality in found]
-        return run_async(judge.ask(_GROUP, {"qualities": qualities}, "dimensions", _read_qualities))
+        return run_async(judge.ask(_GROUP, {"qualities": qualities}, _DIMENSIONS, _read_qualities))
     except CallFailed as failure:
         raise stop_for(failure, "The judge could not contrast the skills") from None
 
@@ -250,7 +254,7 @@ async def _vote(judge: Author, pair: _Pair, criteria: str, seed: int, number: in
         chosen = await judge.ask(
             _VOTE,
             document,
-            "better",
+            _CHOICE,
             ["A", "B"].index,
             seed=vote_seed,
             temperature=_VOTE_TEMPERATURE,

@@ -20,6 +20,7 @@ from skilleval.core.settings import Settings
 from skilleval.models import failures
 from skilleval.models.keys import first_set, is_secret, key_in
 from skilleval.models.programs.process import Ended
+from skilleval.models.refusals import Refusal
 
 _LONGEST_ARGUMENT = 100_000
 
@@ -135,7 +136,7 @@ class Program:
 
     def is_overflow(self, error: str) -> bool:
         """Tell whether the program failed because its model's context was full."""
-        return failures.is_overflow(400, error)
+        return failures.is_overflow(Refusal(400, error))
 
     def launch(self, system: str, prompt: str, place: Place) -> AbstractContextManager[Launch]:
         raise NotImplementedError
