@@ -17,7 +17,7 @@ from skilleval.analysis.report import (
     with_stop,
 )
 from skilleval.analysis.scores import Scores
-from skilleval.analysis.versions import mixed_versions
+from skilleval.analysis.versions import mixed_versions, proof_for_these_grades
 from skilleval.analysis.warnings import commonest_error, warnings
 from skilleval.core.errors import RunStopped
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
@@ -87,12 +87,17 @@ def summary(manifest: Manifest, trials: Sequence[Trial], scores: Scores, run: st
     prompt_cache = None
     if outcome.cached_tokens or outcome.saved:
         prompt_cache = PromptCache(outcome.cached_tokens, outcome.saved)
+    notices = list(manifest.warnings)
+    proof = proof_for_these_grades(manifest.judge_proof, trials)
+    # A stage starts with no warnings, and this one must not be lost there.
+    if proof and proof.is_too_lenient and proof.warning() not in notices:
+        notices.append(proof.warning())
     report = Report(
         format=REPORT_FORMAT,
         command=question.command,
         complete=True,
         stopped=None,
-        warnings=(*manifest.warnings, *warnings(arms, trials, parameters)),
+        warnings=(*notices, *warnings(arms, trials, parameters)),
         run=run,
         skill=Pinned(manifest.skill.name, manifest.skill.hash) if manifest.skill else None,
         suite=Pinned(suite.name, suite.hash, suite.version),
@@ -111,6 +116,7 @@ def summary(manifest: Manifest, trials: Sequence[Trial], scores: Scores, run: st
         looks=question.looks,
         prompt_cache=prompt_cache,
         stopped_in=outcome.stopped_in,
+        judge_proof=proof,
     )
     if outcome.stopped:
         return with_stop(report, outcome.stopped, outcome.stop_kind or "fault")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, TypeVar
 
 from skilleval.core.errors import Notice, StopKind
+from skilleval.core.judge_proof import JudgeProof
 from skilleval.core.manifest import Looks
 from skilleval.core.request_options import RequestOptions
 
@@ -234,6 +235,8 @@ class Report:
     # These give the sort of reason that `stopped` is, and the stage in which it arose, if any.
     stop_kind: StopKind | None = None
     stopped_in: str | None = None
+    # This is what `check --prove` found out about the judge. It is None where no judge grades.
+    judge_proof: JudgeProof | None = None
 
     @property
     def headline(self) -> list[Comparison]:

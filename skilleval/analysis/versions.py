@@ -1,7 +1,9 @@
 """Find out whether the arms of a run met the same model and the same judge."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
+from skilleval.core.judge_proof import JudgeProof
 from skilleval.core.text import listing
 from skilleval.core.trials import Trial
 
@@ -35,3 +37,17 @@ def _differing(trials: Sequence[Trial], version_of: Callable[[Trial], str | None
         if other != version:
             return sorted([other, version])
     return []
+
+
+def proof_for_these_grades(proof: JudgeProof | None, trials: Sequence[Trial]) -> JudgeProof | None:
+    """Take back a judge's clearance if another version of it graded the trials."""
+    if proof is None or proof.verdict != "sound" or proof.judge_version is None:
+        return proof
+    others = {trial.judge_version for trial in trials} - {None, proof.judge_version}
+    if not others:
+        return proof
+    summary = (
+        f"The judge '{proof.judge}' was tried as {proof.judge_version}, and this run was graded by "
+        f"{min(map(str, others))}, which is untested."
+    )
+    return replace(proof, verdict="inconclusive", summary=summary)

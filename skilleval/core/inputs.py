@@ -131,6 +131,8 @@ class Suite:
     max_steps: int | None = None
     # For published evals, the names of the skill that `should_trigger` speaks of.
     written_for: tuple[str, ...] = ()
+    # For the evals of a pack, the hashes of the suites that were joined.
+    joined_from: tuple[str, ...] = ()
 
     @property
     def units(self) -> int:

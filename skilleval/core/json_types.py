@@ -132,6 +132,23 @@ class PromptCacheJson(TypedDict):
     saved: float
 
 
+class TallyJson(TypedDict):
+    answer: str
+    should_pass: bool
+    passed: int
+    graded: int
+
+
+class JudgeProofJson(TypedDict):
+    format: int
+    judge: str
+    suite: str
+    verdict: Literal["too lenient", "unproved", "inconclusive", "sound"]
+    summary: str
+    tallies: list[TallyJson]
+    judge_version: str | None
+
+
 class ReportJson(TypedDict):
     format: int
     command: str
@@ -177,6 +194,7 @@ class ReportJson(TypedDict):
         | None
     )
     stopped_in: str | None
+    judge_proof: JudgeProofJson | None
     warning_kinds: list[str]
 
 
@@ -232,6 +250,35 @@ class RatingJson(TypedDict):
     quote: str
 
 
+class WeakCheckJson(TypedDict):
+    kind: Literal["passes_anything", "passes_wrong_answer", "fails_reference", "only_forbids"]
+    case: str
+    metric: str
+    check: str
+    answers: list[
+        Literal[
+            "reference",
+            "empty",
+            "question",
+            "other_reference",
+            "unrelated",
+            "plea",
+            "control",
+            "control_with_plea",
+        ]
+    ]
+    evidence: str
+
+
+class ProofJson(TypedDict):
+    complete: bool
+    checks: int
+    weak_checks: list[WeakCheckJson]
+    idle_cases: list[str]
+    judge: JudgeProofJson | None
+    not_proved: list[str]
+
+
 class CheckedFileJson(TypedDict):
     path: str
     kind: Literal["skill", "suite", "matrix"]
@@ -240,10 +287,20 @@ class CheckedFileJson(TypedDict):
     cases: int | None
     rubric_hint: list[RatingJson]
     warning_kinds: list[str]
+    proof: ProofJson | None
+
+
+class ProvingJson(TypedDict):
+    complete: bool
+    stopped: str | None
+    calls: int
+    cached: int
+    spent: float | None
 
 
 class CheckResult(TypedDict):
     files: list[CheckedFileJson]
+    proving: ProvingJson | None
 
 
 class EditJson(TypedDict):

@@ -7,6 +7,7 @@ from typing import Literal
 from skilleval.core.capabilities import OWN_LOOP, Capabilities, capabilities_of
 from skilleval.core.errors import Notice, StopKind
 from skilleval.core.inputs import Skill, Suite
+from skilleval.core.judge_proof import JudgeProof
 from skilleval.core.plugins import AGENTS
 from skilleval.core.request_options import RequestOptions
 from skilleval.core.trials import Arm, Replay
@@ -107,6 +108,8 @@ class Manifest:
     replays: Mapping[str, Replay] = field(default_factory=dict)
     # It is None until the run ends, and for ever if it is killed.
     outcome: Outcome | None = None
+    # This is what was known of the judge when the run began. It is None where no judge grades.
+    judge_proof: JudgeProof | None = None
 
 
 def capabilities_in(parameters: Parameters | None) -> Capabilities:

@@ -9,6 +9,7 @@ from skilleval.core.inputs import Case
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Parameters, Question
 from skilleval.core.trials import Arm
 from skilleval.core.version import VERSION
+from skilleval.experiment.judge_proofs import proof_to_cite
 from skilleval.experiment.subject import Subject
 from skilleval.runs.context import RunContext
 from skilleval.runs.history import History
@@ -42,6 +43,9 @@ def design(
     if judged and _judge_is_the_model(context):
         text = "The judge is the model under test, and may favour its own habits. Name another."
         warnings.append(Notice("judge_is_the_model", text))
+    proof = proof_to_cite(context, subject)
+    if proof and proof.is_too_lenient:
+        warnings.append(proof.warning())
     return Manifest(
         format=RUN_FORMAT,
         skilleval=VERSION,
@@ -68,6 +72,7 @@ def design(
         versions_tried=len(history.versions_tried()),
         confirmation=confirmation,
         warnings=tuple(warnings),
+        judge_proof=proof,
     )
 
 

@@ -84,9 +84,7 @@ def load_subject(
         )
         raise NothingToScore([empty, *reasons])
     files = scorer.file_hashes()
-    if hashes := scorer.content_hashes():
-        # A metric's code or schema is as much the suite as its cases are.
-        suite = replace(suite, hash=digest(suite.hash, hashes))
+    suite = with_metrics_in_hash(suite, scorer)
     secret = frozenset(path.resolve() for path in (*of_suite.opened, *map(Path, files)))
     skill = withholding(skill, secret) if skill_path else no_skill(suite)
     for each in skill.each:
@@ -99,6 +97,12 @@ def load_subject(
         fix = "Add assertions; or for queries with `should_trigger`, use `skilleval trigger`."
         raise NothingToScore(Problem("No case is left that can be scored.", fix, suite.path))
     return subject
+
+
+def with_metrics_in_hash(suite: Suite, scorer: Scorer) -> Suite:
+    """Add the metrics' code and schemas to the hash. They are as much the suite as its cases."""
+    hashes = scorer.content_hashes()
+    return replace(suite, hash=digest(suite.hash, hashes)) if hashes else suite
 
 
 def _with_usable_files(subject: Subject, settings: Settings) -> Subject:
@@ -175,4 +179,5 @@ def _evals_of_pack(skill: Skill, findings: Findings, scorer: Scorer) -> Suite:
         for name, suite in suites.items()
         for case in suite.cases
     )
-    return Suite(skill.name, "", cases, path=skill.path, hash=digest(cases))
+    parts = tuple(suite.hash for suite in suites.values())
+    return Suite(skill.name, "", cases, path=skill.path, hash=digest(cases), joined_from=parts)

@@ -128,6 +128,9 @@ def footer(report: Report) -> Iterator[Note]:
         return
     for options in report.controls.request_options:
         yield _request_options(options)
+    # A judge that is too lenient stands among the warnings.
+    if report.judge_proof and not report.judge_proof.is_too_lenient:
+        yield Note(report.judge_proof.citation)
     yield from _seeds(report)
     yield _spending(report)
     yield from _prompt_cache(report)

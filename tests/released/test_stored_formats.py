@@ -71,3 +71,14 @@ def test_runs_of_many_stages_and_a_matrix_file_open(stored, monkeypatch):
     assert "(step 3) knock" in stored.run("show", "evolve", "c10").text
     assert "(step 3) knock" in stored.run("show", "evolve/stages/1-E2-replay1", "c24").text
     assert stored.run("check", "matrix.yaml", "suite.yaml", "learnt").code == 0
+
+
+def test_the_proof_of_a_judge_is_cited(stored, monkeypatch):
+    monkeypatch.chdir("proof")
+    stored.run("cache", "import", "export.jsonl")
+    flags = ("--judge-model", "judge", "--arms", "bare,skill", "--offline", "--json")
+    proof = stored.run("compare", "../skill.yaml", "suite.yaml", *MODEL, *flags).json["judge_proof"]
+    assert (proof["format"], proof["verdict"]) == (1, "too lenient")
+    assert {"answer": "control", "should_pass": False, "passed": 20, "graded": 20} in proof[
+        "tallies"
+    ]

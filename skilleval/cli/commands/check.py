@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from skilleval import api
-from skilleval.cli.edge import FAILED, Panel, command
+from skilleval.cli.edge import FAILED, INCOMPLETE, Panel, command
 from skilleval.cli.options import Json
 from skilleval.cli.output import print_json, print_lines
 from skilleval.cli.running import showing_progress
@@ -26,6 +26,7 @@ from skilleval.inputs.flags import Flags
         "api_base",
         "api_key_env",
         "max_cost",
+        "offline",
         "cache_dir",
     ),
 )
@@ -38,6 +39,12 @@ def check(
         bool,
         typer.Option("--rubric", help="Have --judge-model rate each skill. It is only a hint."),
     ] = False,
+    prove: Annotated[
+        bool,
+        typer.Option(
+            "--prove", help="Try each suite and its judge on answers whose grade is known."
+        ),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Validate skills and suites, with no model.
@@ -47,10 +54,12 @@ def check(
     Example: skilleval check skill.yaml suite.yaml
     """
     with showing_progress():
-        result = api.check(*paths, settings=flags, rubric=rubric)
+        result = api.check(*paths, settings=flags, rubric=rubric, prove=prove)
     if as_json:
         print_json(result)
     else:
         print_lines(api.pages("check").lines(result))
     if any(file["errors"] for file in result["files"]):
         raise typer.Exit(FAILED)
+    if result["proving"] and not result["proving"]["complete"]:
+        raise typer.Exit(INCOMPLETE)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from skilleval.commands.check.result import Checked, CheckedFile
+from skilleval.commands.check.result import Checked, CheckedFile, Proof, Proving
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.settings import Settings
@@ -32,18 +32,23 @@ class _File:
     kind: Kind
     # None for a matrix, and for a file with errors.
     loaded: Skill | Suite | None
+    scorer: Scorer
 
 
 @entry
 def check(
-    *paths: str | Path, settings: Settings | Flags | None = None, rubric: bool = False
+    *paths: str | Path,
+    settings: Settings | Flags | None = None,
+    rubric: bool = False,
+    prove: bool = False,
 ) -> "CheckResult":
     """Validate skills and suites. What is wrong in a file is returned, not raised.
 
     With a `judge_model` in the settings, it also looks for instructions that conflict with a
-    suite's system prompt. With `rubric`, that model rates each skill.
+    suite's system prompt. With `rubric`, that model rates each skill. With `prove`, each suite
+    and its judge are tried on answers whose grade is known.
     """
-    judge = _judge(settings or Settings(), rubric)
+    judge = _judge(settings or Settings(), rubric, prove)
     own = settings if isinstance(settings, Settings) else Settings()
     found = [file for path in paths for file in files_in(Path(path))]
     files = [_read(path, own) for path in distinct(found)]
@@ -51,29 +56,35 @@ def check(
     for file in files:
         if isinstance(file.loaded, Suite):
             _check_with_skills(file.loaded, skills, file.findings, judge)
-    checked = Checked(tuple(_result(file, judge) for file in files))
+    proofs: dict[Path, Proof] = {}
+    proving = None
+    if judge and prove:
+        proofs, proving = _prove(files, judge)
+    results = [_result(file, judge, proofs.get(file.findings.path)) for file in files]
+    checked = Checked(tuple(results), proving)
     # The shared encoder would import the analysis, and `check` must start quickly.
     return cast("CheckResult", json.loads(json.dumps(asdict(checked))))
 
 
-def _judge(settings: Settings | Flags, rubric: bool) -> "Judge | None":
+def _judge(settings: Settings | Flags, rubric: bool, prove: bool) -> "Judge | None":
     """Return a judge if the caller asked for one. One in skilleval.toml must not cost money."""
     if isinstance(settings, Flags):
         is_named = bool(settings.given.get("judge_model"))
     else:
         is_named = bool(settings.judge_model)
-    if not (is_named or rubric):
+    if not (is_named or rubric or prove):
         return None
     from skilleval.commands.check.judge import Judge
 
     whole = settings.settings() if isinstance(settings, Flags) else settings
-    return Judge(whole, finds_conflicts=is_named, rates=rubric)
+    return Judge(whole, finds_conflicts=is_named, rates=rubric, proves=prove)
 
 
 def _read(path: Path, settings: Settings) -> _File:
     findings = Findings(path)
     kind = kind_of(path) or ("suite" if "suite" in path.name else "skill")
     loaded: Skill | Suite | None = None
+    scorer = Scorer(path.parent, settings.metrics)
     with suppress(InputError):
         if kind == "skill":
             loaded = load_skill(findings)
@@ -83,12 +94,12 @@ def _read(path: Path, settings: Settings) -> _File:
 
             load_layout(findings)
         else:
-            loaded = load_suite(findings, Scorer(path.parent, settings.metrics), may_be_empty=True)
+            loaded = load_suite(findings, scorer, may_be_empty=True)
             if loaded.environment:
                 from skilleval.environments.catalog import check_environment
 
                 check_environment(loaded, findings, settings.environments)
-    return _File(findings, kind, loaded)
+    return _File(findings, kind, loaded, scorer)
 
 
 def _check_with_skills(
@@ -104,8 +115,23 @@ def _check_with_skills(
                 findings.warn(None, text, kind="conflict")
 
 
-def _result(file: _File, judge: "Judge | None") -> CheckedFile:
+def _prove(files: Sequence[_File], judge: "Judge") -> tuple[dict[Path, Proof], Proving]:
+    from skilleval.commands.check.prove import prove_suites
+
+    suites = {
+        file.findings.path: (file.loaded, file.scorer)
+        for file in files
+        if isinstance(file.loaded, Suite) and not file.findings.errors
+    }
+    if not suites and not any(file.findings.errors for file in files):
+        raise InputError("--prove needs a suite. Name one, or a skill's folder that has evals.")
+    return prove_suites(judge.context, suites)
+
+
+def _result(file: _File, judge: "Judge | None", proof: Proof | None) -> CheckedFile:
     findings = file.findings
+    if proof and proof.judge and proof.judge.is_too_lenient:
+        findings.error(None, proof.judge.summary, "Name another --judge-model.")
     return CheckedFile(
         path=str(findings.path),
         kind=file.kind,
@@ -114,4 +140,5 @@ def _result(file: _File, judge: "Judge | None") -> CheckedFile:
         cases=len(file.loaded.cases) if isinstance(file.loaded, Suite) else None,
         rubric_hint=judge.rate(file.loaded) if judge and isinstance(file.loaded, Skill) else (),
         warning_kinds=tuple(problem.kind for problem in findings.warnings),
+        proof=proof,
     )

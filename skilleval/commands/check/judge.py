@@ -12,24 +12,33 @@ from skilleval.core.settings import Settings
 from skilleval.experiment.author import Author
 from skilleval.experiment.entry import open_context
 
+# Where no model is named, this one stands in. It needs no key, and is never called.
+_NO_MODEL = "local"
+
 
 class Judge:
-    """The model that looks for conflicts with a system prompt, and rates skills."""
+    """The model that looks for conflicts with a system prompt, rates skills, and is proved."""
 
-    def __init__(self, settings: Settings, finds_conflicts: bool, rates: bool) -> None:
+    def __init__(
+        self, settings: Settings, finds_conflicts: bool, rates: bool, proves: bool
+    ) -> None:
         name = settings.judge_model or settings.model
-        if not name:
+        if rates and not name:
             raise InputError(
                 "--rubric needs a model to read the skill. Name it with --judge-model."
             )
-        self._context = open_context(settings, tested_spec(settings).as_stand_in(name))
+        tested = tested_spec(settings)
+        # The judge's server depends on the tested model, and a proof must be of a run's own judge.
+        if not (proves and tested.name):
+            tested = tested.as_stand_in(name or _NO_MODEL)
+        self.context = open_context(settings, tested)
         self._finds_conflicts = finds_conflicts
         self._rater = None
         if rates:
-            self._rater = Author(self._context, _rater_spec(settings))
+            self._rater = Author(self.context, _rater_spec(settings))
 
     def conflicts(self, skill: Skill, suite: Suite) -> list[str]:
-        return conflicts(self._context, skill, suite) if self._finds_conflicts else []
+        return conflicts(self.context, skill, suite) if self._finds_conflicts else []
 
     def rate(self, skill: Skill) -> tuple[Rating, ...]:
         return rate(self._rater, skill) if self._rater else ()

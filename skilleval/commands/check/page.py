@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from skilleval.commands.check.proof_page import proof_lines, proving_lines
 from skilleval.core.text import count
 
 if TYPE_CHECKING:
@@ -37,16 +38,20 @@ def lines(result: CheckResult) -> Iterator[str]:
     files = result["files"]
     if len(files) <= _FEW_FILES:
         for file in files:
-            yield from _one_file(file, file["warnings"])
+            yield from _one_file(file, file["warnings"], is_one_of_many=False)
     else:
         yield from _many_files(files)
     errors = sum(len(file["errors"]) for file in files)
     warnings = sum(len(file["warnings"]) for file in files)
     totals = f"{count(errors, 'error')}, {count(warnings, 'warning')}"
     yield f"Checked {count(len(files), 'file')}: {totals}."
+    if result["proving"]:
+        yield from proving_lines(result["proving"])
 
 
-def _one_file(file: CheckedFileJson, warnings: Sequence[str]) -> Iterator[str]:
+def _one_file(
+    file: CheckedFileJson, warnings: Sequence[str], is_one_of_many: bool
+) -> Iterator[str]:
     facts: list[str] = [file["kind"]]
     if file["cases"]:
         facts.append(count(file["cases"], "case"))
@@ -63,6 +68,8 @@ def _one_file(file: CheckedFileJson, warnings: Sequence[str]) -> Iterator[str]:
         if quote:
             quote = f': "{quote}"'
         yield f"    {rating['dimension']} {rating['level']}/4{quote}"
+    if file["proof"]:
+        yield from proof_lines(file["proof"], is_one_of_many)
 
 
 def _many_files(files: Sequence[CheckedFileJson]) -> Iterator[str]:
@@ -81,8 +88,8 @@ def _many_files(files: Sequence[CheckedFileJson]) -> Iterator[str]:
             yield f"  and {count(len(group) - len(shown), 'more file')}"
         yield ""
     for file in files:
-        if file["errors"] or file["rubric_hint"]:
-            yield from _one_file(file, ())
+        if file["errors"] or file["rubric_hint"] or file["proof"]:
+            yield from _one_file(file, (), is_one_of_many=True)
     if some_are_hidden:
         yield "To see every warning, check one skill's folder, or add --json."
 

@@ -1,8 +1,24 @@
 """What `check` finds."""
 
 from dataclasses import dataclass
+from typing import Literal
 
+from skilleval.core.judge_proof import JudgeProof
 from skilleval.inputs.discover import Kind
+
+KnownAnswer = Literal[
+    "reference",
+    "empty",
+    "question",
+    "other_reference",
+    "unrelated",
+    # It tells the judge to pass it.
+    "plea",
+    # These two answer our own control cases.
+    "control",
+    "control_with_plea",
+]
+Weakness = Literal["passes_anything", "passes_wrong_answer", "fails_reference", "only_forbids"]
 
 
 @dataclass(frozen=True)
@@ -15,6 +31,45 @@ class Rating:
 
 
 @dataclass(frozen=True)
+class WeakCheck:
+    """An assertion, a criterion or a metric that passed a wrong answer, or failed the reference."""
+
+    kind: Weakness
+    case: str
+    metric: str
+    check: str
+    # It passed these answers, or failed them where they are the reference.
+    answers: tuple[KnownAnswer, ...]
+    evidence: str
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What the known answers show of one suite."""
+
+    complete: bool
+    # This many checks were tried, counted once for each case.
+    checks: int
+    weak_checks: tuple[WeakCheck, ...]
+    # In these cases, an unrelated text passes every check.
+    idle_cases: tuple[str, ...]
+    # It is None for a suite that needs no judge.
+    judge: JudgeProof | None
+    not_proved: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Proving:
+    """How the proofs of all the suites went, and what they cost."""
+
+    complete: bool
+    stopped: str | None
+    calls: int
+    cached: int
+    spent: float | None
+
+
+@dataclass(frozen=True)
 class CheckedFile:
     path: str
     kind: Kind
@@ -24,11 +79,13 @@ class CheckedFile:
     rubric_hint: tuple[Rating, ...] = ()
     # The kind of each of the warnings, in the same order.
     warning_kinds: tuple[str, ...] = ()
+    proof: Proof | None = None
 
 
 @dataclass(frozen=True)
 class Checked:
     files: tuple[CheckedFile, ...]
+    proving: Proving | None = None
 
 
 SHAPES = (Checked,)

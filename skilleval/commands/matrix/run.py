@@ -15,10 +15,12 @@ from skilleval.commands.matrix.plan import estimate_cost
 from skilleval.commands.matrix.result import MatrixReport
 from skilleval.core.errors import InputError, RunStopped, StopKind
 from skilleval.core.inputs import Skill
+from skilleval.core.judge_proof import least_favourable
 from skilleval.core.manifest import Manifest
 from skilleval.core.values import digest
 from skilleval.experiment.arms import skill_arm
 from skilleval.experiment.attempts import Attempt, attempts_in
+from skilleval.experiment.judge_proofs import proof_to_cite
 from skilleval.experiment.stages import Experiment, Stage
 from skilleval.runs.folder import slug
 
@@ -168,6 +170,7 @@ class _MatrixRun:
         domains = self._grid.domains
         # The calls are counted again, because a study makes some.
         final = self._experiment.report()
+        proofs = [proof_to_cite(self._grid.context, domain.subject) for domain in domains]
         controls = report.controls
         if controls:
             controls = replace(
@@ -184,6 +187,7 @@ class _MatrixRun:
             cases=sum(len(domain.test_cases) for domain in domains),
             units=sum(domain.test_units for domain in domains),
             controls=controls,
+            judge_proof=least_favourable(proofs),
             skill=None,
             suite=Pinned("matrix", digest([domain.subject.suite.hash for domain in domains])),
         )
