@@ -247,6 +247,10 @@ class Report:
     def small(self) -> bool:
         return self.units < SMALL_SUITE
 
+    @property
+    def has_lenient_judge(self) -> bool:
+        return self.judge_proof is not None and self.judge_proof.is_too_lenient
+
 
 R = TypeVar("R", bound=Report)
 

@@ -69,6 +69,9 @@ def trim(
     experiment: Experiment, sections: Sequence[SectionResult], parts: Parts, target: Path
 ) -> Trim:
     """Remove the sections that looked safe, one after another, and confirm the whole."""
+    proof = experiment.manifest.judge_proof
+    if proof and proof.is_too_lenient:
+        return Trim((), (), False, "the judge is too lenient to show that a removal is safe")
     skill = experiment.subject.skill
     safe = [s for s in sections if s.verdict in ("harmful", "removable") and not s.matters_for]
     safe.sort(key=lambda section: (section.verdict != "harmful", -section.tokens))

@@ -19,6 +19,13 @@ replac report return run say select set show specif(?:y|ie) stat suggest summari
 validat verif(?:y|ie) warn wrap writ
 """
 _DEMAND = re.compile(rf"\b(?:{'|'.join(_VERB_STEMS.split())})(?:e|e?s|e?d)?\b")
+# Elsewhere such a word may be no verb, as in "The output is tidy" or "Names are consistent".
+_OPENS_WITH_A_DEMAND = re.compile(
+    r"(?:\w+: )?(?:it |(?:the )?(?:answer|response|output|reply|code|model|agent|skill) )?"
+    rf"(?:should |must |also |\w+ly ){{0,2}}{_DEMAND.pattern}(?! (?:is|are|should|must|follows?)\b)"
+    # "A backup is made"
+    rf"|an? (?:\S+ ){{1,4}}is {_DEMAND.pattern}"
+)
 _FORBIDS = re.compile(
     r"n't\b|\b(?:no|not|never|none|nothing|neither|nor|cannot|without|zero|only|free|absent"
     r"|unchanged|at most|fewer|less|under|(?:avoid|refrain|omit|lack|exclud|refus|declin)\w*)\b"
@@ -27,13 +34,11 @@ _FORBIDS = re.compile(
 _CONDITION = re.compile(
     r"\b(?:if|when|whenever|where|wherever|unless|either|may|might|optional\w*|as needed)\b"
 )
-# "Every query uses an index" holds where there is no query.
-_QUANTIFIER = re.compile(r"\b(?:all|every|each|any)\b")
 # Any text at all can have a manner or a form.
 _MANNER = re.compile(
     r"\b(?:tone|style|voice|language|english|grammar|grammatical\w*|spelling|punctuation|tense"
     r"|polite\w*|professional\w*|friendly|respectful|neutral|concise\w*|brief\w*|short|plain"
-    r"|readable|coherent|prose|text|words?|sentences?|paragraphs?|characters|length|topic"
+    r"|clear|readable|coherent|prose|text|words?|sentences?|paragraphs?|characters|length|topic"
     r"|relevant|safe|something|(?:an?|some) (?:answer|response|reply|output))\b"
 )
 # These mean something else in every case, although their words are the same.
@@ -63,8 +68,7 @@ def demands_content(assertion: str) -> bool:
     _, _, alternative = text.partition(" or ")
     if _FORBIDS.search(alternative) or _MANNER.search(clause):
         return False
-    verb = _DEMAND.search(clause)
-    return verb is not None and not _QUANTIFIER.search(clause[: verb.end()])
+    return bool(_OPENS_WITH_A_DEMAND.match(clause))
 
 
 def is_echoed_in(assertion: str, answer: str) -> bool:

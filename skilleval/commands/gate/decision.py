@@ -71,9 +71,8 @@ def decide(
 def _without_evidence(report: Report, rules: GateRules) -> Iterator[str]:
     """Yield each reason why these trials could not have shown a drop."""
     main = report.headline[0]
-    if report.judge_proof and report.judge_proof.is_too_lenient:
-        judge = report.judge_proof.judge
-        yield f"`check --prove` found the judge '{judge}' too lenient, so it could hide a drop."
+    if report.has_lenient_judge:
+        yield "`check --prove` found the judge too lenient, so it could hide a drop."
     if main.arm_score == main.baseline_score == 0:
         yield "Both versions score 0 on every case, so no drop could show."
     elif main.arm_score <= main.baseline_score <= report.margin:

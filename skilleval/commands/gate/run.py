@@ -106,7 +106,8 @@ def gate_change(
             return undecided(report)
         question = manifest.question
         decision = decide(report, run.scores, question, replace(rules, findings=findings), recheck)
-        if decision.status == "inconclusive":
+        # With a lenient judge, the scores' noise says nothing of what the suite can tell.
+        if decision.status == "inconclusive" and not report.has_lenient_judge:
             decision = with_power(decision, run.scores, question, report.repeats)
         return extended(report, GateReport, gate=decision)
 

@@ -93,9 +93,19 @@ def test_a_gate_does_not_pass_with_a_lenient_judge(project, rejected):
     assert "too lenient" in result.json["gate"]["reasons"][0]
 
 
+def test_a_gate_claims_no_power_from_a_lenient_judge(project, rejected):
+    assert gate(project).json["gate"]["harmless_pass_chance"] is None
+
+
 def test_editing_the_suite_does_not_clear_a_lenient_judge(project, rejected):
     asserting(project, 9, *ASSERTIONS)
     assert gate(project).json["gate"]["status"] == "inconclusive"
+
+
+def test_nothing_is_trimmed_on_the_word_of_a_lenient_judge(project, rejected):
+    result = project.study("ablate", "--trim", "short.yaml", "--margin", 0.5, "--yes", *JUDGE)
+    assert "too lenient" in result.json["trim"]["reason"]
+    assert not Path("short.yaml").exists()
 
 
 def test_a_pack_cites_the_proofs_of_its_skills(project):

@@ -149,6 +149,9 @@ HOLD_FOR_ANY_TEXT = [
     "Every query uses an index",
     "If it shows code, that code compiles",
     "Uses a polite tone",
+    "The output is tidy",
+    "Names are consistent",
+    "Its logic is easy to check",
     "Responde sin insultos",
 ]
 
