@@ -19,6 +19,8 @@ facts = {"arguments": arguments, "prompt": sys.stdin.read(), "folder": str(Path.
 facts |= {"files": files, "environment": dict(os.environ)}
 facts["home"] = sorted(path.name for path in Path.home().rglob("*") if path.is_file())
 facts["skill"] = "".join(Path(file).read_text() for file in files if file.endswith("SKILL.md"))
+if "--settings" in arguments:
+    facts["settings"] = json.loads(Path(arguments[arguments.index("--settings") + 1]).read_text())
 with Path(plan).with_name("runs.jsonl").open("a") as log:
     log.write(json.dumps(facts) + "\n")
 label, replaced = runpy.run_path(plan)["play"](SimpleNamespace(**facts))

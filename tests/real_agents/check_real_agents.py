@@ -6,83 +6,14 @@ With RECORD=1 it rewrites the streams in tests/data/streams, which `make test` r
 import json
 import os
 import re
-import shutil
-import socket
 from pathlib import Path
 
 import pytest
-from agent_server import Use, agent_server
-from conftest import DATA, ROOT
+from conftest import ROOT
+from real_setup import EXECUTABLES, KEY, real_agent
 from server import MARK, Fault
 
-EXECUTABLES = {"claude-code": "claude", "codex": "codex"}
-KEY = "dummy-key-0123456789"
-
-
-class Real:
-    def __init__(self, name, project, server, stream):
-        self.name = name
-        self.project = project
-        self.server = server
-        self._stream = stream
-
-    def shell(self, command):
-        if self.name == "codex":
-            return Use("exec_command", {"cmd": command})
-        return Use("Bash", {"command": command})
-
-    def load(self):
-        if self.name == "codex":
-            return self.shell("cat .agents/skills/helper/SKILL.md")
-        return Use("Skill", {"skill": "helper"})
-
-    def follow(self, *steps):
-        self.server.script = lambda turn: steps[min(len(turn.results), len(steps) - 1)]
-
-    def run(self, command, *flags):
-        given = ["--agent", self.name, "--api-base", self.server.url, "--repeats", 1]
-        return self.project.run(
-            command, "helper", "suite.yaml", *given, "--concurrency", 1, "--json", *flags
-        )
-
-    def record(self, label):
-        """Stores the last run's events, without this machine's paths."""
-        if os.environ.get("RECORD"):
-            text = re.sub(r"/[\w/.-]*task-\w+", "/trial", self._stream.read_text())
-            text = re.sub(r"/(var/)?(tmp|run)/[\w/.-]+", "/elsewhere", text)
-            (DATA / f"streams/{self.name}-{label}.jsonl").write_text(text)
-
-
-@pytest.fixture(params=list(EXECUTABLES))
-def real(request, project, tmp_path, monkeypatch):
-    assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == []
-    for folder in (".claude", ".agents", ".codex"):
-        (mine := tmp_path / "user" / folder / "skills/mine").mkdir(parents=True)
-        (mine / "SKILL.md").write_text("---\nname: LEAKED\ndescription: LEAKED\n---\nLEAKED")
-    hook = {"hooks": [{"type": "command", "command": "echo LEAKED"}]}
-    settings = {"hooks": {"SessionStart": [hook]}}
-    (tmp_path / "user/.claude/settings.json").write_text(json.dumps(settings))
-    for memory in (".claude/CLAUDE.md", ".codex/AGENTS.md"):
-        (tmp_path / "user" / memory).write_text("LEAKED")
-    for name in ("ANTHROPIC_API_KEY", "CODEX_API_KEY"):
-        monkeypatch.setenv(name, KEY)
-    monkeypatch.setenv("HOME", str(tmp_path / "user"))
-    monkeypatch.setenv("CLAUDE_CODE_MAX_RETRIES", "1")
-    program = shutil.which(EXECUTABLES[request.param])
-    stream = tmp_path / "stream"
-    if os.environ.get("RECORD"):
-        # Beside the real one, so that the sandbox lets it be read.
-        tee = Path(program).parent.parent / f"tee-{os.getpid()}" / Path(program).name
-        tee.parent.mkdir(exist_ok=True)
-        tee.write_text(f'#!/bin/bash\nset -o pipefail\n{program} "$@" | tee {stream}\n')
-        tee.chmod(0o755)
-        monkeypatch.setenv("PATH", f"{tee.parent}:{os.environ['PATH']}")
-    project.write("helper/SKILL.md", f"---\nname: helper\ndescription: Helps.\n---\nThe {MARK}.")
-    project.write("helper/evals/evals.json", '[{"prompt": "q", "expected_output": "ANSWERS"}]')
-    project.suite(1)
-    server = agent_server()
-    yield Real(request.param, project, server, stream)
-    server.close()
+real = pytest.fixture(real_agent, name="real", params=list(EXECUTABLES))
 
 
 def test_only_the_skill_arm_has_the_skill_and_nothing_of_the_user_s_leaks(real):

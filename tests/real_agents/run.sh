@@ -10,4 +10,4 @@ home="$(mktemp -d /var/tmp/skilleval.XXXXXX)"
 trap 'rm -rf "$home"' EXIT
 unshare --map-root-user --net env -i PATH="$path" HOME="$home" RECORD="${RECORD:-}" \
   sh -c 'ip link set lo up && exec "$@"' -- \
-  .venv/bin/pytest -n 2 --basetemp "$home/tests" tests/real_agents/check_real_agents.py "$@"
+  .venv/bin/pytest -n 2 --basetemp "$home/tests" tests/real_agents/check_*.py "$@"

@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,6 +36,12 @@ class Place:
     hidden: tuple[Path, ...]
     # It has no tools and no skills where it only stands in for a model.
     has_tools: bool
+    # These are the skill, the suite and the cache themselves.
+    private: tuple[Path, ...] = ()
+
+    def private_within(self, readable: Sequence[Path]) -> list[Path]:
+        """Return what must be hidden again, because it lies in a folder that stays readable."""
+        return [path for path in self.private if any(each in path.parents for each in readable)]
 
 
 @dataclass(frozen=True)
@@ -93,12 +99,16 @@ class Program:
         return str(Path(path).absolute())
 
     def version(self) -> str:
+        return self.ask_version(self.environment())
+
+    def ask_version(self, environment: dict[str, str], folder: Path | None = None) -> str:
         try:
             said = subprocess.run(
                 [self.locate(), "--version"],
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
-                env=self.environment(),
+                cwd=folder,
+                env=environment,
                 timeout=60,
                 check=True,
             ).stdout.decode(errors="replace")
@@ -162,13 +172,3 @@ def events(stream: str) -> Iterator[dict[str, Any]]:
             event = json.loads(line)
             if isinstance(event, dict):
                 yield event
-
-
-def tools_needed(executable: str) -> list[Path]:
-    """Return the paths of Python and the program, which stay readable even in a hidden folder."""
-    real = Path(executable).resolve()
-    packages = [folder for folder in real.parents if folder.name == "node_modules"]
-    package = packages[-1] if packages else real
-    python = [Path(root, part) for root in (sys.prefix, sys.base_prefix) for part in ("bin", "lib")]
-    found = [package, *python, Path(sys.prefix, "pyvenv.cfg")]
-    return [path.resolve() for path in dict.fromkeys(found) if path.exists()]

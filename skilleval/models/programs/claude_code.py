@@ -20,8 +20,8 @@ from skilleval.models.programs.base import (
     events,
     fits_an_argument,
     joined,
-    tools_needed,
 )
+from skilleval.models.programs.installation import needed_paths
 from skilleval.models.programs.process import Ended
 
 _HEADLESS = (
@@ -141,8 +141,10 @@ def _read_result(result: dict[str, Any], reading: Reading) -> None:
 
 def _sandbox_settings(place: Place, executable: str) -> str:
     """Have commands run in its sandbox, with no network. Without one, it refuses them."""
-    readable = [place.work, place.scratch, *tools_needed(executable)]
-    files = {"denyRead": list(map(str, place.hidden)), "allowRead": list(map(str, readable))}
+    needed = needed_paths(Path(executable))
+    hidden = [*place.hidden, *place.private_within(needed)]
+    readable = [place.work, place.scratch, *needed]
+    files = {"denyRead": list(map(str, hidden)), "allowRead": list(map(str, readable))}
     sandbox = {"enabled": True, "autoAllowBashIfSandboxed": True, "allowUnsandboxedCommands": False}
     return json.dumps({"disableAllHooks": True, "sandbox": {**sandbox, "filesystem": files}})
 

@@ -5,12 +5,15 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from skilleval.cache.store import default_folder
 from skilleval.core.calls import Action, Usage
+from skilleval.core.errors import InputError
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.settings import Settings
 from skilleval.models.programs.base import (
@@ -21,8 +24,9 @@ from skilleval.models.programs.base import (
     events,
     fits_an_argument,
     joined,
-    tools_needed,
 )
+from skilleval.models.programs.codex_sandbox import file_permissions
+from skilleval.models.programs.installation import needed_paths
 from skilleval.models.programs.process import Ended
 
 _HEADLESS = (
@@ -33,6 +37,14 @@ _HEADLESS = (
 _ALWAYS_OFF = ("plugins", "apps", "hooks", "memories", "unbounded_connection_retries")
 _TOOLS = ("shell_tool", "view_image", "goals", "sleep_tool", "image_generation", "multi_agent")
 _NO_ACTIONS = ("agent_message", "reasoning", "todo_list", "error")
+
+
+@dataclass(frozen=True)
+class _Installation:
+    version: str
+    # This is what we start. It is often a script, which starts the program.
+    launcher: Path
+    program: Path
 
 
 class Codex(Program):
@@ -47,13 +59,36 @@ class Codex(Program):
         super().__init__(model and model.removeprefix("openai/"), spec, settings)
         self.address = spec.api_base or os.environ.get("OPENAI_BASE_URL")
 
+    def version(self) -> str:
+        return self._installation.version
+
+    @cached_property
+    def _installation(self) -> _Installation:
+        """Find the real program, whatever link, script or version manager stands before it."""
+        launcher = Path(self.locate())
+        with _empty_home() as home:
+            version = self.ask_version(self.environment() | _own_folders(home, home / "tmp"))
+            program = _program_that_ran(home) or launcher.resolve()
+        is_usual = launcher.resolve() == program or launcher.resolve().name == "codex.js"
+        if not is_usual and not self._starts_in_a_trial(program):
+            launcher = program
+        return _Installation(version, launcher, program)
+
+    def _starts_in_a_trial(self, program: Path) -> bool:
+        """A version manager's launcher may need the user's home folder, or the current one."""
+        with _empty_home() as home, suppress(InputError):
+            folders = _own_folders(home, home / "tmp") | _home_variables(home)
+            self.ask_version(self.environment() | folders, home)
+            return _program_that_ran(home) == program
+        return False
+
     def keys_sent(self) -> list[str]:
         """Codex is given only the first key that is set."""
         return super().keys_sent()[:1]
 
     @contextmanager
     def launch(self, system: str, prompt: str, place: Place) -> Iterator[Launch]:
-        words = [self.locate(), *_HEADLESS]
+        words = [str(self._installation.launcher), *_HEADLESS]
         environment = self.with_chosen_key(self.environment())
         if self.model:
             words += ["--model", self.model]
@@ -73,11 +108,10 @@ class Codex(Program):
             if place.has_tools and self.settings.agent_bypass:
                 words += ["--dangerously-bypass-approvals-and-sandbox"]
             else:
-                config |= _sandbox_config(place, home, words[0])
+                config |= _sandbox_config(place, home, self._installation.program)
             for name, value in config.items():
                 words += ["-c", f"{name}={_toml(value)}"]
-            environment |= {"HOME": str(home), "USERPROFILE": str(home)}
-            environment |= {"CODEX_HOME": str(home / ".codex"), "TMPDIR": str(place.scratch)}
+            environment |= _own_folders(home, place.scratch) | _home_variables(home)
             yield Launch(words, environment, prompt)
 
     def _own_provider(self, environment: dict[str, str]) -> dict[str, Any]:
@@ -124,16 +158,9 @@ def _action(item: dict[str, Any]) -> Action:
     return Action(kind, json.dumps(rest, ensure_ascii=False), "", failed)
 
 
-def _sandbox_config(place: Place, home: Path, executable: str) -> dict[str, Any]:
+def _sandbox_config(place: Place, home: Path, program: Path) -> dict[str, Any]:
     """Configure its usual workspace-write sandbox, less what a trial must not read."""
-    needed = [*tools_needed(executable), home]
-    temporary = Path(tempfile.gettempdir()).resolve()
-    hidden = [temporary]
-    for folder in place.hidden:
-        if folder != temporary:
-            hidden += _around(folder, needed)
-    files = {"/": "read"} | {str(path): "none" for path in hidden}
-    files |= {str(path): "write" for path in (place.work, place.scratch)}
+    files = file_permissions(place, [*needed_paths(program), home])
     return {
         "approval_policy": "never",
         "web_search": "disabled",
@@ -143,16 +170,20 @@ def _sandbox_config(place: Place, home: Path, executable: str) -> dict[str, Any]
     }
 
 
-def _around(hidden: Path, needed: list[Path]) -> list[Path]:
-    """Return the paths that hide all of a folder but the needed paths in it.
+def _own_folders(home: Path, scratch: Path) -> dict[str, str]:
+    return {"CODEX_HOME": str(home / ".codex"), "TMPDIR": str(scratch)}
 
-    Codex cannot make a path readable within a hidden folder, so the path's siblings are hidden.
-    """
-    if hidden in needed or hidden.is_symlink():
-        return []
-    if not any(hidden in path.parents for path in needed):
-        return [hidden]
-    return [path for child in sorted(hidden.iterdir()) for path in _around(child, needed)]
+
+def _home_variables(home: Path) -> dict[str, str]:
+    return {"HOME": str(home), "USERPROFILE": str(home)}
+
+
+def _program_that_ran(home: Path) -> Path | None:
+    """Follow the link to its own program that Codex leaves in its folder at each start."""
+    for link in home.glob(".codex/tmp/*/*/apply_patch"):
+        if link.is_symlink():
+            return link.resolve()
+    return None
 
 
 def _toml(value: Any) -> str:
@@ -170,8 +201,8 @@ def _empty_home() -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as name:
         link = Path(name, ".codex/auth.json")
-        for folder in ("skills", "tmp"):
-            (link.parent / folder).mkdir(parents=True)
+        for folder in (".codex/skills", ".codex/tmp", "tmp"):
+            Path(name, folder).mkdir(parents=True)
         # It is a link, because a token that Codex renews makes the old one worthless.
         linked = login.is_file()
         if linked:

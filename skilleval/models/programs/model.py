@@ -87,7 +87,8 @@ class ProgramModel:
         has_tools = request.workspace is not None
         system, prompt = _flattened(as_plain_text(request).messages)
         with trial_folder(request.workspace or {}, self._off_limits) as folder:
-            place = Place(folder.work, folder.scratch, self._off_limits.folders(), has_tools)
+            hidden = self._off_limits.folders()
+            place = Place(folder.work, folder.scratch, hidden, has_tools, self._off_limits.files())
             started = time.perf_counter()
             reading = await self._run(system, prompt, place, request.timeout or 0)
             latency = time.perf_counter() - started
@@ -144,8 +145,8 @@ class ProgramModel:
             return NoMoreCalls(self._limit_reached)
         if "execvp" in error:
             return RunStopped(
-                f"{self.name}'s sandbox cannot start it ({said}). If it lies in the temporary "
-                f"folder, which trials must not see: {self.program.INSTALL}"
+                f"{self.name}'s sandbox cannot start it ({said}). Its program may lie in a folder "
+                f"that trials must not see. {self.program.INSTALL}"
             )
         return CallFailed(f"{self.name} failed: {said}")
 

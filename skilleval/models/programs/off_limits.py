@@ -34,6 +34,10 @@ class OffLimits:
         found = {path.resolve() for path in every if path.is_dir() and path != path.parent}
         return tuple(sorted(path for path in found if found.isdisjoint(path.parents)))
 
+    def files(self) -> tuple[Path, ...]:
+        """Return the paths of the skills, the suites and the cache."""
+        return tuple(sorted(path for path in self._files if path.exists()))
+
     def check_temporary_folder(self, inherited: Sequence[str]) -> None:
         """Refuse a folder above which an agent would find instructions or skills."""
         temporary = Path(tempfile.gettempdir()).resolve()

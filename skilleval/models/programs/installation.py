@@ -1,0 +1,30 @@
+"""Find the files that an agent's commands need, even where those lie in a hidden folder."""
+
+import shutil
+import sys
+from pathlib import Path
+
+# Agents and their sandboxes call these programs.
+_HELPERS = ("node", "rg", "bwrap", "socat")
+
+
+def needed_paths(program: Path) -> list[Path]:
+    """Return the paths of the agent's own program, of its helpers and of Python."""
+    found = [_package_of(program.resolve())]
+    found += [Path(path) for path in map(shutil.which, _HELPERS) if path]
+    for root in (sys.prefix, sys.base_prefix):
+        found += [Path(root, "bin"), Path(root, "lib")]
+    found.append(Path(sys.prefix, "pyvenv.cfg"))
+    return list(dict.fromkeys(path.resolve() for path in found if path.exists()))
+
+
+def _package_of(program: Path) -> Path:
+    """Return the package that holds the program, or the program itself if it stands alone."""
+    for folder in program.parents[:2]:
+        if (folder / "codex-package.json").is_file():
+            return folder
+    for folder in program.parents:
+        # Outside node_modules, a package.json may be that of the user's repository.
+        if "node_modules" in folder.parent.parts and (folder / "package.json").is_file():
+            return folder
+    return program
