@@ -18,6 +18,9 @@ class Use:
 @dataclass
 class Turn:
     body: dict
+    # Their names are in lower case.
+    headers: dict
+    path: str
 
     @property
     def text(self):
@@ -42,7 +45,9 @@ class AgentHandler(Handler):
         self.send(404, b"{}")
 
     def do_POST(self):
-        turn = Turn(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        turn = Turn(body, headers, self.path)
         if "count_tokens" in self.path:
             self.send(200, b'{"input_tokens": 1}')
             return
@@ -65,7 +70,7 @@ def agent_server():
 
 def messages(turn, result, name):
     usage = {"input_tokens": 100, "cache_read_input_tokens": 50, "output_tokens": 7}
-    head = {"id": name, "type": "message", "role": "assistant", "model": turn.body["model"]}
+    head = {"id": name, "type": "message", "role": "assistant", "model": turn.body.get("model", "")}
     if isinstance(result, Use):
         block = {"type": "tool_use", "id": name, "name": result.tool, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(result.arguments)}

@@ -14,9 +14,10 @@ from typing import Any, ClassVar
 
 from skilleval.core.calls import Action, Usage
 from skilleval.core.capabilities import Capabilities
-from skilleval.core.errors import InputError
+from skilleval.core.errors import InputError, Problem
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.settings import Settings
+from skilleval.core.text import listing
 from skilleval.models import failures
 from skilleval.models.keys import first_set, is_secret, key_in
 from skilleval.models.programs.process import Ended
@@ -90,6 +91,16 @@ class Program:
         self.settings = settings
         self.spec = spec
         self.address = spec.api_base
+
+    def check_request_options(self) -> None:
+        """Refuse the reasoning effort, extra JSON and headers that it cannot pass on."""
+        if options := self.spec.options_given():
+            message = f"This agent makes its own calls, so {listing(options)} would have no effect."
+            raise InputError(Problem(message, "Leave that out, and set it in the agent itself."))
+
+    def secrets(self) -> list[str]:
+        """Return the secrets that it is given, besides headers and those in our environment."""
+        return []
 
     def locate(self, name: str = "") -> str:
         name = name or self.EXECUTABLE

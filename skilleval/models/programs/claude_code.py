@@ -12,6 +12,7 @@ from typing import Any
 from skilleval.core.calls import Action, Usage
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.settings import Settings
+from skilleval.models.programs import claude_login
 from skilleval.models.programs.base import (
     Launch,
     Place,
@@ -21,12 +22,14 @@ from skilleval.models.programs.base import (
     fits_an_argument,
     joined,
 )
+from skilleval.models.programs.claude_effort import check_effort, check_effort_was_sent
+from skilleval.models.programs.claude_requests import request_variables
 from skilleval.models.programs.installation import needed_paths
 from skilleval.models.programs.process import Ended
 
 _HEADLESS = (
     *("-p", "--output-format", "stream-json", "--verbose"),
-    # The user's own settings, skills, hooks and servers stay out. Their login does not.
+    # The user's own settings, skills, hooks and servers stay out. We carry their login over.
     *("--setting-sources", "project", "--strict-mcp-config", "--no-session-persistence"),
 )
 _TOOLS = "Bash,Read,Edit,Write,Glob,Grep,Skill"
@@ -34,13 +37,14 @@ _TOOLS = "Bash,Read,Edit,Write,Glob,Grep,Skill"
 _STEERING = re.compile(
     r"ANTHROPIC_\w*MODEL|CLAUDE_CODE_(EFFORT|USE_|MAX_OUTPUT)\w*|MAX_THINKING\w*"
 )
+_DEBUG_LINE = re.compile(r"^\d{4}-\S+Z \[[A-Z]+\] .*\n?", re.MULTILINE)
 _INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 class ClaudeCode(Program):
     SKILLS = ".claude/skills"
     KEYS = ("ANTHROPIC_", "CLAUDE_", "AWS_", "GOOGLE_", "AZURE_", "MAX_")
-    KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+    KEY_VARIABLES = claude_login.KEY_VARIABLES
     EXECUTABLE = "claude"
     MENTION = "^/"
     INHERITS = (
@@ -56,27 +60,49 @@ class ClaudeCode(Program):
 
     def __init__(self, model: str | None, spec: ModelSpec, settings: Settings) -> None:
         super().__init__(model and model.removeprefix("anthropic/"), spec, settings)
-        self.address = spec.api_base or os.environ.get("ANTHROPIC_BASE_URL")
+        self._login = claude_login.login_for(spec)
+        self.address = spec.api_base or self._login.address()
+        self._request_variables = request_variables(spec, self._login)
+
+    def check_request_options(self) -> None:
+        model = self.model or os.environ.get("ANTHROPIC_MODEL", "")
+        # A variable may say which model a name such as `sonnet` stands for.
+        check_effort(self.spec, os.environ.get(f"ANTHROPIC_DEFAULT_{model.upper()}_MODEL") or model)
 
     def options(self) -> list[object]:
-        return [item for item in sorted(os.environ.items()) if _STEERING.fullmatch(item[0])]
+        variables = sorted({**os.environ, **self._login.variables}.items())
+        options: list[object] = [item for item in variables if _STEERING.fullmatch(item[0])]
+        if resource := self._login.variables.get("ANTHROPIC_FOUNDRY_RESOURCE"):
+            # It stands for an address.
+            options.append(resource)
+        return options
+
+    def keys_sent(self) -> list[str]:
+        return super().keys_sent() if self.spec.api_key_env else self._login.key_names()
+
+    def secrets(self) -> list[str]:
+        return self._login.secrets()
 
     def environment(self) -> dict[str, str]:
-        environment = super().environment()
+        environment = super().environment() | self._login.environment()
         # These are set where skilleval itself is run from Claude Code.
         for name in ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT"):
             environment.pop(name, None)
         if self.spec.api_base:
-            environment["ANTHROPIC_BASE_URL"] = re.sub(r"(/v1)?/?$", "", self.spec.api_base)
+            environment["ANTHROPIC_BASE_URL"] = claude_login.base_address(self.spec.api_base)
         off = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "CLAUDE_CODE_DISABLE_AUTO_MEMORY")
         return environment | dict.fromkeys(off, "1")
 
     @contextmanager
     def launch(self, system: str, prompt: str, place: Place) -> Iterator[Launch]:
         words = [self.locate(), *_HEADLESS]
-        environment = self.with_chosen_key(self.environment())
+        environment = self.with_chosen_key(self.environment()) | self._request_variables
+        settings: dict[str, Any] = self._login.settings()
         if self.model:
             words += ["--model", self.model]
+        if self.spec.reasoning_effort:
+            # Only its debug log tells whether it left the effort out.
+            words += ["--debug-to-stderr"]
         # Else all trials' commands would share one temporary folder.
         environment |= dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(place.scratch))
         if not place.has_tools:
@@ -86,9 +112,11 @@ class ClaudeCode(Program):
         elif self.settings.agent_bypass:
             words += ["--dangerously-skip-permissions"]
         else:
-            file = place.scratch.parent / "settings.json"
-            file.write_text(_sandbox_settings(place, words[0]), "utf-8")
+            settings |= _sandbox_settings(place, words[0], self._withheld_variables())
             words += ["--tools", _TOOLS, "--permission-mode", "acceptEdits"]
+        if settings:
+            file = place.scratch.parent / "settings.json"
+            file.write_text(json.dumps(settings), "utf-8")
             words += ["--settings", str(file)]
         if place.has_tools and self.settings.max_steps:
             words += ["--max-turns", str(self.settings.max_steps)]
@@ -99,7 +127,14 @@ class ClaudeCode(Program):
             words += ["--append-system-prompt" if place.has_tools else "--system-prompt", system]
         yield Launch(words, environment, prompt)
 
+    def _withheld_variables(self) -> list[str]:
+        """Name the variables that we add for Claude Code, and that its commands must not get."""
+        names = [*self._login.environment(), *self._request_variables]
+        # The sandbox replaces the proxy's variables with its own.
+        return [name for name in dict.fromkeys(names) if not name.upper().endswith("_PROXY")]
+
     def read(self, ended: Ended) -> Reading:
+        check_effort_was_sent(self.spec, ended.err)
         reading = Reading()
         uses: dict[str, Action] = {}
         result = None
@@ -109,6 +144,8 @@ class ClaudeCode(Program):
             if subtype == "init":
                 reading.model = event.get("model")
                 reading.foreign += _foreign(event)
+                # Only now is it known which model its default, or a short name, stands for.
+                check_effort(self.spec, reading.model or "")
             elif subtype.startswith("hook_"):
                 reading.foreign.append(f"the hook {event.get('hook_name', '')}".strip())
             elif kind == "result":
@@ -117,7 +154,8 @@ class ClaudeCode(Program):
                 _note_uses(event["message"].get("content"), uses)
         reading.actions = list(uses.values())
         if result is None:
-            reading.error = ended.err or f"exit code {ended.code}, and no result"
+            said = _DEBUG_LINE.sub("", ended.err)
+            reading.error = said or f"exit code {ended.code}, and no result"
         else:
             _read_result(result, reading)
         return reading
@@ -139,14 +177,21 @@ def _read_result(result: dict[str, Any], reading: Reading) -> None:
         reading.error = f"{said} (HTTP {status})" if status else str(said)
 
 
-def _sandbox_settings(place: Place, executable: str) -> str:
+def _sandbox_settings(place: Place, executable: str, withheld: list[str]) -> dict[str, Any]:
     """Have commands run in its sandbox, with no network. Without one, it refuses them."""
     needed = needed_paths(Path(executable))
     hidden = [*place.hidden, *place.private_within(needed)]
     readable = [place.work, place.scratch, *needed]
     files = {"denyRead": list(map(str, hidden)), "allowRead": list(map(str, readable))}
-    sandbox = {"enabled": True, "autoAllowBashIfSandboxed": True, "allowUnsandboxedCommands": False}
-    return json.dumps({"disableAllHooks": True, "sandbox": {**sandbox, "filesystem": files}})
+    sandbox: dict[str, Any] = {
+        "enabled": True,
+        "autoAllowBashIfSandboxed": True,
+        "allowUnsandboxedCommands": False,
+        "filesystem": files,
+    }
+    if withheld:
+        sandbox["credentials"] = {"envVars": [{"name": name, "mode": "deny"} for name in withheld]}
+    return {"disableAllHooks": True, "sandbox": sandbox}
 
 
 def _foreign(init: dict[str, Any]) -> Iterator[str]:
@@ -156,7 +201,7 @@ def _foreign(init: dict[str, Any]) -> Iterator[str]:
         return str(entry.get("name") if isinstance(entry, dict) else entry)
 
     # The list does not tell its own skills from the user's.
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    home = claude_login.config_folder()
     own = Path(init.get("cwd") or "?", ClaudeCode.SKILLS)
     for skill in map(name, init.get("skills") or ()):
         if (home / "skills" / skill).exists() and not (own / skill).exists():

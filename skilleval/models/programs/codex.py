@@ -13,7 +13,7 @@ from typing import Any
 
 from skilleval.cache.store import default_folder
 from skilleval.core.calls import Action, Usage
-from skilleval.core.errors import InputError
+from skilleval.core.errors import InputError, Problem
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.settings import Settings
 from skilleval.models.programs.base import (
@@ -59,6 +59,18 @@ class Codex(Program):
         super().__init__(model and model.removeprefix("openai/"), spec, settings)
         self.address = spec.api_base or os.environ.get("OPENAI_BASE_URL")
 
+    def check_request_options(self) -> None:
+        spec = self.spec
+        if spec.extra_body:
+            message = f"Codex has no way to add the fields of {spec.body_option} to its requests."
+            raise InputError(Problem(message, "Leave it out."))
+        if spec.headers and not self.address:
+            message = f"Codex can send {spec.header_option} only to a server that you name."
+            raise InputError(Problem(message, f"Give {spec.address_option} too."))
+        if "authorization" in map(str.lower, spec.headers) and self.keys_sent():
+            message = f"Codex would replace the Authorization of {spec.header_option} with its key."
+            raise InputError(Problem(message, f"Name the token's variable with {spec.key_option}."))
+
     def version(self) -> str:
         return self._installation.version
 
@@ -98,6 +110,13 @@ class Codex(Program):
             system = ""
         if system:
             config["developer_instructions"] = system
+        if self.spec.reasoning_effort:
+            config["model_reasoning_effort"] = self.spec.reasoning_effort
+        if self.spec.headers:
+            # Its snapshot of the shell would write the headers' variables to a file.
+            config["features.shell_snapshot"] = False
+        for name, variable in self._header_variables().items():
+            environment[variable] = self.spec.headers[name]
         if self.address:
             config["model_providers.own"] = self._own_provider(environment)
             config["model_provider"] = "own"
@@ -115,11 +134,18 @@ class Codex(Program):
             yield Launch(words, environment, prompt)
 
     def _own_provider(self, environment: dict[str, str]) -> dict[str, Any]:
-        provider = {"name": "own", "base_url": self.address, "wire_api": "responses"}
+        provider: dict[str, Any] = {"name": "own", "base_url": self.address}
+        provider["wire_api"] = "responses"
         variables = [name for name in self.KEY_VARIABLES if name in environment]
         if variables:
             provider["env_key"] = variables[0]
+        if self.spec.headers:
+            provider["env_http_headers"] = self._header_variables()
         return provider
+
+    def _header_variables(self) -> dict[str, str]:
+        """Name a variable for each header. With SECRET in its name, commands do not get it."""
+        return {name: f"SKILLEVAL_SECRET_{n}" for n, name in enumerate(self.spec.headers)}
 
     def read(self, ended: Ended) -> Reading:
         reading = Reading()

@@ -19,11 +19,12 @@ from skilleval.models.keys import public_address, redact
 from skilleval.models.programs.base import Place, Program, Reading
 from skilleval.models.programs.off_limits import OffLimits
 from skilleval.models.programs.process import run_program
-from skilleval.models.programs.trial_folder import trial_folder
+from skilleval.models.programs.trial_folder import blankable, trial_folder
 from skilleval.models.text_tools import as_plain_text, with_calls
 
 # This is part of the cache key. Raise it with any change to the flags that we give a program.
 _FLAGS_VERSION = 1
+_SHORTEST_IN_AN_ERROR = 6
 _LOGGED_OUT = re.compile(
     r"(HTTP|status|code)\W{0,3}401\b|not logged in|/login|(log|sign) ?in again|invalid api key"
     r"|unauthorized|authentication[ _](failed|error)|token.{0,20}(expired|revoked)",
@@ -43,6 +44,7 @@ class ProgramModel:
         self.name = spec.name
         agent, model = agent_and_model(spec.name)
         self.program: Program = AGENTS.load(agent)(model, spec, settings)
+        self.program.check_request_options()
         self._has_tools = spec.agent is not None
         self.endpoint = self.program.address and public_address(self.program.address)
         self._settings = settings
@@ -97,7 +99,8 @@ class ProgramModel:
             if not has_tools:
                 # Only its answer counts where it stands in for a model.
                 reading = replace(reading, actions=[])
-            answer, trace = folder.outcome(reading, [system, prompt], self.program.SKILLS)
+            secrets = self.program.secrets()
+            answer, trace = folder.outcome(reading, [system, prompt], self.program.SKILLS, secrets)
         version = f"{self.name} {self.version}"
         reply = Reply(
             text=answer,
@@ -133,6 +136,8 @@ class ProgramModel:
             ) from error
 
     def _failure(self, error: str) -> CallFailed | RunStopped:
+        for secret in blankable(self.program.secrets(), _SHORTEST_IN_AN_ERROR):
+            error = error.replace(secret, "[key]")
         # The last lines of a long message hold the cause.
         last = " ".join(error.strip().split("\n")[-2:])
         said = shorten(encodable(redact(last, self.program.address)), 300).rstrip(".")

@@ -25,18 +25,27 @@ from skilleval.models.programs.base import Reading
 from skilleval.models.programs.off_limits import OffLimits
 
 _LONGEST_RESULT = 20_000
+# A shorter secret may be an ordinary word, and blanking that would change an answer's score.
+_SHORTEST_IN_AN_ANSWER = 12
 # A program's sandbox leaves these empty folders behind.
 _PLACEHOLDER = re.compile(r"\.git/|\.(claude|agents|codex)/(.*/)?")
+
+
+def blankable(secrets: Sequence[str], shortest: int) -> list[str]:
+    """Return the secrets that are long enough to blank, longest first."""
+    tokens = [re.sub(r"(?i)^(Bearer|Basic) +", "", secret) for secret in secrets]
+    return sorted((token for token in tokens if len(token) >= shortest), key=len, reverse=True)
 
 
 class Cleaner:
     """Takes keys out of a text, and the folder's random name, which would make answers differ."""
 
-    def __init__(self, work: Path, task_texts: Sequence[str]) -> None:
+    def __init__(self, work: Path, task_texts: Sequence[str], secrets: Sequence[str] = ()) -> None:
         self.found_a_key = False
         self._work = str(work)
+        keys = [*blankable(secrets, _SHORTEST_IN_AN_ANSWER), *keys_set()]
         # What stands in the task is no secret, and may be the right answer.
-        self._keys = [key for key in keys_set() if not any(key in text for text in task_texts)]
+        self._keys = [key for key in keys if not any(key in text for text in task_texts)]
 
     def clean(self, text: str) -> str:
         in_json = json.dumps(self._work)[1:-1]
@@ -63,10 +72,14 @@ class TrialFolder:
         self._before = self._files()
 
     def outcome(
-        self, reading: Reading, prompts: Sequence[str], skills_folder: str
+        self,
+        reading: Reading,
+        prompts: Sequence[str],
+        skills_folder: str,
+        secrets: Sequence[str] = (),
     ) -> tuple[str, Trace]:
         """Return the agent's answer and the trace of what it did, both free of keys."""
-        cleaner = Cleaner(self.work, [*prompts, *self._given.values()])
+        cleaner = Cleaner(self.work, [*prompts, *self._given.values()], secrets)
         answer = cleaner.clean(reading.answer)
         trace = _trace(reading, self._own_changes(skills_folder), cleaner)
         if breach := self._off_limits.breach(trace.actions, self._given):
