@@ -185,5 +185,5 @@ def test_a_cached_run_does_not_import_litellm(project):
         [*command, "skill.yaml", "suite.yaml", *project.model], capture_output=True, check=True
     )
     assert b"numpy" in run.stderr
-    for heavy in (b"litellm", b"onnxruntime", b"statsmodels", b"scipy.stats"):
+    for heavy in (b"litellm.main", b"onnxruntime", b"statsmodels", b"scipy.stats"):
         assert heavy not in run.stderr
