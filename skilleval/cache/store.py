@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -87,6 +88,8 @@ class Store(Entries):
             self._cache = diskcache.Cache(
                 str(folder), disk=_TextOnly, eviction_policy="none", cull_limit=0
             )
+        # Closing moves SQLite's log into the database, so it must happen at exit at the latest.
+        weakref.finalize(self, self._cache.close)
 
     def text(self, key: str) -> str | None:
         with self.guard():

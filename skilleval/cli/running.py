@@ -1,5 +1,6 @@
 """Call a command with progress shown, and print its result."""
 
+import gc
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -29,6 +30,7 @@ def showing_progress() -> Iterator[None]:
 
 def run_and_print(command: str, as_json: bool, call: Callable[[], Result]) -> None:
     """Call a command that makes a report, print that with the command's page, and exit."""
+    _import_for_good(command)
     try:
         with showing_progress():
             result = call()
@@ -38,6 +40,14 @@ def run_and_print(command: str, as_json: bool, call: Callable[[], Result]) -> No
         code = INTERRUPTED
     print_result(command, result, as_json)
     raise typer.Exit(code)
+
+
+def _import_for_good(command: str) -> None:
+    """Import a command's modules, and spare the garbage collector from searching them again."""
+    getattr(api, command)
+    # Only once in a process, since a frozen object's cycles are never freed.
+    if not gc.get_freeze_count():
+        gc.freeze()
 
 
 def print_estimate(as_json: bool, call: Callable[[], Result]) -> None:

@@ -5,12 +5,20 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+# Moving a timer is slow, so it is moved this much further than needed, and then seldom again.
+_SLACK = 1.01
+
 
 @dataclass(eq=False)
 class _Wait:
     timeout: asyncio.Timeout
     seconds: float
     restarts_left: int
+
+    def restart(self, now: float) -> None:
+        self.restarts_left -= 1
+        if (self.timeout.when() or now) < now + self.seconds:
+            self.timeout.reschedule(now + _SLACK * self.seconds)
 
 
 class ServerQueue:
@@ -45,5 +53,4 @@ class ServerQueue:
         now = asyncio.get_running_loop().time()
         for wait in self._waits:
             if wait.restarts_left and not wait.timeout.expired():
-                wait.restarts_left -= 1
-                wait.timeout.reschedule(now + wait.seconds)
+                wait.restart(now)

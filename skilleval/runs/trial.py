@@ -59,12 +59,18 @@ def jobs_of(manifest: Manifest, batch: Batch) -> list[Job]:
     assert manifest.parameters is not None
     arms = manifest.arms
     salt = manifest.parameters.salt
+    arm_salts = {arm.salt for arm in arms}
     jobs = []
     for repeat in batch.repeats:
         for n, case in enumerate(batch.cases):
+            # Most arms share a salt, and so a seed.
+            seeds = {
+                each: derive_seed(manifest.question.seed, case.id, repeat, salt + each)
+                for each in arm_salts
+            }
             lead = (n + repeat) % len(arms)
             for arm in arms[lead:] + arms[:lead]:
-                seed = derive_seed(manifest.question.seed, case.id, repeat, salt + arm.salt)
+                seed = seeds[arm.salt]
                 jobs.append(
                     Job(case, manifest.suite, arm, repeat, seed, manifest.replays.get(case.id))
                 )
