@@ -193,7 +193,7 @@ class Settings:
     client: str = _option(
         "auto",
         _SPEED,
-        "auto calls --api-base directly. litellm calls it through that library.",
+        "auto calls OpenAI-compatible servers directly. litellm always uses that library.",
         choices=("auto", "litellm"),
     )
     ray: str | None = _option(

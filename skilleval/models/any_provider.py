@@ -10,6 +10,7 @@ from typing import Any
 from skilleval.core.errors import InputError
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.text import suggest
+from skilleval.models.cache_marks import caches_on_request, with_cache_marks
 from skilleval.models.facts import facts_of
 from skilleval.models.keys import SUGGESTED, first_set, is_secret, key_in
 from skilleval.models.litellm_replies import as_received, refusal_in
@@ -26,10 +27,6 @@ _KEY_VARIABLES = {
     "ollama": ("OLLAMA_API_KEY",),
     "ollama_chat": ("OLLAMA_API_KEY",),
 }
-# At these providers, Claude caches a prompt only if it is asked to.
-_CACHE_ON_REQUEST = ("anthropic", "bedrock", "vertex_ai", "openrouter")
-# Shorter prompts are never cached: the least is 1,024 tokens.
-_BYTES_WORTH_CACHING = 3000
 # These speak OpenAI's format too, though litellm does not list them as compatible.
 _OPENAI_FORMAT = ("openai", "azure", "openrouter", "mistral", "custom_openai", "openai_like")
 # The caller limits a call's time, so litellm's own limit must not come first.
@@ -87,7 +84,7 @@ class LitellmClient:
             if not provider.startswith(_OTHER_LOGINS):
                 self._require_key(model, spec)
             self.key_sent = _variable_read_by_litellm(provider, found_key)
-        self._asks_for_caching = "claude" in model and provider.startswith(_CACHE_ON_REQUEST)
+        self._asks_for_caching = caches_on_request(provider, model)
 
     def _require_key(self, model: str, spec: ModelSpec) -> None:
         missing = litellm().validate_environment(model, api_base=spec.api_base)["missing_keys"]
@@ -125,7 +122,7 @@ class LitellmClient:
     def _arguments(self, body: Json) -> Json:
         arguments = dict(body)
         if self._asks_for_caching:
-            arguments["messages"] = _with_cache_marks(body["messages"])
+            arguments["messages"] = with_cache_marks(body["messages"])
         extra_body = dict(self._extra_body)
         if "max_completion_tokens" in arguments:
             # For many providers, litellm would change it back to the name that was just refused.
@@ -144,22 +141,3 @@ def _variable_read_by_litellm(provider: str, found_key: str | None) -> str | Non
     if "openai" in provider or provider in litellm().openai_compatible_providers:
         return first_set(*usual, "OPENAI_API_KEY")
     return first_set(*usual)
-
-
-def _with_cache_marks(messages: list[Json]) -> list[Json]:
-    """Mark what will be sent again: the arm's prompt, and all of a trial of several steps."""
-    places = []
-    if messages[0]["role"] == "system":
-        places.append(0)
-    if any(each["role"] == "assistant" for each in messages):
-        places.append(len(messages) - 1)
-    marked = list(messages)
-    for n in places:
-        size = sum(len(str(each["content"]).encode()) for each in messages[: n + 1])
-        if size >= _BYTES_WORTH_CACHING:
-            part = {"type": "text", "text": messages[n]["content"]}
-            marked[n] = {
-                **messages[n],
-                "content": [part | {"cache_control": {"type": "ephemeral"}}],
-            }
-    return marked

@@ -16,6 +16,7 @@ from skilleval.core.model_spec import ModelSpec
 from skilleval.core.version import VERSION
 from skilleval.models.facts import facts_of
 from skilleval.models.failures import BAD_CERTIFICATE
+from skilleval.models.hosted import Route
 from skilleval.models.keys import first_set, key_in
 from skilleval.models.refusals import Refusal, refusal_of
 from skilleval.models.wire import Answered, Json
@@ -52,13 +53,13 @@ def _trust() -> ssl.SSLContext:
 
 
 class DirectClient:
-    def __init__(self, spec: ModelSpec, address: str) -> None:
-        parts = urlsplit(address)
-        self._model = spec.name.removeprefix("openai/")
-        self.facts = facts_of(f"openai/{self._model}")
-        self.key_name = spec.api_key_env or "OPENAI_API_KEY"
+    def __init__(self, spec: ModelSpec, route: Route) -> None:
+        parts = urlsplit(route.address)
+        self._model = route.model
+        self.provider = route.provider
+        self.facts = facts_of(f"{route.provider}/{route.model}")
+        self.key_name = route.key_name
         key = key_in(self.key_name, spec.key_option if spec.api_key_env else None)
-        self.provider = "openai"
         self.key_sent = first_set(self.key_name)
         self._url = parts._replace(path=parts.path.rstrip("/") + "/chat/completions").geturl()
         # The names are in lower case, so that a user's header replaces ours of the same name.
@@ -67,7 +68,8 @@ class DirectClient:
             "content-type": "application/json",
             "user-agent": f"skilleval/{VERSION}",
         }
-        if organization := os.environ.get("OPENAI_ORGANIZATION"):
+        organization = os.environ.get("OPENAI_ORGANIZATION")
+        if organization and route.provider == "openai":
             self._headers["openai-organization"] = organization
         self._headers |= {name.lower(): value for name, value in spec.headers.items()}
         # aiohttp keeps only Authorization from another host, and a user's header is secret too.

@@ -8,8 +8,8 @@ from skilleval.core.calls import Reply, Request, Usage
 from skilleval.core.model_spec import ModelSpec, Prices
 from skilleval.core.settings import Settings
 from skilleval.core.text import encodable
-from skilleval.models.any_provider import LitellmClient, litellm
-from skilleval.models.facts import facts_of, litellm_folder
+from skilleval.models.client_choice import choose_client
+from skilleval.models.facts import facts_of
 from skilleval.models.failures import TIMED_OUT, classify, is_overflow
 from skilleval.models.fallbacks import Form
 from skilleval.models.key_notices import KeyRoute, foreign_routes
@@ -72,31 +72,10 @@ class ProviderModel:
         return []
 
     def _connect(self) -> Client:
-        if self._client is not None:
-            return self._client
-        if self._spec.api_base and self._goes_direct():
-            from skilleval.models.direct import DirectClient
-
-            self._client = DirectClient(self._spec, self._spec.api_base)
-        else:
-            self._client = LitellmClient(self._spec, is_own_server=bool(self._address))
+        if self._client is None:
+            is_own_server = bool(self._address)
+            self._client = choose_client(self._spec, self._settings, self._store, is_own_server)
         return self._client
-
-    def _goes_direct(self) -> bool:
-        """Tell whether the server can be called without litellm."""
-        prefix, slash, _ = self.identity.partition("/")
-        as_sent = f"openai/{self.identity.removeprefix('openai/')}"
-        if self._settings.client == "litellm" or not facts_of(as_sent).is_plain:
-            return False
-        if not slash or prefix == "openai":
-            return True
-        # Only litellm knows whether this is a provider, or an owner as in meta-llama/Llama-3.
-        key = f"providers:{litellm_folder().stat().st_mtime_ns}"
-        providers = self._store.get(key, list[str])
-        if providers is None:
-            providers = [getattr(each, "value", each) for each in litellm().provider_list]
-            self._store.set(key, providers)
-        return prefix not in providers
 
     async def complete(self, request: Request) -> Reply:
         client = self._connect()
