@@ -35,6 +35,10 @@ _THINKING_RAN_OUT = (
     "The model's thinking used up all or most of the tokens that an answer may have. Raise "
     "--max-tokens, or lower --reasoning-effort."
 )
+_CALL_CUT_OFF = (
+    "A tool call failed because it was cut off at the limit on a reply's tokens. Raise "
+    "--max-tokens."
+)
 
 
 class LoopAgent:
@@ -146,7 +150,7 @@ class LoopAgent:
             use=toolbox.use(answer),
             reward=await episode.reward() if episode else None,
             ending="\n".join(message.content for message in shown) if episode else "",
-            notes=(_THINKING_RAN_OUT,) if thinking_ran_out(steps[-1].reply) else (),
+            notes=_notes(steps),
         )
 
 
@@ -204,6 +208,21 @@ def _flags(last_reply: Reply, answer: str, done: bool) -> tuple[str, ...]:
     if not answer:
         return ("empty",)
     return ()
+
+
+def _notes(steps: Sequence[Step]) -> tuple[str, ...]:
+    notes = []
+    if thinking_ran_out(steps[-1].reply):
+        notes.append(_THINKING_RAN_OUT)
+    if any(_ends_in_half_a_call(step.reply) for step in steps):
+        notes.append(_CALL_CUT_OFF)
+    return tuple(notes)
+
+
+def _ends_in_half_a_call(reply: Reply) -> bool:
+    if reply.finish != "cut_off" or not reply.tool_calls:
+        return False
+    return reply.tool_calls[-1].malformed
 
 
 def _own_seed(task: Task, seed: int) -> int:

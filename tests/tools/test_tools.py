@@ -2,6 +2,7 @@
 
 import json
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -205,6 +206,20 @@ def test_the_two_harnesses_can_be_compared(project, malformed):
     flags = ("--repeats", 1, "--harness", "repair", "--arms", "strict,skill")
     arms = project.compare(*flags).json["arms"]
     assert [(arm["score"], arm["tools"]["repaired"]) for arm in arms.values()] == [(0, 0), (1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "finish_reason", "is_blamed"),
+    [('{"a": ', "length", True), ('{"a": ', "tool_calls", False), ('{"a": 2}', "length", False)],
+)
+def test_the_limit_on_tokens_is_blamed_for_a_call_that_it_broke(
+    project, arguments, finish_reason, is_blamed
+):
+    tool_skill(project)
+    step = replace(calls("add", arguments), finish=finish_reason)
+    project.server.script = lambda call: step if call.tools and not call.results else "3"
+    warnings = project.compare(*ONCE).json["warnings"]
+    assert ("Raise --max-tokens. Trials affected: skill 1." in str(warnings)) == is_blamed
 
 
 def test_a_skill_s_script_runs_and_is_evidence_for_the_judge(project):
