@@ -41,6 +41,10 @@ _FORBIDDEN = re.compile(
         ]
     )
 )
+# "It says that tea is free" is about words, though a small judge may call it an action.
+_SAYING = re.compile(
+    rf"{_SUBJECT}(?:says|states that|mentions|explains|recommends|advises|suggests|warns)\b"
+)
 # "Ran no script other than plan.py" forbids one action and demands another.
 _DEMANDS_MORE = re.compile(r"\b(?:instead|only|except|other than|more than|rather than)\b")
 _BETWEEN_CLAUSES = re.compile(r",? (?:and|but|then) |[;.] ")
@@ -49,9 +53,13 @@ _BETWEEN_CLAUSES = re.compile(r",? (?:and|but|then) |[;.] ")
 def needs_action(assertion: str, judge_says_so: bool) -> bool:
     """Tell whether the assertion cannot hold for a transcript in which nothing was done."""
     text = fold(assertion)
-    if _only_forbids(text):
+    if _only_forbids(text) or _only_asks_for_words(text):
         return False
     return judge_says_so or bool(_ACTION.match(text))
+
+
+def _only_asks_for_words(text: str) -> bool:
+    return all(_SAYING.match(clause) for clause in _BETWEEN_CLAUSES.split(text))
 
 
 def _only_forbids(text: str) -> bool:

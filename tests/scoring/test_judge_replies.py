@@ -211,6 +211,12 @@ def test_an_assertion_that_forbids_an_action_holds_without_one(project):
     assert passed_without_an_action(project, prohibitions, judge_says_so=True) == prohibitions
 
 
+def test_an_assertion_about_what_is_said_holds_without_an_action(project):
+    said = ["It says that tea is free.", "Recommends a backup, and explains why"]
+    mixed = ["Explains the fault and restarts the server", "Restarts the server that it mentions"]
+    assert passed_without_an_action(project, said + mixed, judge_says_so=True) == said
+
+
 def test_what_the_skill_used_is_an_action():
     assert needs_action("The skill used script plan.py", judge_says_so=False)
     assert not needs_action("The skill never used sudo", judge_says_so=True)
