@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCKING := --universal --python-version 3.11 --generate-hashes --no-header --no-annotate --quiet
 
-.PHONY: install demo test test-slow test-agents lock docs
+.PHONY: install demo test test-slow test-agents test-server lock docs
 
 install: .venv/installed
 
@@ -32,6 +32,10 @@ test-slow: install
 # Needs Linux, npm, iproute2, bubblewrap and socat.
 test-agents: install
 	tests/real_agents/run.sh
+
+# Needs Linux, micromamba, iproute2 and a C++ compiler.
+test-server: install
+	PYTHON=$(PYTHON) tests/real_server/run.sh
 
 # Needs uv. requirements.lock is the part that the GitHub Action installs.
 # This format records versions and hashes, and no download addresses.
