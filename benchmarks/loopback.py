@@ -1,4 +1,4 @@
-"""A quick OpenAI-compatible server for the speed benchmarks, and the suite that they run.
+"""A quick server with OpenAI's and Anthropic's routes, and the suite that the benchmarks run.
 
 python benchmarks/loopback.py PORT SECONDS
 """
@@ -11,6 +11,7 @@ import sys
 import time
 import zlib
 from contextlib import contextmanager
+from dataclasses import dataclass
 from urllib.request import urlopen
 
 SKILL = "Follow the house rule. " * 40
@@ -53,14 +54,23 @@ def serving(port, latency):
         server.kill()
 
 
+@dataclass
+class Timing:
+    seconds: float
+    # Other work on the machine changes this less than it changes the time on the clock.
+    cpu_seconds: float
+    peak_megabytes: float
+
+
 def timed(words, folder, environment=None, codes=(0,)):
-    """Seconds, and the most memory in MB."""
+    """Run a command in a folder, and return what it took."""
     with (folder / "log").open("w") as log:
         started = time.perf_counter()
         process = subprocess.Popen(words, cwd=folder, env=environment, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) in codes, (folder / "log").read_text()[-2000:]
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    seconds = time.perf_counter() - started
+    return Timing(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def main(port, latency):
@@ -68,17 +78,35 @@ def main(port, latency):
 
     count = 0
 
-    async def complete(request):
+    async def answer(request):
+        """Return the text of the answer, and the number of tokens in the prompt."""
         nonlocal count
-        body, count = await request.read(), count + 1
+        body = await request.read()
+        count += 1
         await asyncio.sleep(latency)
         right = zlib.crc32(body) % 100 < (70 if b"house rule" in body else 55)
-        message = {"role": "assistant", "content": "yes" if right else "no"}
+        return "yes" if right else "no", len(body) // 4
+
+    async def complete(request):
+        text, tokens = await answer(request)
+        message = {"role": "assistant", "content": text}
         choice = {"index": 0, "message": message, "finish_reason": "stop"}
-        usage = {"prompt_tokens": len(body) // 4, "completion_tokens": 1}
-        usage["total_tokens"] = sum(usage.values())
+        usage = {"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1}
         head = {"id": "x", "object": "chat.completion", "created": 0, "model": "scripted"}
         return web.json_response(head | {"choices": [choice], "usage": usage})
+
+    async def complete_as_anthropic(request):
+        text, tokens = await answer(request)
+        message = {
+            "id": "x",
+            "type": "message",
+            "role": "assistant",
+            "model": "scripted",
+            "content": [{"type": "text", "text": text}],
+            "stop_reason": "end_turn",
+            "usage": {"input_tokens": tokens, "output_tokens": 1},
+        }
+        return web.json_response(message)
 
     async def calls(request):
         nonlocal count
@@ -86,7 +114,9 @@ def main(port, latency):
         return web.Response(text=str(made))
 
     app = web.Application()
-    app.add_routes([web.post("/v1/chat/completions", complete), web.get("/calls", calls)])
+    app.router.add_post("/v1/chat/completions", complete)
+    app.router.add_post("/v1/messages", complete_as_anthropic)
+    app.router.add_get("/calls", calls)
     web.run_app(app, host="127.0.0.1", port=port, print=None, access_log=None, backlog=1024)
 
 

@@ -1,14 +1,16 @@
-"""200 cases x 3 arms x 3 repeats, 64 at once, against a loopback server that takes 50 ms.
+"""Time skilleval and two peers on 200 cases x 3 arms x 3 repeats, with 64 calls at once.
 
 python benchmarks/peers.py FOLDER [RUNS]
 
-It installs the peers in FOLDER, with npm and pip. Everything then runs with an empty home folder,
-in a namespace with loopback alone, because promptfoo reports home even when told not to. It needs
-Linux and bubblewrap. ONLY=skilleval in the environment runs just that one.
+The calls go to a loopback server that takes 50 ms. The peers are installed in FOLDER, with npm and
+pip. Everything then runs with an empty home folder, in a namespace with loopback alone, because
+promptfoo reports home even when told not to. It needs Linux and bubblewrap. With ONLY=PATTERN in
+the environment, it runs just the rows whose names match that regular expression.
 """
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,9 +22,13 @@ from loopback import SKILL, question, serving, timed, write_inputs
 
 from skilleval.experiment.controls import GENERIC
 
-PROMPTFOO, INSPECT = "promptfoo@0.121", "inspect-ai==0.3.298"
-CASES, REPEATS, AT_ONCE = 200, 3, 64
+PROMPTFOO = "promptfoo@0.121"
+INSPECT = "inspect-ai==0.3.298"
+CASES = 200
+REPEATS = 3
+AT_ONCE = 64
 PROMPTS = ["Answer.", f"Answer.\n\n{GENERIC}", f"Answer.\n\n{SKILL}"]
+CLAUDE = "claude-haiku-4-5"
 TASKS = f"""
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
@@ -48,6 +54,24 @@ async def main():
         await asyncio.gather(*(one() for _ in range({CASES * REPEATS * 3})))
 asyncio.run(main())
 """
+LITELLM_ALONE = f"""
+import asyncio, sys
+from skilleval.models.any_provider import litellm
+async def main():
+    calls = iter(range({CASES * REPEATS * 3}))
+    async def work():
+        for _ in calls:
+            messages = [dict(role="user", content="Yes?")]
+            await litellm().acompletion("openai/scripted", messages, api_base=sys.argv[1])
+    await asyncio.gather(*(work() for _ in range({AT_ONCE})))
+asyncio.run(main())
+"""
+# promptfoo exits with 100 where an assertion fails.
+EXIT_CODES = (0, 100)
+
+
+def is_wanted(row):
+    return bool(re.search(os.environ.get("ONLY", ""), row))
 
 
 def install(home):
@@ -55,38 +79,79 @@ def install(home):
         subprocess.run(
             ["npm", "install", "--no-package-lock", "--prefix", home, PROMPTFOO], check=True
         )
-    if not (home / "inspect/bin/inspect").exists():
+    if is_wanted("Inspect, own server") and not (home / "inspect/bin/inspect").exists():
         subprocess.run([sys.executable, "-m", "venv", home / "inspect"], check=True)
         subprocess.run([home / "inspect/bin/pip", "install", INSPECT, "openai"], check=True)
 
 
-def commands(home, folder, address):
-    write_inputs(folder, CASES)
-    (folder / "tasks.py").write_text(TASKS)
+def skilleval(flags):
+    words = [sys.executable, "-m", "skilleval", "compare", "skill.yaml", "suite.yaml"]
+    return [*words, "--concurrency", str(AT_ONCE), *flags.split()]
+
+
+def promptfoo(home, file, provider, address):
+    """Write promptfoo's configuration to `file`, and return the command that runs it."""
     chats = [
         json.dumps([{"role": "system", "content": text}, {"role": "user", "content": "{{q}}"}])
         for text in PROMPTS
     ]
     config = {
         "prompts": chats,
-        "providers": [{"id": "openai:chat:scripted", "config": {"apiBaseUrl": address}}],
+        "providers": [{"id": provider, "config": {"apiBaseUrl": address}}],
         "defaultTest": {"assert": [{"type": "equals", "value": "yes"}]},
         "tests": [{"vars": {"q": question(n)}} for n in range(CASES)],
     }
-    (folder / "promptfoo.json").write_text(json.dumps(config))
-    ours = [Path(sys.executable).with_name("skilleval"), "compare", "skill.yaml", "suite.yaml"]
-    ours += f"--model scripted --api-base {address} --concurrency {AT_ONCE}".split()
-    promptfoo = (
-        f"eval -c promptfoo.json --repeat {REPEATS} -j {AT_ONCE} --no-table --no-progress-bar"
-    )
-    inspect = f"eval tasks.py --model openai-api/own/scripted --model-base-url {address}"
-    inspect += f" --max-connections {AT_ONCE} --display none"
+    file.write_text(json.dumps(config))
+    flags = f"--repeat {REPEATS} -j {AT_ONCE} --no-table --no-progress-bar"
+    return [home / "node_modules/.bin/promptfoo", "eval", "-c", file, *flags.split()]
+
+
+def inspect(home, file, address):
+    """Write Inspect's task to `file`, and return the command that runs it."""
+    file.write_text(TASKS)
+    flags = f"--model openai-api/own/scripted --model-base-url {address}"
+    flags += f" --max-connections {AT_ONCE} --display none"
+    return [home / "inspect/bin/inspect", "eval", file.name, *flags.split()]
+
+
+def commands(home, folder, address):
+    write_inputs(folder, CASES)
+    own_server = f"--model scripted --api-base {address}"
     return {
-        "skilleval": ours,
-        "skilleval --client litellm": [*ours, "--client", "litellm"],
-        "promptfoo": [home / "node_modules/.bin/promptfoo", *promptfoo.split()],
-        "Inspect": [home / "inspect/bin/inspect", *inspect.split()],
-        "the calls alone": [sys.executable, "-c", CALLS_ALONE, address],
+        "skilleval, own server": skilleval(own_server),
+        "skilleval, DeepSeek": skilleval("--model deepseek/deepseek-flash"),
+        "skilleval, own server, --client litellm": skilleval(f"{own_server} --client litellm"),
+        "promptfoo, own server": promptfoo(
+            home, folder / "openai.json", "openai:chat:scripted", address
+        ),
+        "Inspect, own server": inspect(home, folder / "tasks.py", address),
+        "skilleval, Anthropic": skilleval(f"--model anthropic/{CLAUDE}"),
+        "promptfoo, Anthropic": promptfoo(
+            home, folder / "claude.json", f"anthropic:messages:{CLAUDE}", root_of(address)
+        ),
+        "the calls alone, aiohttp": [sys.executable, "-c", CALLS_ALONE, address],
+        "the calls alone, litellm": [sys.executable, "-c", LITELLM_ALONE, address],
+    }
+
+
+def root_of(address):
+    return address.removesuffix("/v1")
+
+
+def environment(folder, address):
+    """Return an environment with an empty home, in which every provider is the loopback server."""
+    return {
+        "PATH": os.environ["PATH"],
+        "PYTHONPATH": str(Path(__file__).resolve().parent.parent),
+        "HOME": tempfile.mkdtemp(dir=folder),
+        "ANTHROPIC_API_BASE": root_of(address),
+        "ANTHROPIC_API_KEY": "dummy",
+        "DEEPSEEK_API_BASE": address,
+        "DEEPSEEK_API_KEY": "dummy",
+        "OPENAI_API_KEY": "dummy",
+        "OWN_API_KEY": "dummy",
+        "PROMPTFOO_DISABLE_TELEMETRY": "1",
+        "PROMPTFOO_DISABLE_UPDATE": "1",
     }
 
 
@@ -96,35 +161,38 @@ def measure(home, runs):
         # In turns, so that a busy spell on the machine hits all alike.
         for _ in range(runs):
             with tempfile.TemporaryDirectory() as name:
-                for tool, words in commands(home, Path(name), address).items():
-                    if os.environ.get("ONLY", tool) != tool:
+                folder = Path(name)
+                for tool, words in commands(home, folder, address).items():
+                    if not is_wanted(tool):
                         continue
-                    environment = {"PATH": os.environ["PATH"], "HOME": tempfile.mkdtemp(dir=name)}
-                    environment |= dict.fromkeys(("OPENAI_API_KEY", "OWN_API_KEY"), "dummy")
-                    environment |= {f"PROMPTFOO_DISABLE_{x}": "1" for x in ("TELEMETRY", "UPDATE")}
-                    for state in ("cold", "cached"):
-                        # promptfoo exits 100 where an assertion fails.
-                        seconds, _ = timed(words, Path(name), environment, (0, 100))
-                        results.setdefault((tool, state), []).append((seconds, calls()))
-    for (tool, state), rows in results.items():
-        times, made = [row[0] for row in rows], {row[1] for row in rows}
-        spread = f"{min(times):.2f} to {max(times):.2f}"
-        print(f"{tool}, {state}: {median(times):.2f} s ({spread}); calls: {sorted(made)}")
+                    variables = environment(folder, address)
+                    has_cache = not tool.startswith("the calls alone")
+                    for state in ("cold", "cached") if has_cache else ("cold",):
+                        timing = timed(words, folder, variables, EXIT_CODES)
+                        results.setdefault(f"{tool}, {state}", []).append((timing, calls()))
+    for row, measured in results.items():
+        print(f"{row}: {summary(measured)}")
+    print(f"load average over the last 5 minutes: {os.getloadavg()[1]:.1f}")
+
+
+def summary(measured):
+    seconds = [timing.seconds for timing, _ in measured]
+    cpu_seconds = median(timing.cpu_seconds for timing, _ in measured)
+    calls = sorted({made for _, made in measured})
+    spread = f"{min(seconds):.2f} to {max(seconds):.2f}"
+    return f"{median(seconds):.2f} s ({spread}); CPU {cpu_seconds:.2f} s; calls: {calls}"
+
+
+def main():
+    home = Path(sys.argv[1]).resolve()
+    if os.environ.get("APART"):
+        measure(home, runs=int(sys.argv[2]) if sys.argv[2:] else 3)
+        return
+    install(home)
+    apart = [shutil.which("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
+    words = [*apart, "--setenv", "APART", "1", sys.executable, *sys.argv]
+    sys.exit(subprocess.run(words, check=False).returncode)
 
 
 if __name__ == "__main__":
-    place, times = Path(sys.argv[1]).resolve(), int(sys.argv[2]) if sys.argv[2:] else 3
-    if os.environ.get("APART"):
-        measure(place, times)
-    else:
-        install(place)
-        apart = [
-            shutil.which("bwrap"),
-            "--dev-bind",
-            "/",
-            "/",
-            "--unshare-net",
-            "--die-with-parent",
-        ]
-        words = [*apart, "--setenv", "APART", "1", sys.executable, *sys.argv]
-        sys.exit(subprocess.run(words, check=False).returncode)
+    main()

@@ -29,8 +29,9 @@ def main(sizes):
                 print(f"{9 * cases:,} trials")
                 for label, words in steps.items():
                     command = [sys.executable, "-m", "skilleval", *words.split()]
-                    seconds, most = timed(command, folder, {**os.environ, "SKILLEVAL_HOME": name})
-                    print(f"  {label}: {seconds:.1f} s, {most:.0f} MB", flush=True)
+                    timing = timed(command, folder, {**os.environ, "SKILLEVAL_HOME": name})
+                    memory = f"{timing.peak_megabytes:.0f} MB"
+                    print(f"  {label}: {timing.seconds:.1f} s, {memory}", flush=True)
                 print(f"  the HTML file: {(folder / 'run.html').stat().st_size / 1e6:.1f} MB")
 
 
