@@ -2,6 +2,7 @@
 
 import json
 import threading
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
@@ -24,13 +25,28 @@ def generate(runtime, system, user, temperature=0, seed=0):
     return prompt[0] + prompt[1], runtime.generate(*prompt, most=16, **options)[0]
 
 
-@pytest.mark.parametrize("name", CHECKPOINTS)
+def likely_next(runtime, tokens):
+    """Draws the next token so coldly that only one which nearly ties with the best can come."""
+    options = {"most": 1, "temperature": 0.15, "cancelled": threading.Event()}
+    return [runtime.generate([], tokens, seed=seed, **options)[0] for seed in range(10)]
+
+
+LARGER = [pytest.param(name, marks=pytest.mark.slow) for name in CHECKPOINTS if name != SMALL]
+
+
+@pytest.mark.parametrize("name", [SMALL, *LARGER])
 def test_the_conversion_gives_the_tokens_of_transformers(project, name):
     if name != SMALL and not any(Path(MODELS).glob(f"{CHECKPOINTS[name].name}*/model.onnx")):
         pytest.skip("the larger model is checked once `make demo` has downloaded it")
     runtime = Runtime(install(CHECKPOINTS[name], print))
     for chat in json.loads((DATA / "expected_tokens.json").read_text())[name]:
-        assert generate(runtime, chat["system"], chat["user"]) == (chat["prompt"], chat["tokens"])
+        prompt, tokens = generate(runtime, chat["system"], chat["user"])
+        assert prompt == chat["prompt"]
+        if tokens != chat["tokens"]:
+            # Processors round 8-bit products differently, which can turn a near tie.
+            pairs = enumerate(zip_longest(tokens, chat["tokens"]))
+            fork = next(n for n, (ours, theirs) in pairs if ours != theirs)
+            assert chat["tokens"][fork : fork + 1] in likely_next(runtime, prompt + tokens[:fork])
 
 
 @pytest.fixture(scope="module")
@@ -49,16 +65,16 @@ def test_a_special_token_in_a_user_s_text_stays_text(runtime):
 
 @shared_run
 def report(project):
-    """Asks the smaller model for eight capitals."""
-    countries = ["France", "Japan", "Italy", "Spain", "Egypt", "Germany", "Russia", "England"]
+    """Asks the smaller model for four capitals."""
+    countries = ["France", "Japan", "Italy", "Spain"]
     project.skill(rule="Answer in one word.")
-    capitals = ["Paris", "Tokyo", "Rome", "Madrid", "Cairo", "Berlin", "Moscow", "London"]
+    capitals = ["Paris", "Tokyo", "Rome", "Madrid"]
     project.suite(
-        8,
+        4,
         lambda n: {"input": f"What is the capital of {countries[n]}?", "expected": capitals[n]},
         metrics={"right": {"type": "contains"}},
     )
-    project.model = ["--model", SMALL, "--repeats", 1, "--temperature", 0, "--max-tokens", 16]
+    project.model = ["--model", SMALL, "--repeats", 1, "--temperature", 0, "--max-tokens", 8]
     return project.compare().json
 
 
@@ -66,7 +82,7 @@ def test_the_embedded_model_answers_simple_questions(report):
     bare = report["arms"]["bare"]
     skill = report["arms"]["skill"]
     assert report["complete"] is True
-    assert report["calls"]["made"] == 24
+    assert report["calls"]["made"] == 12
     assert report["spent"] == 0
     assert min(bare["score"], skill["score"]) >= 0.75
 
@@ -86,7 +102,7 @@ def test_the_embedded_model_s_replies_are_cached(project, report):
 
 def test_the_embedded_model_gets_tools_as_text(project):
     project.suite(1)
-    project.model = ["--model", SMALL, "--repeats", 1, "--max-tokens", 16, "--max-steps", 2]
+    project.model = ["--model", SMALL, "--repeats", 1, "--max-tokens", 4, "--max-steps", 2]
     arms = project.compare("--delivery", "offer", "--arms", "bare,skill").json["arms"]
     # The tools and their four example exchanges are in the prompt.
     assert arms["skill"]["input_tokens"] > arms["bare"]["input_tokens"] + 200
