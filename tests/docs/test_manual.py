@@ -67,9 +67,15 @@ def scripted(words, project):
             words += ["--model", "tested"]
         if words[0] in RUNS:
             words += ["--repeats", 1, "--max-steps", 2]
-    if "suites/scienceworld.yaml" in words:
+    if "--agent" in words:
+        words += ["--judge-api-base", project.server.url]
+    if plays_science_world(words):
         words += ["--sample", 1]
     return words
+
+
+def plays_science_world(words):
+    return "suites/scienceworld.yaml" in words
 
 
 @pytest.fixture
@@ -107,9 +113,11 @@ def reader(project, tmp_path, monkeypatch):
 @pytest.mark.usefixtures("sandboxed")
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_the_commands_run(reader, page):
-    if "scienceworld.yaml --" in page.read_text(encoding="utf-8"):
-        tool("java")
     for words in commands(page):
+        if plays_science_world(words):
+            # A slow test plays it. Here its flags and files are only read.
+            tool("java")
+            words[0] = "plan"
         if words == ["init"]:
             for name in ("skill.yaml", "suite.yaml"):
                 Path(name).unlink()
@@ -119,11 +127,19 @@ def test_the_commands_run(reader, page):
             and not Path("reports/first").exists()
         ):
             reader.compare("--out", "reports/first", "--repeats", 1)
-        given = scripted(words, reader)
-        if "--agent" in words:
-            given += ["--judge-api-base", reader.server.url]
-        result = reader.run(*given)
+        result = reader.run(*scripted(words, reader))
         assert result.code in ((0, 1) if words[0] == "gate" else (0,)), (words, result.text)
+
+
+@pytest.mark.slow
+def test_the_commands_that_play_science_world_run(reader):
+    """Each trial starts a Java machine of its own."""
+    tool("java")
+    shown = [words for page in PAGES for words in filter(plays_science_world, commands(page))]
+    assert shown
+    for words in shown:
+        result = reader.run(*scripted(words, reader))
+        assert result.code == 0, (words, result.text)
 
 
 def test_the_example_of_a_world_can_be_played(reader):

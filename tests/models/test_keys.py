@@ -206,6 +206,8 @@ def run_agent(project, tmp_path, monkeypatch):
         (folder / program).write_text(f"#!/bin/sh\n{script}\n")
         (folder / program).chmod(0o755)
     monkeypatch.setenv("PATH", str(folder))
+    # The stand-in lists every file under its home folder.
+    monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
     project.suite(1)
 

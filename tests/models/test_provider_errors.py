@@ -168,8 +168,10 @@ def test_a_wait_is_read_as_each_provider_words_it(headers, message, seconds):
     assert refusal_of(429, headers, body).wait == pytest.approx(seconds)
 
 
+# The default alphabet takes seconds to work out, and lacks the lone surrogates that JSON can hold.
+TEXT = st.text(st.characters())
 JSON = st.recursive(
-    st.none() | st.integers() | st.text(),
+    st.none() | st.integers() | TEXT,
     lambda inner: (
         st.lists(inner, max_size=2)
         | st.dictionaries(st.sampled_from(["error", "message", "code", "metadata", "raw"]), inner)

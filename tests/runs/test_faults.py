@@ -155,6 +155,7 @@ def test_an_arm_with_over_five_percent_unscored_gives_no_verdict(project, failur
     assert "Does it help" not in project.compare(as_json=False).out
 
 
+@pytest.mark.slow
 def test_a_provider_that_stays_down_for_one_arm_stops_the_run(project):
     project.suite(400)
     down = Fault(503, headers={})

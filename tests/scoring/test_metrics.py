@@ -205,9 +205,11 @@ def test_check_runs_no_user_code(project):
     assert not (project.folder / "ran").exists()
 
 
+# This is the default alphabet, which Hypothesis takes seconds to work out from UTF-8.
+TEXT = st.text(st.characters(exclude_categories=["Cs"]))
 VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.text(),
-    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    st.none() | st.booleans() | st.integers() | TEXT,
+    lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner),
     max_leaves=8,
 )
 
