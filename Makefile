@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOCKING := --universal --python-version 3.11 --generate-hashes --no-header --no-annotate --quiet
+# pip would compile every file, on one core. `install` uses all cores, and leaves these out.
+SELDOM_IMPORTED := /(tests|ray)/
 
-.PHONY: install demo test test-slow test-agents test-server lock docs
+.PHONY: install demo test lint test-quick test-slow test-agents test-server lock docs
 
 install: .venv/installed
 
@@ -10,19 +12,24 @@ install: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "skilleval needs Python 3.11 or later. Name one: make install PYTHON=python3.12")'
 	@echo "Installing into .venv (once; a minute or two)"
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r requirements-dev.lock
+	$(BIN)/python -m pip install --quiet --require-hashes --no-deps --no-compile -r requirements-dev.lock
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	@$(BIN)/python -m compileall -q skilleval
+	@$(BIN)/python -m compileall -qq -j 0 -x '$(SELDOM_IMPORTED)' .venv/lib || true
 	@touch $@
 
 demo: install
 	$(BIN)/skilleval demo
 
-test: install
+test: lint test-quick
+
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-quick: install
 	$(BIN)/pytest -rs -n 3 --dist loadgroup -m "not slow"
 
 # Needs Java and bubblewrap.
