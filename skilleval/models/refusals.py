@@ -104,4 +104,7 @@ def _longest_wait_in(text: str) -> float | None:
     for told in _WAIT_IN_BODY.findall(text):
         parts = _PART_OF_A_WAIT.findall(told)
         waits.append(sum(float(amount) * _SECONDS_IN[unit.lower()] for amount, unit in parts))
-    return max(waits, default=None)
+    if not waits:
+        return None
+    # "0s" is less than a second, rounded down. Asking again at once would use up the attempts.
+    return max(waits) or 1.0

@@ -159,6 +159,7 @@ def test_a_run_under_a_small_allowance_finishes_though_a_call_misses_many_turns(
         ({}, "Please try again in 120ms.", 0.12),
         ({}, "Please retry after 6 seconds.", 6),
         ({}, 'Please retry in 51.6s. {"retryDelay": "51s"}', 51.6),
+        ({}, '{"retryDelay": "0s"}', 1),
         ({"Retry-After-Ms": "1500", "Retry-After": "2"}, "Slow down.", 1.5),
         ({}, "Please try again later.", None),
     ],
