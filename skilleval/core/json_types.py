@@ -554,6 +554,13 @@ class SpendJson(TypedDict):
     output_tokens: int
     cost: float | None
     basis: str
+    cost_range: list[float] | None
+    later_calls: int
+    reasoning_tokens: int
+    judge_calls: int
+    judge_input_tokens: int
+    judge_output_tokens: int
+    judge_cost: float | None
 
 
 class VarianceJson(TypedDict):

@@ -9,9 +9,11 @@ from skilleval.analysis.scores import Scores
 from skilleval.core.manifest import Manifest
 from skilleval.core.text import count, rough_tokens
 from skilleval.core.trials import Trial
+from skilleval.experiment.spending.spend import Spend as Spend
+from skilleval.experiment.spending.spend import price_in_words as price_in_words
 from skilleval.models.budget import cost_of
 from skilleval.runs.context import RunContext
-from skilleval.runs.trial import jobs_of, whole_grid
+from skilleval.runs.trial import Job, jobs_of, whole_grid
 from skilleval.stats.power import Variance
 
 # Stands in where no model is named: nothing is cached for it, and it has no price.
@@ -22,18 +24,6 @@ _ASSUMED_ANSWER = 200
 _FRAMING = 4
 # Tokens in and out, for a call to an extractor or an editor.
 _ASSUMED_AUTHORING = (2500, 400)
-
-
-@dataclass(frozen=True)
-class Spend:
-    total: int
-    cached: int
-    to_make: int
-    # Estimates, for the calls to make. None means unknown.
-    input_tokens: int
-    output_tokens: int
-    cost: float | None
-    basis: str
 
 
 @dataclass(frozen=True)
@@ -51,9 +41,12 @@ class CostEstimate:
     power: float | None = None
 
 
-def estimate_spend(context: RunContext, manifest: Manifest) -> Spend:
+def estimate_spend(
+    context: RunContext, manifest: Manifest, jobs: Sequence[Job] | None = None
+) -> Spend:
     """Estimate the first call of each trial. Cached calls show how far off a rough count is."""
-    jobs = jobs_of(manifest, whole_grid(manifest))
+    if jobs is None:
+        jobs = jobs_of(manifest, whole_grid(manifest))
     sizes_to_make = []
     answer_sizes = []
     # The input tokens of the cached calls: by our rough count, and by the provider's.
@@ -90,6 +83,7 @@ def estimate_spend(context: RunContext, manifest: Manifest) -> Spend:
         output_tokens=output_tokens,
         cost=cost,
         basis=basis,
+        cost_range=None if cost is None else (cost / 2, cost * 3),
     )
 
 

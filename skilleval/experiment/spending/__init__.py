@@ -1,0 +1,1 @@
+"""Foresee what trials will use and cost, from the cache and from earlier runs."""
