@@ -1,9 +1,9 @@
 """These records hold one request to a model, and its reply."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from skilleval.core.contents import Changes, Files
@@ -72,6 +72,18 @@ class Usage:
     saved: float = 0.0
     # So many of the output tokens were thinking.
     reasoning_tokens: int = 0
+
+
+def total_usage(usages: Sequence[Usage]) -> Usage:
+    """Add up what several calls used. What is unknown of one is unknown of all."""
+    if len(usages) == 1:
+        return usages[0]
+    totals: dict[str, Any] = {}
+    for each in fields(Usage):
+        values = [getattr(usage, each.name) for usage in usages]
+        if None not in values:
+            totals[each.name] = max(values) if each.name == "context_share" else sum(values)
+    return Usage(**totals)
 
 
 @dataclass(frozen=True)

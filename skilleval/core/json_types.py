@@ -411,6 +411,7 @@ class EvolveResult(ReportJson):
     other_calls: NotRequired[int]
     cost: NotRequired[float | None]
     power: NotRequired[float | None]
+    cost_range: NotRequired[list[float] | None]
 
 
 class ExtractedJson(TypedDict):
@@ -544,6 +545,7 @@ class MatrixResult(ReportJson):
     other_calls: NotRequired[int]
     cost: NotRequired[float | None]
     power: NotRequired[float | None]
+    cost_range: NotRequired[list[float] | None]
 
 
 class SpendJson(TypedDict):

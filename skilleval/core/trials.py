@@ -178,6 +178,7 @@ class Score:
     judge_failure: FailureKind | None = None
     # The judge that gave the grades, as its provider named it.
     judge_version: str | None = None
+    judge_usage: Usage | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -220,6 +221,8 @@ class Trial:
     error_kind: FailureKind | None = None
     # The judge that graded it, as its provider named it.
     judge_version: str | None = None
+    # What the judge's calls used, even if they were cached. `usage` is the tested model's alone.
+    judge_usage: Usage | None = None
 
 
 @dataclass(frozen=True)

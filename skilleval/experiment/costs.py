@@ -1,29 +1,31 @@
 """Estimate what a run will cost, with no call to a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from skilleval.analysis.report import REPORT_FORMAT, Report
 from skilleval.analysis.scores import Scores
 from skilleval.core.manifest import Manifest
-from skilleval.core.text import count, rough_tokens
+from skilleval.core.text import count
 from skilleval.core.trials import Trial
+from skilleval.experiment.spending.assumed import AUTHORING
+from skilleval.experiment.spending.forecast import Forecast
+from skilleval.experiment.spending.rehearsal import Rehearsal
+from skilleval.experiment.spending.sizes import Sizes
+from skilleval.experiment.spending.sources import sources_for
 from skilleval.experiment.spending.spend import Spend as Spend
 from skilleval.experiment.spending.spend import price_in_words as price_in_words
 from skilleval.models.budget import cost_of
 from skilleval.runs.context import RunContext
+from skilleval.runs.folder import RunFolder
 from skilleval.runs.trial import Job, jobs_of, whole_grid
+from skilleval.scoring.scorer import Scorer
 from skilleval.stats.power import Variance
 
 # Stands in where no model is named: nothing is cached for it, and it has no price.
 NO_MODEL = "(no model named)"
 ASSUMED_NOISE = Variance(between=0.03, within=0.35)
-# The tokens of an answer, and those that frame each message.
-_ASSUMED_ANSWER = 200
-_FRAMING = 4
-# Tokens in and out, for a call to an extractor or an editor.
-_ASSUMED_AUTHORING = (2500, 400)
 
 
 @dataclass(frozen=True)
@@ -39,113 +41,75 @@ class CostEstimate:
     cost: float | None
     # For `evolve`: the chance that validation confirms an edit of 10 points.
     power: float | None = None
+    # The least and the most that it is likely to cost.
+    cost_range: tuple[float, float] | None = None
 
 
 def estimate_spend(
-    context: RunContext, manifest: Manifest, jobs: Sequence[Job] | None = None
+    context: RunContext,
+    manifest: Manifest,
+    jobs: Sequence[Job] | None = None,
+    earlier: RunFolder | None = None,
 ) -> Spend:
-    """Estimate the first call of each trial. Cached calls show how far off a rough count is."""
+    """Estimate all the calls of some trials on the manifest's suite, by default of its whole grid.
+
+    It learns from the run `earlier`, or else from the trials that the cache remembers. One estimate
+    of many jobs is quicker than the sum of many, and knows which of them share a grade.
+    """
     if jobs is None:
         jobs = jobs_of(manifest, whole_grid(manifest))
-    sizes_to_make = []
-    answer_sizes = []
-    # The input tokens of the cached calls: by our rough count, and by the provider's.
-    guessed = 0
-    counted = 0
-    for request in context.openings(jobs):
-        size = sum(rough_tokens(message.content) + _FRAMING for message in request.messages)
-        reply = context.model.cache.peek(request)
-        if reply is None:
-            sizes_to_make.append(size)
-        elif reply.usage.input_tokens and reply.usage.output_tokens is not None:
-            guessed += size
-            counted += reply.usage.input_tokens
-            answer_sizes.append(reply.usage.output_tokens)
-    if answer_sizes:
-        answer = fmean(answer_sizes)
-        basis = "from the token counts of cached calls"
-    else:
-        answer = min(_ASSUMED_ANSWER, context.settings.max_tokens or _ASSUMED_ANSWER)
-        basis = f"assuming 4 bytes a token, and {answer:.0f} tokens an answer"
-    correction = counted / guessed if guessed else 1
-    input_tokens = round(sum(sizes_to_make) * correction)
-    output_tokens = round(answer * len(sizes_to_make))
-    cost = None
-    if not sizes_to_make:
-        cost = 0.0
-    elif context.model.name != NO_MODEL:
-        cost = _cost(input_tokens, output_tokens, context.model.prices())
-    return Spend(
-        total=len(jobs),
-        cached=len(jobs) - len(sizes_to_make),
-        to_make=len(sizes_to_make),
-        input_tokens=input_tokens,
-        output_tokens=output_tokens,
-        cost=cost,
-        basis=basis,
-        cost_range=None if cost is None else (cost / 2, cost * 3),
-    )
-
-
-def _cost(
-    input_tokens: int, output_tokens: int, prices: tuple[float, float] | None
-) -> float | None:
-    if prices is None:
-        return None
-    return cost_of(input_tokens, output_tokens, prices)
-
-
-def makes_more_calls(context: RunContext, manifest: Manifest) -> bool:
-    """Tell whether a trial may need calls beyond its first: later steps, or a judge's."""
-    suite = manifest.suite
-    if suite.workspace or suite.environment or context.capabilities.has_own_workspace:
-        return True
-    is_judged = manifest.parameters is not None and manifest.parameters.judge is not None
-    return is_judged or any(arm.skills for arm in manifest.arms)
+    scorer = Scorer(Path(manifest.suite.path).parent, context.settings.metrics)
+    sizes = Sizes(manifest.suite, scorer, context.capabilities.has_own_workspace)
+    rehearsed = Rehearsal(context, scorer).follow(jobs)
+    sources = sources_for(context, manifest, sizes, rehearsed, earlier)
+    spend = Forecast(context, manifest, sizes, sources, rehearsed).spend()
+    if context.model.name == NO_MODEL:
+        return replace(spend, cost=None, cost_range=None, judge_cost=None)
+    return spend
 
 
 class CostEstimator:
     """Adds up the stages of a command."""
 
     def __init__(self) -> None:
-        self._trials = 0
+        self._spend = Spend()
         self._cached = 0
         self._calls = 0
-        self._costs: list[float | None] = []
-        self._has_more_calls = False
 
     def add_run(self, context: RunContext, manifest: Manifest, times: int = 1) -> None:
         spend = estimate_spend(context, manifest)
-        self._trials += times * spend.total
         self._cached += spend.cached
-        self._costs.append(spend.cost and times * spend.cost)
-        self._has_more_calls |= makes_more_calls(context, manifest)
+        for _ in range(times):
+            self._spend += spend
 
     def add_calls(self, calls: int, prices: tuple[float, float] | None) -> None:
+        """Add calls to a model that writes something, such as an extractor or an editor."""
         self._calls += calls
-        input_tokens, output_tokens = _ASSUMED_AUTHORING
-        self._costs.append(_cost(calls * input_tokens, calls * output_tokens, prices))
+        if prices is None:
+            self._spend += Spend(cost=None, cost_range=None)
+            return
+        low, usual, high = (calls * cost_of(*tokens, prices) for tokens in AUTHORING)
+        self._spend += Spend(cost=usual, cost_range=(low, high))
 
     def told(self, what: str, about: bool = False) -> CostEstimate:
         """Return the total, with a sentence on it. With `about`, the trials are an upper guess."""
-        cost = None if None in self._costs else sum(filter(None, self._costs))
-        amount = count(self._trials, "trial")
+        spend = self._spend
+        amount = count(spend.total, "trial")
         if about:
             amount = f"If every epoch is busy, about {amount}"
         else:
             amount += f" ({self._cached:,} cached)"
         if self._calls:
             amount += f" and about {self._calls:,} other calls"
-        text = f"Plan: {what}. {amount}, {_price_text(cost)}."
-        if self._has_more_calls:
-            text += " Later steps and any judge come on top."
-        return CostEstimate(REPORT_FORMAT, text, self._trials, self._cached, self._calls, cost)
-
-
-def _price_text(cost: float | None) -> str:
-    if cost is None:
-        return "at an unknown price"
-    return f"for about ${max(cost, 0.01):,.2f}" if cost else "for free"
+        return CostEstimate(
+            format=REPORT_FORMAT,
+            text=f"Plan: {what}. {amount}, {price_in_words(spend)}.",
+            trials=spend.total,
+            cached=self._cached,
+            other_calls=self._calls,
+            cost=spend.cost,
+            cost_range=spend.cost_range,
+        )
 
 
 def variance_of(report: Report, manifest: Manifest, trials: Sequence[Trial]) -> Variance | None:

@@ -18,6 +18,7 @@ from skilleval.core.trials import Trial
 from skilleval.experiment.design import design, history_of
 from skilleval.experiment.results import as_json
 from skilleval.experiment.schedulers import FixedGrid
+from skilleval.experiment.spending.past_usage import record_usage
 from skilleval.experiment.subject import Subject
 from skilleval.runs.context import RunContext
 from skilleval.runs.folder import RunFolder
@@ -102,6 +103,7 @@ class Experiment:
         self._run = run
         self._analyser = analyser
         run.execute(scheduler or FixedGrid())
+        record_usage(self.context, run.manifest, self.subject.scorer, run.trials)
         _pass_on_interruption(run)
         report = self.report()
         return Stage(run.manifest, report, run.trials, run.folder)
@@ -128,6 +130,7 @@ class Experiment:
         out = self.folder.stage(name)
         run = Run(context or self.context, manifest, scorer, out, lenient=lenient)
         run.execute(scheduler or FixedGrid())
+        record_usage(context or self.context, run.manifest, scorer, run.trials)
         report = analyser(run.finish(), run.trials, str(run.folder.path))
         run.folder.write_report(as_json(report))
         _pass_on_interruption(run)

@@ -17,6 +17,7 @@ from skilleval.core.text import listing, suggest
 from skilleval.core.values import digest
 from skilleval.models.budget import Budget, Budgeted, Payer, priced
 from skilleval.models.cached import Cached, request_key
+from skilleval.models.facts import Facts, facts_of
 from skilleval.models.key_notices import Announced, KeyNotices, KeyRoute
 from skilleval.models.keys import models_with_keys
 from skilleval.models.local.catalog import CHECKPOINTS
@@ -196,8 +197,7 @@ class ModelStack:
     def _is_free(self) -> bool:
         if self._spec.prices == (0, 0):
             return True
-        has_stated_prices = self._is_tested and self._spec.prices is not None
-        return self.name in CHECKPOINTS and not has_stated_prices
+        return self.name in CHECKPOINTS and not self.is_at_stated_prices
 
     def _key(self, request: Request) -> str:
         # The text protocol's wording shapes the reply, so it must be in the key.
@@ -215,6 +215,23 @@ class ModelStack:
         if self._is_tested:
             return self._spec.prices or self._backend.prices()
         return self._backend.prices() or self._spec.prices
+
+    @property
+    def is_at_stated_prices(self) -> bool:
+        """Tell whether the user's prices hold, whatever the provider reports."""
+        return self._is_tested and self._spec.prices is not None
+
+    @property
+    def facts(self) -> Facts:
+        """Return what litellm's table says of a provider's model. This needs no key."""
+        if isinstance(self._backend, ProviderModel):
+            return facts_of(self._backend.identity)
+        return Facts()
+
+    def peek(self, request: Request) -> Reply | None:
+        """Return the cached reply with its key, if there is one. This is no call and no hit."""
+        reply = self.cache.peek(request)
+        return reply and replace(reply, key=self._key(request), cached=True)
 
     def get_ready(self) -> None:
         """Get ready for calls that cannot be known in advance."""

@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from skilleval.core.calls import Usage
+from skilleval.core.calls import total_usage
 from skilleval.core.errors import CallFailed, FailureKind
 from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.manifest import Manifest
@@ -143,6 +143,7 @@ def _facts(
     replies = [step.reply for step in transcript.steps]
     version = replies[-1].model_version
     judges = [score.judge_version for score in scores.values() if score.judge_version]
+    gradings = [score.judge_usage for score in scores.values() if score.judge_usage]
     return {
         "judge_version": sys.intern(judges[0]) if judges else None,
         "flags": transcript.flags,
@@ -150,7 +151,8 @@ def _facts(
         "notes": transcript.notes,
         "assertions": {f"{n}. {shorten(g.text, 40)}": g.value for n, g in asserted} or _NONE,
         "answer_hash": digest(transcript.answer, *filter(None, [transcript.actions]))[:12],
-        "usage": _total([reply.usage for reply in replies]) if replies[1:] else replies[0].usage,
+        "usage": total_usage([reply.usage for reply in replies]),
+        "judge_usage": total_usage(gradings) if gradings else None,
         "model_version": version and sys.intern(version),
         "fingerprint": replies[-1].fingerprint,
         "dropped": tuple(sorted({control for reply in replies for control in reply.dropped})),
@@ -158,12 +160,3 @@ def _facts(
         "cached": all(reply.cached for reply in replies),
         "keys": tuple(reply.key for reply in replies if reply.key),
     }
-
-
-def _total(usages: Sequence[Usage]) -> Usage:
-    totals: dict[str, Any] = {}
-    for field in fields(Usage):
-        values = [getattr(usage, field.name) for usage in usages]
-        if None not in values:
-            totals[field.name] = max(values) if field.name == "context_share" else sum(values)
-    return Usage(**totals)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from skilleval.core.calls import Message, Reply, Request
+from skilleval.core.calls import Message, Reply, Request, total_usage
 from skilleval.core.errors import CallFailed, FailureKind, NotCached
 from skilleval.core.protocols import Model
 from skilleval.core.reasoning import thinking_ran_out, without_reasoning
@@ -105,6 +105,8 @@ async def _ask_until_usable(
 ) -> tuple[T, Reply]:
     """Ask until a reply is usable, or until ASKS new replies were not.
 
+    The reply that is returned has the usage of all the tries.
+
     Unusable replies that an earlier command left in the cache do not count. Otherwise a model that
     was out of order for a while would fail every rerun too.
     """
@@ -115,6 +117,7 @@ async def _ask_until_usable(
     fault = ""
     ask = 0
     new_replies = 0
+    usages = []
     while new_replies < ASKS:
         messages: tuple[Message, ...] = question
         # After every ASKS replies the conversation starts afresh.
@@ -133,8 +136,9 @@ async def _ask_until_usable(
             break
         if reply.finish == "context_overflow":
             raise Overflow("the prompt overflowed its context window")
+        usages.append(reply.usage)
         try:
-            return read(reply), reply
+            return read(reply), replace(reply, usage=total_usage(usages))
         except (ValueError, TypeError, LookupError, AttributeError, OverflowError):
             last_text = reply.text
             fault = _fault_of(reply)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from skilleval.core.calls import Usage, total_usage
 from skilleval.core.contents import Changes, changed
 from skilleval.core.errors import CallFailed, SkillevalError
 from skilleval.core.inputs import Case
@@ -43,6 +44,7 @@ class MetricContext:
         self._transcript = transcript
         self._services = services
         self._judge_version: str | None = None
+        self._judge_usages: list[Usage] = []
         self._failure: SkillevalError | None = None
 
     async def judge_statements(self, statements: Sequence[str]) -> list[Grade]:
@@ -63,6 +65,7 @@ class MetricContext:
         asking = ask_in_prose(self._judge(), instructions, text, read, self._case.id)
         value, reply = await self._noting_failure(asking)
         self._judge_version = reply.model_version
+        self._judge_usages.append(reply.usage)
         return value
 
     async def run(
@@ -103,6 +106,7 @@ class MetricContext:
         asking = grade(self._judge(), texts, self._case, self._transcript)
         grading = await self._noting_failure(asking)
         self._judge_version = grading.judge_version
+        self._judge_usages.append(grading.usage)
         return grading.grades
 
     async def _noting_failure(self, work: Awaitable[T]) -> T:
@@ -141,6 +145,8 @@ async def run_metric(
         return _judge_failed(context._failure)
     if context._failure:
         raise context._failure
+    if context._judge_usages:
+        score = replace(score, judge_usage=total_usage(context._judge_usages))
     if context._judge_version and score.value is not None:
         return replace(score, judge_version=context._judge_version)
     return score

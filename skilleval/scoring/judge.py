@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from skilleval.core.calls import Reply
+from skilleval.core.calls import Reply, Usage
 from skilleval.core.contents import Changes, excerpt, readable
 from skilleval.core.inputs import Case
 from skilleval.core.protocols import Model
@@ -75,6 +75,7 @@ class Grading:
 
     grades: list[Grade]
     judge_version: str | None
+    usage: Usage
 
 
 def has_work(transcript: Transcript) -> bool:
@@ -93,7 +94,7 @@ async def grade_statements(
         _statement_grade(text, entry, transcript)
         for text, entry in zip(statements, entries, strict=True)
     ]
-    return Grading(grades, reply.model_version)
+    return Grading(grades, reply.model_version, reply.usage)
 
 
 async def grade_criteria(
@@ -105,7 +106,7 @@ async def grade_criteria(
         Grade(text, entry["level"] / _TOP_LEVEL, _evidence(entry), judged=True)
         for text, entry in zip(criteria, entries, strict=True)
     ]
-    return Grading(grades, reply.model_version)
+    return Grading(grades, reply.model_version, reply.usage)
 
 
 def _has_verdict(entry: _Entry) -> bool:

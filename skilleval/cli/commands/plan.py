@@ -29,7 +29,7 @@ def plan(
         typer.Option(
             "--from",
             metavar="RUN",
-            help="Estimate the noise from this run. The default is your last run of the suite.",
+            help="Learn the cost and the noise from this run, not from your last runs.",
         ),
     ] = None,
     as_json: Json = False,

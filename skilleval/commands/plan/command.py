@@ -1,6 +1,6 @@
 """What a comparison would cost, and what it could find. It calls no model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -14,8 +14,8 @@ from skilleval.experiment.arms import DEFAULT_ARMS, arm_names, build_arms
 from skilleval.experiment.costs import (
     ASSUMED_NOISE,
     NO_MODEL,
+    Spend,
     estimate_spend,
-    makes_more_calls,
     variance_of,
 )
 from skilleval.experiment.design import design, history_of
@@ -53,12 +53,21 @@ def plan(
     built = build_arms(names, subject.skill, subject.suite, settings)
     pairs = [("skill", name) for name in names if name != "skill"]
     manifest = design(context, subject, "plan", built, pairs)
-    if makes_more_calls(context, manifest):
-        text = "Only each trial's first call is counted. Later steps and the judge come on top."
-        manifest = replace(manifest, warnings=(*manifest.warnings, Notice("low_estimate", text)))
-    noise, source = _noise(context, subject, optional_path(from_ or from_run))
-    spend = estimate_spend(context, manifest)
+    earlier = optional_path(from_ or from_run)
+    noise, source = _noise(context, subject, earlier)
+    spend = estimate_spend(context, manifest, earlier=RunFolder.open(earlier) if earlier else None)
+    manifest = replace(manifest, warnings=(*manifest.warnings, *_caveats(context, subject, spend)))
     return cast(PlanResult, as_json(with_power(manifest, spend, effect, noise, source)))
+
+
+def _caveats(context: RunContext, subject: Subject, spend: Spend) -> Iterator[Notice]:
+    """Say what the estimate of the cost could not know."""
+    if spend.judge_calls and context.judge_stack is None:
+        text = "The suite needs a judge. Until --judge-model names one, it is priced as the model."
+        yield Notice("no_judge", text)
+    if subject.suite.environment and context.judge_stack and spend.to_make:
+        text = "If the environment itself asks the judge, those calls come on top."
+        yield Notice("low_estimate", text)
 
 
 def _noise(context: RunContext, subject: Subject, earlier: Path | None) -> tuple[Variance, str]:

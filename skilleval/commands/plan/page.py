@@ -6,6 +6,7 @@ from typing import Any
 from skilleval.commands.plan.result import Plan
 from skilleval.core.text import count, points
 from skilleval.experiment.results import from_json
+from skilleval.experiment.spending.spend import Spend, price_in_words
 from skilleval.render.blocks import Answer, Block, Bullets, Note, Title
 from skilleval.render.figures import dollars, suite_size
 from skilleval.render.page import Page
@@ -35,18 +36,45 @@ def _blocks(plan: Plan) -> Iterator[Block]:
 
 def _cost(plan: Plan) -> Iterator[Block]:
     question = "What will it cost?"
-    calls = plan.calls
-    text = f"{count(calls.total, 'call')}: {calls.cached:,} cached, {calls.to_make:,} to make."
-    if not calls.to_make:
-        yield Answer(question, text)
+    spend = plan.calls
+    text = f"{count(spend.total, 'trial')}: {spend.cached:,} cached, {spend.to_make:,} to run"
+    model_calls = spend.to_make + spend.later_calls
+    if not (model_calls or spend.judge_calls):
+        yield Answer(question, f"{text}.")
         return
-    price = "at an unknown price" if calls.cost is None else f"or {dollars(calls.cost)}"
-    text += f" About {calls.input_tokens:,} tokens in and {calls.output_tokens:,} out, {price}."
-    yield Answer(question, text)
-    basis = f"Estimated {calls.basis}."
-    if calls.cost is None:
-        basis += " Give --input-price and --output-price to see a price."
-    yield Note(basis)
+    yield Answer(question, f"{text}, {price_in_words(spend)}.")
+    parts = []
+    if model_calls:
+        parts.append(_model_part(spend, model_calls))
+    if spend.judge_calls:
+        parts.append(_judge_part(spend))
+    yield Bullets(parts)
+    note = f"Estimated {spend.basis}."
+    if spend.basis.startswith("assuming") and spend.cost:
+        note += " After a small run, such as `compare --sample 3`, the range is narrower."
+    if spend.cost is None:
+        note += " Give --input-price and --output-price to see a price."
+    yield Note(note)
+
+
+def _model_part(spend: Spend, calls: int) -> str:
+    text = f"The model: {_use(calls, spend.input_tokens, spend.output_tokens)}"
+    if spend.reasoning_tokens:
+        text += f", of which {spend.reasoning_tokens:,} are thinking"
+    return f"{text}."
+
+
+def _judge_part(spend: Spend) -> str:
+    use = _use(spend.judge_calls, spend.judge_input_tokens, spend.judge_output_tokens)
+    if spend.judge_cost is None:
+        return f"The judge: {use}."
+    return f"The judge: {use}. That is {dollars(spend.judge_cost)} of the cost."
+
+
+def _use(calls: int, input_tokens: int, output_tokens: int) -> str:
+    return (
+        f"about {count(calls, 'call')}, with {input_tokens:,} tokens in and {output_tokens:,} out"
+    )
 
 
 def _power(plan: Plan) -> Iterator[Block]:

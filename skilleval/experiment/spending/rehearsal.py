@@ -1,0 +1,144 @@
+"""Follow trials through the cache, to see which calls they still need.
+
+It makes no call, and runs no tool, environment or function of the user's.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from skilleval.agents.choice import agent_for
+from skilleval.agents.program import profile_of
+from skilleval.core.calls import Reply, Request
+from skilleval.core.errors import CallFailed
+from skilleval.core.inputs import Case, MetricSpec
+from skilleval.core.protocols import Model
+from skilleval.core.trials import LOADING_TOOLS, Score, Transcript, Trial
+from skilleval.core.values import digest
+from skilleval.experiment.spending.sizes import JUDGED_TYPES, size_of_request
+from skilleval.models.stack import ModelStack
+from skilleval.runs.context import RunContext
+from skilleval.runs.loop import run_async
+from skilleval.runs.trial import Job, run_trial
+from skilleval.scoring.context import Services
+from skilleval.scoring.scorer import Scorer
+from skilleval.tools.skills import scripts_of
+
+# None of a trial's replies is cached, or only the first ones, or all. It is "acted" if its first
+# is cached, and it could be followed further only by running something.
+Progress = Literal["new", "begun", "answered", "acted"]
+
+
+@dataclass(frozen=True, slots=True)
+class Rehearsed:
+    job: Job
+    progress: Progress
+    # These two are set for a trial that is answered.
+    trial: Trial | None = None
+    # The rough tokens of each call to the judge that neither the cache nor an earlier job has.
+    gradings_to_make: tuple[int, ...] = ()
+
+
+class _Halted(Exception):
+    def __init__(self, progress: Progress) -> None:
+        self.progress = progress
+
+
+class _CachedModel:
+    def __init__(self, model: ModelStack) -> None:
+        self._model = model
+
+    async def complete(self, request: Request) -> Reply:
+        reply = self._model.peek(request)
+        if reply is None:
+            raise _Halted("begun")
+        if any(call.name not in LOADING_TOOLS for call in reply.tool_calls):
+            raise _Halted("acted")
+        return reply
+
+
+class _CachedJudge:
+    """Stands in for the judge, and for the services that lend it to a metric."""
+
+    def __init__(self, context: RunContext) -> None:
+        self.tool_runner = context.tool_runner
+        self.missing: list[int] = []
+        self._judge = context.judge_stack
+        self._asked: set[str] = set()
+
+    def judge(self) -> Model:
+        return self
+
+    async def complete(self, request: Request) -> Reply:
+        if self._judge and (reply := self._judge.peek(request)):
+            return reply
+        # Trials with the same answer share one grade.
+        question = digest(request.messages, request.ask)
+        if question not in self._asked:
+            self._asked.add(question)
+            self.missing.append(size_of_request(request))
+        raise CallFailed("it is not cached")
+
+
+class _JudgedMetricsOnly(Scorer):
+    async def score(
+        self,
+        specs: Sequence[MetricSpec],
+        case: Case,
+        transcript: Transcript | None,
+        services: Services,
+    ) -> dict[str, Score]:
+        judged = [spec for spec in specs if spec.type in JUDGED_TYPES]
+        return await super().score(judged, case, transcript, services)
+
+
+class Rehearsal:
+    def __init__(self, context: RunContext, scorer: Scorer) -> None:
+        self._context = context
+        self._scorer = _JudgedMetricsOnly(scorer.folder)
+        self._judge = _CachedJudge(context)
+        settings = context.settings
+        self._agent = agent_for(
+            settings,
+            _CachedModel(context.model),
+            context.tool_runner,
+            context.environments,
+            profile_of(settings.agent),
+        )
+
+    def follow(self, jobs: Sequence[Job]) -> list[Rehearsed]:
+        cache = self._context.model.cache
+        begun = [cache.peek(request) is not None for request in self._context.openings(jobs)]
+        if not any(begun):
+            return [Rehearsed(job, "new") for job in jobs]
+        return run_async(self._follow_all(jobs, begun))
+
+    async def _follow_all(self, jobs: Sequence[Job], begun: Sequence[bool]) -> list[Rehearsed]:
+        rehearsed = []
+        for job, is_begun in zip(jobs, begun, strict=True):
+            rehearsed.append(await self._follow(job) if is_begun else Rehearsed(job, "new"))
+            # A cached trial never waits, and would leave no opening for a Ctrl-C.
+            await asyncio.sleep(0)
+        return rehearsed
+
+    async def _follow(self, job: Job) -> Rehearsed:
+        if self._could_act_unseen(job):
+            return Rehearsed(job, "acted")
+        self._judge.missing = []
+        try:
+            trial, _ = await run_trial(job, self._agent, self._scorer, self._judge)
+        except _Halted as halt:
+            return Rehearsed(job, halt.progress)
+        return Rehearsed(job, "answered", trial, tuple(self._judge.missing))
+
+    def _could_act_unseen(self, job: Job) -> bool:
+        """Tell whether a reply could set something running, though it only seems to read or talk."""
+        if not self._context.capabilities.takes_tools:
+            return job.suite.environment is not None
+        skills = job.arm.skills
+        if job.suite.environment or job.replay or any(skill.executor for skill in skills):
+            return True
+        # This harness turns prose into a call.
+        can_run = job.suite.workspace or any(scripts_of(skill) for skill in skills)
+        return job.arm.harness == "repair" and can_run

@@ -1,0 +1,153 @@
+"""Measure the text of arms and cases, in rough tokens."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Literal
+
+from skilleval.core.calls import Request
+from skilleval.core.inputs import Case, MetricSpec, Suite
+from skilleval.core.text import rough_tokens
+from skilleval.core.trials import Arm
+from skilleval.core.values import as_text, digest
+from skilleval.scoring.scorer import Scorer
+
+# All of an arm is in its prompt, or it also has files or tools, or its skills must first be loaded.
+ArmKind = Literal["prompt", "tools", "offer"]
+
+# The metrics of these types ask the judge in a known way, and run none of the user's code.
+JUDGED_TYPES = ("assertions", "rubric")
+# So many tokens frame a message, describe a tool, instruct the judge, and frame an item to grade.
+_MESSAGE = 4
+_TOOL = 60
+_INSTRUCTIONS = 230
+_ITEM = 8
+# A rubric has four criteria by default. The same is assumed of a user's own judged metric.
+_USUAL_ITEMS = ("It does all that the task asks, and correctly.",) * 4
+
+
+@dataclass(frozen=True)
+class ArmSize:
+    # Two arms with the same content have the same hash, whatever their names.
+    hash: str
+    kind: ArmKind
+    # This is sent in every call: the system prompt, and the descriptions of the tools.
+    prompt: int
+    # This is the text of a skill that is on offer.
+    body: int
+    # Each file is named as skill/path.
+    files: Mapping[str, int]
+    has_executor: bool
+
+    def of_file(self, name: str) -> float:
+        """Return the size of a file. An average file stands in for one that the arm lacks."""
+        if name in self.files:
+            return self.files[name]
+        return fmean(self.files.values()) if self.files else 0
+
+
+@dataclass(frozen=True)
+class CaseSize:
+    hash: str
+    question: int
+    # The judge grades each answer in so many calls, which hold so many items in all.
+    gradings: int
+    items: int
+    # This is all that those calls send, apart from the answer.
+    judge_prompt: int
+    # This hash changes with whatever the judge is asked about an answer.
+    criteria: str
+    has_own_judged_metric: bool
+
+
+def size_of_request(request: Request) -> int:
+    return sum(rough_tokens(message.content) + _MESSAGE for message in request.messages)
+
+
+class Sizes:
+    """Measures each arm and case once."""
+
+    def __init__(self, suite: Suite, scorer: Scorer | None, has_own_workspace: bool) -> None:
+        self._suite = suite
+        self._scorer = scorer
+        self._has_own_workspace = has_own_workspace
+        self._shows_files = not (suite.workspace or has_own_workspace)
+        # Each arm is kept with its size, so that its id cannot pass to another.
+        self._arms: dict[int, tuple[Arm, ArmSize]] = {}
+        self._cases: dict[str, CaseSize] = {}
+
+    def for_suite(self, suite: Suite) -> "Sizes":
+        """Return the sizes of an earlier run's suite, whose metrics are not built again."""
+        return Sizes(suite, None, self._has_own_workspace)
+
+    def of_arm(self, arm: Arm) -> ArmSize:
+        if id(arm) not in self._arms:
+            self._arms[id(arm)] = (arm, _measure_arm(arm))
+        return self._arms[id(arm)][1]
+
+    def of_case(self, case: Case) -> CaseSize:
+        if case.id not in self._cases:
+            self._cases[case.id] = self._measure_case(case)
+        return self._cases[case.id]
+
+    def _measure_case(self, case: Case) -> CaseSize:
+        task = rough_tokens(case.input)
+        files = sum(rough_tokens(text) for text in case.files.values())
+        reference = "" if case.expected is None else as_text(case.expected)
+        lists = self._items_to_grade(case)
+        items = [item for each in lists.values() for item in each]
+        in_every_grading = _INSTRUCTIONS + task + files + rough_tokens(reference)
+        in_items = sum(rough_tokens(item) + _ITEM for item in items)
+        types = {spec.type for spec in self._suite.metrics_of(case) if spec.name in lists}
+        return CaseSize(
+            hash=digest(case.id, case.input, case.files)[:12],
+            question=task + _MESSAGE + (files if self._shows_files else 0),
+            gradings=len(lists),
+            items=len(items),
+            judge_prompt=len(lists) * in_every_grading + in_items,
+            criteria=digest(reference, items)[:12],
+            has_own_judged_metric=not types.issubset(JUDGED_TYPES),
+        )
+
+    def _items_to_grade(self, case: Case) -> dict[str, list[str]]:
+        """Return what each judged metric asks the judge about a case, by the metric's name."""
+        lists = {}
+        for spec in self._suite.metrics_of(case):
+            if not self._is_judged(spec, case):
+                continue
+            if spec.type == "assertions":
+                items = spec.options["items"]
+                lists[spec.name] = [item["text"] for item in items if "check" not in item]
+            elif spec.type == "rubric" and "criteria" in spec.options:
+                lists[spec.name] = [each["text"] for each in spec.options["criteria"].values()]
+            else:
+                lists[spec.name] = list(_USUAL_ITEMS)
+        return lists
+
+    def _is_judged(self, spec: MetricSpec, case: Case) -> bool:
+        if self._scorer:
+            metric = self._scorer.metric(spec)
+            return metric.needs_judge and metric.applies(case)
+        if spec.type == "assertions":
+            return any("check" not in item for item in spec.options["items"])
+        return spec.type == "rubric"
+
+
+def _measure_arm(arm: Arm) -> ArmSize:
+    files = {
+        f"{skill.id}/{path}": rough_tokens(text)
+        for skill in arm.skills
+        for path, text in skill.files.items()
+    }
+    executors = sum(bool(skill.executor) for skill in arm.skills)
+    bodies = [rough_tokens(skill.body) for skill in arm.skills if skill.body]
+    kind: ArmKind = "tools" if arm.skills else "prompt"
+    body = 0
+    if bodies and arm.delivery == "offer":
+        kind = "offer"
+        body = round(fmean(bodies))
+    prompt = _TOOL * (executors + bool(files) + bool(body))
+    if arm.prompt:
+        prompt += rough_tokens(arm.prompt) + _MESSAGE
+    content = digest(replace(arm, name="", salt=""))[:12]
+    return ArmSize(content, kind, prompt, body, files, has_executor=executors > 0)
