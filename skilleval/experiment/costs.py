@@ -18,7 +18,6 @@ from skilleval.experiment.spending.spend import Spend as Spend
 from skilleval.experiment.spending.spend import price_in_words as price_in_words
 from skilleval.models.budget import cost_of
 from skilleval.runs.context import RunContext
-from skilleval.runs.folder import RunFolder
 from skilleval.runs.trial import Job, jobs_of, whole_grid
 from skilleval.scoring.scorer import Scorer
 from skilleval.stats.power import Variance
@@ -46,22 +45,19 @@ class CostEstimate:
 
 
 def estimate_spend(
-    context: RunContext,
-    manifest: Manifest,
-    jobs: Sequence[Job] | None = None,
-    earlier: RunFolder | None = None,
+    context: RunContext, manifest: Manifest, jobs: Sequence[Job] | None = None
 ) -> Spend:
     """Estimate all the calls of some trials on the manifest's suite, by default of its whole grid.
 
-    It learns from the run `earlier`, or else from the trials that the cache remembers. One estimate
-    of many jobs is quicker than the sum of many, and knows which of them share a grade.
+    It learns from the trials that the cache remembers. One estimate of many jobs is quicker than
+    the sum of many estimates, and knows which of the jobs share a grade.
     """
     if jobs is None:
         jobs = jobs_of(manifest, whole_grid(manifest))
     scorer = Scorer(Path(manifest.suite.path).parent, context.settings.metrics)
     sizes = Sizes(manifest.suite, scorer, context.capabilities.has_own_workspace)
     rehearsed = Rehearsal(context, scorer).follow(jobs)
-    sources = sources_for(context, manifest, sizes, rehearsed, earlier)
+    sources = sources_for(context, manifest, sizes, rehearsed)
     spend = Forecast(context, manifest, sizes, sources, rehearsed).spend()
     if context.model.name == NO_MODEL:
         return replace(spend, cost=None, cost_range=None, judge_cost=None)

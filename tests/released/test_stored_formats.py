@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from conftest import DATA
 
+from skilleval.cache.store import Store
+
 # Nothing listens there: it is the address that the sample's keys hold.
 MODEL = ("--model", "scripted", "--api-base", "http://127.0.0.1:18931/v1", "--repeats", 1)
 
@@ -82,3 +84,14 @@ def test_the_proof_of_a_judge_is_cited(stored, monkeypatch):
     assert {"answer": "control", "should_pass": False, "passed": 20, "graded": 20} in proof[
         "tallies"
     ]
+
+
+def test_what_earlier_runs_used_is_learned_from(stored):
+    store = Store(Path("cache"))
+    for line in Path("usage/entries.jsonl").read_text().splitlines():
+        entry = json.loads(line)
+        store.set_text(entry["key"], json.dumps(entry["value"]))
+    store.close()
+    flags = ("--judge-model", "judge", "--arms", "bare,skill", "--cache-dir", "cache", "--json")
+    spend = stored.run("plan", "skill.yaml", "usage/suite.yaml", *MODEL, *flags).json["calls"]
+    assert (spend["output_tokens"], spend["judge_output_tokens"]) == (11635, 1787)

@@ -29,7 +29,7 @@ def plan(
         typer.Option(
             "--from",
             metavar="RUN",
-            help="Learn the cost and the noise from this run, not from your last runs.",
+            help="Estimate the noise from this run. The default is your last run of the suite.",
         ),
     ] = None,
     as_json: Json = False,

@@ -53,9 +53,8 @@ def plan(
     built = build_arms(names, subject.skill, subject.suite, settings)
     pairs = [("skill", name) for name in names if name != "skill"]
     manifest = design(context, subject, "plan", built, pairs)
-    earlier = optional_path(from_ or from_run)
-    noise, source = _noise(context, subject, earlier)
-    spend = estimate_spend(context, manifest, earlier=RunFolder.open(earlier) if earlier else None)
+    noise, source = _noise(context, subject, optional_path(from_ or from_run))
+    spend = estimate_spend(context, manifest)
     manifest = replace(manifest, warnings=(*manifest.warnings, *_caveats(context, subject, spend)))
     return cast(PlanResult, as_json(with_power(manifest, spend, effect, noise, source)))
 

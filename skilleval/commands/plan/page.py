@@ -5,11 +5,14 @@ from typing import Any
 
 from skilleval.commands.plan.result import Plan
 from skilleval.core.text import count, points
+from skilleval.experiment.costs import Spend, price_in_words
 from skilleval.experiment.results import from_json
-from skilleval.experiment.spending.spend import Spend, price_in_words
 from skilleval.render.blocks import Answer, Block, Bullets, Note, Title
 from skilleval.render.figures import dollars, suite_size
 from skilleval.render.page import Page
+
+# A range is wide if its top is so many times its bottom.
+_WIDE_RANGE = 5
 
 # Repeats are advised if they bring this share of what as many new cases would bring.
 _NEARLY_AS_GOOD = 0.75
@@ -50,10 +53,10 @@ def _cost(plan: Plan) -> Iterator[Block]:
         parts.append(_judge_part(spend))
     yield Bullets(parts)
     note = f"Estimated {spend.basis}."
-    if spend.basis.startswith("assuming") and spend.cost:
-        note += " After a small run, such as `compare --sample 3`, the range is narrower."
-    if spend.cost is None:
+    if spend.cost_range is None:
         note += " Give --input-price and --output-price to see a price."
+    elif spend.cost_range[1] > _WIDE_RANGE * spend.cost_range[0]:
+        note += " A small run, such as `compare --repeats 1`, narrows the range."
     yield Note(note)
 
 

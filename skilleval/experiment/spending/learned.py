@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean, pstdev
+from statistics import fmean, pvariance
 
 from skilleval.experiment.spending.assumed import Assumptions
 from skilleval.experiment.spending.profiles import Expectation, Profile, Sendings
@@ -53,8 +53,8 @@ class _Pool:
             self.by_case[sample.case].append(sample)
         counted = sum(sample.used.input for sample in samples)
         self.scale = min(_LARGEST_SCALE, counted / max(1, sum(each.sent for each in samples)))
-        weights = [sample.used.input + OUTPUT_WEIGHT * sample.used.output for sample in samples]
-        self.variation = pstdev(weights) / max(1, fmean(weights))
+        self.variation = _variation([samples])
+        self.variation_of_repeats = _variation(list(self.by_case.values()))
         # The profile of each case that has samples. That of all the samples is under None.
         self.profiles: dict[str | None, Profile] = {}
 
@@ -115,8 +115,12 @@ class Learned:
     def _spread(self, pool: _Pool, case: CaseSize) -> float:
         """Widen the pool's factor by two standard errors, of the samples and of the new trials."""
         # Repeats say nothing more about a case that never ran.
-        seen = len(pool.samples) if case.hash in pool.by_case else len(pool.by_case)
+        seen = len(pool.by_case)
         variation = pool.variation
+        if len(pool.by_case.get(case.hash, ())) > 1:
+            # This case has a mean of its own, so it does not matter how much the cases differ.
+            seen = len(pool.samples)
+            variation = pool.variation_of_repeats
         if seen < _ENOUGH:
             variation = max(variation, _VARIATION_OF_FEW)
         error = variation * math.sqrt(1 / seen + 1 / self._trials)
@@ -147,6 +151,15 @@ class Learned:
             new_at_first=given_by_one_arm / len(samples),
             new_later=given_once / len(samples),
         )
+
+
+def _variation(groups: Sequence[Sequence[Sample]]) -> float:
+    """Return the standard deviation of the cost within the groups, as a share of its mean."""
+    costs = [[each.used.input + OUTPUT_WEIGHT * each.used.output for each in g] for g in groups]
+    number = sum(len(group) for group in costs)
+    mean = sum(sum(group) for group in costs) / number
+    squares = sum(len(group) * pvariance(group) for group in costs)
+    return math.sqrt(squares / max(1, number - len(groups))) / max(1, mean)
 
 
 def _ratio(one: int, other: int) -> float:

@@ -79,4 +79,4 @@ def record_usage(
     sampler = Sampler(manifest, sizes, context.model, context.judge_stack)
     # A run that a full disk stopped must still get to say so.
     with suppress(CacheFailed):
-        past_usage(context, manifest, sizes).record(sampler.samples(trials, just_run=True))
+        past_usage(context, manifest, sizes).record(sampler.samples(trials))

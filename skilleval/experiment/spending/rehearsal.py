@@ -133,7 +133,7 @@ class Rehearsal:
         return Rehearsed(job, "answered", trial, tuple(self._judge.missing))
 
     def _could_act_unseen(self, job: Job) -> bool:
-        """Tell whether a reply could set something running, though it only seems to read or talk."""
+        """Tell whether a reply could run something, though it only seems to read or talk."""
         if not self._context.capabilities.takes_tools:
             return job.suite.environment is not None
         skills = job.arm.skills

@@ -65,9 +65,10 @@ class Sample:
 
 
 def model_hash(parameters: Parameters) -> str:
-    """Hash the tested model with the settings that change how much it writes."""
-    limits = (parameters.max_tokens, parameters.max_steps)
-    return digest(parameters.model, parameters.endpoint, limits, _options(parameters, "model"))
+    """Hash the tested model with the settings that change what it writes, and how much."""
+    model = (parameters.model, parameters.endpoint, parameters.program)
+    controls = (float(parameters.temperature), parameters.max_tokens, parameters.max_steps)
+    return digest(model, controls, _options(parameters, "model"))
 
 
 def judge_hash(parameters: Parameters) -> str:
@@ -93,7 +94,7 @@ class Sampler:
         self._judge_hash = judge_hash(manifest.parameters)
         self._is_program = capabilities_in(manifest.parameters).has_own_workspace
 
-    def samples(self, trials: Iterable[Trial], just_run: bool) -> list[Sample]:
+    def samples(self, trials: Iterable[Trial]) -> list[Sample]:
         """Return samples of a run's trials. Seeds are random, so the lowest are a fair draw."""
         by_arm = defaultdict(list)
         for trial in trials:
@@ -108,13 +109,13 @@ class Sampler:
                 if trial.case not in cases:
                     continue
                 sizes = (self._sizes.of_arm(arm), self._sizes.of_case(cases[trial.case]))
-                if sample := self.sample(trial, *sizes, is_new=just_run and not trial.cached):
+                if sample := self.sample(trial, *sizes):
                     samples.append(sample)
         return samples
 
-    def sample(self, trial: Trial, arm: ArmSize, case: CaseSize, is_new: bool) -> Sample | None:
+    def sample(self, trial: Trial, arm: ArmSize, case: CaseSize) -> Sample | None:
         """Return a trial's sample, or None if its provider did not count tokens."""
-        used = _tokens(trial.usage, self._model, is_new)
+        used = _tokens(trial.usage, self._model, trial.cached)
         if used is None:
             return None
         calls = max(1, len(trial.keys))
@@ -133,25 +134,25 @@ class Sampler:
             sendings=sendings,
             sent=sendings.tokens(arm, case),
             used=used,
-            grading=self._grading(trial, case, is_new),
+            grading=self._grading(trial, case),
         )
 
-    def _grading(self, trial: Trial, case: CaseSize, is_new: bool) -> Grading | None:
-        used = _tokens(trial.judge_usage, self._judge or self._model, is_new)
+    def _grading(self, trial: Trial, case: CaseSize) -> Grading | None:
+        used = _tokens(trial.judge_usage, self._judge or self._model, trial.cached)
         if used is None or not case.gradings or trial.error:
             return None
         work = (used.input - case.judge_prompt) / case.gradings
         return Grading(self._judge_hash, case.criteria, case.items, work, used)
 
 
-def _tokens(usage: Usage | None, model: ModelStack, is_new: bool) -> Tokens | None:
+def _tokens(usage: Usage | None, model: ModelStack, is_cached: bool) -> Tokens | None:
     if usage is None or not usage.input_tokens or usage.output_tokens is None:
         return None
     tokens = Tokens(
         usage.input_tokens, usage.output_tokens, usage.cached_tokens, usage.reasoning_tokens
     )
     prices = model.prices()
-    if not is_new:
+    if is_cached:
         # An older cost may come from prices that the user stated then, so it is a last resort.
         return tokens if prices else replace(tokens, cost=usage.cost or None)
     if usage.cost is None:

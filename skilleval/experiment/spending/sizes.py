@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Literal
 
 from skilleval.core.calls import Request
-from skilleval.core.inputs import Case, MetricSpec, Suite
+from skilleval.core.inputs import Case, Suite
 from skilleval.core.text import rough_tokens
 from skilleval.core.trials import Arm
 from skilleval.core.values import as_text, digest
@@ -67,18 +67,13 @@ def size_of_request(request: Request) -> int:
 class Sizes:
     """Measures each arm and case once."""
 
-    def __init__(self, suite: Suite, scorer: Scorer | None, has_own_workspace: bool) -> None:
+    def __init__(self, suite: Suite, scorer: Scorer, has_own_workspace: bool) -> None:
         self._suite = suite
         self._scorer = scorer
-        self._has_own_workspace = has_own_workspace
         self._shows_files = not (suite.workspace or has_own_workspace)
         # Each arm is kept with its size, so that its id cannot pass to another.
         self._arms: dict[int, tuple[Arm, ArmSize]] = {}
         self._cases: dict[str, CaseSize] = {}
-
-    def for_suite(self, suite: Suite) -> "Sizes":
-        """Return the sizes of an earlier run's suite, whose metrics are not built again."""
-        return Sizes(suite, None, self._has_own_workspace)
 
     def of_arm(self, arm: Arm) -> ArmSize:
         if id(arm) not in self._arms:
@@ -113,7 +108,8 @@ class Sizes:
         """Return what each judged metric asks the judge about a case, by the metric's name."""
         lists = {}
         for spec in self._suite.metrics_of(case):
-            if not self._is_judged(spec, case):
+            metric = self._scorer.metric(spec)
+            if not (metric.needs_judge and metric.applies(case)):
                 continue
             if spec.type == "assertions":
                 items = spec.options["items"]
@@ -123,14 +119,6 @@ class Sizes:
             else:
                 lists[spec.name] = list(_USUAL_ITEMS)
         return lists
-
-    def _is_judged(self, spec: MetricSpec, case: Case) -> bool:
-        if self._scorer:
-            metric = self._scorer.metric(spec)
-            return metric.needs_judge and metric.applies(case)
-        if spec.type == "assertions":
-            return any("check" not in item for item in spec.options["items"])
-        return spec.type == "rubric"
 
 
 def _measure_arm(arm: Arm) -> ArmSize:

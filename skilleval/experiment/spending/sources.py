@@ -3,28 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skilleval.core.manifest import Manifest, capabilities_in
+from skilleval.core.manifest import Manifest
 from skilleval.experiment.spending.learned import Source
 from skilleval.experiment.spending.past_usage import past_usage
 from skilleval.experiment.spending.rehearsal import Rehearsed
-from skilleval.experiment.spending.samples import (
-    MOST_SAMPLES,
-    Sample,
-    Sampler,
-    merged,
-    model_hash,
-)
+from skilleval.experiment.spending.samples import MOST_SAMPLES, Sample, Sampler, merged
 from skilleval.experiment.spending.sizes import Sizes
 from skilleval.runs.context import RunContext
-from skilleval.runs.folder import RunFolder
 
 
 def sources_for(
-    context: RunContext,
-    manifest: Manifest,
-    sizes: Sizes,
-    rehearsed: Sequence[Rehearsed],
-    named: RunFolder | None,
+    context: RunContext, manifest: Manifest, sizes: Sizes, rehearsed: Sequence[Rehearsed]
 ) -> list[Source]:
     """Return the sources that have samples, with the best guide first."""
     past = past_usage(context, manifest, sizes)
@@ -37,9 +26,6 @@ def sources_for(
         Source(own if is_same_suite else [], "from earlier runs of this suite and model"),
         Source(past.on_any_suite(), "from this model's runs on other cases", is_elsewhere=True),
     ]
-    if named:
-        source = _named_run(context, manifest, sizes, named, cases)
-        sources.insert(1 if source.is_elsewhere else 0, source)
     return [source for source in sources if source.samples]
 
 
@@ -53,30 +39,8 @@ def _cached_samples(
         if each.trial is None:
             continue
         case = sizes.of_case(each.job.case)
-        sample = sampler.sample(each.trial, sizes.of_arm(each.job.arm), case, is_new=False)
+        sample = sampler.sample(each.trial, sizes.of_arm(each.job.arm), case)
         if sample:
             # The rehearsal left out what the user's own metric asks the judge.
             samples.append(replace(sample, grading=None) if case.has_own_judged_metric else sample)
     return samples
-
-
-def _named_run(
-    context: RunContext, manifest: Manifest, sizes: Sizes, folder: RunFolder, cases: set[str]
-) -> Source:
-    assert manifest.parameters is not None
-    basis = f"from the run {folder.path}"
-    earlier = folder.manifest()
-    if earlier.parameters is None:
-        return Source([], basis)
-    is_program = capabilities_in(earlier.parameters).has_own_workspace
-    if is_program != context.capabilities.has_own_workspace:
-        # An agent program's own prompt and steps dwarf a model's.
-        return Source([], basis)
-    sampler = Sampler(earlier, sizes.for_suite(earlier.suite), context.model, context.judge_stack)
-    samples = sampler.samples(folder.trials(), just_run=False)
-    if model_hash(earlier.parameters) != model_hash(manifest.parameters):
-        unpriced = [replace(each, used=replace(each.used, cost=None, cached=0)) for each in samples]
-        return Source(unpriced, f"{basis}, which had another model or other settings", True)
-    if not any(sample.case in cases for sample in samples):
-        return Source(samples, f"{basis}, which had other cases", is_elsewhere=True)
-    return Source(samples, basis)

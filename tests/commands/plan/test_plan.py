@@ -61,7 +61,7 @@ def test_the_detectable_effect_needs_about_the_cases_that_the_suite_has(project)
 
 @pytest.mark.parametrize(
     ("flags", "words"),
-    [((), "unknown price"), (("--model", "anthropic/claude-haiku-4-5"), "or $0.0")],
+    [((), "unknown price"), (("--model", "anthropic/claude-haiku-4-5"), "for about $0.")],
 )
 def test_plan_needs_no_key_and_no_model(project, flags, words):
     project.suite(5)
