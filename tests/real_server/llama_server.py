@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import threading
 import time
@@ -19,6 +20,8 @@ PORT = 8080
 # The address is part of the cache key, so a fixed one lets you use a run's cache again.
 RELAY_PORT = 8081
 SECONDS_TO_START = 300
+# The chat template stands within this much of the model's file.
+HEADER_BYTES = 20_000_000
 
 
 @dataclass
@@ -32,6 +35,16 @@ class Exchange:
     seconds: float | None = None
 
 
+def write_template(folder):
+    """Writes our chat template, with the first two sentences that Granite's own has about tools."""
+    with (PREPARED / "granite-q4_0.gguf").open("rb") as model:
+        header = model.read(HEADER_BYTES)
+    sentences = re.search(rb'You are [^."]* the following tools\.[^."]*\.', header)[0].decode()
+    path = folder / "granite.jinja"
+    path.write_text((HERE / "granite.jinja").read_text().replace("TOOL_INSTRUCTIONS", sentences))
+    return path
+
+
 @contextmanager
 def llama_server(log):
     """Runs the server with one slot, so that requests made at once have to queue."""
@@ -40,7 +53,7 @@ def llama_server(log):
     command += ["OMP_WAIT_POLICY=passive"]
     command += [PREPARED / "llama/bin/llama-server"]
     command += ["--model", PREPARED / "granite-q4_0.gguf"]
-    command += ["--chat-template-file", HERE / "granite.jinja"]
+    command += ["--chat-template-file", write_template(log.parent)]
     command += ["--port", str(PORT), "--api-key", KEY, "--parallel", "1", "--ctx-size", "8192"]
     # The judge and the writers set no limit of their own, and a small model can ramble for ever.
     command += ["--n-predict", "700"]
