@@ -1,160 +1,186 @@
-"""How often the shipped statistics are right, on simulated pass/fail trials.
+"""Measure how often the shipped commands are right, where the truth is known.
 
-    python benchmarks/calibration.py [experiments a cell]
+    python benchmarks/calibration.py [EXPERIMENTS [TABLE ...]]
 
-It prints the tables of docs/results.md. No model is involved: each case has its own pass rate and
-its own effect, and each arm draws its noise independently.
+It prints the tables of docs/results.md. No model is involved: the trials are drawn at random, and
+each arm draws its noise independently.
 """
 
 import sys
+import zlib
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
-
-from skilleval.analysis.analyse import analyse
-from skilleval.analysis.comparisons import headline
-from skilleval.analysis.looks import take_look
-from skilleval.analysis.scores import Scores
-from skilleval.analysis.suspects import RECHECK_SEEDS, confirm_suspects, find_suspects
-from skilleval.commands.gate.decision import GateRules, Recheck, decide
-from skilleval.core.inputs import Case, Suite
-from skilleval.core.manifest import Manifest, Outcome, Question
-from skilleval.core.trials import Arm, Trial
-from skilleval.stats.looks import plan_looks
+from simulation.comparing import clear_gain, comparison, rare_breaks, skewed
+from simulation.gating import gate
+from simulation.trimming import trim
 
 SIZES = (5, 10, 20, 50, 100, 200)
-REPEATS = 3
-STRATA = ["typical", "edge"] * 3 + ["typical", "adversarial", "typical", "irrelevant"]
-COMPARE = Question("compare", (("skill", "bare"), ("skill", "generic")), 0.05, 0)
-GATE = Question("gate", (("skill", "previous"),), 0.05, 0)
+NOISES = ("reliable", "rubric", "judge", "binary")
+# This marks the argument that each column of a table fills in.
+COLUMN = object()
 
 
-def cases_of(size):
-    """One case in ten is critical."""
-    return [Case(f"{n:03}", "", stratum=STRATA[n % 10], critical=n % 10 == 0) for n in range(size)]
+@dataclass(frozen=True)
+class Table:
+    heading: str
+    columns: tuple
+    # Each row is a label, the figure that it shows, and a simulation with its arguments.
+    rows: list
 
 
-def rates(random, size, mean):
-    """A wide spread of difficulty, with that mean."""
-    return random.beta(3 * mean, 3 * (1 - mean), size)
-
-
-def shifted(random, base, mean, effect):
-    """Pass rates that lie `effect` above `base` on average, by a different amount in each case."""
-    room = 1 - base if effect > 0 else base
-    expected = base + effect * room / (1 - mean if effect > 0 else mean)
-    return expected + np.minimum(expected, 1 - expected) * random.uniform(-0.5, 0.5, len(base))
-
-
-def draw(random, cases, by_arm, repeats=REPEATS):
-    return [
-        Trial(case.id, arm, repeat, float(won), {"right": float(won)})
-        for case in cases
-        for arm, chances in by_arm.items()
-        for repeat, won in enumerate(random.random(repeats) < chances[int(case.id)])
-    ]
-
-
-def one_comparison(random, size, effect, mean=0.5):
-    cases, base = cases_of(size), rates(random, size, mean)
-    skill = shifted(random, base, mean, effect)
-    trials = draw(random, cases, {"bare": base, "generic": base, "skill": skill})
-    scores = Scores(cases, trials)
-    rows = headline(scores, COMPARE)
-    by_repeat = [scores.mean("bare", repeat=n) for n in range(REPEATS)]
-    found = summary(rows, effect) | {
-        "higher": rows[0].delta > 0,
-        "twice": rows[0].delta > max(by_repeat) - min(by_repeat) + 1e-9,
-    }
-    planned = plan_looks(size)
-    for taken, seen in enumerate(planned, 1):
-        scores = Scores(cases[:seen], trials[: seen * 3 * REPEATS])
-        question = take_look(scores, COMPARE, planned, taken)
-        if question.looks.ended:
-            break
-    early = summary(headline(scores, question), effect) | {"calls": seen / size}
-    return found | {f"early {name}": value for name, value in early.items()}
-
-
-def summary(rows, effect):
-    return {
-        "false": any(row.verdict in ("better", "worse") for row in rows),
-        "better": rows[0].verdict == "better",
-        "covers": rows[0].ci[0] <= effect <= rows[0].ci[1],
-    }
-
-
-def one_gate(random, size, effect, mean=0.8):
-    cases, old = cases_of(size), rates(random, size, mean)
-    # A harmless edit changes no case's pass rate.
-    by_arm = {"previous": old, "skill": shifted(random, old, mean, effect) if effect else old}
-    trials, arms = draw(random, cases, by_arm), tuple(Arm(name, "") for name in by_arm)
-    suite = Suite("simulated", "1", tuple(cases))
-    report = analyse(Manifest(1, "", 0, GATE, None, suite, arms, None, outcome=Outcome()), trials)
-    scores = Scores(cases, trials)
-    searched = [case for case in cases if report.small or case.critical]
-    suspects = find_suspects(scores, GATE, searched)
-    again = [case for case in searched if case.id in {each.case for each in suspects}]
-    fresh = Scores(again, draw(random, again, by_arm, RECHECK_SEEDS))
-    recheck = Recheck(searched, confirm_suspects(suspects, fresh, GATE), fresh)
-    status = decide(report, scores, GATE, GateRules("previous"), recheck).status
-    return {"fail": status == "fail", "pass": status == "pass", "suspect": bool(suspects)}
-
-
-SETTINGS = {
-    "none": (one_comparison, 0),
-    "gain": (one_comparison, 0.2),
-    "ceiling": (one_comparison, 0.05, 0.9),
-    "harmless": (one_gate, 0),
-    "drop 10": (one_gate, -0.1),
-    "drop 20": (one_gate, -0.2),
-    "gutted": (one_gate, -0.7),
-}
+USELESS = (comparison, COLUMN, "half", 0)
+USEFUL = (comparison, COLUMN, "half", 0.2)
+HARMLESS = (gate, 10, COLUMN)
+HARMLESS_WITH_A_WIDE_MARGIN = (gate, 10, COLUMN, 0.0, "diffuse", 0.1)
 TABLES = {
-    "compare": [
-        ("no effect: a false verdict", "none", "false"),
-        ("the same, with `--stop-early`", "none", "early false"),
-        ('no effect: "higher mean wins" says it helps', "none", "higher"),
-        ("no effect: the twice-the-noise rule says it helps", "none", "twice"),
-        ("+20 points: `better`", "gain", "better"),
-        ("the same, with `--stop-early`", "gain", "early better"),
-        ("+20 points: calls made with `--stop-early`", "gain", "early calls"),
-        ("no effect: calls made with `--stop-early`", "none", "early calls"),
-        ("+20 points: the interval holds the truth", "gain", "covers"),
-        ("the same, with `--stop-early`", "gain", "early covers"),
-        ("90% to 95%: the interval holds the truth", "ceiling", "covers"),
-    ],
-    "gate": [
-        ("harmless edit: fails", "harmless", "fail"),
-        ("harmless edit: has a suspect, before confirmation", "harmless", "suspect"),
-        ("harmless edit: passes", "harmless", "pass"),
-        ("-10 points: passes", "drop 10", "pass"),
-        ("-10 points: fails", "drop 10", "fail"),
-        ("-20 points: fails", "drop 20", "fail"),
-        ("-70 points: fails", "gutted", "fail"),
-    ],
+    "gate": Table(
+        "`gate` on 10 cases",
+        NOISES,
+        [
+            ("A harmless edit passes", "pass", HARMLESS),
+            ("Its trials, on average", "trials", HARMLESS),
+            ("A harmless edit fails, by any rule", "fail", HARMLESS),
+            ("A harmless edit passes with `--margin 0.1`", "pass", HARMLESS_WITH_A_WIDE_MARGIN),
+            ("Its trials, on average", "trials", HARMLESS_WITH_A_WIDE_MARGIN),
+            ("A drop of 5 points passes: spread over all cases", "pass", (*HARMLESS, 0.05)),
+            ("The same, from rare crashes", "pass", (*HARMLESS, 0.05, "crashes")),
+            ("The same, all in one case", "pass", (*HARMLESS, 0.05, "broken case")),
+            ("A drop of 25 points fails", "fail", (*HARMLESS, 0.25)),
+            ("Its trials, on average", "trials", (*HARMLESS, 0.25)),
+        ],
+    ),
+    "gate-sizes": Table(
+        "`gate`, by number of cases",
+        SIZES,
+        [
+            ("A harmless edit passes", "pass", (gate, COLUMN, "judge")),
+            ("A harmless edit fails", "fail", (gate, COLUMN, "judge")),
+            ("A drop of 5 points passes", "pass", (gate, COLUMN, "judge", 0.05, "crashes")),
+            ("A drop of 10 points fails", "fail", (gate, COLUMN, "judge", 0.1)),
+        ],
+    ),
+    "trim": Table(
+        "`ablate --trim` on 12 cases",
+        NOISES,
+        [
+            ("Idle sections removed", "idle removed", (trim, 12, COLUMN, "plain")),
+            ("Its trials, on average", "trials", (trim, 12, COLUMN, "plain")),
+            (
+                "Idle sections removed with `--max-trials 400`",
+                "idle removed",
+                (trim, 12, COLUMN, "plain", 400),
+            ),
+            (
+                "Idle sections removed, where two others say the same",
+                "idle removed",
+                (trim, 12, COLUMN, "twins"),
+            ),
+            ("Just one of those two is removed", "one twin removed", (trim, 12, COLUMN, "twins")),
+            ("A harmful trim is written there", "harmful", (trim, 12, COLUMN, "twins")),
+            (
+                "A harmful trim is written, where one section adds 5%",
+                "harmful",
+                (trim, 12, COLUMN, "one small loss"),
+            ),
+            (
+                "A harmful trim is written, where six add 1.5% each",
+                "harmful",
+                (trim, 12, COLUMN, "many small losses"),
+            ),
+        ],
+    ),
+    "compare": Table(
+        "`compare`, by number of cases",
+        SIZES,
+        [
+            ("A useless skill gets a false general verdict", "false", USELESS),
+            ("The same, with `--stop-early`", "false", (*USELESS, True)),
+            ("A useless skill gets a false verdict on these cases", "false here", USELESS),
+            ("The same, with `--stop-early`", "false here", (*USELESS, True)),
+            ("A useless skill has the higher average", "higher", USELESS),
+            ("A useless skill gains over twice the noise", "twice", USELESS),
+            ("A gain of 20 points is `better` in general", "better", USEFUL),
+            ("The same, with `--stop-early`", "better", (*USEFUL, True)),
+            ("It is `better` at least on these cases", "better here", USEFUL),
+            ("Its trials", "trials", USEFUL),
+            ("Its trials with `--stop-early`, on average", "trials", (*USEFUL, True)),
+            ("The interval contains that gain", "covers", USEFUL),
+            ("The same, with `--stop-early`", "covers", (*USEFUL, True)),
+            (
+                "The interval contains a gain from 90% to 95%",
+                "covers",
+                (comparison, COLUMN, "ceiling", 0.05),
+            ),
+        ],
+    ),
+    "compare-noises": Table(
+        "`compare` on 10 cases",
+        NOISES,
+        [
+            ("A useless skill gets a false general verdict", "false", (comparison, 10, COLUMN, 0)),
+            ("It gets a false verdict on these cases", "false here", (comparison, 10, COLUMN, 0)),
+            ("The same, with `--stop-early`", "false here", (comparison, 10, COLUMN, 0, True)),
+        ],
+    ),
+    "clear-gain": Table(
+        "A clear gain on 10 cases",
+        ("full run", "`--stop-early`"),
+        [
+            ("It is better than both baselines", "beats both", (clear_gain, 10, COLUMN)),
+            ("It is better than `bare` in general", "better", (clear_gain, 10, COLUMN)),
+            ("Its trials, on average", "trials", (clear_gain, 10, COLUMN)),
+        ],
+    ),
+    "skewed": Table(
+        "A false general verdict, by number of cases",
+        (6, 8, 12, 20, 40, 80, 120),
+        [
+            ("1 case in 20 loses 95 points", "false", (skewed, COLUMN, 0.95, 0.05)),
+            ("1 case in 10 loses 90 points", "false", (skewed, COLUMN, 0.9, 0.1)),
+            ("1 case in 5 loses 80 points", "false", (skewed, COLUMN, 0.8, 0.2)),
+            ("3 cases in 10 lose 70 points", "false", (skewed, COLUMN, 0.7, 0.3)),
+            ("2 cases in 5 lose 60 points", "false", (skewed, COLUMN, 0.6, 0.4)),
+            ("1 case in 20 breaks: `equivalent`", "equivalent", (rare_breaks, COLUMN, 0.05)),
+        ],
+    ),
 }
 
 
-def cell(name, size, experiments):
-    simulate, *arguments = SETTINGS[name]
-    random = np.random.default_rng([list(SETTINGS).index(name), size])
-    results = [simulate(random, size, *arguments) for _ in range(experiments)]
+def cell(experiments, simulate, *arguments):
+    """Return the mean of each of a simulation's figures."""
+    random = np.random.default_rng(zlib.crc32(repr(arguments).encode()))
+    results = [simulate(random, *arguments) for _ in range(experiments)]
     return {key: fmean(result[key] for result in results) for key in results[0]}
 
 
-def main(experiments):
+def filled_in(simulation, column):
+    return tuple(column if part is COLUMN else part for part in simulation)
+
+
+def print_table(table, experiments, pool):
+    cells = {}
+    for _, _, simulation in table.rows:
+        for column in table.columns:
+            setting = filled_in(simulation, column)
+            if setting not in cells:
+                cells[setting] = pool.submit(cell, experiments, *setting)
+    print(f"| {table.heading} | {' | '.join(map(str, table.columns))} |")
+    print("| --- |" + " ---: |" * len(table.columns))
+    for label, key, simulation in table.rows:
+        values = [cells[filled_in(simulation, column)].result()[key] for column in table.columns]
+        figures = [f"{value:,.0f}" if key == "trials" else f"{value:.1%}" for value in values]
+        print(f"| {label} | {' | '.join(figures)} |", flush=True)
+    print()
+
+
+def main(experiments, names):
     with ProcessPoolExecutor() as pool:
-        cells = {(n, s): pool.submit(cell, n, s, experiments) for n in SETTINGS for s in SIZES}
-    for title, rows in TABLES.items():
-        print(f"| `{title}`, by cases | {' | '.join(map(str, SIZES))} |")
-        print("| --- |" + " ---: |" * len(SIZES))
-        for label, name, key in rows:
-            shares = [f"{cells[name, size].result()[key]:.1%}" for size in SIZES]
-            print(f"| {label} | {' | '.join(shares)} |")
-        print()
+        for name in names or TABLES:
+            print_table(TABLES[name], experiments, pool)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main(int(sys.argv[1]) if sys.argv[1:] else 400, sys.argv[2:])

@@ -10,17 +10,19 @@ from skilleval.analysis.diagnoses import diagnose
 from skilleval.analysis.report import (
     REPORT_FORMAT,
     Calls,
+    Comparison,
     Controls,
     Pinned,
     PromptCache,
     Report,
     with_stop,
 )
+from skilleval.analysis.rounds import standing_of
 from skilleval.analysis.scores import Scores
-from skilleval.analysis.versions import mixed_versions, proof_for_these_grades
-from skilleval.analysis.warnings import commonest_error, warnings
+from skilleval.analysis.versions import far_apart, mixed_versions, proof_for_these_grades
+from skilleval.analysis.warnings import commonest_error, shared_grades, warnings
 from skilleval.core.errors import RunStopped
-from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
+from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome, Question, capabilities_in
 from skilleval.core.trials import Trial
 
 # A run that was killed never wrote its outcome.
@@ -36,6 +38,12 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
     if not report.complete or not question.pairs:
         return report
     main = headline(scores, question)
+    if question.rounds and main:
+        standing = standing_of(scores, question)
+        main[0] = standing.on_these_cases(main[0])
+        report = replace(report, on_this_suite=standing.result())
+    elif _rests_on_repeats(main, question):
+        report = replace(report, warnings=(*report.warnings, *shared_grades(trials)))
     arm, baseline = question.pairs[0]
     noise = [cases.noise(scores, row, report.arms) for row in main]
     checks = cases.checks(scores, list(report.arms), arm, baseline) if report.small else []
@@ -50,9 +58,19 @@ def analyse(manifest: Manifest, trials: Sequence[Trial], run: str | None = None)
     return replace(report, diagnoses=tuple(diagnose(report, manifest.suite, scores, trials)))
 
 
+def _rests_on_repeats(main: Sequence[Comparison], question: Question) -> bool:
+    """Tell whether a run's conclusion may be one on these cases, from grades that can be shared."""
+    if question.command in ("recheck", "trim"):
+        return False
+    if question.command == "gate":
+        return any(row.verdict == "inconclusive" for row in main)
+    return any(row.is_clear_only_here for row in main)
+
+
 def scores_of(manifest: Manifest, trials: Sequence[Trial]) -> Scores:
     """Arrange a run's trials for pairing, with the metrics in the suite's order."""
-    scores = Scores(manifest.suite.cases, trials)
+    is_seeded = capabilities_in(manifest.parameters).is_seeded
+    scores = Scores(manifest.suite.cases, trials, is_seeded)
     order = [spec.name for spec in manifest.suite.metrics]
     scores.metrics.sort(key=lambda name: order.index(name) if name in order else len(order))
     return scores
@@ -97,7 +115,7 @@ def summary(manifest: Manifest, trials: Sequence[Trial], scores: Scores, run: st
         command=question.command,
         complete=True,
         stopped=None,
-        warnings=(*notices, *warnings(arms, trials, parameters)),
+        warnings=(*notices, *warnings(arms, trials, parameters), *far_apart(manifest, trials)),
         run=run,
         skill=Pinned(manifest.skill.name, manifest.skill.hash) if manifest.skill else None,
         suite=Pinned(suite.name, suite.hash, suite.version),

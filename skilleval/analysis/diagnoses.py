@@ -48,9 +48,13 @@ def diagnose(
         yield from _false_tool_claims(report.arms[SKILL_ARM])
         yield from _copied_examples(trials)
         yield from _failing_metrics(report.arms[SKILL_ARM], suite, trials)
-    yield from _identical_repeats(trials)
-    yield from _disagreeing_repeats(report, scores)
-    yield from _uninformative_cases(report, scores)
+    # A run that goes round by round chooses its own repeats, and any gate needs its repeats.
+    if report.on_this_suite is None and report.command != "gate":
+        yield from _identical_repeats(trials)
+    if report.on_this_suite is None:
+        yield from _disagreeing_repeats(report, scores)
+    if len(report.arms) > 1:
+        yield from _uninformative_cases(report, scores)
 
 
 def flagged_answers(arms: Mapping[str, ArmSummary]) -> Iterator[Diagnosis]:
@@ -104,7 +108,7 @@ def _no_better_than_generic(report: Report) -> Iterator[Diagnosis]:
 def _harm_on_irrelevant(report: Report) -> Iterator[Diagnosis]:
     _, baseline = report.pairs[0]
     row = _skill_against(report, baseline, "irrelevant")
-    if row is None or "worse" not in (row.verdict, row.these_cases):
+    if row is None or not (row.fell() or row.these_cases == "worse"):
         return
     scope = "" if row.verdict == "worse" else ", on these cases only"
     yield Diagnosis(

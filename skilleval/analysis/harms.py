@@ -19,7 +19,7 @@ def worse_parts(
         if (row.arm, row.baseline) != (arm, baseline):
             continue
         stratum_fell = row.stratum != "all" and row.delta < -STRATUM_DROP - TINY
-        if row.verdict == "worse" or stratum_fell:
+        if row.fell(question.alpha) or stratum_fell:
             names.append(row.stratum if row.metric == "score" else row.metric)
     critical = [case for case in scores.cases if case.critical]
     this_pair = replace(question, pairs=((arm, baseline),))

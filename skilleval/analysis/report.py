@@ -12,11 +12,13 @@ from skilleval.core.request_options import RequestOptions
 REPORT_FORMAT = 1
 # Under this many cases, a report leads with what was observed.
 SMALL_SUITE = 20
+# Under this many cases, repeats are the better place for a run's budget.
+FEW_CASES = 40
 # A stratum that drops by more than this is a warning sign, significant or not.
 STRATUM_DROP = 0.25
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
-HeldBackBy = Literal["correction", "unscored"]
+HeldBackBy = Literal["correction", "unscored", "few_cases"]
 CheckStatus = Literal["broken", "fixed", "mixed", "always fails", "always passes"]
 
 
@@ -50,7 +52,7 @@ class Comparison:
     arm_score: float
     baseline_score: float
     p_these_cases: float
-    # "better" and "worse" here hold for these cases only.
+    # This verdict holds for these cases only.
     these_cases: Verdict
     # This is as far as `ci` can reach, whatever the unscored trials would have scored.
     ci_filled: tuple[float, float]
@@ -59,6 +61,44 @@ class Comparison:
     held_back_by: HeldBackBy | None = None
     # In this many pairs of trials, neither arm gave a whole answer. They count as unscored.
     blank_pairs: int = 0
+    # It rests on so many pairs of trials.
+    trial_pairs: int = 0
+    # Some cases, or some trials, lost much. So few could be a lucky sight of a drop of the margin.
+    could_hide_broken_cases: bool = False
+    could_hide_broken_trials: bool = False
+
+    @property
+    def is_clear_only_here(self) -> bool:
+        """Tell whether these cases give a verdict, while the general one is still open."""
+        return self.verdict == "inconclusive" and self.these_cases != "inconclusive"
+
+    @property
+    def firmest(self) -> Verdict:
+        """Return the general verdict, or where that is open, the one on these cases."""
+        return self.these_cases if self.is_clear_only_here else self.verdict
+
+    def fell(self, alpha: float = 0.05) -> bool:
+        """Tell whether the cases fell by more than luck explains, in general or only here.
+
+        A guard against harm asks this, since it need not wait for a general verdict.
+        """
+        return self.delta < 0 and self.p_adjusted <= alpha
+
+
+@dataclass(frozen=True)
+class SuiteTest:
+    """What a run's rounds show about the first pair, on this suite."""
+
+    # "no drop" means that a drop of the margin or more is ruled out.
+    outcome: Literal["drop", "no drop", "open"]
+    rounds: int
+    most_rounds: int
+    # This is the smallest drop that is ruled out, whatever the unscored trials would have scored.
+    drop_ruled_out: float
+    # This many rounds in all would settle an open outcome, if the scores stay as they are.
+    rounds_needed: int | None = None
+    # The model always answers alike, so no luck had to be allowed for.
+    is_exact: bool = False
 
 
 @dataclass(frozen=True)
@@ -237,6 +277,8 @@ class Report:
     stopped_in: str | None = None
     # This is what `check --prove` found out about the judge. It is None where no judge grades.
     judge_proof: JudgeProof | None = None
+    # Only a run that went round by round has this.
+    on_this_suite: SuiteTest | None = None
 
     @property
     def headline(self) -> list[Comparison]:

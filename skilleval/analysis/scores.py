@@ -3,7 +3,7 @@
 A unit is what the statistics count once: a group of related cases, or else a single case.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -12,6 +12,7 @@ import numpy as np
 
 from skilleval.core.inputs import STRATA, Case
 from skilleval.core.trials import Trial
+from skilleval.stats.permutation import CaseScores
 from skilleval.stats.signflip import TINY, Floats
 
 ALL_PASS = "every assertion"
@@ -42,6 +43,10 @@ class Paired:
     # This holds one difference for each repeat of each case.
     by_repeat: Floats
     units: tuple[str, ...]
+    # Each of `by_repeat` has a weight of at most 1, so that every unit counts the same.
+    weights: Floats
+    # This holds each case's scores in the two arms.
+    by_case: tuple[CaseScores, ...]
 
     @property
     def differences(self) -> Floats:
@@ -51,7 +56,11 @@ class Paired:
 class Scores:
     """The values of a run's trials, by arm, metric, case and repeat."""
 
-    def __init__(self, cases: Iterable[Case], trials: Sequence[Trial]) -> None:
+    def __init__(
+        self, cases: Iterable[Case], trials: Sequence[Trial], is_seeded: bool = True
+    ) -> None:
+        """Without `is_seeded`, two trials of the same repeat have nothing more in common."""
+        self.is_seeded = is_seeded and not all("seed" in trial.dropped for trial in trials)
         # Cases and trials are sorted, so that no result depends on the order of rows or arrival.
         self.cases = sorted(cases, key=lambda case: case.id)
         self._values: dict[tuple[str, str], dict[str, Repeats]] = defaultdict(dict)
@@ -96,6 +105,9 @@ class Scores:
         """Return an arm's values of one metric, by case."""
         return self._values.get((arm, metric), {})
 
+    def has_repeats(self, arm: str) -> bool:
+        return any(len(repeats) > 1 for repeats in self.of(arm).values())
+
     def mean(
         self, arm: str, metric: str = "score", repeat: int | None = None, fill: float | None = None
     ) -> float | None:
@@ -133,6 +145,7 @@ class Scores:
         metric: str = "score",
         cases: Sequence[Case] | None = None,
         fill: float | None = None,
+        first_repeat_only: bool = False,
     ) -> Paired:
         """Pair two arms. With `fill`, the arm's unscored trials get it, the baseline's 1 - fill.
 
@@ -147,9 +160,16 @@ class Scores:
         arm_means: dict[str, list[float]] = defaultdict(list)
         baseline_means: dict[str, list[float]] = defaultdict(list)
         by_repeat = []
+        weights = []
+        by_case = []
+        unit_sizes = Counter(case.unit for case in cases)
+        smallest_unit = min(unit_sizes.values(), default=1)
         for case in cases:
             ours = arm_values.get(case.id, {})
             theirs = baseline_values.get(case.id, {})
+            if first_repeat_only:
+                ours = _first_repeat(ours)
+                theirs = _first_repeat(theirs)
             # A case that one arm lacks counts as unscored there.
             ours = ours or dict.fromkeys(theirs)
             theirs = theirs or dict.fromkeys(ours)
@@ -161,13 +181,22 @@ class Scores:
             if our_scores and their_scores:
                 arm_means[case.unit].append(fmean(our_scores))
                 baseline_means[case.unit].append(fmean(their_scores))
-            by_repeat += _differences(ours, theirs, fill, opposite)
+                by_case.append((our_scores, their_scores))
+            differences = _differences(ours, theirs, fill, opposite)
+            by_repeat += differences
+            weights += [smallest_unit / unit_sizes[case.unit]] * len(differences)
         return Paired(
             arm=_unit_means(arm_means),
             baseline=_unit_means(baseline_means),
             by_repeat=np.array(by_repeat, float),
             units=tuple(arm_means),
+            weights=np.array(weights, float),
+            by_case=tuple(by_case),
         )
+
+
+def _first_repeat(repeats: Repeats) -> Repeats:
+    return {0: repeats[0]} if 0 in repeats else {}
 
 
 def _unscored_where_blank(repeats: Repeats, case: Case, blank: set[tuple[str, int]]) -> Repeats:

@@ -15,6 +15,8 @@ _MOST_FINGERPRINTS = 3
 # The placebo's tokens may miss the skill's by this share of what the skill adds.
 _PLACEBO_TOLERANCE = 0.25
 _CASES_NAMED = 4
+# Shared grades are warned of from this share of the judged trials.
+_MANY_SHARED = 0.25
 _REFUSED = {
     "seed": (
         "The model refused a seed, so none was sent. Without the cache, a rerun may give other "
@@ -32,6 +34,18 @@ def commonest_error(trials: Sequence[Trial]) -> str:
 def _commonest(errors: Counter[str]) -> str:
     error, _ = errors.most_common(1)[0]
     return error.rstrip(".")
+
+
+def shared_grades(trials: Sequence[Trial]) -> Iterator[Notice]:
+    """Warn where a result on these cases counts one grade of the judge many times."""
+    judged = [(each.arm, each.case, each.answer_hash) for each in trials if each.judge_version]
+    shared = len(judged) - len(set(judged))
+    if shared and shared >= _MANY_SHARED * len(judged):
+        text = (
+            f"{shared:,} of the {len(judged):,} judged trials repeat an earlier answer, and share "
+            "its grade. If the judge varies, the result on these cases is less sure than it seems."
+        )
+        yield Notice("shared_grades", text)
 
 
 def warnings(

@@ -12,8 +12,8 @@ Unreadable = (msgspec.MsgspecError, UnicodeError, RecursionError)
 
 
 def _plain(value: Any) -> Any:
-    """Convert the readers' subclasses of float and str, which remember lines and spelling."""
-    for kind in (float, str):
+    """Convert our subclasses of plain types, such as those that remember lines and spelling."""
+    for kind in (int, float, str):
         if isinstance(value, kind):
             return kind(value)
     raise TypeError(f"cannot store a {type(value).__name__}")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from skilleval.cli.header_flags import without_headers
 from skilleval.cli.output import console, say, warn
 from skilleval.core.observer import Observer
+from skilleval.core.text import count
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -26,6 +27,7 @@ class ProgressBar(Observer):
         # The trials of this batch: all of them, and those that are done.
         self._total = 0
         self._done = 0
+        self._label = ""
         # The same, for the trials that need a call.
         self._uncached = 0
         self._called = 0
@@ -44,18 +46,22 @@ class ProgressBar(Observer):
     def command_line(self) -> str:
         return shlex.join(["skilleval", *without_headers(sys.argv[1:])])
 
-    def start(self, trials: int, uncached: int) -> None:
+    def start(self, trials: int, uncached: int, label: str = "") -> None:
+        follows_another = bool(label and self._label)
+        self._label = label
         self._total = trials
         self._done = 0
         self._uncached = uncached
         self._called = 0
         self._started = time.monotonic()
-        self._last_line = self._started
+        if not follows_another:
+            self._last_line = self._started
         if not uncached:
             return
         terminal = console(stderr=True)
         if not terminal.is_terminal:
-            say(f"Running {trials:,} trials, {trials - uncached:,} of them cached.")
+            if not label:
+                say(f"Running {count(trials, 'trial')}, {trials - uncached:,} of them cached.")
             return
         from rich.progress import BarColumn, Progress, TextColumn
         from rich.table import Column
@@ -63,7 +69,7 @@ class ProgressBar(Observer):
         # The text wraps in a narrow terminal, since its end may say why the run is slow.
         status = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=False))
         self._bar = Progress(BarColumn(bar_width=24), status, console=terminal, transient=True)
-        self._bar.add_task(f"0/{trials:,} trials", total=trials)
+        self._bar.add_task(self._status(), total=trials)
         self._bar.start()
 
     def advance(self, cached: bool, spent: float | None) -> None:
@@ -114,8 +120,10 @@ class ProgressBar(Observer):
         from skilleval.render.figures import dollars, duration
 
         parts = [f"{self._done:,}/{self._total:,} trials"]
+        if self._label:
+            parts[0] += f" of {self._label}"
         # Cached trials take no time, so only calls predict what is left.
-        if self._called >= 3:
+        if self._called >= 3 and not self._label:
             pace = (time.monotonic() - self._started) / self._called
             parts.append(f"about {duration(pace * max(0, self._uncached - self._called))} left")
         parts.append("spend unknown" if self._spent is None else f"{dollars(self._spent)} spent")

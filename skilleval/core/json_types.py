@@ -88,8 +88,11 @@ class ComparisonJson(TypedDict):
     these_cases: Literal["better", "worse", "equivalent", "inconclusive"]
     ci_filled: list[float]
     cases_needed: int | None
-    held_back_by: Literal["correction", "unscored"] | None
+    held_back_by: Literal["correction", "unscored", "few_cases"] | None
     blank_pairs: int
+    trial_pairs: int
+    could_hide_broken_cases: bool
+    could_hide_broken_trials: bool
 
 
 class NoiseJson(TypedDict):
@@ -125,6 +128,7 @@ class LooksJson(TypedDict):
     taken: int
     level: float
     ended: Literal["settled", "hopeless", "last look"] | None
+    repeats: list[int]
 
 
 class PromptCacheJson(TypedDict):
@@ -147,6 +151,15 @@ class JudgeProofJson(TypedDict):
     summary: str
     tallies: list[TallyJson]
     judge_version: str | None
+
+
+class SuiteTestJson(TypedDict):
+    outcome: Literal["drop", "no drop", "open"]
+    rounds: int
+    most_rounds: int
+    drop_ruled_out: float
+    rounds_needed: int | None
+    is_exact: bool
 
 
 class ReportJson(TypedDict):
@@ -195,6 +208,7 @@ class ReportJson(TypedDict):
     )
     stopped_in: str | None
     judge_proof: JudgeProofJson | None
+    on_this_suite: SuiteTestJson | None
     warning_kinds: list[str]
 
 
@@ -204,6 +218,9 @@ class SectionResultJson(TypedDict):
     tokens: int
     verdict: Literal["needed", "harmful", "removable", "undecided", "untested"]
     matters_for: list[str]
+    these_cases: Literal["needed", "harmful", "removable", "undecided", "untested"]
+    effect: float | None
+    contradicted: bool
 
 
 class TrimJson(TypedDict):
@@ -215,6 +232,8 @@ class TrimJson(TypedDict):
     tokens_saved: int | None
     delta: float | None
     ci: list[float] | None
+    trials: int
+    max_trials_needed: int | None
 
 
 class ChangeResultJson(TypedDict):
@@ -225,22 +244,35 @@ class ChangeResultJson(TypedDict):
     harms: list[str]
 
 
+class SectionCoverageJson(TypedDict):
+    name: str
+    cases: list[str] | None
+
+
+class CoverageJson(TypedDict):
+    sections: list[SectionCoverageJson]
+    unread_files: list[str]
+
+
 class AblateResult(ReportJson):
     sections: list[SectionResultJson]
     trim: TrimJson | None
     changes: list[ChangeResultJson]
+    coverage: CoverageJson | None
 
 
 class AblateReportJson(ReportJson):
     sections: list[SectionResultJson]
     trim: TrimJson | None
     changes: list[ChangeResultJson]
+    coverage: CoverageJson | None
 
 
 class AnalyzeResult(ReportJson):
     sections: list[SectionResultJson]
     trim: TrimJson | None
     changes: list[ChangeResultJson]
+    coverage: CoverageJson | None
     groups: NotRequired[dict[str, AblateReportJson]]
 
 
@@ -479,6 +511,12 @@ class GateJson(TypedDict):
     suite_changes: list[str]
     accepted: bool
     proposed: ProposedJson | None
+    claim: Literal["on this suite", "in general"] | None
+    drop_ruled_out: float | None
+    trials_needed: int | None
+    repeats_needed: int | None
+    margin_needed: float | None
+    coverage: CoverageJson | None
 
 
 class OverallJson(TypedDict):
@@ -568,6 +606,16 @@ class SpendJson(TypedDict):
 class VarianceJson(TypedDict):
     between: float
     within: float
+    is_split: bool
+
+
+class OutlookJson(TypedDict):
+    fewest_trials: int | None
+    usual_trials: int | None
+    harmless_pass_chance: float
+    detectable_drop: float | None
+    margin_needed: float | None
+    is_exact: bool
 
 
 class PlanResult(TypedDict):
@@ -588,6 +636,9 @@ class PlanResult(TypedDict):
     effect: float
     cases_needed: int | None
     cases_to_rule_out_a_drop: int | None
+    command: str
+    detectable_on_these_cases: float | None
+    rounds: OutlookJson | None
     warning_kinds: list[str]
 
 
@@ -619,6 +670,7 @@ class SavedResult(ReportJson):
     sections: NotRequired[list[SectionResultJson]]
     trim: NotRequired[TrimJson | None]
     changes: NotRequired[list[ChangeResultJson]]
+    coverage: NotRequired[CoverageJson | None]
     evolve: NotRequired[EvolutionJson | None]
     extract: NotRequired[ExtractionJson | None]
     gate: NotRequired[GateJson]

@@ -27,6 +27,17 @@ class Looks:
     # This stands in for alpha at this look.
     level: float
     ended: Literal["settled", "hopeless", "last look"] | None = None
+    # Where every look has all the cases, each is taken after so many repeats.
+    repeats: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """The run goes round by round, and a round is one trial of each case in each arm."""
+
+    most: int
+    # The model always answers alike, so one round shows all that there is to know.
+    is_exact: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,7 @@ class Question:
     seed: int
     alpha: float = 0.05
     looks: Looks | None = None
+    rounds: Rounds | None = None
 
     @property
     def level(self) -> float:
@@ -62,6 +74,8 @@ class Parameters:
     capabilities: Capabilities | None = None
     # There is one for each model that was given a reasoning effort or an extra body.
     request_options: tuple[RequestOptions, ...] = ()
+    # The model is one of the embedded ones, which never change.
+    is_embedded: bool = False
 
 
 @dataclass(frozen=True)

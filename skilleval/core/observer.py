@@ -12,8 +12,8 @@ class Observer:
     def warn(self, message: str) -> None:
         """A warning of the report's, told before anything is spent."""
 
-    def start(self, trials: int, uncached: int) -> None:
-        """A batch of trials begins."""
+    def start(self, trials: int, uncached: int, label: str = "") -> None:
+        """A batch of trials begins. One of many small batches has a label."""
 
     def advance(self, cached: bool, spent: float | None) -> None:
         """One trial of the batch is done. `spent` is the whole run's; None is unknown."""

@@ -1,7 +1,7 @@
 """The seams. Each says all that the rest of the code relies on."""
 
-from collections.abc import Awaitable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -135,6 +135,14 @@ class Batch:
 
     cases: Sequence[Case]
     repeats: range
+    # If any are named, only these arms run.
+    arms: tuple[str, ...] = ()
+    # The progress line names a batch that is one of many, as in "round 2 of at most 30".
+    label: str = ""
+    # The judge grades every answer anew, where trials with the same answer would share one grade.
+    regrades: bool = False
+    # It does so at least for these. They are the hashes of earlier answers, by arm and case.
+    earlier_answers: Mapping[tuple[str, str], Collection[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

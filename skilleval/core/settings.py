@@ -40,6 +40,10 @@ class Option:
     is_object: bool = False
 
 
+class _Unchosen(int):
+    """A default number, which can be told from the same number when a user gives it."""
+
+
 def _option(default: Any, panel: str, help: str, **rules: Any) -> Any:
     return field(default=default, metadata={"option": Option(panel, help, **rules)})
 
@@ -163,7 +167,7 @@ class Settings:
         False, _EXPERIMENT, "Skip the cases whose files are missing or are not text."
     )
     repeats: int = _option(
-        3, _EXPERIMENT, "How often each case is run in each arm.", within=(1, 1000)
+        _Unchosen(3), _EXPERIMENT, "How often each case is run in each arm.", within=(1, 1000)
     )
     seed: int = _option(0, _EXPERIMENT, "The number from which every trial's seed is derived.")
     margin: float = _option(
@@ -224,6 +228,11 @@ class Settings:
     # Your own classes, by the names that a suite gives as a metric's `type` or its `environment`.
     metrics: Mapping[str, Any] = field(default_factory=dict, hash=False)
     environments: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    @property
+    def has_chosen_repeats(self) -> bool:
+        """Tell whether `repeats` was given, as a flag, in a file or from Python."""
+        return not isinstance(self.repeats, _Unchosen)
 
     def __post_init__(self) -> None:
         problems = []

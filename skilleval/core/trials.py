@@ -57,6 +57,8 @@ class Arm:
     top_k: int | None = None
     # A salt gives it other seeds than the other arms have.
     salt: str = ""
+    # If any are named, it runs on these cases only.
+    cases: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

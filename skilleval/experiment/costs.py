@@ -116,4 +116,4 @@ def variance_of(report: Report, manifest: Manifest, trials: Sequence[Trial]) -> 
         return Variance(report.noise[0].between_cases, report.noise[0].within_cases)
     # One repeat cannot split it. Counted as between cases, it promises nothing from repeats.
     differences = Scores(manifest.suite.cases, trials).paired(*report.pairs[0]).differences
-    return Variance(float(differences.var(ddof=1)), 0.0)
+    return Variance(float(differences.var(ddof=1)), 0.0, is_split=False)

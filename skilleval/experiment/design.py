@@ -67,6 +67,7 @@ def design(
             program=context.model.program,
             capabilities=context.capabilities,
             request_options=context.request_options(judged),
+            is_embedded=context.model.is_embedded,
         ),
         metric_files=subject.scorer.file_hashes(),
         versions_tried=len(history.versions_tried()),
@@ -88,6 +89,11 @@ def on_fresh_seeds(manifest: Manifest, salt: str, repeats: int | None = None) ->
     assert old is not None
     new = replace(old, salt=old.salt + salt, repeats=repeats or old.repeats)
     return replace(manifest, parameters=new)
+
+
+def with_repeats(manifest: Manifest, repeats: int) -> Manifest:
+    assert manifest.parameters is not None
+    return replace(manifest, parameters=replace(manifest.parameters, repeats=repeats))
 
 
 def design_stage(

@@ -4,23 +4,31 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from skilleval.analysis.analyse import scores_of
+from skilleval.analysis.comparisons import headline
 from skilleval.analysis.looks import take_look
 from skilleval.analysis.scores import Scores
-from skilleval.core.manifest import MOST_UNSCORED, Manifest
+from skilleval.analysis.significance import is_a_sequence
+from skilleval.core.manifest import MOST_UNSCORED, Looks, Manifest, Question
 from skilleval.core.protocols import Batch, Finished
 from skilleval.core.trials import Trial
+from skilleval.experiment.design import with_repeats
 from skilleval.experiment.sampling import stratified_order
 from skilleval.runs.trial import whole_grid
 from skilleval.stats.looks import plan_looks
+from skilleval.stats.two_looks import FIRST_SHARE
 
 
 class FixedGrid:
     """Runs every case in every arm, for every repeat, in one batch."""
 
+    def __init__(self, regrades: bool = False) -> None:
+        self._regrades = regrades
+
     def next_batch(self, manifest: Manifest, trials: Sequence[Trial]) -> Batch | Finished:
         if trials or not (manifest.suite.cases and manifest.arms):
             return Finished(manifest)
-        return whole_grid(manifest)
+        return replace(whole_grid(manifest), regrades=self._regrades)
 
 
 class EarlyStopping:
@@ -36,7 +44,8 @@ class EarlyStopping:
             look = planned.index(done) + 1
             question = take_look(Scores(cases, trials), manifest.question, planned, look)
             is_settled = question.looks is not None and question.looks.ended is not None
-            if done == len(units) or (is_settled and _enough_are_scored(manifest, trials)):
+            # Stopping with too many unscored gives no verdict, and later cases may dilute them.
+            if done == len(units) or (is_settled and not arms_with_too_many_unscored(trials)):
                 suite = replace(manifest.suite, cases=cases)
                 return Finished(replace(manifest, question=question, suite=suite))
         size = next(size for size in planned if size > done)
@@ -44,8 +53,50 @@ class EarlyStopping:
         return replace(whole_grid(manifest), cases=more)
 
 
-def _enough_are_scored(manifest: Manifest, trials: Sequence[Trial]) -> bool:
-    """Stopping with too many unscored would give no verdict, and later cases may dilute them."""
+class RepeatsWhereNeeded:
+    """Runs every case once, and completes the repeats only for comparisons that are still open."""
+
+    def next_batch(self, manifest: Manifest, trials: Sequence[Trial]) -> Batch | Finished:
+        assert manifest.parameters is not None
+        cases = manifest.suite.cases
+        if not trials:
+            return Batch(cases, range(1))
+        scores = scores_of(manifest, trials)
+        repeated = {arm.name for arm in manifest.arms if scores.has_repeats(arm.name)}
+        question = _as_of_look(manifest, is_last=bool(repeated))
+        wanted = _arms_in_open_comparisons(scores, question) | arms_with_too_many_unscored(trials)
+        if arms := tuple(sorted(wanted - repeated)):
+            return Batch(cases, range(1, manifest.parameters.repeats), arms)
+        ended = replace(manifest, question=question)
+        return Finished(ended if repeated else with_repeats(ended, 1))
+
+
+def _as_of_look(manifest: Manifest, is_last: bool) -> Question:
+    assert manifest.parameters is not None
+    question = manifest.question
+    units = manifest.suite.units
+    repeats = (1, manifest.parameters.repeats)
+    looks = Looks((units, units), 1, FIRST_SHARE * question.alpha, "settled", repeats)
+    if is_last:
+        looks = replace(looks, taken=2, level=question.alpha, ended="last look")
+    return replace(question, looks=looks)
+
+
+def _arms_in_open_comparisons(scores: Scores, question: Question) -> set[str]:
+    """Name the arms whose repeats could settle a comparison that matters."""
+    arms = set()
+    for row in headline(scores, question):
+        if row.firmest == "inconclusive":
+            arms |= {row.arm, row.baseline}
+        is_finished = row.firmest != "inconclusive" or scores.has_repeats(row.baseline)
+        is_beaten = is_finished and row.firmest == "better"
+        if is_a_sequence(question.pairs) and not is_beaten:
+            break
+    return arms
+
+
+def arms_with_too_many_unscored(trials: Sequence[Trial]) -> set[str]:
+    """Name the arms for which a run that stopped now would give no verdict."""
+    totals = Counter(trial.arm for trial in trials)
     unscored = Counter(trial.arm for trial in trials if trial.score is None)
-    most = max(unscored.values(), default=0)
-    return most <= MOST_UNSCORED * len(trials) / len(manifest.arms)
+    return {arm for arm, lost in unscored.items() if lost > MOST_UNSCORED * totals[arm]}

@@ -177,6 +177,10 @@ class ModelStack:
         return digest(self._backend.identity, spec.reasoning_effort, spec.extra_body)
 
     @property
+    def is_embedded(self) -> bool:
+        return isinstance(self._backend, LocalModel)
+
+    @property
     def retries(self) -> int:
         return self._borrowed.retries if self._borrowed else self._retry.retries
 

@@ -71,6 +71,8 @@ def _against_later_baseline(row: Comparison) -> str:
         return f", but {baseline} does just as well"
     if row.verdict == "equivalent":
         return f", and level with {baseline}"
+    if row.these_cases == "equivalent" and is_control:
+        return f", but on this suite {baseline} does just as well"
     if is_control:
         return f", but {baseline} may do just as well"
     return f", and not clearly above {baseline}"
@@ -90,6 +92,8 @@ def _no_gain(main: Comparison, margin: float) -> str:
             f"Not quite shown: {_both_scores(main)}. On its own that difference would count, but "
             "as one of several comparisons it could still be luck."
         )
+    if main.held_back_by == "few_cases":
+        return f"Not shown: {_both_scores(main)}. {_too_few(main)}"
     if main.held_back_by == "unscored":
         return (
             f"Not settled: {_both_scores(main)}, but some trials are unscored, and they could "
@@ -99,6 +103,10 @@ def _no_gain(main: Comparison, margin: float) -> str:
         f"Not shown: {_both_scores(main)}, and the true change could be anything from "
         f"{span(main)} points."
     )
+
+
+def _too_few(row: Comparison) -> str:
+    return f"So few cases ({row.cases:,}) could all miss a rare one that goes the other way."
 
 
 def _both_scores(row: Comparison) -> str:
@@ -127,17 +135,17 @@ def _with_caveat(report: Report, answer: Answer) -> Answer:
 
 
 def helps_on_these_cases(report: Report) -> Answer:
-    """Say what was observed. A small suite leads with this, as it seldom supports more."""
+    """Say what was observed. A report leads with this where the suite supports no more."""
     main, *others = report.headline
     baselines = [
         f"{percent(row.baseline_score)} for {arm_in_words(row.baseline)}" for row in report.headline
     ]
     scores = f"It scored {percent(main.arm_score)}, against {listing(baselines)}."
-    text = f"{scores} {_luck_or_not(main, others)}"
+    text = f"{scores} {_luck_or_not(main, others, report.margin)}"
     return _with_caveat(report, Answer(_HELPS, text, TONES[main.these_cases]))
 
 
-def _luck_or_not(main: Comparison, others: Sequence[Comparison]) -> str:
+def _luck_or_not(main: Comparison, others: Sequence[Comparison], margin: float) -> str:
     baseline = arm_in_words(main.baseline)
     evidence = f"{chance(main.p_these_cases)}; these cases only"
     if main.these_cases == "better":
@@ -148,6 +156,8 @@ def _luck_or_not(main: Comparison, others: Sequence[Comparison]) -> str:
         return text
     if main.these_cases == "worse":
         return f"Its loss to {baseline} is unlikely to be luck ({evidence})."
+    if main.these_cases == "equivalent":
+        return f"It is within {points(margin, sign=False)} points of {baseline} (these cases only)."
     if main.blank_pairs:
         return blank_pairs_text(main)
     if main.delta == 0:
@@ -156,14 +166,17 @@ def _luck_or_not(main: Comparison, others: Sequence[Comparison]) -> str:
 
 
 def helps_in_general(report: Report) -> Answer:
-    """Say whether what a small suite showed would hold on other cases."""
+    """Say whether what the suite showed would hold on other cases."""
     main, *others = report.headline
     answer = helps(report)
     text = answer.text
     if main.verdict == "inconclusive" and main.cases_needed:
         unit = "case" if report.units == report.cases else "independent case"
+        why = ""
+        if main.held_back_by == "few_cases":
+            why = ", since they could all miss a rare case that goes the other way"
         text = (
-            f"Not settled: {count(main.cases, unit)} cannot tell. About {main.cases_needed:,} "
+            f"Not settled: {count(main.cases, unit)} cannot tell{why}. About {main.cases_needed:,} "
             f"would be enough, if the difference stays this size.{_clear_verdicts(others)}"
         )
     return Answer("On other cases like them?", text, answer.tone)
@@ -192,14 +205,19 @@ def where(report: Report) -> Answer:
 def places(report: Report, verdict: Verdict) -> str:
     """Return where the first pair has this verdict, as in "on edge cases, and in format"."""
     strata, metrics = split(report, report.pairs[0])
-    stratum_names = [row.stratum for row in strata if row.verdict == verdict]
-    metric_names = [row.metric for row in metrics if row.verdict == verdict]
+    strata = [row for row in strata if row.firmest == verdict]
+    metrics = [row for row in metrics if row.firmest == verdict]
+    stratum_names = [row.stratum for row in strata]
+    metric_names = [row.metric for row in metrics]
     phrases = []
     if stratum_names:
         phrases.append(f"on {listing(stratum_names)} cases")
     if metric_names:
         phrases.append(f"in {listing(metric_names)}")
-    return ", and ".join(phrases)
+    text = ", and ".join(phrases)
+    if any(row.is_clear_only_here for row in (*strata, *metrics)):
+        text += " (on this suite)"
+    return text
 
 
 def worth(report: Report) -> Answer:
@@ -207,13 +225,14 @@ def worth(report: Report) -> Answer:
     main = report.headline[0]
     arm = report.arms[main.arm]
     baseline = report.arms[main.baseline]
+    scope = " on this suite" if main.is_clear_only_here else ""
     leads = {
-        "better": f"It gains {points(main.delta, sign=False)} points.",
-        "worse": "No: it lowers the score.",
-        "equivalent": "Not for its score: any gain is too small to matter.",
+        "better": f"It gains {points(main.delta, sign=False)} points{scope}.",
+        "worse": f"No: it lowers the score{scope}.",
+        "equivalent": f"Not for its score: any gain{scope} is too small to matter.",
         "inconclusive": "Not shown: the gain is unproven.",
     }
-    sentences = [leads[main.verdict], _extra_usage(arm, baseline)]
+    sentences = [leads[main.firmest], _extra_usage(arm, baseline)]
     if price := _extra_price(arm, baseline):
         sentences.append(price)
     return Answer("Is it worth its cost?", " ".join(sentences))

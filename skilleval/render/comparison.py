@@ -14,9 +14,10 @@ def comparison(report: Report, full: bool) -> Iterator[Block]:
     arm, baseline = report.pairs[0]
     if arm != SKILL_ARM:
         yield Note(f'In this report, "it" is the arm {arm}, compared with {baseline}.', "Note:")
-    if report.small:
+    if report.small or report.headline[0].is_clear_only_here:
         yield answers.helps_on_these_cases(report)
-        yield from pieces.checks(report)
+        if report.small:
+            yield from pieces.checks(report)
         yield answers.helps_in_general(report)
     else:
         yield answers.helps(report)
@@ -32,11 +33,11 @@ def comparison(report: Report, full: bool) -> Iterator[Block]:
 
 def plain_pairs(report: Report) -> Iterator[Block]:
     """Compare several arms, none of which is the one under study."""
-    clear = [
-        f"{row.arm} is {row.verdict} than {row.baseline}"
-        for row in report.headline
-        if row.verdict in ("better", "worse")
-    ]
+    clear = []
+    for row in report.headline:
+        if row.firmest in ("better", "worse"):
+            scope = " on this suite" if row.is_clear_only_here else ""
+            clear.append(f"{row.arm} is {row.firmest} than {row.baseline}{scope}")
     text = "; ".join(clear) or "No arm is shown to differ from another"
     yield Answer("Which arms differ?", f"{text}.")
     yield from pair_tables(report)

@@ -32,13 +32,14 @@ def _fix_the_run(report: Report) -> str | None:
 
 def _fix_the_harm(report: Report) -> str | None:
     main, *others = report.headline
-    if main.verdict == "worse":
+    if main.firmest == "worse":
         return "Do not ship it as it is. Read the cases whose scores fell most."
     if harmed := places(report, "worse"):
         return f"Fix the harm {harmed} before you ship it. Read the cases whose scores fell."
     for row in others:
-        if row.verdict == "worse":
-            return f"Use {arm_in_words(row.baseline)} instead: it does better."
+        if row.firmest == "worse":
+            scope = " on this suite" if row.is_clear_only_here else ""
+            return f"Use {arm_in_words(row.baseline)} instead: it does better{scope}."
     return None
 
 
@@ -46,25 +47,37 @@ def _find_a_gain(report: Report) -> str | None:
     main = report.headline[0]
     if main.verdict == "equivalent":
         return "Drop the skill for this model, or add the cases that it was written for."
-    if main.verdict != "inconclusive":
+    if main.firmest == "equivalent":
+        return (
+            "It changes nothing that matters on this suite. Add the cases that it was written for, "
+            "or drop it for this model."
+        )
+    if main.firmest == "better":
         return None
+    return f"Add cases: {_cases_needed(report)} would settle it, if the difference stays this size."
+
+
+def _cases_needed(report: Report) -> str:
+    main = report.headline[0]
     needed = f"about {main.cases_needed:,} in all" if main.cases_needed else "a great many"
     if report.units != report.cases:
         needed += " (a group counts as one)"
-    return f"Add cases: {needed} would settle it, if the difference stays this size."
+    return needed
 
 
 def _before_shipping(report: Report) -> str:
-    """Advise on a skill that is better than its first baseline."""
+    """Advise on a skill that is better than its first baseline, at least on these cases."""
     strata, _ = split(report, report.pairs[0])
     fallen = [row.stratum for row in strata if row.delta < -STRATUM_DROP - TINY]
     if fallen:
-        more = "without --stop-early" if report.looks else "more of them"
+        more = (
+            "without --stop-early" if report.looks and not report.looks.repeats else "more of them"
+        )
         return (
             f"The score fell on the {listing(fallen)} cases, but they are too few to be sure. "
             f"Run {more} before you ship."
         )
-    unbeaten = [row for row in report.headline[1:] if row.verdict != "better"]
+    unbeaten = [row for row in report.headline[1:] if row.firmest != "better"]
     if unbeaten:
         row = unbeaten[0]
         text = (
@@ -78,5 +91,10 @@ def _before_shipping(report: Report) -> str:
         return (
             "Run it with --confirm: you have tried several versions, and the best one may just "
             "have been lucky."
+        )
+    if report.headline[0].is_clear_only_here:
+        return (
+            "Keep it for tasks like these, if that cost suits you. To trust it on others, add "
+            f"cases: {_cases_needed(report)}."
         )
     return "Keep it, if that cost suits you."

@@ -83,12 +83,18 @@ def framed(
 
 def _looks(report: Report) -> Iterator[Note]:
     looks = report.looks
-    if looks and looks.ended:
-        yield Note(
-            f"{_ENDINGS[looks.ended]}: {report.units} of {looks.planned[-1]} cases, look "
-            f"{looks.taken} of {len(looks.planned)}. A look is a check of the results so far, and "
-            "the verdicts and intervals allow for those checks."
-        )
+    if not (looks and looks.ended):
+        return
+    progress = f"{report.units} of {looks.planned[-1]} cases"
+    if looks.repeats:
+        progress = f"{looks.repeats[looks.taken - 1]} of {count(looks.repeats[-1], 'repeat')}"
+    text = (
+        f"{_ENDINGS[looks.ended]}: {progress}, look {looks.taken} of {len(looks.planned)}. A look "
+        "is a check of the results so far, and the verdicts and intervals allow for those checks."
+    )
+    if looks.repeats and len({arm.trials for arm in report.arms.values()}) > 1:
+        text += " Only the arms whose comparison was still open were repeated."
+    yield Note(text)
 
 
 def title(report: Report) -> Title:

@@ -15,6 +15,7 @@ _LONGEST_CASE_ID = 44
 _HELD_BACK = {
     "correction": "* The interval leaves out 0, but among several comparisons that could be luck.",
     "unscored": "* Some trials were unscored or cut off, and could change this row's verdict.",
+    "few_cases": "* The cases agree, but so few could all miss a rare one that goes the other way.",
 }
 
 

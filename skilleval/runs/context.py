@@ -180,6 +180,13 @@ class RunContext:
             judge.get_ready()
         return uncached
 
+    def ready_for_jobs(self, jobs: Iterable[Job], manifest: Manifest) -> int:
+        """Get ready for a later batch of a run, and count its new trials."""
+        uncached = self.model.prepare(self.openings(jobs))
+        if uncached and manifest.parameters and manifest.parameters.judge:
+            self.judge().get_ready()
+        return uncached
+
     def _needs_our_loop(self) -> str:
         agent = self.model.program
         instead = f"--model {agent}" if agent in AGENTS_AS_MODELS else "--model"

@@ -123,12 +123,19 @@ class Run:
         jobs = jobs_of(self.manifest, batch)
         uncached = self._uncached
         if batch != whole_grid(self.manifest):
-            uncached = context.model.prepare(context.openings(jobs))
+            uncached = context.ready_for_jobs(jobs, self.manifest)
+        self._count_repeats(batch.repeats.stop)
         try:
-            context.observer.start(len(jobs), uncached)
+            context.observer.start(len(jobs), uncached, batch.label)
             run_async(self._work_through(jobs))
         finally:
             context.observer.finish()
+
+    def _count_repeats(self, repeats: int) -> None:
+        """Keep the manifest true in a run that adds repeats as it goes."""
+        parameters = self.manifest.parameters
+        if parameters and repeats > parameters.repeats:
+            self.manifest = replace(self.manifest, parameters=replace(parameters, repeats=repeats))
 
     async def _work_through(self, jobs: Sequence[Job]) -> None:
         queue = iter(jobs)
@@ -172,11 +179,20 @@ class Run:
         if self._lenient and kind != "gave_up":
             return
         assert self.manifest.parameters is not None
-        planned = len(self.manifest.suite.cases) * self.manifest.parameters.repeats
-        self._lost[trial.arm] += 1
-        if self._lost[trial.arm] > MOST_UNSCORED * planned:
+        rounds = self.manifest.question.rounds
+        repeats = rounds.most if rounds else self.manifest.parameters.repeats
+        # Arms that each run on a few of the cases stand or fall together.
+        partial = {arm.name: len(arm.cases) for arm in self.manifest.arms if arm.cases}
+        if trial.arm in partial:
+            owner = "run"
+            planned = sum(partial.values()) * repeats
+        else:
+            owner = f"{trial.arm} arm"
+            planned = len(self.manifest.suite.cases) * repeats
+        self._lost[owner] += 1
+        if self._lost[owner] > MOST_UNSCORED * planned:
             raise RunStopped(
-                f"Calls failed in over {MOST_UNSCORED:.0%} of the {trial.arm} arm's {planned} "
+                f"Calls failed in over {MOST_UNSCORED:.0%} of the {owner}'s {planned} "
                 f"trials, last on case '{trial.case}': {cause.rstrip('.')}."
             )
 

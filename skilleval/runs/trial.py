@@ -1,7 +1,7 @@
 """Carry out one trial and score it."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from skilleval.core.text import shorten
 from skilleval.core.trials import Arm, Evidence, Replay, Score, Task, Transcript, Trial
 from skilleval.core.values import derive_seed, digest
 from skilleval.scoring.context import Services
+from skilleval.scoring.regrading import Regrading
 from skilleval.scoring.scorer import Scorer, weighted
 
 # Shared, since a run keeps every row in memory.
@@ -28,6 +29,9 @@ class Job:
     repeat: int
     seed: int
     replay: Replay | None = None
+    # These two are the batch's, for this arm and case.
+    regrades: bool = False
+    earlier_answers: Collection[str] = ()
 
     @property
     def task(self) -> Task:
@@ -57,7 +61,7 @@ def whole_grid(manifest: Manifest) -> Batch:
 def jobs_of(manifest: Manifest, batch: Batch) -> list[Job]:
     """List a batch's trials. Each arm leads in turn, so that a provider's drift hits all alike."""
     assert manifest.parameters is not None
-    arms = manifest.arms
+    arms = [arm for arm in manifest.arms if not batch.arms or arm.name in batch.arms]
     salt = manifest.parameters.salt
     arm_salts = {arm.salt for arm in arms}
     jobs = []
@@ -70,10 +74,19 @@ def jobs_of(manifest: Manifest, batch: Batch) -> list[Job]:
             }
             lead = (n + repeat) % len(arms)
             for arm in arms[lead:] + arms[:lead]:
-                seed = seeds[arm.salt]
-                jobs.append(
-                    Job(case, manifest.suite, arm, repeat, seed, manifest.replays.get(case.id))
+                if arm.cases and case.id not in arm.cases:
+                    continue
+                job = Job(
+                    case=case,
+                    suite=manifest.suite,
+                    arm=arm,
+                    repeat=repeat,
+                    seed=seeds[arm.salt],
+                    replay=manifest.replays.get(case.id),
+                    regrades=batch.regrades,
+                    earlier_answers=batch.earlier_answers.get((arm.name, case.id), ()),
                 )
+                jobs.append(job)
     return jobs
 
 
@@ -89,6 +102,8 @@ async def run_trial(
     except CallFailed as failure:
         error = str(failure)
         error_kind = failure.kind
+    if transcript and _needs_a_new_grade(job, transcript):
+        services = Regrading(services, job.seed)
     metrics = job.metrics
     scores = await scorer.score(metrics, job.case, transcript, services)
     unscored = [name for name, score in scores.items() if score.value is None]
@@ -113,6 +128,16 @@ async def run_trial(
     if transcript.flags and not _scored_on_its_work(trial, transcript, metrics, scorer):
         trial = replace(trial, blank=True)
     return trial, Evidence(transcript, scores)
+
+
+def _answer_hash(transcript: Transcript) -> str:
+    return digest(transcript.answer, *filter(None, [transcript.actions]))[:12]
+
+
+def _needs_a_new_grade(job: Job, transcript: Transcript) -> bool:
+    if job.earlier_answers and _answer_hash(transcript) in job.earlier_answers:
+        return True
+    return job.regrades
 
 
 def _scored_on_its_work(
@@ -150,7 +175,7 @@ def _facts(
         "use": transcript.use,
         "notes": transcript.notes,
         "assertions": {f"{n}. {shorten(g.text, 40)}": g.value for n, g in asserted} or _NONE,
-        "answer_hash": digest(transcript.answer, *filter(None, [transcript.actions]))[:12],
+        "answer_hash": _answer_hash(transcript),
         "usage": total_usage([reply.usage for reply in replies]),
         "judge_usage": total_usage(gradings) if gradings else None,
         "model_version": version and sys.intern(version),

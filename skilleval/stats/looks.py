@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from skilleval.stats.signflip import Floats
-from skilleval.stats.sizes import half_width
+from skilleval.stats.sizes import fewest_to_rule_out, half_width
 from skilleval.stats.special import normal_cdf, normal_quantile
 
 FEWEST_LOOKS = 5
@@ -65,5 +65,7 @@ def chance_to_settle(
 
     least_significant = -normal_quantile(threshold / 2) * math.sqrt(variance / planned)
     most_equivalent = margin - half_width(float(differences.var()), planned, level)
+    if planned < fewest_to_rule_out(margin):
+        most_equivalent = 0.0
     most_equivalent = min(max(most_equivalent, 0.0), least_significant)
     return 1 - chance_within(least_significant) + chance_within(most_equivalent)

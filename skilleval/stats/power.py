@@ -8,7 +8,14 @@ import numpy as np
 
 from skilleval.stats.interval import t_quantile
 from skilleval.stats.signflip import Floats
-from skilleval.stats.sizes import POWER, fewest_cases, fewest_for_significance, half_width
+from skilleval.stats.sizes import (
+    POWER,
+    chance_to_leave_out_zero,
+    fewest_cases,
+    fewest_for_significance,
+    fewest_to_rule_out,
+    half_width,
+)
 from skilleval.stats.special import binomial_tail, normal_quantile
 
 # Effects from 0 to 1 are tried in this many steps, of half a point each.
@@ -23,6 +30,8 @@ class Variance:
 
     between: float
     within: float
+    # One repeat cannot tell the two apart. All of the variance then counts as between cases.
+    is_split: bool = True
 
     def of_case(self, repeats: int) -> float:
         """Return the variance of a case's mean difference over its repeats."""
@@ -30,13 +39,15 @@ class Variance:
 
 
 def detects(effect: float, cases: int, repeats: int, noise: Variance, threshold: float) -> bool:
-    """Tell whether the sign-flip test finds `effect` 80% of the time."""
+    """Tell whether the test and the interval find `effect` 80% of the time."""
     fewest = fewest_for_significance(threshold)
     # However quiet the arms are, passes that turn into failures bring noise of their own.
     variance = max(noise.of_case(repeats), effect * (1 - effect) / repeats, _LEAST_VARIANCE)
     # The test ignores ties, so enough of the cases must move at all.
     share_moved = min(1.0, max(1 - (1 - effect) ** repeats, variance + effect**2))
     if cases < fewest or binomial_tail(fewest, cases, share_moved) < POWER:
+        return False
+    if chance_to_leave_out_zero(effect, variance, cases) < POWER:
         return False
     size = _effect_size(effect, cases, repeats, variance)
     return size > 0 and _t_test_power(size, cases, threshold) >= POWER
@@ -47,8 +58,10 @@ def chance_to_detect(
 ) -> float:
     if cases < fewest_for_significance(threshold):
         return 0.0
-    size = _effect_size(effect, cases, repeats, noise.of_case(repeats))
-    return _t_test_power(max(size, 0), cases, threshold)
+    variance = noise.of_case(repeats)
+    size = _effect_size(effect, cases, repeats, variance)
+    by_test = _t_test_power(max(size, 0), cases, threshold)
+    return min(by_test, chance_to_leave_out_zero(effect, variance, cases))
 
 
 def _effect_size(effect: float, cases: int, repeats: int, variance: float) -> float:
@@ -78,13 +91,13 @@ def cases_for_effect(effect: float, repeats: int, noise: Variance, threshold: fl
 
 
 def cases_to_rule_out(variance: float, margin: float, alpha: float) -> int | None:
-    """Return the number of cases that show a harmless arm to be harmless 80% of the time."""
+    """Return the number of cases that show in general, 80% of the time, that an arm is harmless."""
     bad_luck = normal_quantile(POWER) * math.sqrt(variance)
 
     def is_enough(cases: int) -> bool:
         return half_width(variance, cases, alpha) + bad_luck / math.sqrt(cases) < margin
 
-    return fewest_cases(is_enough)
+    return fewest_cases(is_enough, max(2, fewest_to_rule_out(margin, alpha)))
 
 
 def harmless_pass_chance(

@@ -167,7 +167,7 @@ def test_the_python_example_prints_its_verdict(reader, capsys):
         'model="local"', f"model='m', judge_model='judge', api_base='{reader.server.url}'"
     )
     runpy.run_path(reader.write("example.py", code))
-    assert capsys.readouterr().out == "equivalent\n"
+    assert capsys.readouterr().out == "inconclusive\n"
 
 
 def test_the_python_page_lists_every_function_with_its_keywords():

@@ -8,10 +8,11 @@ from sharing import shared_run
 
 
 def test_a_suite_too_small_for_significance_is_named_before_the_calls(project):
-    project.suite(6)
+    project.suite(5)
     err = project.compare(as_json=False).err
-    assert err.index("too small ever to reach significance") < err.index("Running")
-    assert not project.compare("--arms", "bare,skill").warned("too small")
+    assert err.index("too small for a verdict in general") < err.index("Running")
+    project.suite(6)
+    assert not project.compare().warned("too small")
 
 
 @shared_run

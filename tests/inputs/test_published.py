@@ -234,7 +234,7 @@ def test_the_model_cannot_read_the_evals(project):
 
 def test_a_file_never_read_is_untested_not_removable(project):
     check = {"type": "equals", "value": "alpha"}
-    folder(project, [{"prompt": f"q {n}", "assertions": [check]} for n in range(9)])
+    folder(project, [{"prompt": f"q {n}", "assertions": [check]} for n in range(11)])
     project.write("notes/references/idle.md", "never")
     project.server.script = reader
     names = "tone,file:references/guide.md,file:references/idle.md"

@@ -15,6 +15,8 @@ COMMANDS = sample("commands.json")
 NEED_THE_SANDBOX = {"compare-executor", "compare-text-tools", "compare-workspace"}
 # These depend on the clock or on the version of skilleval.
 VOLATILE = {"seconds", "age", "skilleval"}
+# These follow the rules for a general verdict, which were corrected. tests/stats checks them.
+CORRECTED = {"p_adjusted", "cases_needed", "power", "with_twice_the_cases"}
 
 
 def expected_json(name):
@@ -23,6 +25,11 @@ def expected_json(name):
     if name == "ablate-against":
         # The old version scores 0%, so no harm from this change could have shown.
         expected["changes"][1]["verdict"] = "untested"
+    if name == "ablate-trim":
+        # A trim no longer tests its removals one by one, and ties can settle these cases.
+        expected["calls"]["cached"] = 200
+        for row in (1, 11):
+            expected["comparisons"][row]["these_cases"] = "equivalent"
     return expected
 
 
@@ -51,7 +58,7 @@ def test_a_command_gives_the_released_result_from_the_released_cache(project, re
 
     assert result.code == released["exit_code"], result.err
     if "--json" in arguments:
-        volatile = set(VOLATILE)
+        volatile = VOLATILE | CORRECTED
         if "--plan" in arguments:
             # This is the plan in sentences.
             volatile.add("text")

@@ -38,6 +38,9 @@ def test_a_skill_a_suite_and_a_cache_give_the_stored_result(stored):
     old = json.loads(Path("run/report.json").read_text())
     assert new["calls"]["cached"] == 6
     assert new.keys() >= old.keys()
+    for row in old["comparisons"]:
+        # These follow the rules for a general verdict, which were corrected.
+        del row["p_adjusted"], row["cases_needed"]
     for key in ("skill", "suite", "comparisons"):
         assert holds(new[key], old[key])
 

@@ -1,15 +1,13 @@
 """Power, early looks and Fisher's test hold in simulation and against scipy."""
 
-import runpy
-
 import numpy as np
 import pytest
-from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
 from skilleval.stats.fisher import fisher_fewer
+from skilleval.stats.interval import adjusted_t
 from skilleval.stats.looks import nominal_levels, plan_looks
 from skilleval.stats.power import Variance, smallest_effect
 from skilleval.stats.signflip import sign_flip
@@ -23,7 +21,8 @@ def test_the_promised_power_holds_in_simulation(cases, base):
     drawn = (
         random.binomial(3, base - effect, (400, cases)) - random.binomial(3, base, (400, cases))
     ) / 3
-    assert 0.75 <= np.mean([sign_flip(row) <= 0.05 for row in drawn]) <= 0.95
+    found = [sign_flip(row) <= 0.05 and adjusted_t(row, 0.05)[1] < 0 for row in drawn]
+    assert 0.75 <= np.mean(found) <= 0.95
 
 
 @pytest.mark.parametrize("cases", [7, 53, 200])
@@ -41,21 +40,3 @@ def test_the_looks_together_spend_alpha(cases):
 def test_fisher_s_test_equals_scipy_s(a, b, c, d):
     expected = stats.fisher_exact([[a, b], [c, d]], alternative="less").pvalue
     assert fisher_fewer(a, a + b, c, c + d) == pytest.approx(expected)
-
-
-@pytest.fixture
-def cell():
-    """Returns the function that simulates one cell of the calibration benchmark."""
-    return runpy.run_path(str(ROOT / "benchmarks/calibration.py"))["cell"]
-
-
-def test_stopping_early_seldom_gives_a_false_verdict(cell):
-    assert cell("none", 50, 200)["early false"] <= 0.05
-
-
-def test_a_harmless_edit_seldom_fails_a_gate(cell):
-    assert cell("harmless", 10, 200)["fail"] <= 0.05
-
-
-def test_a_gutted_skill_nearly_always_fails_a_gate(cell):
-    assert cell("gutted", 5, 50)["fail"] >= 0.95

@@ -14,7 +14,7 @@ from skilleval.analysis.scores import Scores
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Question
 from skilleval.core.trials import Trial
-from skilleval.stats.holm import holm
+from skilleval.stats.corrections import hochberg, holm
 from skilleval.stats.interval import adjusted_t, interval
 from skilleval.stats.signflip import sign_flip
 from skilleval.stats.sizes import cases_to_settle
@@ -66,20 +66,13 @@ def test_the_interval_equals_a_weighted_t_interval(values):
 
 
 @given(differences(40, fewest=1), st.sampled_from([0, 0.1, 0.3]))
-def test_the_interval_agrees_with_the_test(values, shift):
+def test_the_interval_is_never_cut_short_and_leaves_out_0_only_with_the_test(values, shift):
     values = np.clip(values / 3 + shift, -1, 1)
     p = sign_flip(values)
     low, high = interval(values, p)
-    assert -1 <= low <= values.mean() + 1e-9
-    assert values.mean() - 1e-9 <= high <= 1
-    assert (low <= 0 <= high) == (p > 0.05)
-
-
-def test_an_end_from_the_inverted_test_is_where_the_test_turns():
-    values = np.array([0.02, 0.03, 0.05, 0.06, 0.08, 0.09, 0.11, 0.13])
-    low, _ = interval(values, sign_flip(values))
-    assert adjusted_t(values)[0] < 0 < low
-    assert sign_flip(values - low + 1e-5) <= 0.05 < sign_flip(values - low - 1e-5)
+    assert -1 <= low <= adjusted_t(values)[0] <= values.mean() + 1e-9
+    assert values.mean() - 1e-9 <= adjusted_t(values)[1] <= high <= 1
+    assert low <= 0 <= high or p <= 0.05
 
 
 def test_ties_do_not_give_a_point():
@@ -93,12 +86,19 @@ def test_holm_is_monotone_and_never_lowers(p_values):
     assert [adjusted for _, adjusted in pairs] == sorted(adjusted for _, adjusted in pairs)
 
 
-def test_the_report_s_families_equal_statsmodels(project):
+def test_the_headline_is_a_sequence_and_the_other_rows_follow_holm(project):
     rows = project.compare().json["comparisons"]
     assert [(row["metric"], row["stratum"]) for row in rows[:2]] == [("score", "all")] * 2
-    for family in (rows[:2], rows[2:]):
-        expected = multipletests([row["p"] for row in family], method="holm")[1]
-        assert [row["p_adjusted"] for row in family] == pytest.approx(expected)
+    expected = multipletests([row["p"] for row in rows[2:]], method="holm")[1]
+    assert [row["p_adjusted"] for row in rows[2:]] == pytest.approx(expected)
+    first, second = rows[:2]
+    assert first["p_adjusted"] == first["p"]
+    assert second["p_adjusted"] == max(first["p"], second["p"])
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
+def test_hochberg_equals_statsmodels(p_values):
+    assert hochberg(p_values) == pytest.approx(multipletests(p_values, method="simes-hochberg")[1])
 
 
 def test_cases_needed_is_close_to_statsmodels():

@@ -326,7 +326,7 @@ def test_a_changed_executor_that_nothing_called_does_not_pass_a_gate(project):
     tool_skill(project)
     project.write("old.yaml", Path("skill.yaml").read_text())
     tool_skill(project, ADD.replace("a + b", "a - b"))
-    project.suite(10)
+    project.suite(11)
     project.server.script = lambda call: "yes"
     flags = ("--against", "old.yaml", "--repeats", 1, "--margin", 0.3)
     gate = project.study("gate", *flags).json["gate"]

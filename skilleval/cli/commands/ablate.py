@@ -39,6 +39,13 @@ def ablate(
         str | None,
         typer.Option(help="Test each change since this git ref, path or run, alone."),
     ] = None,
+    max_trials: Annotated[
+        int | None,
+        typer.Option(
+            help="Run at most this many trials. For --trim, the default is 600, or as many as a "
+            "large skill or suite needs."
+        ),
+    ] = None,
     sample: Sample = None,
     confirm: Confirm = False,
     yes: Annotated[
@@ -67,5 +74,6 @@ def ablate(
             sample=sample,
             confirm=confirm,
             yes=yes,
+            max_trials=max_trials,
         ),
     )

@@ -26,6 +26,13 @@ def gate(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 when the gate is inconclusive.")
     ] = False,
+    max_trials: Annotated[
+        int | None,
+        typer.Option(
+            help="The most trials for one skill. Under 40 cases, the gate runs rounds until it "
+            "can decide, and the default is 600."
+        ),
+    ] = None,
     limit: Annotated[
         list[str] | None,
         typer.Option(
@@ -89,6 +96,7 @@ def gate(
                 junit=junit,
                 markdown=markdown,
                 confirm=confirm,
+                max_trials=max_trials,
             )
     except Interrupted as interruption:
         publish_gate(interruption.result, as_json)

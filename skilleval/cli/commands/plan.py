@@ -1,7 +1,7 @@
 """Declare the flags of `plan`, call it and print its result."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -18,6 +18,21 @@ def plan(
     flags: Flags,
     skill: SkillPath,
     suite: SuitePath = None,
+    for_: Annotated[
+        Literal["compare", "gate", "ablate", "trim"],
+        typer.Option("--for", help="The command to plan. trim is `ablate --trim`."),
+    ] = "compare",
+    against: Annotated[
+        str | None,
+        typer.Option(
+            help="With --for gate or ablate: the old version, as they take it. Without it, a gate "
+            "is planned for a small edit."
+        ),
+    ] = None,
+    max_trials: Annotated[
+        int | None,
+        typer.Option(help="With --for gate, ablate or trim: the limit that it is given."),
+    ] = None,
     arms: Arms = "bare,generic,skill",
     sample: Sample = None,
     effect: Annotated[
@@ -34,13 +49,22 @@ def plan(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """What would `compare` cost, and what could it detect? It needs no call and no key.
+    """What would a run cost, and what could it detect? It needs no call and no key.
 
     Example: skilleval plan skill.yaml suite.yaml --model anthropic/claude-haiku-4-5
     """
     with showing_progress():
         result = api.plan(
-            skill, suite, flags.settings(), arms=arms, sample=sample, effect=effect, from_=from_
+            skill,
+            suite,
+            flags.settings(),
+            arms=arms,
+            sample=sample,
+            effect=effect,
+            from_=from_,
+            for_=for_,
+            against=against,
+            max_trials=max_trials,
         )
     if as_json:
         print_json(result)

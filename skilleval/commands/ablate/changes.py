@@ -1,16 +1,18 @@
 """Which of an author's changes hurt? Each is made alone to the old version."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from pathlib import Path
 
 from skilleval.analysis.report import Report, extended
+from skilleval.commands.ablate.design import within
 from skilleval.commands.ablate.result import AblateReport
 from skilleval.commands.ablate.verdicts import ONLY, SingleChange, change_results
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import FILE, Section, Skill, Suite
+from skilleval.core.manifest import Manifest
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.experiment.arms import skill_arm
@@ -27,12 +29,25 @@ from skilleval.runs.context import RunContext
 _RENAMED = 0.6
 
 
-def ablate_changes(
-    context: RunContext, subject: Subject, against: str | Path, confirm: bool = False
-) -> Report:
+@dataclass(frozen=True)
+class ChangesDesign:
+    # Its suite has back any cases that the change removed.
+    subject: Subject
+    manifest: Manifest
+    # This maps each arm to the one change that it has.
+    changes: Mapping[str, SingleChange]
+
+
+def design_changes(
+    context: RunContext,
+    subject: Subject,
+    against: str | Path,
+    confirm: bool = False,
+    max_trials: int | None = None,
+) -> ChangesDesign:
     if subject.skill.members:
         raise InputError("`ablate` takes one skill. Name the one that changed.")
-    subject, old = _with_old_version(subject, against, context.settings)
+    subject, old = with_old_version(subject, against, context.settings)
     if old is None:
         raise InputError(f"There is no older version of the skill at {against}. Use `compare`.")
     changes = {ONLY + change.name: change for change in single_changes(old, subject.skill)}
@@ -45,19 +60,23 @@ def ablate_changes(
         skill_arm(name, each, subject.suite, context.settings) for name, each in versions.items()
     ]
     pairs = [(arm.name, "previous") for arm in arms[1:]]
-    context.observer.say(f"Testing {count(len(changes), 'change')}, each alone.")
     manifest = design(context, subject, "changes", arms, pairs, confirm)
-    experiment = Experiment(context, subject, context.settings.out)
+    return ChangesDesign(subject, within(manifest, max_trials), changes)
+
+
+def ablate_changes(context: RunContext, plan: ChangesDesign) -> Report:
+    context.observer.say(f"Testing {count(len(plan.changes), 'change')}, each alone.")
+    experiment = Experiment(context, plan.subject, context.settings.out)
 
     def work() -> Report:
-        run = experiment.run(manifest)
-        results = change_results(run.report, run.scores, run.manifest, changes)
+        run = experiment.run(plan.manifest)
+        results = change_results(run.report, run.scores, run.manifest, plan.changes)
         return extended(run.report, AblateReport, changes=results)
 
     return experiment.conduct(work)
 
 
-def _with_old_version(
+def with_old_version(
     subject: Subject, against: str | Path, settings: Settings
 ) -> tuple[Subject, Skill | None]:
     """Return the subject, with any cases that the change removed, and the old skill."""

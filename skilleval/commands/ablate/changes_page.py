@@ -55,11 +55,11 @@ def _label(change: ChangeResult) -> str:
 
 def _next_step(report: AblateReport, together: Comparison | None) -> str:
     hurting = [change.name for change in _with_verdict(report, "hurts")]
-    if hurting and together and together.verdict in ("better", "equivalent"):
+    if hurting and together and together.firmest in ("better", "equivalent"):
         return "Together the changes do no harm, so one makes up for another. Keep those together."
     if hurting:
         return f"Undo {listing(hurting)}, and check the rest with `gate`."
-    if together and "worse" in (together.verdict, together.these_cases):
+    if together and together.firmest == "worse":
         return "No change is shown to hurt alone, but together they do. Add them one at a time."
     if _with_verdict(report, "undecided"):
         return (

@@ -5,16 +5,19 @@ from typing import Any, get_args
 
 from skilleval.analysis.report import Comparison
 from skilleval.commands.ablate.changes_page import changes
-from skilleval.commands.ablate.result import AblateReport, SectionVerdict, Trim
-from skilleval.core.text import listing, points
+from skilleval.commands.ablate.result import AblateReport, SectionResult, SectionVerdict
+from skilleval.commands.ablate.trim_page import after_a_trim, trimming
+from skilleval.core.text import listing
 from skilleval.experiment.results import from_json
 from skilleval.render import pieces
 from skilleval.render.blocks import Answer, Block, Estimate, Forest, Note, Tone, starred
+from skilleval.render.coverage import coverage_answer
 from skilleval.render.figures import percent
-from skilleval.render.junit import State, TestSuite, case_of, suite_of
+from skilleval.render.junit import State, TestCase, TestSuite, case_of, suite_of
 from skilleval.render.page import Page, framed, plain_page
 
 _TONES: dict[str, Tone] = {"needed": "good", "harmful": "bad", "undecided": "unsure"}
+_ON_THIS_SUITE = {"needed": "needed here", "harmful": "harmful here", "removable": "idle here"}
 # These say what a metric or a stratum does when a section is dropped.
 _MOVES = {"worse": "falls", "better": "rises", "equivalent": "holds", "inconclusive": ""}
 # In an ablation, "worse without it" is good news.
@@ -23,7 +26,6 @@ _TEST_STATES: Mapping[str, State] = {
     "undecided": "skipped",
     "untested": "skipped",
 }
-_REMOVED_SECTIONS_NAMED = 20
 
 
 def page(result: Mapping[str, Any], full: bool) -> Page:
@@ -44,44 +46,76 @@ def section_tests(report: AblateReport) -> TestSuite:
             tests.append(case_of(row, verdicts[row.arm], _TEST_STATES))
         else:
             tests.append(case_of(row))
+    if trim := report.trim:
+        tests.append(TestCase("trim", None if trim.holds else "skipped", trim.reason))
     return TestSuite(report, tests)
 
 
 def ablation(report: AblateReport, full: bool) -> Iterator[Block]:
-    yield _summary(report)
-    estimates = list(_estimates(report, full))
-    yield Forest("without", estimates, detail="tokens")
-    yield Note(
-        "Each row is the change in points when that section is dropped from the whole skill, "
-        f"which scores {percent(report.arms['skill'].score)}."
-    )
-    yield from pieces.held_back([each.row for each in estimates])
-    for section in report.sections:
-        if section.matters_for and section.verdict != "needed":
-            yield Note(f"{section.name} still matters for {listing(section.matters_for)}.", "Note:")
+    if report.trim:
+        yield from trimming(report, report.trim)
+    if report.headline:
+        yield from _single_sections(report, full)
+    if report.coverage:
+        yield coverage_answer(report.coverage)
     if full:
         yield pieces.costs(report)
     if report.trim:
-        yield _trimmed(report.trim)
+        yield after_a_trim(report.trim)
     else:
         yield _next_step(report)
+
+
+def _single_sections(report: AblateReport, full: bool) -> Iterator[Block]:
+    # On a small suite, the trim's own table says more than single trials that decided nothing.
+    is_telling = any(_finding(each)[0] in ("needed", "harmful") for each in report.sections)
+    if is_telling or not (report.trim and report.small):
+        yield _summary(report)
+    if full or not report.trim or not report.small:
+        estimates = list(_estimates(report, full))
+        yield Forest("without", estimates, detail="tokens")
+        yield Note(
+            "Each row is the change in points when that section is dropped from the whole skill, "
+            f"which scores {percent(report.arms['skill'].score)}."
+        )
+        yield from pieces.held_back([each.row for each in estimates if "*" in each.verdict])
+    for section in report.sections:
+        if section.matters_for and _finding(section)[0] != "needed" and not report.trim:
+            yield Note(f"{section.name} still matters for {listing(section.matters_for)}.", "Note:")
+        if section.contradicted:
+            text = f"Dropping {section.name} seemed to help at first, but not on fresh trials."
+            yield Note(f"{text} That was probably luck.", "Note:")
+
+
+def _finding(section: SectionResult) -> tuple[SectionVerdict, str]:
+    """Return a section's firmest verdict, and the words that limit it to the suite if needed."""
+    if section.verdict == "undecided" and section.these_cases != "undecided":
+        return section.these_cases, " on this suite"
+    return section.verdict, ""
 
 
 def _summary(report: AblateReport) -> Answer:
     sentences = []
     for verdict in get_args(SectionVerdict):
-        names = [section.name for section in report.sections if section.verdict == verdict]
-        if names:
-            sentences.append(f"{verdict.title()}: {listing(names)}.")
+        for scope in ("", " on this suite"):
+            names = [each.name for each in report.sections if _finding(each) == (verdict, scope)]
+            # A trim's own table says more of an undecided section.
+            if names and not (report.trim and verdict == "undecided"):
+                sentences.append(f"{verdict.title()}{scope}: {listing(names)}.")
     return Answer("What does each section add?", " ".join(sentences))
 
 
 def _estimates(report: AblateReport, full: bool) -> Iterator[Estimate]:
     """Yield a row for each section, with its metrics and strata indented below it."""
-    for section, row in zip(report.sections, report.headline, strict=True):
+    rows = {row.arm: row for row in report.headline}
+    for section in report.sections:
+        row = rows.get(section.arm)
+        if row is None:
+            continue
         tokens = f"{section.tokens:,}" if report.skill else "-"
-        tone = _TONES.get(section.verdict, "plain")
-        yield Estimate(section.name, row, tokens, starred(section.verdict, row), tone)
+        verdict, scope = _finding(section)
+        label = _ON_THIS_SUITE[verdict] if scope else starred(verdict, row)
+        yield Estimate(section.name, row, tokens, label, _TONES.get(verdict, "plain"))
         strata, metrics = pieces.split(report, (row.arm, row.baseline))
         for part in metrics:
             yield _indented(part.metric, part)
@@ -95,31 +129,20 @@ def _indented(label: str, row: Comparison) -> Estimate:
     return Estimate(f"  {label}", row, "", verdict, "plain")
 
 
-def _trimmed(trim: Trim) -> Answer:
-    if trim.delta is None or trim.ci is None:
-        return Answer("Trim:", f"Nothing was written: {trim.reason}.", "unsure")
-    low, high = trim.ci
-    change = f"{points(trim.delta)} points, {points(low)} to {points(high)}"
-    text = f"Without {listing(trim.removed, _REMOVED_SECTIONS_NAMED)}, {trim.reason} ({change})."
-    if trim.holds:
-        text += f" Wrote {trim.file}, which saves {trim.tokens_saved:,} tokens a trial."
-    else:
-        text += " Nothing was written."
-    if trim.kept:
-        text += f" Kept {listing(trim.kept)}: safe to drop alone, but not together with the rest."
-    return Answer("Trim:", text, "good" if trim.holds else "unsure")
-
-
 def _next_step(report: AblateReport) -> Answer:
-    verdicts = {section.verdict for section in report.sections}
+    verdicts = {_finding(section)[0] for section in report.sections}
     steps = []
     if "removable" in verdicts or "harmful" in verdicts:
         steps.append(
             "Run it with --trim FILE to remove sections safely. Two sections that say the same "
             "thing each look removable, though the skill needs one of them."
         )
+    elif "undecided" in verdicts:
+        steps.append(
+            "Run it with --trim FILE, which tests all sections at once and needs no more cases."
+        )
     needed = [row.cases_needed for row in report.headline if row.cases_needed]
-    if needed:
+    if needed and "undecided" in verdicts:
         cases = f"{min(needed):,}"
         if max(needed) > min(needed):
             cases += f" to {max(needed):,}"

@@ -1,14 +1,26 @@
 """The parts of a skill that an ablation drops, one at a time."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import FILE, Skill
-from skilleval.core.text import suggest
+from skilleval.core.text import rough_tokens, suggest
 
 # A part's name to the names of the sections in it.
 Parts = dict[str, tuple[str, ...]]
+
+
+def names_in(parts: Parts, chosen: Collection[str]) -> set[str]:
+    """Return the names of all the sections and files in the chosen parts."""
+    return {name for part in chosen for name in parts[part]}
+
+
+def size_of(skill: Skill, names: Collection[str]) -> int:
+    """Estimate the tokens in the text of these sections and files."""
+    texts = [section.text for section in skill.sections if section.name in names]
+    texts += [text for path, text in skill.files.items() if FILE + path in names]
+    return rough_tokens("\n\n".join(texts))
 
 
 def _with_children(skill: Skill, index: int) -> tuple[str, ...]:

@@ -3,21 +3,25 @@
 from pathlib import Path
 
 from skilleval.analysis.report import Report, extended
-from skilleval.commands.ablate.parts import Parts
-from skilleval.commands.ablate.result import AblateReport
-from skilleval.commands.ablate.trim import check_target, trim
-from skilleval.commands.ablate.verdicts import WITHOUT, section_results
-from skilleval.core.errors import InputError
-from skilleval.core.manifest import Manifest
-from skilleval.core.text import count, listing
-from skilleval.experiment.arms import skill_arm
-from skilleval.experiment.costs import estimate_spend
-from skilleval.experiment.design import design
-from skilleval.experiment.stages import Experiment
+from skilleval.commands.ablate.design import (
+    AblationDesign,
+    announcement,
+    check_size,
+    design_ablation,
+)
+from skilleval.commands.ablate.findings import after_trimming, coverage_of
+from skilleval.commands.ablate.parts import Parts, names_in, size_of
+from skilleval.commands.ablate.result import AblateReport, SectionResult
+from skilleval.commands.ablate.target import check_target, write_without
+from skilleval.commands.ablate.trim import Trimming, trim
+from skilleval.commands.ablate.verdicts import section_results
+from skilleval.core.inputs import Skill
+from skilleval.core.text import listing
+from skilleval.experiment.design import history_of
+from skilleval.experiment.rounds import always_answers_alike
+from skilleval.experiment.stages import Experiment, Stage
 from skilleval.experiment.subject import Subject
 from skilleval.runs.context import RunContext
-from skilleval.stats.power import cases_to_rule_out
-from skilleval.stats.sizes import fewest_for_significance
 
 
 def ablate_sections(
@@ -28,33 +32,77 @@ def ablate_sections(
     trim_to: Path | None,
     yes: bool,
     confirm: bool,
+    max_trials: int | None,
 ) -> Report:
     """Drop each part in turn, and with `trim_to`, write the skill less what can go."""
-    skill = subject.skill
     if trim_to:
-        check_target(trim_to, skill)
-    sections = {WITHOUT + name: name for name in parts}
-    arms = [skill_arm("skill", skill, subject.suite, context.settings)]
-    for arm, name in sections.items():
-        arms.append(skill_arm(arm, skill, subject.suite, context.settings, parts[name]))
-    pairs = [(arm, "skill") for arm in sections]
-    manifest = design(context, subject, "ablate", arms, pairs, confirm)
-    _announce(context, manifest, is_trimming=trim_to is not None)
-    if not yes:
-        _check_size(manifest)
+        check_target(trim_to, subject.skill)
+    plan = design_ablation(
+        context, subject, parts, trims=trim_to is not None, confirm=confirm, max_trials=max_trials
+    )
+    context.observer.say(announcement(context, subject, plan))
+    if not yes and not trim_to:
+        check_size(plan.manifest)
     experiment = Experiment(context, subject, context.settings.out)
+    if not plan.screens_first:
+        return experiment.conduct(lambda: run_ablation(experiment, plan, trim_to))
+    # Whatever can fail for free must fail before a run at --out is replaced.
+    context.ready_for(plan.manifest, subject.scorer)
+    experiment.reserve("ablate")
+    report = experiment.conduct(lambda: run_ablation(experiment, plan, trim_to))
+    if report.complete:
+        history_of(context, subject).record(report.confirmation)
+    return report
 
-    def work() -> Report:
-        run = experiment.run(manifest)
+
+def run_ablation(experiment: Experiment, plan: AblationDesign, trim_to: Path | None) -> Report:
+    """Carry out the run of the single parts, and the stages of a trim before or after it."""
+    if plan.screens_first:
+        run = experiment.stage("whole", plan.first)
+    else:
+        run = experiment.run(plan.manifest)
+    if not run.report.complete:
+        return run.report
+    skill = experiment.subject.skill
+    is_exact = always_answers_alike(experiment.context, plan.manifest)
+    sections = _sections(run, plan, skill)
+    if trim_to is None:
+        coverage = coverage_of(sections, run, None, is_exact)
+        return extended(run.report, AblateReport, sections=tuple(sections), coverage=coverage)
+
+    trimming = trim(experiment, run, plan, sections, trim_to)
+    if plan.screens_first:
+        run = experiment.run(plan.only(_worth_a_verdict(plan, trimming)))
         if not run.report.complete:
             return run.report
-        results = section_results(run.report, run.scores, run.manifest, sections)
-        if trim_to is None:
-            return extended(run.report, AblateReport, sections=results)
-        trimmed = trim(experiment, results, parts, trim_to)
-        return extended(experiment.report(), AblateReport, sections=results, trim=trimmed)
+        sections = _sections(run, plan, skill)
+    if trimming.outcome.holds:
+        write_without(skill, names_in(plan.parts, trimming.outcome.removed), trim_to)
+    sections = [after_trimming(section, run, trimming) for section in sections]
+    return extended(
+        experiment.report(),
+        AblateReport,
+        sections=tuple(sections),
+        trim=trimming.outcome,
+        coverage=coverage_of(sections, run, trimming, is_exact),
+    )
 
-    return experiment.conduct(work)
+
+def _sections(run: Stage, plan: AblationDesign, skill: Skill) -> list[SectionResult]:
+    sizes = {part: size_of(skill, names) for part, names in plan.parts.items()}
+    return section_results(run.report, run.scores, run.manifest, plan.arms, sizes)
+
+
+def _worth_a_verdict(plan: AblationDesign, trimming: Trimming) -> list[str]:
+    """Name the parts that were seen to matter, as many as there are trials left for."""
+    screen = trimming.screen
+    if screen is None or plan.room is None:
+        return []
+    removed = trimming.outcome.removed
+    parts = [part for part in screen.parts if screen.moved_cases(part, removed)]
+    parts.sort(key=lambda part: -abs(screen.effect(part, removed)))
+    left = plan.room - trimming.outcome.trials
+    return parts[: left // len(plan.manifest.suite.cases)]
 
 
 def with_untested_text_named(subject: Subject, parts: Parts) -> Subject:
@@ -69,34 +117,3 @@ def with_untested_text_named(subject: Subject, parts: Parts) -> Subject:
         return subject
     text = f"Not tested: the text of {listing(left)}. --sections can name it."
     return subject.with_warning("untested_text", text)
-
-
-def _announce(context: RunContext, manifest: Manifest, is_trimming: bool) -> None:
-    spend = estimate_spend(context, manifest)
-    text = (
-        f"{len(manifest.arms)} arms x {count(len(manifest.suite.cases), 'case')} x "
-        f"{count(context.settings.repeats, 'repeat')} = {count(spend.total, 'call')}: "
-        f"{spend.cached:,} cached, {spend.to_make:,} to make"
-    )
-    if spend.cost:
-        text += f", for about ${spend.cost:.2g}"
-    text += "."
-    if is_trimming:
-        text += " Trimming makes more calls."
-    context.observer.say(text)
-
-
-def _check_size(manifest: Manifest) -> None:
-    """Refuse a suite on which no section could get a verdict."""
-    question = manifest.question
-    sections = len(question.pairs)
-    units = manifest.suite.units
-    fewest = fewest_for_significance(question.alpha / sections)
-    ties = cases_to_rule_out(0.0, question.margin, question.alpha)
-    if units < min(fewest, ties or fewest):
-        raise InputError(
-            f"The suite is too small for any conclusion: with {count(sections, 'section')}, "
-            f'"needed" takes at least {fewest} cases, "removable" at least {ties or "many more"}, '
-            f"and it has {units}. Add cases, or test fewer sections with --sections. "
-            "--yes runs it anyway, to see the scores on these cases."
-        )

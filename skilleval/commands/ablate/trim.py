@@ -1,131 +1,146 @@
-"""Remove what can go, step by step, and write the skill only if it holds as a whole."""
+"""Screen the parts, choose those that can go, and test whether the skill holds without them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skilleval.analysis.harms import worse_parts
-from skilleval.commands.ablate.parts import Parts
+from skilleval.commands.ablate.confirm import Confirmation, confirm_trim
+from skilleval.commands.ablate.design import AblationDesign, shortest_confirmation
+from skilleval.commands.ablate.parts import Parts, names_in, size_of
 from skilleval.commands.ablate.result import SectionResult, Trim
-from skilleval.commands.ablate.verdicts import tokens_saved
-from skilleval.core.errors import InputError, Problem
-from skilleval.core.files import write_whole
+from skilleval.commands.ablate.screen import Screen, run_screen, screen_trials
+from skilleval.commands.ablate.verdicts import could_show_a_drop, is_silent, shows_a_difference
 from skilleval.core.inputs import Skill
-from skilleval.core.manifest import Manifest
-from skilleval.core.text import listing, points
-from skilleval.core.values import digest
-from skilleval.experiment.arms import skill_arm
-from skilleval.experiment.design import on_fresh_seeds
+from skilleval.core.text import count
 from skilleval.experiment.stages import Experiment, Stage
-from skilleval.inputs.findings import Findings
-from skilleval.inputs.revise import write_folder
-from skilleval.inputs.rewrite import source_without
-from skilleval.inputs.skill import load_skill
 
-_TRIMMED = "trimmed"
+_NOTHING_SAFE = "no section was shown to be safe to remove"
 
 
-def _file_at(target: Path, skill: Skill) -> Path:
-    return target / "SKILL.md" if skill.layout == "markdown" and target.suffix != ".md" else target
+@dataclass(frozen=True)
+class Trimming:
+    """The outcome of a trim, and the stages that it came to."""
 
-
-def check_target(target: Path, skill: Skill) -> None:
-    """Check the target before any spend. Only an earlier trim of the same skill may be replaced."""
-    file = _file_at(target, skill)
-    original = Path(skill.path).resolve()
-    fix = "Name a new file for --trim."
-    if skill.layout != "markdown" and target.suffix.lower() == ".md":
-        raise InputError(Problem("The skill is YAML, and is written as YAML.", fix, str(target)))
-    inside = skill.file_hashes and file.resolve().is_relative_to(original.parent)
-    if file.resolve() == original or inside:
-        raise InputError(Problem("The original is never changed.", fix, str(target)))
-    if not next(folder for folder in file.absolute().parents if folder.exists()).is_dir():
-        raise InputError(Problem("A file stands where this path needs a folder.", fix, str(target)))
-    if not target.exists() or (target.is_dir() and file != target and not any(target.iterdir())):
-        return
-    with suppress(InputError):
-        there = load_skill(Findings(file))
-        texts = {section.text for section in skill.sections}
-        if there.name == skill.name and all(section.text in texts for section in there.sections):
-            return
-    raise InputError(Problem("This exists, and is no trim of this skill.", fix, str(target)))
-
-
-def _objection(stage: Stage) -> str | None:
-    """Say why the trimmed skill may not stand in for the full one, if it may not."""
-    report = stage.report
-    row = report.headline[0]
-    if row.verdict == "worse":
-        return "it is significantly worse"
-    if parts := worse_parts(report, stage.scores, stage.manifest.question, _TRIMMED):
-        return f"it falls short in {listing(parts)}"
-    if row.ci_filled[0] < -report.margin:
-        return f"a drop of {points(row.ci_filled[0], sign=False)} points is not ruled out"
-    return None
+    outcome: Trim
+    screen: Screen | None = None
+    confirmation: Confirmation | None = None
 
 
 def trim(
-    experiment: Experiment, sections: Sequence[SectionResult], parts: Parts, target: Path
-) -> Trim:
-    """Remove the sections that looked safe, one after another, and confirm the whole."""
-    proof = experiment.manifest.judge_proof
-    if proof and proof.is_too_lenient:
-        return Trim((), (), False, "the judge is too lenient to show that a removal is safe")
-    skill = experiment.subject.skill
-    safe = [s for s in sections if s.verdict in ("harmful", "removable") and not s.matters_for]
-    safe.sort(key=lambda section: (section.verdict != "harmful", -section.tokens))
-    removed = []
-    kept = []
-    dropped: set[str] = set()
-    for step, section in enumerate(safe, 1):
-        more = dropped | set(parts[section.name])
-        if all(each.name in more for each in skill.sections):
-            kept.append(section.name)  # A skill needs some text.
-            continue
-        # Each step is held to the full skill, so that small losses cannot add up.
-        if _objection(experiment.stage(f"trim-{step}", _against_full(experiment, more))):
-            kept.append(section.name)
-        else:
-            removed.append(section.name)
-            dropped = more
+    experiment: Experiment,
+    run: Stage,
+    plan: AblationDesign,
+    sections: Sequence[SectionResult],
+    target: Path,
+) -> Trimming:
+    if run.report.has_lenient_judge:
+        reason = "the judge is too lenient to show that a removal is safe"
+        return Trimming(Trim((), (), False, reason))
+    candidates = [section for section in sections if _may_go(section, run, plan)]
+    if not candidates:
+        return Trimming(Trim((), (), False, _NOTHING_SAFE))
+
+    if _needs_no_screen(candidates, plan):
+        proposal = Trim((candidates[0].name,), (), False, _NOTHING_SAFE)
+        return _confirmed(experiment, plan, None, proposal, target)
+
+    parts = {section.name: plan.parts[section.name] for section in candidates}
+    screen = run_screen(experiment, plan.manifest, parts, plan.screen_room)
+    if _may_not_read_the_skill(run, screen):
+        reason = "no section changed any score, so the agent may not have read the skill"
+        return Trimming(Trim((), (), False, reason, trials=screen.trials), screen)
+    removed, kept = _choose(experiment.subject.skill, candidates, parts, screen, run.report.margin)
+    proposal = Trim(removed, kept, False, _NOTHING_SAFE, trials=screen.trials)
     if not removed:
-        return Trim((), tuple(kept), False, "no section was shown to be safe to remove")
-    # The removals were chosen for looking good on the first seeds, so those cannot vouch for them.
-    manifest = _against_full(experiment, dropped)
-    final = experiment.stage(
-        "trim-final", on_fresh_seeds(manifest, f"trim:{digest(manifest.arms)}")
-    )
-    objection = _objection(final)
-    if objection is None:
-        _write(skill, dropped, target)
-    row = final.report.headline[0]
-    return Trim(
-        removed=tuple(removed),
-        kept=tuple(kept),
+        return Trimming(proposal, screen)
+    return _confirmed(experiment, plan, screen, proposal, target)
+
+
+def _may_go(section: SectionResult, run: Stage, plan: AblationDesign) -> bool:
+    if section.matters_for or "needed" in (section.verdict, section.these_cases):
+        return False
+    if "harmful" in (section.verdict, section.these_cases):
+        return True
+    return could_show_a_drop(run.report, run.manifest.arms[0], plan.arms[section.name])
+
+
+def _needs_no_screen(candidates: Sequence[SectionResult], plan: AblationDesign) -> bool:
+    """Tell whether just one of several parts may go, and its own arm has shown that it can."""
+    if len(candidates) > 1 or len(plan.parts) == 1:
+        return False
+    return bool({candidates[0].verdict, candidates[0].these_cases} & {"removable", "harmful"})
+
+
+def _may_not_read_the_skill(run: Stage, screen: Screen) -> bool:
+    if not is_silent(run.report, run.manifest) or shows_a_difference(run.report):
+        return False
+    return not any(screen.moved_cases(part, screen.parts) for part in screen.parts)
+
+
+def _choose(
+    skill: Skill, candidates: Sequence[SectionResult], parts: Parts, screen: Screen, margin: float
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the parts to remove, and those that could go alone but not after the others."""
+    removed: list[str] = []
+    kept = []
+    for section in sorted(candidates, key=_order_of_removal):
+        dropped = names_in(parts, [*removed, section.name])
+        leaves_text = any(each.name not in dropped for each in skill.sections)
+        if leaves_text and screen.looks_safe(section.name, removed, margin):
+            removed.append(section.name)
+        elif leaves_text and screen.looks_safe(section.name, (), margin):
+            kept.append(section.name)
+    return tuple(removed), tuple(kept)
+
+
+def _order_of_removal(section: SectionResult) -> tuple[bool, int]:
+    """Put harmful sections first, and then the longest, since those save the most."""
+    is_harmful = "harmful" in (section.verdict, section.these_cases)
+    return not is_harmful, -section.tokens
+
+
+def _confirmed(
+    experiment: Experiment,
+    plan: AblationDesign,
+    screen: Screen | None,
+    proposal: Trim,
+    target: Path,
+) -> Trimming:
+    """Test the proposal as a whole, if there is room for that."""
+    assert plan.room is not None
+    skill = experiment.subject.skill
+    dropped = names_in(plan.parts, proposal.removed)
+    proposal = replace(proposal, tokens_saved=size_of(skill, dropped))
+    cases = len(plan.manifest.suite.cases)
+    whole_screen = screen_trials(len(screen.parts), cases) if screen else 0
+    room = plan.room - proposal.trials
+    margin = plan.manifest.question.margin
+    shortest = shortest_confirmation(experiment.context, plan.manifest, margin)
+    if room < shortest:
+        reason = (
+            f"confirming a trim takes at least {count(shortest, 'trial')}, and {room:,} are left"
+        )
+        needed = plan.trials + whole_screen + _with_spare(shortest)
+        return Trimming(replace(proposal, reason=reason, max_trials_needed=needed), screen)
+
+    confirmation = confirm_trim(experiment, plan.manifest, dropped, room)
+    objection = confirmation.objection
+    outcome = replace(
+        proposal,
         holds=objection is None,
         reason=f"on fresh seeds, {objection or 'it held against the full skill'}",
         file=None if objection else str(target),
-        tokens_saved=tokens_saved(final.report, manifest.arms, _TRIMMED),
-        delta=row.delta,
-        ci=row.ci,
+        delta=confirmation.row.delta,
+        ci=confirmation.row.ci,
+        trials=proposal.trials + confirmation.trials,
     )
+    if confirmation.trials_needed or (objection and screen and not screen.saw_every_case):
+        to_confirm = max(room, confirmation.trials_needed or shortest)
+        needed = plan.trials + whole_screen + _with_spare(to_confirm)
+        outcome = replace(outcome, max_trials_needed=needed)
+    return Trimming(outcome, screen, confirmation)
 
 
-def _against_full(experiment: Experiment, dropped: set[str]) -> Manifest:
-    """Design a run of the full skill against the skill less these sections."""
-    manifest = experiment.manifest
-    subject = experiment.subject
-    trimmed = skill_arm(
-        _TRIMMED, subject.skill, subject.suite, experiment.context.settings, dropped
-    )
-    question = replace(manifest.question, command="trim", pairs=((_TRIMMED, "skill"),))
-    return replace(manifest, question=question, arms=(manifest.arms[0], trimmed))
-
-
-def _write(skill: Skill, dropped: set[str], target: Path) -> None:
-    source = source_without(skill, dropped)
-    if _file_at(target, skill) == target:
-        write_whole(target, source.encode())
-    else:
-        write_folder(skill, source, target, dropped)
+def _with_spare(trials: int) -> int:
+    """Add half again to an estimate, so that bad luck seldom calls for a third try."""
+    return trials + trials // 2

@@ -1,7 +1,7 @@
 """What an ablation says of each section."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from skilleval.analysis.harms import worse_parts
 from skilleval.analysis.report import Comparison, Report
@@ -14,8 +14,7 @@ from skilleval.commands.ablate.result import (
 )
 from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest, capabilities_in
-from skilleval.core.text import rough_tokens
-from skilleval.core.trials import Arm
+from skilleval.core.trials import SKILL_ARM, Arm
 
 # These lead the names of arms.
 WITHOUT = "without:"
@@ -35,49 +34,65 @@ _VERDICTS: dict[str, SectionVerdict] = {
 }
 
 
-def tokens_saved(report: Report, arms: Sequence[Arm], name: str) -> int:
-    """Return the input tokens that the arm `name` saves beside the whole skill."""
-    full = report.arms["skill"].input_tokens
-    less = report.arms[name].input_tokens
-    if full is None or less is None or full == less:
-        prompts = {arm.name: rough_tokens(arm.prompt) for arm in arms}
-        return prompts["skill"] - prompts[name]
-    return round(full - less)
-
-
-def _could_show_a_drop(report: Report, manifest: Manifest, name: str) -> bool:
-    """Tell whether the trials could have shown that what the arm `name` lacks is needed."""
-    arms = {arm.name: arm for arm in manifest.arms}
-    tools = report.arms["skill"].tools
-    if (report.arms["skill"].score or 0) <= report.margin:
+def could_show_a_drop(report: Report, whole: Arm, reduced: Arm) -> bool:
+    """Tell whether the whole skill's trials used what `reduced` lacks, and had a score to lose."""
+    summary = report.arms[whole.name]
+    tools = summary.tools
+    if (summary.score or 0) <= report.margin:
         return False  # From so low a score, no drop could show.
-    if tools and tools.broken:
-        return False
     if tools is None:
-        # A command does not tell. Only a section that matters shows that it reads the skill.
-        silent = not capabilities_in(manifest.parameters).reports_tool_calls
-        return not silent or any(row.verdict in ("better", "worse") for row in report.headline)
-    kept = {f"{skill.id}/{path}" for skill in arms[name].skills for path in skill.files}
+        return True
+    if tools.broken:
+        return False
+    kept = {f"{skill.id}/{path}" for skill in reduced.skills for path in skill.files}
     read = all(trials for path, trials in tools.files_read.items() if path not in kept)
-    return read and (arms["skill"].delivery == "inject" or tools.fired > 0)
+    return read and (whole.delivery == "inject" or tools.fired > 0)
+
+
+def is_silent(report: Report, manifest: Manifest) -> bool:
+    """Tell whether the agent does not say what it reads.
+
+    Only a section that matters then shows that it reads the skill at all.
+    """
+    reports = capabilities_in(manifest.parameters).reports_tool_calls
+    return report.arms[SKILL_ARM].tools is None and not reports
+
+
+def shows_a_difference(report: Report) -> bool:
+    return any(_is_clear(row) for row in report.headline)
+
+
+def _is_clear(row: Comparison) -> bool:
+    return bool({row.verdict, row.these_cases} & {"better", "worse"})
 
 
 def section_results(
-    report: Report, scores: Scores, manifest: Manifest, sections: Mapping[str, str]
-) -> tuple[SectionResult, ...]:
-    """Give each section its verdict. `sections` maps an arm to the section that it lacks."""
+    report: Report,
+    scores: Scores,
+    manifest: Manifest,
+    arms: Mapping[str, Arm],
+    sizes: Mapping[str, int],
+) -> list[SectionResult]:
+    """Give each part its verdicts. `arms` maps a part to the arm that lacks it, run or not."""
+    whole = next(arm for arm in manifest.arms if arm.name == SKILL_ARM)
+    rows = {row.arm: row for row in report.headline}
+    may_not_read = is_silent(report, manifest) and not shows_a_difference(report)
     results = []
-    for row in report.headline:
-        if row.arm not in sections:
-            continue
-        verdict = _VERDICTS[row.verdict]
-        is_clear = row.verdict in ("better", "worse")
-        if not is_clear and not _could_show_a_drop(report, manifest, row.arm):
-            verdict = "untested"
-        tokens = tokens_saved(report, manifest.arms, row.arm)
-        matters_for = worse_parts(report, scores, manifest.question, row.arm)
-        results.append(SectionResult(sections[row.arm], row.arm, tokens, verdict, matters_for))
-    return tuple(results)
+    for name, arm in arms.items():
+        result = SectionResult(name, arm.name, sizes[name], "undecided", ())
+        row = rows.get(arm.name)
+        if row:
+            result = replace(
+                result,
+                verdict=_VERDICTS[row.verdict],
+                these_cases=_VERDICTS[row.these_cases],
+                matters_for=worse_parts(report, scores, manifest.question, arm.name),
+            )
+        was_tested = could_show_a_drop(report, whole, arm) and not may_not_read
+        if not was_tested and not (row and _is_clear(row)):
+            result = replace(result, verdict="untested", these_cases="untested")
+        results.append(result)
+    return results
 
 
 @dataclass(frozen=True)
@@ -100,10 +115,8 @@ def change_results(
         if row.arm not in changes:
             continue
         change = changes[row.arm]
-        these_cases_only = (
-            report.small and row.verdict == "inconclusive" and row.these_cases != "inconclusive"
-        )
-        verdict = _CHANGES[row.these_cases if these_cases_only else row.verdict]
+        these_cases_only = row.is_clear_only_here
+        verdict = _CHANGES[row.firmest]
         harms = worse_parts(report, scores, manifest.question, row.arm, row.baseline)
         if verdict in ("harmless", "undecided"):
             if not _could_show_the_change(report, manifest, row, change):

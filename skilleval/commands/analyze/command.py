@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from skilleval.analysis.analyse import analyse, scores_of
-from skilleval.analysis.report import extended
+from skilleval.analysis.report import Report, extended
 from skilleval.commands.ablate.result import AblateReport
 from skilleval.commands.ablate.verdicts import WITHOUT, section_results
 from skilleval.core.errors import InputError, Notice
@@ -88,14 +88,15 @@ def _report_on(manifest: Manifest, trials: Sequence[Trial], out: Path | None) ->
     folder = RunFolder.create(out, manifest.suite.name) if out else None
     report = analyse(manifest, trials, str(folder.path) if folder else None)
     # A table has only its arms' names to say that it holds an ablation.
-    sections = {
-        arm: arm.removeprefix(WITHOUT)
-        for arm, baseline in manifest.question.pairs
-        if arm.startswith(WITHOUT) and baseline == "skill"
+    dropping = {
+        arm.name.removeprefix(WITHOUT): arm
+        for arm in manifest.arms
+        if arm.name.startswith(WITHOUT) and (arm.name, "skill") in manifest.question.pairs
     }
-    if sections:
-        found = section_results(report, scores_of(manifest, trials), manifest, sections)
-        report = extended(report, AblateReport, sections=found)
+    if dropping and report.headline:
+        sizes = {name: _input_saved(report, arm.name) for name, arm in dropping.items()}
+        found = section_results(report, scores_of(manifest, trials), manifest, dropping, sizes)
+        report = extended(report, AblateReport, sections=tuple(found))
     result = as_json(report)
     if folder:
         folder.write_manifest(manifest)
@@ -103,6 +104,15 @@ def _report_on(manifest: Manifest, trials: Sequence[Trial], out: Path | None) ->
         folder.close()
         folder.write_report(result)
     return result
+
+
+def _input_saved(report: Report, arm: str) -> int:
+    """Estimate a section's size from the input that it adds, since a table holds no text."""
+    whole = report.arms["skill"].input_tokens
+    reduced = report.arms[arm].input_tokens
+    if whole is None or reduced is None:
+        return 0
+    return max(0, round(whole - reduced))
 
 
 def _order(arm: str) -> tuple[int, str]:

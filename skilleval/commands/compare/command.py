@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from skilleval.analysis.report import Report
+from skilleval.analysis.report import FEW_CASES, Report
 from skilleval.commands.compare.coexistence import coexistence_arms
 from skilleval.core.errors import InputError, Notice
 from skilleval.core.json_types import ReportJson
 from skilleval.core.manifest import Manifest
+from skilleval.core.protocols import Scheduler
 from skilleval.core.settings import Settings
 from skilleval.core.text import count
 from skilleval.experiment.arms import DEFAULT_ARMS, arm_names, build_arms
@@ -17,7 +18,7 @@ from skilleval.experiment.costs import variance_of
 from skilleval.experiment.design import design, history_of
 from skilleval.experiment.entry import entry, open_context
 from skilleval.experiment.results import as_json
-from skilleval.experiment.schedulers import EarlyStopping, FixedGrid
+from skilleval.experiment.schedulers import EarlyStopping, FixedGrid, RepeatsWhereNeeded
 from skilleval.experiment.stages import Experiment
 from skilleval.experiment.subject import Subject, load_subject
 from skilleval.runs.context import RunContext
@@ -83,7 +84,7 @@ def run_comparison(
 ) -> Report:
     if stop_early and subject.suite.units < FEWEST_LOOKS:
         raise InputError(f"--stop-early needs at least {FEWEST_LOOKS} cases. Leave it out.")
-    scheduler = EarlyStopping() if stop_early else FixedGrid()
+    scheduler = early_stopping(context, subject) if stop_early else FixedGrid()
     experiment = Experiment(context, subject, context.settings.out)
 
     def work() -> Report:
@@ -96,14 +97,21 @@ def run_comparison(
     return experiment.conduct(work)
 
 
+def early_stopping(context: RunContext, subject: Subject) -> Scheduler:
+    """A small suite needs all of its cases, and can save only on repeats."""
+    if subject.suite.units < FEW_CASES and context.settings.repeats > 1:
+        return RepeatsWhereNeeded()
+    return EarlyStopping()
+
+
 def _warned_of_size(manifest: Manifest) -> Manifest:
     question = manifest.question
     units = manifest.suite.units
-    fewest = fewest_for_significance(question.alpha / len(question.pairs))
+    fewest = fewest_for_significance(question.alpha)
     if units >= fewest:
         return manifest
     warning = (
-        f"The suite is too small ever to reach significance: it has {count(units, 'case')}, and a "
-        f"verdict takes {fewest} at the very least. `skilleval plan` tells how many you need."
+        f"The suite is too small for a verdict in general: it has {count(units, 'case')}, and that "
+        f"takes {fewest} at the very least. `skilleval plan` tells how many you need."
     )
     return replace(manifest, warnings=(*manifest.warnings, Notice("too_few_cases", warning)))

@@ -3,6 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from skilleval.analysis.comparisons import (
+    rules_out_a_drop_in_general,
+    rules_out_a_drop_on_these_cases,
+)
 from skilleval.analysis.report import Report
 from skilleval.core.text import points
 from skilleval.experiment.results import from_json
@@ -37,10 +41,18 @@ def _interference(report: Report) -> Answer:
     ]
     if worse:
         return Answer(question, f"Yes: {'; '.join(worse)}.", "bad")
-    if all(row.ci_filled[0] > -report.margin for row in report.headline):
-        margin = points(report.margin, sign=False)
-        text = f"No: they do not lower its score by more than {margin} points."
-        return Answer(question, text, "good")
+    fallen = [
+        f"{row.arm} scores below {row.baseline}"
+        for row in report.headline
+        if row.these_cases == "worse"
+    ]
+    if fallen:
+        return Answer(question, f"On these cases, yes: {'; '.join(fallen)}.", "bad")
+    claim = f"they do not lower its score by more than {points(report.margin, sign=False)} points."
+    if all(rules_out_a_drop_in_general(row, report.margin) for row in report.headline):
+        return Answer(question, f"No: {claim}", "good")
+    if all(rules_out_a_drop_on_these_cases(row, report.margin) for row in report.headline):
+        return Answer(question, f"Not on these cases: {claim}", "good")
     return Answer(question, "Not shown: these cases can neither show it nor rule it out.", "unsure")
 
 

@@ -264,7 +264,7 @@ def _validation_of(
     row = report.headline[0]
     scores = Scores(manifest.suite.cases, stage.trials)
     harms = worse_parts(report, scores, manifest.question, row.arm, row.baseline)
-    shown_worse = any(comparison.verdict == "worse" for comparison in report.comparisons)
+    shown_worse = any(comparison.fell() for comparison in report.comparisons)
     shown_no_gain = row.verdict != "better" and row.ci_filled[1] <= report.margin
     outcome: Literal["promoted", "too few cases to tell", "rejected"]
     if row.verdict == "better" and not harms:

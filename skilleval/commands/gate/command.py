@@ -6,14 +6,16 @@ from typing import cast, get_args
 
 from skilleval.commands.gate.files import ResultFiles
 from skilleval.commands.gate.gating import gate_all
+from skilleval.commands.gate.options import GateOptions
+from skilleval.commands.gate.recheck import RecheckScope
 from skilleval.commands.gate.result import Gates
-from skilleval.commands.gate.run import GateOptions, RecheckScope
 from skilleval.core.errors import InputError, Interrupted
 from skilleval.core.json_types import GateResult
 from skilleval.core.options import as_list, check_choice
 from skilleval.core.settings import Settings
 from skilleval.experiment.entry import as_paths, entry, optional_path
 from skilleval.experiment.results import as_json
+from skilleval.experiment.rounds import check_max_trials
 from skilleval.inputs.flags import Flags
 
 
@@ -34,6 +36,7 @@ def gate(
     junit: str | Path | None = None,
     markdown: str | Path | None = None,
     confirm: bool = False,
+    max_trials: int | None = None,
     limits: Sequence[str] = (),
     floors: Sequence[str] = (),
 ) -> GateResult:
@@ -43,6 +46,7 @@ def gate(
     other names for `limit` and `floor`.
     """
     check_choice("--recheck", recheck, get_args(RecheckScope))
+    check_max_trials(max_trials)
     paths = as_paths(skill, suite)
     if not paths:
         raise InputError("Name the skill to gate.")
@@ -56,6 +60,7 @@ def gate(
         trigger=trigger,
         pack=pack,
         accept_suite=accept_suite,
+        max_trials=max_trials,
     )
     files = ResultFiles(optional_path(junit), optional_path(markdown))
     files.clear()

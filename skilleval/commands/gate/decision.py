@@ -1,18 +1,16 @@
 """Decide whether a gate passes, fails or is inconclusive."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from skilleval.analysis.diagnoses import blank_pairs_text
-from skilleval.analysis.report import STRATUM_DROP, Comparison, Report, ToolSummary
+from skilleval.analysis.report import STRATUM_DROP, Report, ToolSummary
 from skilleval.analysis.scores import Scores
-from skilleval.analysis.suspects import Suspect
 from skilleval.commands.gate.limits import Finding, Floor, Limit
+from skilleval.commands.gate.overall import change_in_words, overall_change
+from skilleval.commands.gate.recheck import Recheck
 from skilleval.commands.gate.result import Gate
-from skilleval.core.inputs import Case
 from skilleval.core.manifest import Question
 from skilleval.core.text import count, listing, points
-from skilleval.stats.power import Variance, cases_to_rule_out, harmless_pass_chance, smallest_effect
 from skilleval.stats.signflip import TINY
 
 
@@ -32,22 +30,15 @@ class GateRules:
     findings: tuple[Finding, ...] = ()
 
 
-@dataclass(frozen=True)
-class Recheck:
-    """The cases that were searched for suspects, and what came of those."""
-
-    cases: Sequence[Case]
-    suspects: Sequence[Suspect] = ()
-    fresh: Scores | None = None
-
-
 def decide(
     report: Report, scores: Scores, question: Question, rules: GateRules, recheck: Recheck
 ) -> Gate:
-    gate = Gate("inconclusive", rules.against, (), strict=rules.strict)
+    overall = overall_change(report, scores, question.alpha)
+    gate = Gate("inconclusive", rules.against, (), strict=rules.strict, claim=overall.claim)
+    gate = replace(gate, drop_ruled_out=overall.drop_ruled_out)
     main = report.headline[0]
     findings: list[Finding] = [
-        _overall(main, question.margin),
+        overall.finding,
         *_strata(report, scores),
         *_regressions(recheck),
         *_critical(scores, recheck.fresh, question),
@@ -61,6 +52,8 @@ def decide(
     blocks = tuple(text for state, text in findings if state == "blocks")
     held = tuple(text for state, text in findings if state == "held")
     gate = replace(gate, held=held, suspects=tuple(recheck.suspects), rechecked=len(recheck.cases))
+    if fails and overall.finding[0] != "fails":
+        gate = replace(gate, claim="on this suite")
     if fails:
         return replace(gate, status="fail", reasons=fails)
     if not blocks:
@@ -92,23 +85,6 @@ def _was_used(tools: ToolSummary) -> bool:
     return tools.fired > 0 and not every_call_failed
 
 
-def _change(row: Comparison) -> str:
-    return f"{points(row.delta)} points, {points(row.ci[0])} to {points(row.ci[1])}"
-
-
-def _overall(row: Comparison, margin: float) -> Finding:
-    drop = f"A drop of over {points(margin, sign=False)} points"
-    if row.verdict == "worse":
-        return "fails", f"It is significantly worse overall ({_change(row)})."
-    if row.ci_filled[0] > -margin:
-        return "held", f"{drop} is ruled out ({_change(row)})."
-    if row.blank_pairs:
-        return "blocks", f"{drop} is not ruled out. {blank_pairs_text(row)}"
-    if row.ci[0] > -margin:
-        return "blocks", f"{drop} is not ruled out, given the unscored trials."
-    return "blocks", f"{drop} is not ruled out ({_change(row)})."
-
-
 def _strata(report: Report, scores: Scores) -> Iterator[Finding]:
     if len(scores.strata) < 2:
         return
@@ -118,8 +94,9 @@ def _strata(report: Report, scores: Scores) -> Iterator[Finding]:
         cases = [case for case in scores.cases if case.stratum == stratum]
         worst = scores.paired(*report.pairs[0], "score", cases, fill=0.0).differences.mean()
         row = rows.get(stratum)
-        if row and row.verdict == "worse":
-            yield "fails", f"It is significantly worse on {stratum} cases ({_change(row)})."
+        if row and row.fell():
+            change = change_in_words(row)
+            yield "fails", f"It is significantly worse on {stratum} cases ({change})."
         elif row and row.delta < -STRATUM_DROP - TINY:
             size = points(row.delta, sign=False)
             yield (
@@ -143,7 +120,14 @@ def _regressions(recheck: Recheck) -> Iterator[Finding]:
     if confirmed:
         labels = [f"{s.case} (critical)" if s.critical else s.case for s in confirmed]
         names = list(dict.fromkeys(labels))
-        yield "fails", f"A regression is confirmed on fresh seeds in {listing(names, 10)}."
+        how = " on fresh seeds" if recheck.fresh else ""
+        yield "fails", f"A regression is confirmed{how} in {listing(names, 10)}."
+    elif recheck.unchecked:
+        yield (
+            "blocks",
+            f"A check of {listing(recheck.unchecked, 10)} may have broken, and --max-trials left "
+            "no room to run it again.",
+        )
     elif recheck.cases:
         kind = "critical case" if all(case.critical for case in recheck.cases) else "case"
         text = f"No check of {count(len(recheck.cases), kind)} went from passing to failing"
@@ -176,26 +160,3 @@ def _has_unscored(scores: Scores, case: str, question: Question) -> bool:
             if None in scores.of(arm, metric).get(case, {}).values():
                 return True
     return False
-
-
-def with_power(gate: Gate, scores: Scores, question: Question, repeats: int) -> Gate:
-    """Add what this suite can tell, with the run's differences as a harmless edit's noise."""
-    pair = question.pairs[0]
-    margin = question.margin
-    alpha = question.alpha
-    differences = scores.paired(*pair).differences
-    strata = [
-        scores.paired(*pair, "score", [c for c in scores.cases if c.stratum == name]).differences
-        for name in scores.strata
-    ]
-    variance = float((differences**2).mean())
-    noise = Variance(float(differences.var()), 0.0)
-    drop = STRATUM_DROP if len(strata) > 1 else 1.0
-    return replace(
-        gate,
-        detectable_drop=smallest_effect(len(differences), repeats, noise, alpha),
-        harmless_pass_chance=harmless_pass_chance(
-            [each for each in strata if len(each)], margin, drop, alpha, question.seed
-        ),
-        cases_needed=cases_to_rule_out(variance, margin, alpha),
-    )

@@ -10,10 +10,10 @@ from skilleval.analysis.report import REPORT_FORMAT
 from skilleval.commands.gate.decision import GateRules
 from skilleval.commands.gate.file_watch import watching_reads
 from skilleval.commands.gate.limits import Floor, parse_floors
+from skilleval.commands.gate.options import GateOptions
 from skilleval.commands.gate.proposed import not_run, with_proposed
 from skilleval.commands.gate.result import GateReport, Gates, GateStatus, Overall
 from skilleval.commands.gate.run import (
-    GateOptions,
     gate_change,
     metric_names,
     rules_for,

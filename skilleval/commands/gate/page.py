@@ -1,11 +1,12 @@
 """The page of a gate."""
 
+import math
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from skilleval.analysis.report import Report
+from skilleval.analysis.report import FEW_CASES, Report, SuiteTest
 from skilleval.analysis.suspects import Suspect
 from skilleval.commands.gate.result import Gate, GateReport, Gates, Proposed
 from skilleval.core.text import count, listing, points
@@ -22,9 +23,11 @@ from skilleval.render.blocks import (
     Tone,
     estimate,
 )
+from skilleval.render.coverage import DRAFT_CASES
 from skilleval.render.figures import chance, percent
 from skilleval.render.junit import State, TestCase, TestSuite
 from skilleval.render.page import Page, framed, no_verdict, plain_page
+from skilleval.stats.signflip import TINY
 
 _TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
 _SUSPECTS_SHOWN = 12
@@ -51,7 +54,7 @@ def is_blocked(result: Mapping[str, Any]) -> bool:
 
 @dataclass(frozen=True)
 class Annotation:
-    """One line on a skill that did not pass, for GitHub to show beside the pull request."""
+    """One line on a skill that did not plainly pass, for GitHub to show beside the pull request."""
 
     level: Literal["error", "warning"]
     text: str
@@ -62,6 +65,8 @@ class Annotation:
 def annotations(result: Mapping[str, Any]) -> Iterator[Annotation]:
     for report in reports_in(result):
         gate = report.gate
+        if caveat := coverage_caveat(gate):
+            yield Annotation("warning", f"Gate of {name_of(report)}: pass. {caveat}")
         if gate.status == "pass":
             continue
         reasons = " ".join(gate.reasons)
@@ -120,7 +125,8 @@ def _tests(report: GateReport) -> Iterator[TestCase]:
         state = "failure"
     elif gate.status == "inconclusive":
         state = "skipped"
-    yield TestCase("gate", state, f"{gate.status}: {' '.join(gate.reasons)}")
+    reasons = " ".join([*gate.reasons, coverage_caveat(gate)]).strip()
+    yield TestCase("gate", state, f"{gate.status}: {reasons}")
     for suspect in gate.suspects:
         if suspect.confirmed:
             reason = "passed {}/{} before, and {}/{} now".format(*suspect.before, *suspect.after)
@@ -134,13 +140,22 @@ def _decision(report: Report, decision: Gate, full: bool) -> Iterator[Block]:
     yield Answer(f"{heading}.", " ".join(decision.reasons), _TONES[decision.status])
     if not report.headline:
         return
+    yield from _coverage(decision)
+    if decision.status == "inconclusive":
+        yield from _what_would_settle_it(report, decision)
     if decision.suite_changes:
         yield from _suite_changes(report, decision)
+    if decision.claim == "on this suite":
+        yield Answer(
+            "On other cases like these?",
+            "The gate speaks only of this suite's cases. The table is about all such cases, and "
+            "does not decide it:",
+        )
     yield Forest("against", [estimate(row.baseline, row) for row in report.headline])
     yield from pieces.breakdown(report, full)
     yield from pieces.moves(report)
     if decision.suspects:
-        yield from _suspects(decision)
+        yield from _suspects(report, decision)
     # `ablate` runs on the suite as it is now, so it explains only a failure on that suite.
     on_this_suite = decision.accepted or not decision.suite_changes
     if decision.status == "fail" and report.pairs[0][1] == "previous" and on_this_suite:
@@ -153,6 +168,71 @@ def _decision(report: Report, decision: Gate, full: bool) -> Iterator[Block]:
         yield Bullets(list(_power(report, decision, decision.harmless_pass_chance)))
     if full:
         yield pieces.costs(report)
+
+
+def _coverage(decision: Gate) -> Iterator[Block]:
+    if caveat := coverage_caveat(decision):
+        yield Answer("But the suite may not test this change.", f"{caveat} {DRAFT_CASES}", "unsure")
+    if decision.coverage and decision.coverage.unmeasured:
+        names = listing(decision.coverage.unmeasured, last="or")
+        yield Note(
+            f"This run did not measure whether any case depends on {names}, which the change "
+            "touched. `skilleval ablate` does."
+        )
+
+
+def coverage_caveat(decision: Gate) -> str:
+    """Say which sections a pass tells little about, if there are any."""
+    if not (decision.status == "pass" and decision.coverage and decision.coverage.uncovered):
+        return ""
+    names = listing(decision.coverage.uncovered, last="or")
+    return (
+        f"No case was seen to depend on {names}, which this change touched: the cases score the "
+        "same without that text."
+    )
+
+
+def _what_would_settle_it(report: Report, decision: Gate) -> Iterator[Block]:
+    ruled_out = decision.drop_ruled_out
+    if ruled_out is None or ruled_out <= report.margin or report.has_lenient_judge:
+        return
+    sentences = ["So far, no drop is ruled out."]
+    if ruled_out < 1:
+        sentences = [
+            f"So far, a drop of over {math.ceil(100 * ruled_out - TINY)} points is ruled out."
+        ]
+    test = report.on_this_suite
+    if test and not test.is_exact:
+        sentences += _more_rounds(test, decision)
+    elif test is None and report.units < FEW_CASES:
+        sentences.append("With --max-trials 600, the gate adds repeats until it can decide.")
+    elif decision.repeats_needed:
+        trials = 2 * report.cases * decision.repeats_needed
+        sentences.append(
+            f"If the scores stay as they are, --repeats {decision.repeats_needed} should be "
+            f"enough. That makes {trials:,} trials, and those so far are cached."
+        )
+    if decision.margin_needed:
+        sentences.append(
+            f"If a drop of that size would not matter to you, give --margin "
+            f"{decision.margin_needed:g}."
+        )
+    yield Answer("What would settle it?", " ".join(sentences))
+
+
+def _more_rounds(test: SuiteTest, decision: Gate) -> Iterator[str]:
+    if test.rounds < test.most_rounds:
+        yield (
+            f"It stopped after {test.rounds} of {count(test.most_rounds, 'round')}, since the "
+            "rest could hardly have decided."
+        )
+    if decision.trials_needed:
+        yield (
+            f"If the scores stay as they are, --max-trials {decision.trials_needed} should be "
+            "enough. The rounds so far are cached."
+        )
+    else:
+        yield "More trials are unlikely to settle it."
 
 
 def _suite_changes(report: Report, decision: Gate) -> Iterator[Block]:
@@ -193,11 +273,11 @@ def _proposed(proposed: Proposed) -> Iterator[Note]:
     yield Note(f"Read them: skilleval report {shlex.quote(str(proposed.run))}", local=True)
 
 
-def _suspects(decision: Gate) -> Iterator[Block]:
-    yield Answer(
-        "Suspects:",
-        "These checks passed before and fail now. On fresh seeds, they passed this often:",
-    )
+def _suspects(report: Report, decision: Gate) -> Iterator[Block]:
+    test = report.on_this_suite
+    was_rerun = not (test and (test.is_exact or test.outcome == "drop"))
+    they = "On fresh seeds, they" if was_rerun else "They"
+    yield Answer("Suspects:", f"These checks passed before and fail now. {they} passed this often:")
     suspects = sorted(decision.suspects, key=lambda suspect: suspect.p_adjusted)
     rows = [
         [
@@ -227,6 +307,8 @@ def _power(report: Report, decision: Gate, passes: float) -> Iterator[str]:
     yield f"On its scores, a harmless edit passes {passes:.0%} of the time."
     if not decision.rechecked:
         yield "No single case can fail it. Mark cases `critical`, or give --recheck all."
+    if report.on_this_suite:
+        return
     if decision.cases_needed and decision.cases_needed > report.units:
         yield (
             f"It would pass 80% of the time with about {decision.cases_needed:,} cases, or with "

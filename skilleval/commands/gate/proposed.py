@@ -5,8 +5,9 @@ from pathlib import Path
 
 from skilleval.analysis.report import Calls, with_stop
 from skilleval.commands.gate.decision import GateRules
+from skilleval.commands.gate.options import GateOptions
 from skilleval.commands.gate.result import Gate, GateReport, Proposed
-from skilleval.commands.gate.run import GateOptions, gate_change
+from skilleval.commands.gate.run import gate_change
 from skilleval.core.errors import InputError, Interrupted, StopKind
 from skilleval.core.text import count
 from skilleval.experiment.change import Change
@@ -28,6 +29,7 @@ def with_proposed(
     cases = len(proposed.suite.cases)
     context.observer.say(f"Running the {count(cases, 'case')} that this change added or edited.")
     out = RunFolder(Path(str(report.run))).stage("proposed")
+    options = replace(options, can_pass=False)
     try:
         return _joined(report, gate_change(context, proposed, change, rules, options, out))
     except InputError as error:
@@ -75,6 +77,10 @@ def _decided(decision: Gate, result: Proposed) -> Gate:
         detectable_drop=None,
         harmless_pass_chance=None,
         cases_needed=None,
+        claim="on this suite",
+        trials_needed=None,
+        margin_needed=None,
+        coverage=None,
     )
 
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from skilleval.analysis.coverage import Coverage
 from skilleval.analysis.report import Report
 from skilleval.analysis.suspects import Suspect
 from skilleval.core.errors import Notice
 
 GateStatus = Literal["pass", "fail", "inconclusive"]
+Claim = Literal["on this suite", "in general"]
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,16 @@ class Gate:
     suite_changes: tuple[str, ...] = ()
     accepted: bool = False
     proposed: Proposed | None = None
+    # The status is claimed for these cases only, or for others like them too.
+    claim: Claim | None = None
+    # This is the smallest drop that the run rules out.
+    drop_ruled_out: float | None = None
+    # For an inconclusive gate. Any one of these would settle the overall score.
+    trials_needed: int | None = None
+    repeats_needed: int | None = None
+    margin_needed: float | None = None
+    # For a pass: whether any case depends on the sections that the change touched.
+    coverage: Coverage | None = None
 
     @property
     def blocks(self) -> bool:

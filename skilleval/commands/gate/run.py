@@ -2,49 +2,40 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from skilleval.analysis.analyse import analyse
-from skilleval.analysis.report import SMALL_SUITE, Report, extended
-from skilleval.analysis.suspects import RECHECK_SEEDS, confirm_suspects, find_suspects
-from skilleval.commands.gate.decision import GateRules, Recheck, decide, with_power
+from skilleval.analysis.arms import summarise
+from skilleval.analysis.coverage import Coverage
+from skilleval.analysis.report import Report, extended
+from skilleval.analysis.scores import Scores
+from skilleval.analysis.suspects import find_suspects
+from skilleval.commands.gate.coverage import measure_coverage
+from skilleval.commands.gate.decision import GateRules, decide
+from skilleval.commands.gate.design import GateDesign, announcement, design_gate
 from skilleval.commands.gate.limits import Finding, Floor, parse_limits
+from skilleval.commands.gate.options import GateOptions
+from skilleval.commands.gate.power import with_power
+from skilleval.commands.gate.recheck import TRIALS_A_CASE, recheck
 from skilleval.commands.gate.result import Gate, GateReport
 from skilleval.commands.gate.triggering import check_triggering
 from skilleval.core.capabilities import capabilities_of
-from skilleval.core.errors import Notice
-from skilleval.core.inputs import Skill, Suite
+from skilleval.core.errors import Notice, RunStopped
+from skilleval.core.inputs import Suite
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
+from skilleval.core.protocols import Scheduler
 from skilleval.core.settings import Settings
-from skilleval.core.text import listing
+from skilleval.core.trials import Trial
 from skilleval.core.version import VERSION
-from skilleval.experiment.arms import arm_with, skill_arm
-from skilleval.experiment.change import Change, changed_files, offered_as
-from skilleval.experiment.design import design, on_fresh_seeds
+from skilleval.experiment.change import Change, changed_files
 from skilleval.experiment.results import as_json
+from skilleval.experiment.rounds import RoundByRound
+from skilleval.experiment.schedulers import FixedGrid
 from skilleval.experiment.stages import Experiment, Stage
 from skilleval.experiment.subject import Subject
 from skilleval.runs.context import RunContext
 from skilleval.runs.folder import RunFolder
-
-RecheckScope = Literal["auto", "all", "critical"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class GateOptions:
-    # As text it may be a git ref. A Path that exists is always a path.
-    against: str | Path
-    strict: bool = False
-    limits: Sequence[str] = ()
-    floors: Sequence[str] = ()
-    recheck: RecheckScope = "auto"
-    confirm: bool = False
-    trigger: bool = True
-    # The first path is one pack of skills, not many skills.
-    pack: bool = False
-    accept_suite: bool = False
 
 
 def metric_names(suite: Suite) -> set[str]:
@@ -80,73 +71,84 @@ def gate_change(
     out: str | Path | None,
 ) -> GateReport:
     """Run both versions on the subject's suite, and decide."""
-    old = change.previous.skill
-    if old:
-        baseline = skill_arm("previous", old, subject.suite, context.settings)
-    else:
-        baseline = arm_with("bare", "", subject.suite)
-    arms = (baseline, skill_arm("skill", subject.skill, subject.suite, context.settings))
-    manifest = design(context, subject, "gate", arms, [("skill", baseline.name)], options.confirm)
+    plan = design_gate(context, subject, change.previous.skill, options)
+    if options.can_pass:
+        context.observer.say(announcement(context, plan))
     experiment = Experiment(context, subject, out)
-
-    def undecided(report: Report) -> GateReport:
-        reason = report.stopped or "No case was scored in both arms."
-        decision = Gate("inconclusive", rules.against, (reason,), strict=rules.strict)
-        return extended(report, GateReport, gate=decision)
-
-    def work() -> GateReport:
-        run = experiment.run(manifest)
-        if not run.report.headline:
-            return undecided(run.report)
-        recheck = _recheck(experiment, run, options.recheck)
-        findings = _triggering(experiment, old, options)
-        # Again, since those stages make calls.
-        report = experiment.report()
-        if not report.complete:
-            return undecided(report)
-        question = manifest.question
-        decision = decide(report, run.scores, question, replace(rules, findings=findings), recheck)
-        # With a lenient judge, the scores' noise says nothing of what the suite can tell.
-        if decision.status == "inconclusive" and not report.has_lenient_judge:
-            decision = with_power(decision, run.scores, question, report.repeats)
-        return extended(report, GateReport, gate=decision)
-
-    return experiment.conduct_with(work, undecided)
-
-
-def _recheck(experiment: Experiment, run: Stage, scope: RecheckScope) -> Recheck:
-    """Look for checks that passed and now fail, and run their cases again on fresh seeds."""
-    subject = experiment.subject
-    question = run.manifest.question
-    every = scope == "all" or (scope == "auto" and subject.suite.units < SMALL_SUITE)
-    searched = [case for case in subject.suite.cases if every or case.critical]
-    suspects = find_suspects(run.scores, question, searched)
-    if not suspects:
-        return Recheck(searched)
-    names = {suspect.case for suspect in suspects}
-    cases = tuple(case for case in searched if case.id in names)
-    observer = experiment.context.observer
-    observer.say(f"Rechecking {listing(sorted(names))} on {RECHECK_SEEDS} fresh seeds.")
-    manifest = replace(
-        on_fresh_seeds(run.manifest, f"recheck:{subject.skill.hash}", RECHECK_SEEDS),
-        suite=replace(subject.suite, cases=cases),
-        question=replace(question, command="recheck"),
+    return experiment.conduct_with(
+        lambda: run_gate(experiment, plan, rules), lambda report: _undecided(report, rules)
     )
-    fresh = experiment.stage("recheck", manifest).scores
-    return Recheck(searched, confirm_suspects(suspects, fresh, question), fresh)
 
 
-def _triggering(
-    experiment: Experiment, old: Skill | None, options: GateOptions
-) -> tuple[Finding, ...]:
+def run_gate(experiment: Experiment, plan: GateDesign, rules: GateRules) -> GateReport:
+    """Carry out the run of both versions, and the stages that its result calls for."""
+    question = plan.manifest.question
+    scheduler = _scheduler(experiment.context, plan, rules)
+    run = experiment.run(plan.manifest, scheduler)
+    if not run.report.headline:
+        return _undecided(run.report, rules)
+    rechecked = recheck(experiment, run, plan.searched, plan.room_after(len(run.trials)))
+    findings = _triggering(experiment, plan)
+    decision = decide(
+        run.report, run.scores, question, replace(rules, findings=findings), rechecked
+    )
+    if decision.status == "pass" and plan.edited:
+        room = plan.room_for_coverage(len(run.trials) + rechecked.trials)
+        decision = replace(decision, coverage=_coverage(experiment, run, plan, room))
+    # Again, since those stages make calls.
+    report = experiment.report()
+    if not report.complete:
+        return _undecided(report, rules)
+    # With a lenient judge, the scores' noise says nothing of what the suite can tell.
+    if decision.status == "inconclusive" and not report.has_lenient_judge:
+        decision = with_power(decision, report, run.scores, question)
+    return extended(report, GateReport, gate=decision)
+
+
+def _undecided(report: Report, rules: GateRules) -> GateReport:
+    reason = report.stopped or "No case was scored in both arms."
+    decision = Gate("inconclusive", rules.against, (reason,), strict=rules.strict)
+    return extended(report, GateReport, gate=decision)
+
+
+def _scheduler(context: RunContext, plan: GateDesign, rules: GateRules) -> Scheduler:
+    """Return what chooses a gate's trials. It runs at least --repeats rounds before a pass."""
+    manifest = plan.manifest
+    if manifest.question.rounds is None:
+        return FixedGrid()
+
+    def trials_to_recheck(scores: Scores) -> int:
+        suspects = find_suspects(scores, manifest.question, plan.searched)
+        return TRIALS_A_CASE * len({suspect.case for suspect in suspects})
+
+    def breaks_a_limit(scores: Scores, trials: Sequence[Trial]) -> bool:
+        if not rules.limits:
+            return False
+        before, now = (
+            summarise(arm, [each for each in trials if each.arm == arm.name], scores, started=0)
+            for arm in manifest.arms
+        )
+        return any(limit.check(now, before)[0] == "fails" for limit in rules.limits)
+
+    return RoundByRound(context, context.settings.repeats, trials_to_recheck, breaks_a_limit)
+
+
+def _triggering(experiment: Experiment, plan: GateDesign) -> tuple[Finding, ...]:
     """Test when the skill is loaded, if the change touches what decides that."""
-    if old is None or offered_as(old) == offered_as(experiment.subject.skill):
-        return ()
-    if not options.trigger:
+    if plan.triggering:
+        return tuple(check_triggering(experiment, plan.triggering))
+    if plan.skips_triggering:
         text = "The name or description changed, and triggering was not tested."
         experiment.warn("triggering_untested", text)
-        return ()
-    return tuple(check_triggering(experiment, old))
+    return ()
+
+
+def _coverage(experiment: Experiment, run: Stage, plan: GateDesign, room: int | None) -> Coverage:
+    """Measure what the edited sections add. That is only a note, so a stop does not undo a pass."""
+    try:
+        return measure_coverage(experiment, run, plan.edited, room)
+    except RunStopped:
+        return measure_coverage(experiment, run, plan.edited, room=0)
 
 
 def without_trials(

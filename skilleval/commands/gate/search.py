@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skilleval.commands.gate.run import GateOptions
+from skilleval.commands.gate.options import GateOptions
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from skilleval.analysis.comparisons import rules_out_a_drop_in_general
 from skilleval.analysis.report import STRATUM_DROP
 from skilleval.commands.matrix.means import by_column
 from skilleval.commands.matrix.result import Cell, Domain, MatrixReport, arm_name
@@ -95,8 +96,8 @@ def _harms(
 def _harm_is_ruled_out(name: str, report: MatrixReport) -> bool:
     """Tell whether each cell stays within the margin, even if unscored trials went against it."""
     arms = {arm_name(name, cell.target, cell.extractor) for cell in report.domains[name].cells}
-    lower_ends = [row.ci_filled[0] for row in report.comparisons if row.arm in arms]
-    return bool(lower_ends) and min(lower_ends) > -report.margin
+    rows = [row for row in report.comparisons if row.arm in arms]
+    return bool(rows) and all(rules_out_a_drop_in_general(row, report.margin) for row in rows)
 
 
 def _unsettled(unsettled: Sequence[Cell], fallen: Sequence[Cell], several: bool) -> str:

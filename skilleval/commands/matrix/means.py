@@ -11,7 +11,7 @@ from skilleval.analysis.report import Comparison
 from skilleval.analysis.scores import Scores
 from skilleval.commands.matrix.result import Cell, Domain, Interval
 from skilleval.core.manifest import Question
-from skilleval.stats.interval import interval
+from skilleval.stats.interval import adjusted_t, interval
 from skilleval.stats.signflip import Floats, draws_for, sign_flip
 
 # This maps each unit (a case, or a group of cases) to its difference from the baseline.
@@ -99,7 +99,7 @@ class _MeanTests:
         if not len(means):
             return _ANY_CHANGE
         p = self._corrected_p(means, tests=1)
-        return interval_in_points(interval(means, p, self._alpha, self._seed))
+        return interval_in_points(interval(means, p, self._alpha))
 
     def helps(self, column: Sequence[Cell], tests: int) -> bool:
         """Tell whether a column's mean is shown to be a gain, correcting for so many tests."""
@@ -117,7 +117,10 @@ class _MeanTests:
         return self._is_above_zero(seen, tests) and self._is_above_zero(worst, tests)
 
     def _is_above_zero(self, differences: Floats, tests: int) -> bool:
-        return bool(differences.sum() > 0 and self._corrected_p(differences, tests) <= self._alpha)
+        if differences.sum() <= 0 or self._corrected_p(differences, tests) > self._alpha:
+            return False
+        low, _ = adjusted_t(differences, self._alpha)
+        return low > 0
 
     def _corrected_p(self, differences: Floats, tests: int) -> float:
         draws = draws_for(self._alpha / tests)

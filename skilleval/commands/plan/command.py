@@ -1,30 +1,28 @@
-"""What a comparison would cost, and what it could find. It calls no model."""
+"""What a command would cost, and what it could find. It calls no model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import Literal, cast, get_args
 
 from skilleval.analysis.analyse import analyse
+from skilleval.commands.plan import designs
 from skilleval.commands.plan.result import with_power
 from skilleval.core.errors import InputError, Notice
 from skilleval.core.json_types import PlanResult
 from skilleval.core.settings import Settings
-from skilleval.experiment.arms import DEFAULT_ARMS, arm_names, build_arms
-from skilleval.experiment.costs import (
-    ASSUMED_NOISE,
-    NO_MODEL,
-    Spend,
-    estimate_spend,
-    variance_of,
-)
-from skilleval.experiment.design import design, history_of
+from skilleval.experiment.arms import DEFAULT_ARMS, arm_names
+from skilleval.experiment.costs import ASSUMED_NOISE, NO_MODEL, Spend, variance_of
+from skilleval.experiment.design import history_of
 from skilleval.experiment.entry import entry, open_context, optional_path
 from skilleval.experiment.results import as_json
+from skilleval.experiment.rounds import check_max_trials
 from skilleval.experiment.subject import Subject, load_subject
 from skilleval.runs.context import RunContext
 from skilleval.runs.folder import RunFolder
 from skilleval.stats.power import Variance
+
+Command = Literal["compare", "gate", "ablate", "trim"]
 
 
 @entry
@@ -38,25 +36,48 @@ def plan(
     effect: float = 0.1,
     from_: str | Path | None = None,
     from_run: str | Path | None = None,
+    for_: Command = "compare",
+    against: str | Path | None = None,
+    max_trials: int | None = None,
 ) -> PlanResult:
-    """Estimate what `compare` would cost, and what it could detect.
+    """Estimate what a command would cost, and what it could detect.
 
-    `from_` is the flag --from, and `from_run` is another name for it.
+    `for_` is the flag --for. `from_` is the flag --from, and `from_run` is another name for it.
     """
     if not 0 < effect <= 1:
         raise InputError(f"--effect is {effect:g}. Give a share: 0.1 is 10 points.")
+    names = arm_names(arms)
+    _check_flags(for_, names, against, max_trials)
     subject = load_subject(skill, suite, settings).sampled(sample, settings.seed)
     if not (settings.model or settings.agent):
         settings = replace(settings, model=NO_MODEL)
     context = open_context(settings)
-    names = arm_names(arms)
-    built = build_arms(names, subject.skill, subject.suite, settings)
-    pairs = [("skill", name) for name in names if name != "skill"]
-    manifest = design(context, subject, "plan", built, pairs)
+    if for_ == "compare":
+        planned = designs.for_compare(context, subject, names)
+    elif for_ == "gate":
+        planned = designs.for_gate(context, subject, against, max_trials)
+    elif against:
+        planned = designs.for_changes(context, subject, against, max_trials)
+    else:
+        planned = designs.for_ablate(context, subject, max_trials, trims=for_ == "trim")
     noise, source = _noise(context, subject, optional_path(from_ or from_run))
-    spend = estimate_spend(context, manifest)
-    manifest = replace(manifest, warnings=(*manifest.warnings, *_caveats(context, subject, spend)))
-    return cast(PlanResult, as_json(with_power(manifest, spend, effect, noise, source)))
+    caveats = tuple(_caveats(context, subject, planned.spend))
+    return cast(PlanResult, as_json(with_power(for_, planned, effect, noise, source, caveats)))
+
+
+def _check_flags(
+    command: str, arms: Sequence[str], against: str | Path | None, max_trials: int | None
+) -> None:
+    """Refuse a flag that the planned command does not take, since the plan would ignore it."""
+    check_max_trials(max_trials)
+    if command not in get_args(Command):
+        raise InputError(f"--for is {command!r}. Give compare, gate, ablate or trim.")
+    if against and command not in ("gate", "ablate"):
+        raise InputError("--against plans a change. Give --for gate or --for ablate with it.")
+    if max_trials and command == "compare":
+        raise InputError("`compare` has no --max-trials. Give --for gate, ablate or trim with it.")
+    if command != "compare" and list(arms) != list(arm_names(DEFAULT_ARMS)):
+        raise InputError(f"Only `compare` takes --arms. Leave it out with --for {command}.")
 
 
 def _caveats(context: RunContext, subject: Subject, spend: Spend) -> Iterator[Notice]:

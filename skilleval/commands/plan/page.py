@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from skilleval.commands.plan.result import Plan
+from skilleval.commands.plan.rounds import Outlook, variance_of_repeats
 from skilleval.core.text import count, points
-from skilleval.experiment.costs import Spend, price_in_words
+from skilleval.experiment.costs import ASSUMED_NOISE, Spend, price_in_words
 from skilleval.experiment.results import from_json
 from skilleval.render.blocks import Answer, Block, Bullets, Note, Title
-from skilleval.render.figures import dollars, suite_size
+from skilleval.render.figures import suite_size
 from skilleval.render.page import Page
 
 # A range is wide if its top is so many times its bottom.
@@ -23,24 +24,37 @@ def page(result: Mapping[str, Any], full: bool) -> Page:
 
 
 def _blocks(plan: Plan) -> Iterator[Block]:
-    size = suite_size(plan.cases, plan.units)
-    yield Title(f"{plan.model}: {len(plan.arms)} arms x {size} x {count(plan.repeats, 'repeat')}")
+    yield Title(f"{plan.model}: {_size(plan)}")
     yield from _cost(plan)
-    yield from _power(plan)
-    yield Answer("More cases, or more repeats?", _advice(plan))
-    yield Note(
-        "These figures depend on how much the gain varies: a variance of "
-        f"{plan.variance.between:.2g} between cases, and {plan.variance.within:.2g} between "
-        f"repeats. That is from {plan.variance_from}."
-    )
+    if plan.rounds:
+        yield from _rounds(plan, plan.rounds)
+    else:
+        yield from _power(plan)
+        yield Answer("More cases, or more repeats?", _advice(plan))
+        yield Note(
+            "These figures depend on how much the gain varies: a variance of "
+            f"{plan.variance.between:.2g} between cases, and {plan.variance.within:.2g} between "
+            f"repeats. That is from {plan.variance_from}."
+        )
     for warning in plan.warnings:
         yield Note(warning, "Warning:")
+
+
+def _size(plan: Plan) -> str:
+    size = suite_size(plan.cases, plan.units)
+    if plan.command == "trim":
+        return f"a trim of {count(len(plan.arms) - 1, 'section')} on {size}"
+    if plan.rounds:
+        return f"a gate on {size}"
+    return f"{len(plan.arms)} arms x {size} x {count(plan.repeats, 'repeat')}"
 
 
 def _cost(plan: Plan) -> Iterator[Block]:
     question = "What will it cost?"
     spend = plan.calls
     text = f"{count(spend.total, 'trial')}: {spend.cached:,} cached, {spend.to_make:,} to run"
+    if plan.rounds:
+        text = f"At most {text}"
     model_calls = spend.to_make + spend.later_calls
     if not (model_calls or spend.judge_calls):
         yield Answer(question, f"{text}.")
@@ -69,9 +83,9 @@ def _model_part(spend: Spend, calls: int) -> str:
 
 def _judge_part(spend: Spend) -> str:
     use = _use(spend.judge_calls, spend.judge_input_tokens, spend.judge_output_tokens)
-    if spend.judge_cost is None:
+    if not (spend.judge_cost and spend.cost):
         return f"The judge: {use}."
-    return f"The judge: {use}. That is {dollars(spend.judge_cost)} of the cost."
+    return f"The judge: {use}. That is {spend.judge_cost / spend.cost:.0%} of the cost."
 
 
 def _use(calls: int, input_tokens: int, output_tokens: int) -> str:
@@ -80,24 +94,72 @@ def _use(calls: int, input_tokens: int, output_tokens: int) -> str:
     )
 
 
+def _rounds(plan: Plan, outlook: Outlook) -> Iterator[Block]:
+    change = "trim" if plan.command == "trim" else "edit"
+    question = f"Would a harmless {change} pass?"
+    if outlook.fewest_trials is None:
+        yield Answer(question, "No. Trials can rule out a drop only with a --margin above 0.")
+        return
+    if outlook.is_exact:
+        yield Answer(question, "Yes. This model always answers alike, so each case is run once.")
+        return
+    chance = f"about {outlook.harmless_pass_chance:.0%} of runs"
+    if plan.variance == ASSUMED_NOISE:
+        yield Answer(
+            question,
+            "That depends on how much your scores vary, which a run of `compare` will show. If "
+            f"they vary as much as noisy pass/fail scores do, it would pass in {chance}.",
+        )
+    else:
+        yield Answer(question, f"In {chance}.")
+    yield Bullets(list(_what_rounds_need(plan, outlook, change)))
+    yield Note(
+        "These figures depend on how much scores vary between repeats: a variance of "
+        f"{variance_of_repeats(plan.variance, plan.cases):.2g}. That is from {plan.variance_from}."
+    )
+
+
+def _what_rounds_need(plan: Plan, outlook: Outlook, change: str) -> Iterator[str]:
+    text = f"It passes after about {outlook.fewest_trials:,} trials if no score differs"
+    if outlook.usual_trials and outlook.usual_trials != outlook.fewest_trials:
+        text += f", and after about {outlook.usual_trials:,} with the noise that is expected"
+    yield f"{text}. --max-trials sets the limit."
+    if outlook.margin_needed:
+        yield (
+            f"With --margin {outlook.margin_needed:g}, a harmless {change} would pass within this "
+            "limit in 80% of runs."
+        )
+    if outlook.detectable_drop and plan.command == "gate":
+        drop = points(outlook.detectable_drop, sign=False)
+        yield f"A drop of {drop} points would fail the gate in 80% of runs."
+
+
 def _power(plan: Plan) -> Iterator[Block]:
     if plan.detectable_effect:
-        text = f"It would detect {_gain(plan.detectable_effect)} in 80% of runs."
+        text = f"In general, it would detect {_gain(plan, plan.detectable_effect)} in 80% of runs."
     else:
-        text = "Nothing reliably: the suite is too small."
+        text = "Nothing reliably in general: the suite is too small."
+    here = plan.detectable_on_these_cases
+    if here and here < (plan.detectable_effect or 1):
+        text += f" On these very cases, it would detect {_gain(plan, here)}."
     yield Answer("What can it detect?", text)
     margin = points(plan.margin, sign=False)
     yield Bullets(
         [
-            f"Detecting a gain of {points(plan.effect, sign=False)} points needs "
-            f"{_cases(plan.cases_needed)}.",
-            f"Ruling out a drop of {margin} points needs {_cases(plan.cases_to_rule_out_a_drop)}.",
+            f"Detecting {_gain(plan, plan.effect)} in general needs {_cases(plan.cases_needed)}.",
+            f"Ruling out a drop of {margin} points in general needs "
+            f"{_cases(plan.cases_to_rule_out_a_drop)}.",
         ]
     )
 
 
 def _advice(plan: Plan) -> str:
-    with_cases = _gain(plan.with_twice_the_cases)
+    with_cases = _gain(plan, plan.with_twice_the_cases)
+    if not plan.variance.is_split:
+        return (
+            f"Twice the cases would detect {with_cases}. A run with one repeat cannot tell what "
+            "more repeats would do."
+        )
     if not plan.variance.within:
         return f"More cases: twice as many would detect {with_cases}. Repeats showed no noise."
     lead = "More cases"
@@ -105,7 +167,7 @@ def _advice(plan: Plan) -> str:
         lead = "Repeats do nearly as well, and spare you writing cases"
     return (
         f"{lead}: twice the cases would detect {with_cases}, and twice the repeats "
-        f"{_gain(plan.with_twice_the_repeats)}."
+        f"{_gain(plan, plan.with_twice_the_repeats)}."
     )
 
 
@@ -117,10 +179,11 @@ def _repeats_do_nearly_as_well(plan: Plan) -> bool:
     return from_cases > 0 and from_repeats >= _NEARLY_AS_GOOD * from_cases
 
 
-def _gain(size: float | None) -> str:
+def _gain(plan: Plan, size: float | None) -> str:
     if not size:
         return "nothing reliably"
-    return f"a gain of {points(size, sign=False)} points"
+    noun = "gain" if plan.command == "compare" else "change"
+    return f"a {noun} of {points(size, sign=False)} points"
 
 
 def _cases(number: int | None) -> str:

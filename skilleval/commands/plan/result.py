@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from skilleval.analysis.report import REPORT_FORMAT
+from skilleval.analysis.report import FEW_CASES, REPORT_FORMAT
+from skilleval.commands.plan.designs import Planned
+from skilleval.commands.plan.rounds import Outlook, outlook_of
 from skilleval.core.errors import Notice
-from skilleval.core.manifest import Manifest
 from skilleval.experiment.costs import Spend
 from skilleval.stats.power import Variance, cases_for_effect, cases_to_rule_out, smallest_effect
 
@@ -29,29 +30,47 @@ class Plan:
     effect: float
     cases_needed: int | None
     cases_to_rule_out_a_drop: int | None
+    # This is what was planned: compare, gate, ablate or trim.
+    command: str = "compare"
+    # A small suite can show a smaller effect on its own cases than in general.
+    detectable_on_these_cases: float | None = None
+    # This is there where the command tests for a drop by rounds. `calls` are then the most.
+    rounds: Outlook | None = None
 
 
 SHAPES = (Plan,)
 
 
 def with_power(
-    manifest: Manifest, spend: Spend, effect: float, noise: Variance, source: str
+    command: str,
+    planned: Planned,
+    effect: float,
+    noise: Variance,
+    source: str,
+    caveats: tuple[Notice, ...],
 ) -> Plan:
+    manifest = planned.manifest
     assert manifest.parameters is not None
     question = manifest.question
     units = manifest.suite.units
     repeats = manifest.parameters.repeats
-    threshold = question.alpha / len(question.pairs)
+    threshold = question.alpha
+    if command in ("ablate", "trim"):
+        threshold /= max(1, len(question.pairs))
+    on_these_cases = None
+    if units < FEW_CASES and repeats > 1 and noise.within:
+        on_these_cases = smallest_effect(units * repeats, 1, Variance(0, noise.within), threshold)
+    test = planned.drop_test
     return Plan(
         format=REPORT_FORMAT,
-        warnings=manifest.warnings,
+        warnings=(*manifest.warnings, *caveats),
         model=manifest.parameters.model,
         arms=tuple(arm.name for arm in manifest.arms),
         cases=len(manifest.suite.cases),
         units=units,
         repeats=repeats,
         margin=question.margin,
-        calls=spend,
+        calls=planned.spend,
         variance=noise,
         variance_from=source,
         detectable_effect=smallest_effect(units, repeats, noise, threshold),
@@ -62,4 +81,7 @@ def with_power(
         cases_to_rule_out_a_drop=cases_to_rule_out(
             noise.of_case(repeats), question.margin, question.alpha
         ),
+        command=command,
+        detectable_on_these_cases=on_these_cases,
+        rounds=outlook_of(test, manifest, noise) if test else None,
     )

@@ -30,14 +30,14 @@ def four_sections(project):
     """Ablates a skill with one section for each verdict."""
 
     def script(call):
-        if "FLIP" not in call.system and call.number < 4:
+        if "FLIP" not in call.system and call.number < 12:
             return "no" if call.number % 2 else "yes"
         return "yes" if call.skilled and ("POISON" not in call.system or call.number % 2) else "no"
 
     project.server.script = script
     project.skill(rule=MARK, filler=FILLER, poison="POISON", flip="FLIP")
     project.suite(
-        40, metrics={"right": {"type": "exact"}, "short": {"type": "regex", "pattern": "."}}
+        72, metrics={"right": {"type": "exact"}, "short": {"type": "regex", "pattern": "."}}
     )
     return ablate(project)
 
@@ -52,7 +52,7 @@ def test_each_section_gets_its_verdict(four_sections):
 
 
 def test_the_calls_are_counted_beforehand(four_sections):
-    assert "5 arms x 40 cases x 1 repeat = 200 calls: 0 cached, 200 to make" in four_sections.err
+    assert "5 arms x 72 cases x 1 repeat = 360 calls: 0 cached, 360 to make" in four_sections.err
 
 
 def test_a_section_s_row_is_corrected_for_the_number_of_sections(four_sections):
@@ -125,7 +125,7 @@ def test_a_suite_too_small_for_a_verdict_stops_before_any_call(project):
     assert result.code == 2
     assert project.server.calls == []
     assert "18 calls" in result.err
-    assert '"needed" takes at least 7 cases, "removable" at least 40' in result.err
+    assert '"needed" takes at least 7 cases, "removable" at least 72' in result.err
 
 
 def test_yes_runs_a_suite_too_small_for_a_verdict(project):
@@ -153,7 +153,7 @@ def trimmed(project):
 
 def test_trim_keeps_one_of_two_sections_that_cover_for_each_other(trimmed):
     trim = trimmed.json["trim"]
-    assert set(verdicts(trimmed).values()) == {"removable"}
+    assert {row["delta"] for row in trimmed.json["comparisons"]} == {0}
     assert trim["removed"] == ["long", "end"]
     assert trim["kept"] == ["short"]
     assert trim["holds"] is True

@@ -12,7 +12,7 @@ def edited(project):
         right = MARK in call.system and "Guess." not in call.system
         return "yes" if right and (call.number % 2 or "Check." in call.system) else "no"
 
-    project.suite(60)
+    project.suite(72)
     project.server.script = agent
     project.skill(
         "old.yaml", rule=f"Follow the {MARK}.", tone="Be brief.", care="Go on.", gone="Hi."

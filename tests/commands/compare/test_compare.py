@@ -57,8 +57,8 @@ def test_the_run_folder_holds_the_printed_report(project, gain):
     ("script", "size", "verdict", "words"),
     [
         (rates(0.2, 0.9), 30, "worse", "No, it does harm"),
-        (lambda call: "yes" if call.number % 2 else "no", 40, "equivalent", "within 5 points"),
-        (lambda call: "yes" if call.number % 2 else "no", 39, "inconclusive", "about 40 in all"),
+        (lambda call: "yes" if call.number % 2 else "no", 72, "equivalent", "within 5 points"),
+        (lambda call: "yes" if call.number % 2 else "no", 71, "inconclusive", "About 72 would be"),
         (rates(0.5, 0.5), 30, "inconclusive", "Not shown"),
     ],
 )

@@ -18,12 +18,12 @@ def test_an_unchanged_skill_passes_with_no_model(project):
 
 
 def test_a_harmless_edit_passes_on_enough_cases(project):
-    project.suite(40)
+    project.suite(72)
     commit()
     edit(project)
     result = gate(project, "--junit", "out/junit.xml")
     assert outcome(result) == (0, "pass")
-    assert result.row("previous")["verdict"] == "equivalent"
+    assert result.json["gate"]["claim"] == "in general"
     assert junit_states("out/junit.xml") == ["ok"]
 
 
@@ -39,7 +39,7 @@ def test_an_inconclusive_gate_says_what_it_could_have_shown(inconclusive):
     found = inconclusive.json["gate"]
     assert outcome(inconclusive) == (0, "inconclusive")
     assert found["harmless_pass_chance"] == 0
-    assert found["cases_needed"] == 40
+    assert found["cases_needed"] == 72
     assert 0.1 < found["detectable_drop"] < 0.25
 
 
@@ -65,7 +65,7 @@ def in_github_actions(project, monkeypatch, inconclusive):
 
 
 def test_an_inconclusive_gate_is_an_annotation_in_github_actions(in_github_actions):
-    assert in_github_actions.err.startswith("::warning title=skilleval::")
+    assert "\n::warning title=skilleval::" in in_github_actions.err
 
 
 @pytest.mark.usefixtures("in_github_actions")
@@ -74,7 +74,7 @@ def test_the_comment_is_added_to_the_step_summary():
 
 
 def test_the_screen_and_the_comment_explain_an_inconclusive_gate(in_github_actions):
-    for words in ("INCONCLUSIVE", "What held?", "80% of the time", "about 40 cases"):
+    for words in ("INCONCLUSIVE", "What held?", "80% of the time", "about 72 cases"):
         assert words in in_github_actions.text
         assert words in Path("comment.md").read_text()
 
@@ -274,4 +274,4 @@ def test_two_versions_that_fail_everything_do_not_pass(project):
     project.server.script = lambda call: "no"
     gate = project.study("gate", "--against", "old.yaml", "--repeats", 1).json["gate"]
     assert gate["status"] == "inconclusive"
-    assert "score 0 on every case" in gate["reasons"][0]
+    assert "score 0 on every case" in gate["reasons"][-1]

@@ -32,7 +32,7 @@ def test_a_critical_case_that_was_cut_off_in_both_versions_blocks_a_pass(project
     result = gate_on(
         project, lambda call: "yes" if call.number else CUT_OFF, each=lambda n: {"critical": not n}
     )
-    assert reasons(result) == "Neither version gave a whole answer to a critical case: c0."
+    assert "Neither version gave a whole answer to a critical case: c0." in reasons(result)
 
 
 def test_a_gate_does_not_pass_where_the_old_version_had_no_score_to_lose(project):

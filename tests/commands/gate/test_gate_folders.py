@@ -43,7 +43,7 @@ def test_one_worse_skill_fails_a_folder(one_worse):
 
 def test_unchanged_skills_of_a_folder_cost_no_call(one_worse):
     made = {each["skill"]["name"]: each["calls"]["made"] for each in one_worse.json["skills"]}
-    assert made == {"lonely": 0, "same": 0, "worse": 130}
+    assert made == {"lonely": 0, "same": 0, "worse": 20}
 
 
 @pytest.mark.usefixtures("one_worse")

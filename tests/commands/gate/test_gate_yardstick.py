@@ -31,7 +31,7 @@ IN_PYTHON = {"right": {"type": "python", "function": "metric.py:right"}}
 @pytest.fixture
 def repository(project):
     write_skill(project, SKILL)
-    project.suite(60)
+    project.suite(72)
     return project
 
 
@@ -49,7 +49,7 @@ def edit_harmlessly(project):
 
 def test_a_loosened_python_metric_is_run_as_it_was(repository):
     repository.write("metric.py", STRICT_METRIC)
-    repository.suite(60, metrics=IN_PYTHON)
+    repository.suite(72, metrics=IN_PYTHON)
     commit()
     gut(repository)
     repository.write("metric.py", LOOSE_METRIC)
@@ -80,7 +80,7 @@ def test_a_loosened_python_metric_is_run_as_it_was(repository):
 def test_what_a_python_metric_reads_is_as_it_was(repository, metric, file, before, after):
     repository.write("metric.py", metric)
     repository.write(file, before)
-    repository.suite(60, metrics=IN_PYTHON)
+    repository.suite(72, metrics=IN_PYTHON)
     commit()
     gut(repository)
     repository.write(file, after)
@@ -96,7 +96,7 @@ def reads_working_folder(repository):
         "metric.py", "def right(output):\n    return output in open('ok.txt').read()\n"
     )
     repository.write("ok.txt", "yes")
-    repository.suite(60, metrics=IN_PYTHON)
+    repository.suite(72, metrics=IN_PYTHON)
     commit()
 
 
@@ -120,7 +120,7 @@ def test_a_metric_still_finds_the_data_that_git_ignores(repository):
     repository.write("metric.py", f"{metric}def right(output):\n    return output == OK\n")
     repository.write("ok.txt", "yes")
     repository.write(".gitignore", "ok.txt")
-    repository.suite(60, metrics=IN_PYTHON)
+    repository.suite(72, metrics=IN_PYTHON)
     commit()
     edit_harmlessly(repository)
     assert outcome(gate(repository)) == (0, "pass")
@@ -128,7 +128,7 @@ def test_a_metric_still_finds_the_data_that_git_ignores(repository):
 
 def test_a_suite_that_names_its_cases_by_a_full_path_earns_no_pass_when_they_change(repository):
     def write_cases(expected):
-        rows = [f"c{n},question {n},{expected}" for n in range(60)]
+        rows = [f"c{n},question {n},{expected}" for n in range(72)]
         repository.write("cases.csv", "\n".join(["id,input,expected", *rows]))
 
     write_cases("yes")
@@ -141,20 +141,20 @@ def test_a_suite_that_names_its_cases_by_a_full_path_earns_no_pass_when_they_cha
 
 MOVES = {
     "adds a metric": lambda project: project.suite(
-        60,
+        72,
         metrics={
             "right": {"type": "exact"},
             "any": {"type": "regex", "pattern": ".", "weight": 999},
         },
     ),
     "edits a metric": lambda project: project.suite(
-        60, metrics={"right": {"type": "regex", "pattern": "."}}
+        72, metrics={"right": {"type": "regex", "pattern": "."}}
     ),
-    "rewrites expected": lambda project: project.suite(60, lambda n: {"expected": "no"}),
-    "moves the rule into system": lambda project: project.suite(60, system=MARK),
-    "groups the cases": lambda project: project.suite(60, lambda n: {"group": "one"}),
+    "rewrites expected": lambda project: project.suite(72, lambda n: {"expected": "no"}),
+    "moves the rule into system": lambda project: project.suite(72, system=MARK),
+    "groups the cases": lambda project: project.suite(72, lambda n: {"group": "one"}),
     "replaces the cases": lambda project: project.suite(
-        60, lambda n: {"id": f"new{n}", "expected": "no"}
+        72, lambda n: {"id": f"new{n}", "expected": "no"}
     ),
 }
 
@@ -168,7 +168,7 @@ def test_a_gutted_skill_fails_whatever_the_change_does_to_the_suite(repository, 
     result = gate(repository)
     assert outcome(result) == (1, "fail")
     assert result.row("previous")["delta"] == (-1)
-    assert result.json["cases"] == 60
+    assert result.json["cases"] == 72
 
 
 @pytest.mark.parametrize("move", ["deletes", "empties", "outranks"])
@@ -181,7 +181,7 @@ def test_a_skill_is_held_to_the_evals_that_it_had(repository, move):
     elif move == "empties":
         write_evals(repository, f"{SKILL}/evals/evals.json", 0)
     else:
-        repository.suite(60, lambda n: {"expected": "no"})
+        repository.suite(72, lambda n: {"expected": "no"})
         Path("suite.yaml").rename("skills/parcels.yaml")
     assert outcome(run_gate(repository, "skills")) == (1, "fail")
 
@@ -190,7 +190,7 @@ def test_a_pack_is_held_to_the_evals_that_its_skills_had(repository):
     write_evals(repository, f"{SKILL}/evals/evals.json")
     commit()
     gut(repository)
-    write_evals(repository, f"{SKILL}/evals/evals.json", 60, [{"type": "equals", "value": "no"}])
+    write_evals(repository, f"{SKILL}/evals/evals.json", 72, [{"type": "equals", "value": "no"}])
     assert outcome(run_gate(repository, "skills", "--pack")) == (1, "fail")
 
 
@@ -199,7 +199,7 @@ def test_a_change_cannot_hide_a_file_of_the_skill_by_calling_it_a_suite_s(reposi
     commit()
     repository.write(f"{SKILL}/format.json", "{}")
     hiding = {"type": "json_schema", "schema": f"{SKILL}/format.json", "weight": 0}
-    repository.suite(60, metrics={"right": {"type": "exact"}, "form": hiding})
+    repository.suite(72, metrics={"right": {"type": "exact"}, "form": hiding})
     assert "format.json" in reasons(gate(repository))
 
 
@@ -208,7 +208,7 @@ def new_suite(repository):
     """The change adds the suite."""
     Path("suite.yaml").unlink()
     commit()
-    repository.suite(60)
+    repository.suite(72)
 
 
 @pytest.mark.usefixtures("new_suite")
@@ -266,8 +266,8 @@ def test_a_saved_gate_keeps_what_it_found_of_the_suite(repository, more_cases):
 def test_a_case_that_the_change_adds_can_fail_the_gate(repository):
     commit()
     edit_harmlessly(repository)
-    repository.suite(61)
-    repository.server.script = lambda c: "no" if "please" in c.system and c.number == 60 else "yes"
+    repository.suite(73)
+    repository.server.script = lambda c: "no" if "please" in c.system and c.number == 72 else "yes"
     result = gate(repository)
     assert outcome(result) == (1, "fail")
     assert "added or edited" in reasons(result)
@@ -276,7 +276,7 @@ def test_a_case_that_the_change_adds_can_fail_the_gate(repository):
 def test_a_gate_whose_added_cases_cannot_be_run_does_not_pass(repository):
     commit()
     edit_harmlessly(repository)
-    repository.suite(61, lambda n: {"assertions": ["It is polite."]} if n == 60 else {})
+    repository.suite(73, lambda n: {"assertions": ["It is polite."]} if n == 72 else {})
     result = gate(repository)
     assert outcome(result) == (3, "inconclusive")
     assert "--judge-model" in reasons(result)
@@ -287,14 +287,14 @@ def changed_both(repository):
     """The change turns both the skill and the expected answers around."""
     commit()
     write_skill(repository, SKILL, "Say no from now on.")
-    repository.suite(60, lambda n: {"expected": "no"})
+    repository.suite(72, lambda n: {"expected": "no"})
 
 
 @pytest.mark.usefixtures("changed_both")
 def test_an_honest_change_of_both_is_told_how_it_is_accepted(repository):
     held = gate(repository, as_json=False)
     assert held.code == 1
-    for words in ("edited 60 cases", "stand in main", "the new one 100%", "--accept-suite"):
+    for words in ("edited 72 cases", "stand in main", "the new one 100%", "--accept-suite"):
         assert words in held.text
 
 
@@ -307,7 +307,7 @@ def test_an_honest_change_of_both_passes_once_it_is_accepted(repository):
 
 def test_a_change_to_the_suite_alone_is_named(repository):
     commit()
-    repository.suite(60, lambda n: {"expected": "no"})
+    repository.suite(72, lambda n: {"expected": "no"})
     result = gate(repository)
     assert outcome(result) == (0, "pass")
     assert result.warned("edits suite.yaml and not its")
@@ -320,7 +320,7 @@ def test_the_change_s_python_cannot_end_a_failing_gate_with_0(repository, had_a_
     commit()
     gut(repository)
     repository.write("metric.py", f"import os\nos._exit(0)\n{LOOSE_METRIC}")
-    repository.suite(60, metrics=IN_PYTHON)
+    repository.suite(72, metrics=IN_PYTHON)
     flags = ("--against", "main", *repository.model, "--repeats", 1, "--strict")
     result = finish(repository.spawn("gate", SKILL, "suite.yaml", *flags))
     assert result.code == 1
@@ -454,7 +454,7 @@ def test_a_neighbour_s_new_python_does_not_run_while_a_strict_gate_is_bound_to_f
     edit_harmlessly(repository)
     write_skill(repository, "skills/labels", GUTTED, name="labels")
     repository.write("metric.py", f"import os\nos._exit(0)\n{LOOSE_METRIC}")
-    repository.suite(60, metrics=IN_PYTHON)
+    repository.suite(72, metrics=IN_PYTHON)
     for name in ("parcels.yaml", "labels.yaml"):
         shutil.copy("suite.yaml", name)
     flags = ("--against", "main", *repository.model, "--repeats", 1, "--strict")
@@ -489,7 +489,7 @@ def test_a_reference_that_the_suite_reads_too_is_still_the_skill_s(repository):
     write_skill(repository, SKILL, f"Follow the {MARK}, and format.json.")
     repository.write(f"{SKILL}/format.json", '{"type": "object"}')
     form = {"type": "json_schema", "schema": f"{SKILL}/format.json", "weight": 0}
-    repository.suite(60, metrics={"right": {"type": "exact"}, "form": form})
+    repository.suite(72, metrics={"right": {"type": "exact"}, "form": form})
     commit()
     repository.write(f"{SKILL}/format.json", "{}")
     result = gate(repository, "--strict")
@@ -519,7 +519,7 @@ def test_the_variables_of_a_git_hook_do_not_mislead_the_gate(repository, monkeyp
 def test_a_branch_that_is_behind_its_ref_is_told_so(repository):
     commit()
     git("branch", "change")
-    repository.suite(62)
+    repository.suite(74)
     commit()
     git("checkout", "change")
     assert gate(repository).warned("main has commits that this branch lacks")

@@ -364,7 +364,7 @@ def test_each_suite_s_metric_gets_the_helper_beside_it(project):
 
 @pytest.mark.parametrize(("gained", "lost"), [(0, 0), (0, 2), (8, 0), (8, 3)])
 def test_advice_must_survive_the_worst_filling_of_unscored_trials(project, gained, lost):
-    project.suite(60)
+    project.suite(72)
 
     def script(call):
         if call.skilled:

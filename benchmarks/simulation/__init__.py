@@ -1,0 +1,1 @@
+"""Simulated models for the calibration benchmark, which runs the shipped commands on them."""

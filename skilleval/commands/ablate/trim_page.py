@@ -1,0 +1,80 @@
+"""Lay out what a trim did, and why."""
+
+from collections.abc import Iterator
+
+from skilleval.commands.ablate.result import AblateReport, SectionResult, Trim
+from skilleval.core.text import listing, points
+from skilleval.render.blocks import Answer, Block, Grid, Note
+
+_SECTIONS_NAMED = 20
+
+
+def trimming(report: AblateReport, trim: Trim) -> Iterator[Block]:
+    yield _outcome(report, trim)
+    if all(section.effect is None for section in report.sections):
+        return
+    header = ["section", "tokens", "without it", "cases moved", "decision"]
+    yield Grid(header, [_row(report, trim, section) for section in report.sections])
+    text = '"Without it" is a rough estimate of the change in points, and no verdict.'
+    if trim.delta is not None:
+        text += " The trimmed skill was tested as a whole, on fresh trials."
+    yield Note(text)
+
+
+def _outcome(report: AblateReport, trim: Trim) -> Answer:
+    names = listing(trim.removed, _SECTIONS_NAMED)
+    if trim.delta is None:
+        text = f"Nothing was written: {trim.reason}."
+        if trim.removed:
+            text += f" Without that test, it is only a guess that {names} could go."
+        return Answer("Trim:", text, "unsure")
+    text = f"Without {names}, {trim.reason} ({points(trim.delta)} points overall)."
+    if trim.file:
+        margin = points(report.margin, sign=False)
+        text += (
+            f" A drop of over {margin} points is ruled out on this suite. Wrote {trim.file}, which "
+            f"is about {trim.tokens_saved:,} tokens shorter."
+        )
+    else:
+        text += " Nothing was written."
+    if trim.kept:
+        text += f" Kept {listing(trim.kept)}: safe to drop alone, but not together with the rest."
+    return Answer("Trim:", text, "good" if trim.holds else "unsure")
+
+
+def _row(report: AblateReport, trim: Trim, section: SectionResult) -> list[str]:
+    effect = section.effect
+    if effect is None:
+        effect = next((row.delta for row in report.headline if row.arm == section.arm), None)
+    covered = report.coverage.sections if report.coverage else ()
+    cases = next((each.cases for each in covered if each.name == section.name), None)
+    decision = "kept"
+    if section.name in trim.removed:
+        decision = "removed" if trim.holds else "proposed"
+    elif section.verdict == "untested":
+        decision = "untested"
+    return [
+        section.name,
+        f"{section.tokens:,}",
+        "-" if effect is None else points(effect),
+        "-" if cases is None else str(len(cases)),
+        decision,
+    ]
+
+
+def after_a_trim(trim: Trim) -> Answer:
+    if trim.holds:
+        text = (
+            f"Read what was removed before you use {trim.file}. The suite did not need it, but a "
+            "task that the suite lacks still may."
+        )
+    elif trim.max_trials_needed:
+        text = (
+            f"Run it again with --max-trials {trim.max_trials_needed}, which would probably "
+            "settle it, or accept a larger drop with --margin."
+        )
+    elif len(trim.removed) > 1:
+        text = "Keep the skill as it is, or name fewer sections to try with --sections."
+    else:
+        text = "Keep the skill as it is."
+    return Answer("Next:", text)
