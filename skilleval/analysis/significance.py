@@ -3,7 +3,7 @@
 A family is a set of comparisons whose p-values are corrected together.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from skilleval.analysis.report import Verdict
@@ -52,23 +52,27 @@ def in_general(
     samples: Sequence[Sample], question: Question, in_sequence: bool
 ) -> list[TestResult]:
     """Test each sample with the case as the unit."""
-    draws = draws_for(question.level / len(samples))
-    seen = [_across_cases(each, each.seen, question, draws) for each in samples]
-    worst = [
-        _across_cases(each, each.worst, question, draws) if each.worst else test
-        for each, test in zip(samples, seen, strict=True)
-    ]
-    return _results(seen, worst, question.alpha, in_sequence)
+    return _test_family(_across_cases, samples, question, in_sequence)
 
 
 def on_these_cases(
     samples: Sequence[Sample], question: Question, in_sequence: bool
 ) -> list[TestResult]:
     """Test each sample with the trial as the unit."""
+    return _test_family(_across_trials, samples, question, in_sequence)
+
+
+def _test_family(
+    test_of: Callable[[Sample, Filling, Question, int], Test],
+    samples: Sequence[Sample],
+    question: Question,
+    in_sequence: bool,
+) -> list[TestResult]:
+    """Test each sample as it was seen, and with its unscored trials filled in against the arm."""
     draws = draws_for(question.level / len(samples))
-    seen = [_across_trials(each, each.seen, question, draws) for each in samples]
+    seen = [test_of(each, each.seen, question, draws) for each in samples]
     worst = [
-        _across_trials(each, each.worst, question, draws) if each.worst else test
+        test_of(each, each.worst, question, draws) if each.worst else test
         for each, test in zip(samples, seen, strict=True)
     ]
     return _results(seen, worst, question.alpha, in_sequence)

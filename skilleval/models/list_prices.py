@@ -2,11 +2,9 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Any
 
 from skilleval.models.facts import Facts
-
-Json = dict[str, Any]
+from skilleval.models.wire import Json
 
 _LONG_PROMPT_PRICE = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
 _PRICES = ("input_cost_per_token", "cache_read_input_token_cost", "output_cost_per_token")
