@@ -162,6 +162,8 @@ class PublishedReader:
 
     def _cases_of(self, entry: dict[str, Any], line: int) -> list[CaseRow]:
         """Return the cases that one entry stands for. Each key is taken out as it is used."""
+        if _is_blank(entry):
+            raise CannotRun("not filled in yet")
         _, prompt = _take(entry, (*PROMPTS, "input"))
         conversation = take_conversation(entry, prompt)
         for key in conversation.unused:
@@ -260,6 +262,12 @@ class PublishedReader:
                 "If the skill was renamed, rename it here too.",
                 kind="other_expected_skill",
             )
+
+
+def _is_blank(entry: dict[str, Any]) -> bool:
+    """Tell whether a case is still as `init` wrote it, with an empty prompt and no assertions."""
+    rest = {key: value for key, value in entry.items() if key not in ("id", "stratum")}
+    return rest == {"prompt": "", "assertions": []}
 
 
 def _keys_beside(entries: list[Any], tree: Any) -> dict[str, Any]:

@@ -22,6 +22,7 @@ import skilleval
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ROLES = {"--model": "tested", "--judge-model": "judge", "--extractor-model": "writer"}
 ROLES |= {"--editor-model": "editor", "--targets": "a,b"}
+SKILL_MD = "---\nname: skill\ndescription: Helps.\n---\n## Rules\nHelp.\n## Examples\nSo."
 RUNS = (
     "audit",
     "compare",
@@ -99,7 +100,7 @@ def reader(project, tmp_path, monkeypatch):
         shutil.copytree(kept, tmp_path / "home" / kept.name)
     project.suite(40, lambda n: {"id": f"t{n}", "assertions": ["yes"] if n == 0 else []})
     project.write("skilleval.toml", 'judge-model = "judge"')
-    project.write("path/to/skill/SKILL.md", "---\nname: skill\ndescription: Helps.\n---\nHelp.")
+    project.write("path/to/skill/SKILL.md", SKILL_MD)
     project.write("path/to/skill/evals/evals.json", '[{"prompt": "q", "assertions": ["yes"]}]')
     project.write("trials.csv", "case,arm,score,model\n1,bare,0,m\n1,skill,1,m\n")
     project.write("AGENTS.md", "## Tone\nBe brief.\n\n## Tests\nRun them first.\n")

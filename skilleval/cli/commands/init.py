@@ -33,23 +33,53 @@ from skilleval.inputs.flags import Flags
 )
 def init(
     flags: Flags,
-    folder: Annotated[Path, typer.Argument(help="The folder to write to.")] = Path(),
+    folder: Annotated[
+        Path, typer.Argument(help="A skill to set up evals for, or else a folder for the starter.")
+    ] = Path(),
     draft: Annotated[
         Path | None,
-        typer.Option(metavar="SKILL", help="Have --model draft a suite for this skill."),
+        typer.Option(
+            metavar="SKILL", help="Draft a suite for this skill, as --out or NAME-suite.yaml."
+        ),
     ] = None,
     cases: Annotated[int, typer.Option(help="How many cases to draft.")] = 40,
     extend: Annotated[
         bool, typer.Option("--extend", help="Add the drafts to the skill's evals/evals.json.")
     ] = False,
+    sections: Annotated[
+        str | None,
+        typer.Option(help="Draft cases only for these sections, separated by commas."),
+    ] = None,
+    uncovered: Annotated[
+        bool,
+        typer.Option(
+            "--uncovered",
+            help="Draft cases for the sections that the last ablate or gate found untested.",
+        ),
+    ] = False,
+    near_misses: Annotated[
+        bool,
+        typer.Option("--near-misses", help="Draft only requests that should not use the skill."),
+    ] = False,
 ) -> None:
-    """Write a starter skill and suite, or draft a suite for your skill.
+    """Set up evals for your skill, or write a starter skill and suite.
 
-    A draft goes to --out, or else to NAME-suite.yaml.
+    With --model, that model drafts the cases. Without it, they are left blank for you to fill in.
 
-    Example: skilleval init my-skill
+    Example: skilleval init path/to/skill --model local --cases 10
     """
-    settings = flags.settings() if draft else None
+    # The starter needs no settings, so a faulty skilleval.toml does not stand in its way.
+    is_for_a_skill = draft or folder.is_file() or (folder / "SKILL.md").is_file()
+    settings = flags.settings() if is_for_a_skill else None
     with showing_progress():
-        result = api.init(folder, settings, draft=draft, cases=cases, extend=extend)
-    print_lines(api.pages("init").lines(result, cases))
+        result = api.init(
+            folder,
+            settings,
+            draft=draft,
+            cases=cases,
+            extend=extend,
+            sections=sections,
+            uncovered=uncovered,
+            near_misses=near_misses,
+        )
+    print_lines(api.pages("init").lines(result))

@@ -1,12 +1,17 @@
-"""Write a starter skill and suite, or draft a suite for a skill."""
+"""Set up a skill's evals, draft cases for it, or write a starter skill and suite."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from skilleval.commands.init.starter import write_starter
-from skilleval.core.options import check_range
+from skilleval.commands.init.order import Order
+from skilleval.commands.init.starter import skills_within, write_starter
+from skilleval.core.errors import InputError
+from skilleval.core.model_spec import tested_spec
+from skilleval.core.options import by_commas, check_range
 from skilleval.core.settings import Settings
-from skilleval.experiment.entry import entry, open_context
+from skilleval.experiment.entry import entry
+from skilleval.inputs.discover import skill_file
 
 
 @entry
@@ -17,13 +22,37 @@ def init(
     draft: str | Path | None = None,
     cases: int = 40,
     extend: bool = False,
+    sections: str | Sequence[str] | None = (),
+    uncovered: bool = False,
+    near_misses: bool = False,
 ) -> dict[str, Any]:
     """Return the `files` that were written, and for a draft, the number of `cases` in it."""
     check_range("--cases", cases, 1, 1000)
-    if draft is None:
-        return {"files": [str(path) for path in write_starter(Path(folder))]}
-    from skilleval.commands.init.draft import draft_suite
+    order = Order(cases, tuple(by_commas(sections)), uncovered, near_misses)
+    settings = settings or Settings()
+    if draft is None and not _names_a_skill(folder):
+        if order.flag:
+            raise InputError(
+                f"{order.flag} drafts cases for a skill. Name its folder after `init`."
+            )
+        files = write_starter(Path(folder))
+        return {"files": list(map(str, files)), "skills": skills_within(Path(folder))}
 
-    context = open_context(settings or Settings())
-    path, written = draft_suite(context, Path(draft), cases, Path(folder), extend)
-    return {"files": [str(path)], "cases": written}
+    from skilleval.commands.init.blank import set_up_without_a_model
+    from skilleval.commands.init.draft import draft_suite
+    from skilleval.commands.init.target import Target
+
+    if draft is not None:
+        return draft_suite(settings, Target.of(Path(draft), settings, Path(folder), extend), order)
+    target = Target.beside(Path(folder), settings, extend)
+    if extend or order.flag or settings.out or target.skill.layout != "markdown":
+        return draft_suite(settings, target, order)
+    has_no_cases = not target.existing and not target.hides
+    if has_no_cases and tested_spec(settings).name:
+        return draft_suite(settings, target, order)
+    return set_up_without_a_model(target)
+
+
+def _names_a_skill(path: str | Path) -> bool:
+    """Tell whether `init` was given a skill, and not a folder for the starter."""
+    return skill_file(Path(path)).is_file()

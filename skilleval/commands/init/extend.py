@@ -11,8 +11,11 @@ from typing import Any
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Skill
 from skilleval.inputs.findings import Findings
+from skilleval.inputs.lint import SHARES
 from skilleval.inputs.published_shapes import ASSERTIONS, EXPECTED, LISTS, PROMPTS, entries_of
 from skilleval.inputs.text_file import read_text
+
+_BLANK_CASES = 10
 
 
 @dataclass(frozen=True)
@@ -20,11 +23,25 @@ class DraftedCase:
     stratum: str
     prompt: str
     assertions: list[str]
+    tags: tuple[str, ...] = ()
 
 
-def extended(evals: Path | None, skill: Skill, drafts: list[DraftedCase]) -> str:
+def blank_evals(skill: Skill) -> str:
+    """Return an evals file with the advised mix of cases, none of which is filled in."""
+    entries: list[dict[str, Any]] = []
+    for stratum, share in SHARES.items():
+        for _ in range(round(share * _BLANK_CASES)):
+            entry = {"id": len(entries) + 1, "stratum": stratum, "prompt": "", "assertions": []}
+            entries.append(entry)
+    tree = {"skill_name": skill.name, "evals": entries}
+    return json.dumps(tree, indent=2, ensure_ascii=False) + "\n"
+
+
+def extended(evals: Path, skill: Skill, drafts: list[DraftedCase]) -> str:
     """Return the file's text with the drafts added. The old entries stay as they are."""
-    source = read_text(Findings(evals)) if evals else ""
+    source = read_text(Findings(evals)) if evals.exists() else ""
+    if source == blank_evals(skill):
+        source = ""
     tree = _parse(source, skill)
     entries = entries_of(tree)
     if entries is None or not all(isinstance(entry, dict) for entry in entries):
@@ -78,6 +95,8 @@ def _entry(
     if "expected_skill" in example:
         entry["expected_skill"] = skill.name if is_relevant else None
     entry |= _checks_like(example, draft.assertions)
+    if draft.tags:
+        entry["tags"] = list(draft.tags)
     return entry | {"should_trigger": is_relevant, "stratum": draft.stratum, "drafted": True}
 
 

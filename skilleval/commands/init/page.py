@@ -2,19 +2,79 @@
 
 import shlex
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
-from skilleval.core.text import count
+from skilleval.core.text import count, listing
+
+_STRATA = {
+    "typical": "typical",
+    "edge": "unusual",
+    "adversarial": "misleading",
+    "irrelevant": "that the skill should leave alone",
+}
+_HOW_TO_FILL_IN = """\
+Give each a `prompt`, as a user would type it, and a few `assertions`, which are
+statements that a good answer makes true. Cases that you leave blank are skipped.
+  typical      an everyday request for this skill
+  edge         an unusual, terse or messy one
+  adversarial  one with a false premise, or a push toward a mistake
+  irrelevant   one that looks related, and that the skill should leave alone"""
 
 
-def lines(result: Mapping[str, Any], cases_wanted: int) -> Iterator[str]:
-    if "cases" not in result:
-        files = shlex.join(result["files"])
-        yield f"Wrote {files}. Run them as they are, then make them your own:"
-        yield f"  skilleval compare {files} --model local"
-        return
+def lines(result: Mapping[str, Any]) -> Iterator[str]:
+    if "cases" in result:
+        yield from _of_draft(result)
+    elif "skill" in result:
+        yield from _of_set_up(result)
+    else:
+        yield from _of_starter(result)
+
+
+def _of_starter(result: Mapping[str, Any]) -> Iterator[str]:
+    files = shlex.join(result["files"])
+    yield f"Wrote {files}. Run them as they are, then make them your own:"
+    yield f"  skilleval compare {files} --model local"
+    if skills := result["skills"]:
+        yield f"This folder also has {count(len(skills), 'skill')}. To set up evals for one:"
+        yield f"  skilleval init {shlex.quote(skills[0])}"
+
+
+def _of_set_up(result: Mapping[str, Any]) -> Iterator[str]:
+    skill = shlex.quote(_as_named(result["skill"]))
+    if result["existing"]:
+        yield f"The skill already has {count(result['existing'], 'case')}, in {result['suite']}."
+        yield "Nothing was written. To have a model draft more, add --extend and --model."
+    else:
+        if result["files"]:
+            yield f"Wrote blank cases to {result['suite']}."
+        else:
+            yield f"No case in {result['suite']} can be run yet. Nothing was written."
+        yield from _HOW_TO_FILL_IN.splitlines()
+        yield "To have a model draft ten instead, run this again with --cases 10 and --model."
+    yield f"Next: skilleval check {skill}"
+
+
+def _of_draft(result: Mapping[str, Any]) -> Iterator[str]:
     written = result["cases"]
-    if written < cases_wanted:
-        yield f"The model repeated itself, so there are {written} cases and not {cases_wanted}."
-    yield f"Wrote {count(written, 'model-written case')} to {result['files'][0]}."
+    if not written:
+        yield "There is nothing to draft, so nothing was written."
+        return
+    file = result["files"][0]
+    if written < result["wanted"]:
+        yield f"The model repeated itself, so there are {written} cases and not {result['wanted']}."
+    strata = result["strata"]
+    kinds = [f"{strata[name]} {words}" for name, words in _STRATA.items() if name in strata]
+    yield f"Wrote {count(written, 'model-written case')} to {file}: {listing(kinds)}."
+    if result["tags"]:
+        tagged = [f"{cases} tagged {tag}" for tag, cases in result["tags"].items()]
+        yield f"Among them are {listing(tagged, len(tagged))}."
+    if hidden := result["hidden_suite"]:
+        yield f"Commands now run that file, and run {hidden} only if you name it."
+    yield "Their assertions ask for what the skill teaches, so they favour it."
     yield "Review each: mend or delete it, and remove its `drafted` mark."
+
+
+def _as_named(skill_file: str) -> str:
+    path = Path(skill_file)
+    return str(path.parent) if path.name == "SKILL.md" else skill_file

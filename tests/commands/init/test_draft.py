@@ -4,19 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
+from drafting import drafter
 from notes_skill import folder, run
 from server import MARK, judged
 from sharing import shared_run
-
-
-def drafter(call):
-    asked = call.document
-    if "requests" in asked:
-        return json.dumps({"assertions": [["alpha"]] * len(asked["requests"])})
-    start = len(asked["existing"])
-    fresh = [f"{asked['kind'][:4]}{n} topic{n}" for n in range(start, start + asked["count"])]
-    return json.dumps({"prompts": ["Q 1!", *fresh, fresh[0].upper()]})
-
 
 OLD_CASE = {
     "id": 4,
