@@ -1,40 +1,67 @@
 """Fuzz our own parsers with atheris, which is installed apart. Any error but ours is a finding.
 
 python benchmarks/fuzz.py TARGET SECONDS
+
+Most inputs are a valid sample with some values changed. It prints the first input that fails at
+each place in the code, and goes on. An input that takes too long or too much memory fails too.
 """
 
 import json
+import random
+import resource
+import shutil
+import signal
 import sys
 import tempfile
+import traceback
 from contextlib import suppress
 from pathlib import Path
 
 import atheris
+from mutations import Mutator
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from reader_samples import files_of, write_sample
 
 with atheris.instrument_imports(include=["skilleval"]):
     from skilleval.agents.harness import MalformedCall, call_in_prose, read_call
-    from skilleval.cache.codec import encode
+    from skilleval.analysis.measurement import Measurement
+    from skilleval.cache.codec import Unreadable, decode, encode
     from skilleval.cache.exports import entries_in
     from skilleval.commands.check.command import check
+    from skilleval.commands.convert.command import convert
     from skilleval.commands.evolve.edits import EditRefused, apply_edit
     from skilleval.commands.evolve.result import Edit
+    from skilleval.core.attachments import attachment_of
     from skilleval.core.calls import Reply, Tool, ToolCall, Usage
+    from skilleval.core.contents import pack
     from skilleval.core.errors import SkillevalError
+    from skilleval.core.patterns import search
     from skilleval.core.reasoning import without_reasoning
     from skilleval.core.settings import Settings
     from skilleval.environments.bfcl import _written, calls_in
+    from skilleval.experiment.skill_history import Entry
     from skilleval.inputs.config import load_defaults
     from skilleval.inputs.deltas_table import read_deltas
+    from skilleval.inputs.dialects import Untranslatable, dotnet, globs, go, javascript
     from skilleval.inputs.findings import Findings
+    from skilleval.inputs.harbor.groups import read_harbor
+    from skilleval.inputs.harbor.jobs import Source
     from skilleval.inputs.matrix import load_layout
+    from skilleval.inputs.plugin import load_plugin
     from skilleval.inputs.skill import parse_skill
     from skilleval.inputs.trials_table import read_trials
     from skilleval.models.facts import Facts
+    from skilleval.models.programs.acp.reading import reading_of, turn_in
+    from skilleval.models.programs.process import Ended
     from skilleval.models.text_tools import with_calls
     from skilleval.models.wire import Answered, reply_of
     from skilleval.scoring.find_json import json_values
 
 FOLDER = Path(tempfile.mkdtemp())
+HISTORY = Path(__file__).parent.parent / "tests/data/format1/history/run.jsonl"
+MOST_SECONDS = 10
+MOST_MEMORY = 2_000_000_000
 TOOL = Tool(
     "add", "", {"type": "object", "properties": {"a": {"type": "integer"}}, "required": ["a"]}
 )
@@ -54,6 +81,17 @@ metrics:
 cases:
 - {id: 1, input: a from the b, expected: {x: 1}, assertions: [a, {type: equals, value: b}]}"""
 EVALS = '{"evals": [{"id": 1, "prompt": "q", "files": [], "assertions": [{"text": "a"}]}]}'
+SUITES = [
+    "native",
+    "evals",
+    "plugin_eval",
+    "tessl",
+    "waza",
+    "waza_table",
+    "dotnet",
+    "vally",
+    "promptfoo",
+]
 OPERATIONS = ("append", "insert", "replace", "delete")
 REPLY = {
     "content": "<think>a</think>b",
@@ -68,6 +106,57 @@ def file(name, read=lambda path: encode(check(path))):
         path = FOLDER / name
         path.write_bytes(data)
         read(path)
+
+    return target
+
+
+def project(name, read=lambda path: encode(check(path))):
+    """Return a form for each file of a sample project, which replaces that file and reads all."""
+    folder = Path(tempfile.mkdtemp(dir=FOLDER))
+    top = write_sample(name, folder)
+
+    def form(path, sample):
+        def target(data):
+            path.write_bytes(data)
+            try:
+                read(top)
+            finally:
+                path.write_text(sample, encoding="utf-8")
+
+        return target, sample
+
+    return [form(folder / path, sample) for path, sample in files_of(name).items()]
+
+
+def converted(path):
+    shutil.rmtree(FOLDER / "converted", ignore_errors=True)
+    encode(convert(path, FOLDER / "converted/suite.yaml"))
+
+
+def harbor(path):
+    for group in read_harbor([Source(path)], Findings(path), (), None).values():
+        encode(group.trials)
+
+
+def pattern(translate):
+    def target(data):
+        with suppress(Untranslatable):
+            search(translate(data.decode(errors="replace")), "A sample/of text.md")
+
+    return target
+
+
+def turn(data):
+    # The caller reports these three as events that cannot be read.
+    with suppress(AttributeError, LookupError, TypeError):
+        reading = reading_of(turn_in(Ended(0, data.decode(errors="replace"), "", None)))
+        encode(reading.usage)
+
+
+def stored(kind):
+    def target(data):
+        with suppress(*Unreadable):
+            encode(decode(data, kind))
 
     return target
 
@@ -143,30 +232,80 @@ TARGETS = {
         (reply, json.dumps({"choices": [{"message": REPLY}], "usage": {"prompt_tokens": 5}}))
     ],
     "edits": [(edit, "|a||New."), (edit, "xx|b|Two|# New: x")],
+    **{name: project(name) for name in SUITES},
+    "convert": [form for name in SUITES for form in project(name, converted)],
+    "subjects": [
+        *project("plugin", lambda path: encode(load_plugin(Findings(path)))),
+        *project("instructions"),
+    ],
+    "harbor": project("harbor", harbor),
+    "patterns": [
+        (pattern(javascript.to_python), r"(?<a>[^\d-z]{1,3})+?\k<a>|(?<!\u00e9)\b$"),
+        (pattern(go.to_python), r"(?i)(?P<a>[[:alpha:]\d]{1,3})+?|\Qa.b\E\pL\x{e9}$"),
+        (pattern(dotnet.to_python), r"(?x)(?<a>[a-z-[aeiou]]{1,3})+? \k<a>|\p{Lu}\Z # b"),
+        (pattern(globs.from_picomatch), "src/**/[a-c]?*.{md,txt}"),
+        (pattern(globs.from_dotnet), r"src\**\*.md"),
+    ],
+    "acp": [(turn, files_of("acp")["turn.jsonl"])],
+    "stored": [
+        *zip([stored(Entry), stored(Measurement)], HISTORY.read_text().splitlines(), strict=True),
+        (lambda data: attachment_of("a", pack(data)), files_of("native")["label.pdf"]),
+    ],
 }
+
+
+class TooSlow(BaseException):
+    """An input has used up its time. No handler in skilleval may catch this."""
+
+
+def stop(*_):
+    raise TooSlow
+
+
+def report(error, data, places):
+    """Print a failure, unless one came from the same line of skilleval before."""
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames if "/skilleval/" in frame.filename] or frames
+    place = (type(error), ours[-1].filename, ours[-1].lineno)
+    if place not in places:
+        places.add(place)
+        trace = "".join(traceback.format_list(ours[-4:]))
+        print(f"FINDING {error!r:.200}\n{trace}  with {data!r}", flush=True)
 
 
 def main(name, seconds):
     forms = TARGETS[name]
-    corpus = Path(tempfile.mkdtemp())
+    mutator = Mutator([sample for _, sample in forms])
+    corpus = Path(tempfile.mkdtemp(dir=FOLDER))
     for n, (_, sample) in enumerate(forms):
         (corpus / str(n)).write_bytes(bytes([n]) + sample.encode())
+    places = set()
 
     def one(data):
         if not data:
             return
         # The first byte chooses the form.
         target, _ = forms[data[0] % len(forms)]
-        with suppress(SkillevalError):
-            target(data[1:])
+        signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS)
+        try:
+            with suppress(SkillevalError):
+                target(data[1:])
+        except (Exception, TooSlow) as error:
+            report(error, data, places)
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
-    flags = [
-        f"-max_total_time={seconds}",
-        "-max_len=600",
-        "-timeout=20",
-        f"-artifact_prefix={corpus}/",
-    ]
-    atheris.Setup([sys.argv[0], str(corpus), *flags], one)
+    def mutate(data, most, seed):
+        chance = random.Random(seed)
+        changed = None
+        if chance.random() < 0.8:
+            changed = mutator.mutated(data[1:].decode(errors="replace"), chance)
+        return data[:1] + (changed or atheris.Mutate(data[1:], most - 1))[: most - 1]
+
+    signal.signal(signal.SIGVTALRM, stop)
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_MEMORY, MOST_MEMORY))
+    flags = [f"-max_total_time={seconds}", "-max_len=9000", f"-artifact_prefix={corpus}/"]
+    atheris.Setup([sys.argv[0], str(corpus), *flags], one, custom_mutator=mutate)
     atheris.Fuzz()
 
 
