@@ -1,7 +1,9 @@
 # Model-written.
 name: careful-calls
-description: Carry out a user's requests through function calls.
+description: Carry out a user's requests through function calls. Use when functions are listed.
 sections:
+  scope: |
+    This is not for a question that needs no function. Answer that in words.
   format: |
     A call is a list in square brackets and nothing else, such as [ls(a=True)].
     After the results, answer in one sentence.

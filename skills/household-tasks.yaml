@@ -1,7 +1,10 @@
 # Model-written. It is short on purpose, as a start for `evolve`.
 name: household-tasks
-description: Carry out household tasks in ALFWorld.
+description: Carry out household tasks in ALFWorld. Use when a game gives you such a task.
 sections:
+  scope: |
+    This is not for advice on real housework.
+    Reply with only one command at a time, in the game's own words.
   searching: |
     Go to the places where the object is most likely to be. Open a closed place to see inside.
   handling: |

@@ -1,7 +1,9 @@
 # Model-written.
 name: science-method
-description: Carry out tasks in ScienceWorld.
+description: Carry out tasks in ScienceWorld. Use when that game gives you a task.
 sections:
+  scope: |
+    This is not for questions about science outside the game.
   commands: |
     Reply with one command, with a real name in place of OBJ or LOC. For example:
     teleport to outside

@@ -27,7 +27,8 @@ def _folded(text: str) -> str:
 
 def warn_of_strata(suite: Suite, findings: Findings) -> None:
     total = len(suite.cases)
-    if not total:
+    # An environment's cases only name its tasks, so an author cannot add the kinds that it lacks.
+    if not total or suite.environment:
         return
     counts = Counter(case.stratum for case in suite.cases)
     tolerance = max(_SHARE_TOLERANCE, 1 / total)

@@ -256,11 +256,13 @@ def test_swapped_arguments_are_named(project):
 
 
 def test_the_examples_are_clean(project):
-    errors, warnings = checked(project, ROOT / "skills", ROOT / "suites")
-    # A benchmark has no irrelevant cases, and its skill is in use throughout.
-    worlds = ("careful-calls", "chest", "household", "science")
-    assert errors == []
-    assert [w for w in warnings if not any(name in w for name in worlds)] == []
+    assert checked(project, ROOT / "skills", ROOT / "suites") == ([], [])
+
+
+def test_the_tasks_of_an_environment_are_not_held_to_a_mix_of_strata(project):
+    cases = [{"id": f"c{n}", "input": f"key{n} from the attic"} for n in range(10)]
+    project.write("suite.yaml", {"name": "world", "environment": "chests", "cases": cases})
+    assert checked(project, "suite.yaml") == ([], [])
 
 
 def test_markdown_splits_at_real_headings():
