@@ -1,6 +1,7 @@
 """Does my skill help, where, and is it worth its cost?
 
-The names in `__all__` are the whole public interface. Every submodule is internal.
+The names in `__all__`, here and in `skilleval.testing`, are the whole public interface. Every other
+submodule is internal.
 """
 
 from importlib import import_module
