@@ -1,6 +1,6 @@
 # Model-written. It is short on purpose, as a start for `evolve`.
 name: household-tasks
-description: Carry out household tasks in ALFWorld. Use when a game gives you such a task.
+description: Carry out household tasks in ALFWorld. Use for chores such as cleaning an object.
 sections:
   scope: |
     This is not for advice on real housework.

@@ -1,9 +1,9 @@
 # Model-written.
 name: science-method
-description: Carry out tasks in ScienceWorld. Use when that game gives you a task.
+description: Carry out tasks in ScienceWorld. Use when asked to run one of its experiments.
 sections:
   scope: |
-    This is not for questions about science outside the game.
+    This is not for questions about science outside that simulator.
   commands: |
     Reply with one command, with a real name in place of OBJ or LOC. For example:
     teleport to outside
