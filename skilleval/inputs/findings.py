@@ -13,6 +13,8 @@ class Findings:
     warnings: list[Problem] = field(default_factory=list)
     # Every file that was read for it.
     opened: list[Path] = field(default_factory=list)
+    # These files are read from here and not from the disk, to try an edit before it is saved.
+    contents: dict[Path, bytes] = field(default_factory=dict)
 
     def error(self, line: int | None, message: str, fix: str = "") -> None:
         self.errors.append(Problem(message, fix, str(self.path), line))
@@ -36,4 +38,4 @@ class Findings:
 
     def about(self, path: Path) -> "Findings":
         """Return findings for a file that this one refers to. They share the same lists."""
-        return Findings(path, self.errors, self.warnings, self.opened)
+        return Findings(path, self.errors, self.warnings, self.opened, self.contents)

@@ -25,7 +25,7 @@ _LONGEST_COLUMN_NAME = 200
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
-class _Header(NamedTuple):
+class Header(NamedTuple):
     # The line of the file, counted from 1.
     line: int
     delimiter: str
@@ -55,6 +55,14 @@ def read_csv_as_spelt(findings: Findings, required: Sequence[str]) -> list[Map]:
     """Do as `read_table` does, and keep the case and the spaces of the columns' names."""
     text = read_text(findings)
     return list(_rows(text, required, findings, as_spelt=True)) if text.strip() else []
+
+
+def header_and_rows(
+    text: str, required: Sequence[str], findings: Findings
+) -> tuple[Header, list[Map]]:
+    """Read the text of a CSV or TSV file as `read_table` does, and tell how it is laid out."""
+    header = _find_header(io.StringIO(text).readlines(), required, findings)
+    return header, list(_rows(text, required, findings))
 
 
 def _renamed(record: Map, findings: Findings) -> Map:
@@ -113,7 +121,7 @@ def _row(line: int, cells: list[str], names: list[str], is_padded: bool) -> Map:
 
 
 def _records(
-    body: list[str], header: _Header, findings: Findings
+    body: list[str], header: Header, findings: Findings
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield the first line and the cells of each row below the header."""
     first_line = header.line + 1
@@ -137,7 +145,7 @@ def _records(
             findings.error(line, f"The quotes in this row do not pair up ({error}).", fix)
 
 
-def _is_plain_tsv(body: list[str], header: _Header) -> bool:
+def _is_plain_tsv(body: list[str], header: Header) -> bool:
     """Tell whether every line is a whole row. A quote that does not wrap its cell is then text."""
     tabs = len(header.cells) - 1
     if header.delimiter != "\t" or tabs < 1:
@@ -166,7 +174,7 @@ def _repeats_header(cells: list[str], names: list[str]) -> bool:
     )
 
 
-def _find_header(lines: list[str], required: Sequence[str], findings: Findings) -> _Header:
+def _find_header(lines: list[str], required: Sequence[str], findings: Findings) -> Header:
     """Return the row that has the required columns. Titles and `sep=` lines may stand above it."""
     candidates = list(_possible_headers(lines, findings.path.suffix.lower()))
     matching = [each for each in candidates if set(required) <= set(map(column_name, each.cells))]
@@ -187,11 +195,11 @@ def _find_header(lines: list[str], required: Sequence[str], findings: Findings) 
     raise findings.fatal(widest.line, message, fix)
 
 
-def _possible_headers(lines: list[str], suffix: str) -> Iterator[_Header]:
+def _possible_headers(lines: list[str], suffix: str) -> Iterator[Header]:
     """Yield each of the first lines, split at each delimiter, the likeliest first."""
     delimiters = "\t,;|" if suffix == ".tsv" else ",;\t|"
     filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     for number, line in islice(filled, _HEADER_WITHIN):
         for delimiter in delimiters:
             cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter))
-            yield _Header(number, delimiter, cells)
+            yield Header(number, delimiter, cells)

@@ -16,7 +16,9 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def read_text(findings: Findings, limit: int = MAX_BYTES) -> str:
     findings.opened.append(findings.path)
     try:
-        data = read_start(findings.path, limit + 1)
+        data = findings.contents.get(findings.path)
+        if data is None:
+            data = read_start(findings.path, limit + 1)
     except FileNotFoundError:
         raise findings.fatal(None, "No such file.", _suggest_sibling(findings.path)) from None
     except (OSError, ValueError) as error:
@@ -39,11 +41,12 @@ def to_text(data: bytes, findings: Findings) -> str:
     return text
 
 
-def _decode(data: bytes, findings: Findings) -> str:
+def encoding_of(data: bytes, findings: Findings) -> str:
     # UTF-16 with no mark can be valid UTF-8 too, but it has NULs.
     if b"\0" not in data.rstrip(b"\0"):
         with suppress(UnicodeDecodeError):
-            return data.decode()
+            data.decode()
+            return "utf-8"
     import chardet
 
     encoding = chardet.detect(
@@ -51,6 +54,11 @@ def _decode(data: bytes, findings: Findings) -> str:
     )["encoding"]
     if encoding is None:
         raise findings.fatal(None, "This is binary data, not text.", _SAVE_AS)
+    return encoding
+
+
+def _decode(data: bytes, findings: Findings) -> str:
+    encoding = encoding_of(data, findings)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
