@@ -72,9 +72,18 @@ def measured_case(case: Case, suite: Suite) -> MeasuredCase:
     lists = [spec.options["items"] for spec in suite.metrics_of(case) if spec.type == "assertions"]
     assertions = tuple(str(item["text"]) for items in lists for item in items)
     # These labels change neither its answers nor their scores.
-    unlabelled = replace(case, tags=(), critical=False, drafted=False)
+    unlabelled = replace(case, tags=(), critical=False)
     definition = definition_of(unlabelled, suite)
     return MeasuredCase(case.id, case.stratum, case.group, definition, assertions, case_name(case))
+
+
+def conditions_of(suite: Suite) -> dict[str, str]:
+    """Map each case's id to a hash of all in the suite that bears on its answers and scores."""
+    stored = decode(encode(suite), Suite)
+    shared = digest(_suite_parts(stored), stored.mcp_servers)
+    return {
+        case.id: digest(shared, measured_case(case, stored).definition) for case in stored.cases
+    }
 
 
 def _essentials(trial: Trial) -> Trial:

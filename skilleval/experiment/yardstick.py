@@ -44,7 +44,7 @@ def suite_changes(old: Subject, new: Subject, snapshot: Snapshot) -> SuiteChange
 def definition_of(case: Case, suite: Suite) -> str:
     """Return a hash of all that decides a case's trials and scores, but for the suite's metrics."""
     own = () if case.metrics is None else suite.metrics_of(case)
-    return digest(replace(case, metrics=None, extra={}), case.metrics is None, own)
+    return digest(replace(case, metrics=None, extra={}, drafted=False), case.metrics is None, own)
 
 
 def _shared_parts_edited(old: Subject, new: Subject, snapshot: Snapshot) -> list[str]:

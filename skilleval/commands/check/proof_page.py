@@ -15,7 +15,7 @@ _SHOWN = 12
 _SHOWN_AMONG_MANY_FILES = 3
 _CHECK_WIDTH = 90
 
-_ANSWERS = {
+ANSWERS = {
     "empty": "an empty answer",
     "question": "the question repeated",
     "other_reference": "another case's reference",
@@ -102,7 +102,7 @@ def _listed(checks: Sequence[WeakCheckJson], most: int) -> Iterator[str]:
 def _passed_answers(check: WeakCheckJson) -> str:
     if check["kind"] != "passes_wrong_answer":
         return ""
-    return listing([_ANSWERS[answer] for answer in check["answers"]])
+    return listing([ANSWERS[answer] for answer in check["answers"]])
 
 
 def proving_lines(proving: ProvingJson) -> Iterator[str]:

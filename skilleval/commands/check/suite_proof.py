@@ -1,9 +1,10 @@
 """Plan the known answers of one suite, and sum up what their scores show."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from skilleval.commands.check.case_proofs import CASE_PROOF_FORMAT, CaseProof, CaseProofs
 from skilleval.commands.check.judge_verdict import judge_verdict
 from skilleval.commands.check.known_answers import known_answers
 from skilleval.commands.check.probes import Probe
@@ -151,7 +152,7 @@ class SuiteProof:
             elif asks_for_an_action(outcomes):
                 self._gaps[_ACTION].append(case)
         idle = cases_that_test_nothing(checks) - self._partly_tried
-        return Proof(
+        proof = Proof(
             complete=is_complete,
             checks=len(checks),
             weak_checks=tuple(weak_checks(checks)),
@@ -159,6 +160,27 @@ class SuiteProof:
             judge=judge,
             not_proved=tuple(_gap_text(reason, cases) for reason, cases in self._gaps.items()),
         )
+        if is_complete:
+            self._save_for_drafts(proof, Counter(case for case, _, _ in checks))
+        return proof
+
+    def _save_for_drafts(self, proof: Proof, checks: Counter[str]) -> None:
+        """Store each drafted case's part of the proof, which `review --drafts` shows."""
+        drafts = [case for case in self._suite.cases if case.drafted]
+        if not drafts:
+            return
+        proofs = CaseProofs(self._context.store, self._suite, self._scorer)
+        for case in drafts:
+            own = CaseProof(
+                format=CASE_PROOF_FORMAT,
+                checks=checks[case.id],
+                weak_checks=tuple(check for check in proof.weak_checks if check.case == case.id),
+                is_idle=case.id in proof.idle_cases,
+                not_proved=tuple(reason for reason, ids in self._gaps.items() if case.id in ids),
+                judge=proof.judge.judge if proof.judge else None,
+                judge_verdict=proof.judge.verdict if proof.judge else None,
+            )
+            proofs.save(case, own)
 
     def _note_unscored(self) -> None:
         """Name the cases in which a metric failed, with the first cause for each metric."""

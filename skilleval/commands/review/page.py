@@ -1,4 +1,4 @@
-"""Say how far a person and the judge agree."""
+"""Say how far a person and the judge agree, or which cases are still drafts."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -12,6 +12,11 @@ _GOOD_KAPPA = 0.6
 
 
 def lines(result: Mapping[str, Any]) -> Iterator[str]:
+    if "drafts" in result:
+        from skilleval.commands.review.drafts.page import review_lines
+
+        yield from review_lines(result)
+        return
     found = from_json(result, Agreement)
     if found.agreement is not None:
         yield f"You and the judge agree on {found.agreement:.0%} of {count(found.graded, 'item')}."

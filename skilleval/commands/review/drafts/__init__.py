@@ -1,0 +1,1 @@
+"""`review --drafts`, which goes through the cases that a model wrote."""

@@ -1,0 +1,79 @@
+"""Say what a review means for later verdicts, and what to do next."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from skilleval.commands.review.drafts.page import BIAS
+from skilleval.commands.review.drafts.result import Draft
+from skilleval.commands.review.drafts.session import Session
+from skilleval.core.errors import Notice
+from skilleval.core.text import count, listing
+from skilleval.stats.sizes import fewest_for_significance
+
+_USUAL_ALPHA = 0.05
+
+
+def warnings_of(session: Session, drafts: Sequence[Draft]) -> Iterator[Notice]:
+    suite = session.suite
+    for stop in dict.fromkeys(session.stops):
+        yield Notice("incomplete", stop)
+    if drafts or session.accepted or session.dropped:
+        yield BIAS
+    if passed := [draft.id for draft in session.dropped if draft.bare and draft.bare.always_passes]:
+        text = (
+            f"You dropped {count(len(passed), 'case')} that the bare model passes "
+            f"({listing(passed)}). If users do ask such things, a verdict on the rest overstates "
+            "the skill's gain, and cannot show that the skill breaks them."
+        )
+        yield Notice("dropped_passing_cases", text)
+    fewest = fewest_for_significance(_USUAL_ALPHA)
+    if session.dropped and suite.units < fewest:
+        text = f"A verdict in general takes at least {fewest} cases, and the suite now has fewer."
+        yield Notice("too_few_cases", text)
+    if suite.skipped:
+        text = (
+            f"The suite has {count(suite.skipped, 'more case')} that cannot be run, and any draft "
+            "among them is not shown. `skilleval check` says why."
+        )
+        yield Notice("skipped_cases", text)
+
+
+def next_steps(session: Session, drafts: Sequence[Draft], was_asked: bool) -> Iterator[str]:
+    review = _command("review", session, "--drafts")
+    if drafts and not was_asked:
+        yield f"Run `{review}` at a terminal, or add --accept IDS and --drop IDS to it."
+    elif drafts:
+        yield f"`{review}` goes on with the drafts that are left."
+    scored = [draft for draft in drafts if draft.checks]
+    if any(draft.proof is None for draft in scored):
+        prove = shlex.join(["skilleval", "check", "--prove", str(session.path)])
+        yield f"For the missing proofs, run `{prove}`, with your --judge-model."
+    if any(draft.bare is None for draft in scored):
+        yield f"For the bare model's missing results, add --model to `{review}`."
+    if session.accepted or session.edited or session.dropped:
+        yield from _after_changes(session, is_finished=not drafts)
+
+
+def _after_changes(session: Session, is_finished: bool) -> Iterator[str]:
+    if session.editor.has_version:
+        yield (
+            "The suite has changed, so if you have run it before, raise its `version` (now "
+            f"{session.suite.version})."
+        )
+    if session.edited or session.dropped:
+        yield (
+            "A gate keeps to the suite at its git ref, so commit these changes apart from any "
+            "change to the skill."
+        )
+    if is_finished and session.skill and session.suite.cases:
+        if any(draft.bare for draft in session.dropped):
+            yield (
+                f"Measure the skill with `{_command('compare', session, '--confirm')}`. That asks "
+                "for new answers, since you chose the cases knowing the bare model's cached ones."
+            )
+        else:
+            yield f"Measure the skill with `{_command('compare', session)}`."
+
+
+def _command(name: str, session: Session, *flags: str) -> str:
+    return shlex.join(["skilleval", name, *flags, *map(str, session.named)])
