@@ -105,7 +105,8 @@ def warn_of_gaps(suite: Suite, findings: Findings) -> None:
     drafted = sum(case.drafted for case in suite.cases)
     if drafted:
         message = f"Model-written and not yet reviewed: {drafted} of {len(suite.cases)} cases."
-        findings.warn(None, message, "Read each, and remove its `drafted`.", kind="drafted_cases")
+        fix = "`skilleval review --drafts` with this file goes through them."
+        findings.warn(None, message, fix, kind="drafted_cases")
 
 
 def warn_of_leaks(skill: Skill, suite: Suite, findings: Findings) -> None:
