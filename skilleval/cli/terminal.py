@@ -9,6 +9,7 @@ from pathlib import Path
 
 from skilleval.cli.output import say
 from skilleval.core.errors import InputError
+from skilleval.core.text import visible
 from skilleval.inputs.findings import Findings
 
 
@@ -21,12 +22,16 @@ class Terminal:
 
     def ask(self, question: str) -> str | None:
         """Return the line that was typed, or None after Ctrl-D."""
-        print(question, end=" ", file=sys.stderr, flush=True)
-        line = sys.stdin.readline()
-        if not line:
-            say("")
-            return None
-        return line.strip()
+        while True:
+            print(question, end=" ", file=sys.stderr, flush=True)
+            line = sys.stdin.readline()
+            if not line:
+                say("")
+                return None
+            if visible(line) == line:
+                return line.strip()
+            # An arrow key would leave its escape sequence in a case.
+            say("That line holds an arrow key or another control key. Type it again without.")
 
     def edit(self, text: str) -> str:
         """Open the text in the editor, and return what was saved."""

@@ -54,8 +54,9 @@ def review(
 
     On a terminal it asks. Otherwise it writes review.csv in the run folder, for you to fill in.
 
-    With --drafts and no terminal, it lists the drafts. It calls a model only if you give --model,
-    to try them without the skill, or --judge-model, to try their checks.
+    With --drafts and no terminal, it lists the drafts.
+
+    With --drafts, --model tries them without the skill, and --judge-model tries their checks.
 
     Example: skilleval review reports/first
     """

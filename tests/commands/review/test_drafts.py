@@ -93,6 +93,15 @@ def test_missing_evidence_names_the_commands_that_give_it(drafted):
     assert "add --model to `skilleval review --drafts greet`" in text
 
 
+def test_those_commands_are_named_before_the_first_question(drafted):
+    assert "check --prove" in reviewed("q").err.split("[a]ccept")[0]
+
+
+def test_an_audit_s_run_tells_of_the_bare_model_too(drafted):
+    drafted.run("audit", ".", *drafted.models, "--yes")
+    assert listed(drafted)["2"]["bare"]["passed"]
+
+
 def test_a_model_that_only_the_configuration_names_is_not_called(drafted):
     settings = f'model = "scripted"\njudge-model = "judge"\napi-base = "{drafted.server.url}"'
     drafted.write("skilleval.toml", settings)
@@ -280,6 +289,11 @@ def test_an_edit_is_typed_where_no_editor_is_set(drafted):
     reviewed("s", "e", "Price: $5 #1", "", "-", "Is kind.", "", "q")
     edited = CASES[2] | {"prompt": "Price: $5 #1", "assertions": ["hard", "Is kind."]}
     assert EVALS.read_text() == saved([*CASES[:2], edited])
+
+
+def test_an_arrow_key_does_not_end_up_in_a_case(drafted):
+    reviewed("e", "ab\x1b[Dc", "acb", "", "", "q")
+    assert EVALS.read_text() == saved([CASES[0], CASES[1] | {"prompt": "acb"}, CASES[2]])
 
 
 def test_a_typed_edit_that_leaves_no_check_can_be_mended(drafted):

@@ -44,14 +44,19 @@ def next_steps(session: Session, drafts: Sequence[Draft], was_asked: bool) -> It
         yield f"Run `{review}` at a terminal, or add --accept IDS and --drop IDS to it."
     elif drafts:
         yield f"`{review}` goes on with the drafts that are left."
+    yield from how_to_get_evidence(session, drafts)
+    if session.accepted or session.edited or session.dropped:
+        yield from _after_changes(session, is_finished=not drafts)
+
+
+def how_to_get_evidence(session: Session, drafts: Sequence[Draft]) -> Iterator[str]:
     scored = [draft for draft in drafts if draft.checks]
     if any(draft.proof is None for draft in scored):
         prove = shlex.join(["skilleval", "check", "--prove", str(session.path)])
         yield f"For the missing proofs, run `{prove}`, with your --judge-model."
     if any(draft.bare is None for draft in scored):
+        review = _command("review", session, "--drafts")
         yield f"For the bare model's missing results, add --model to `{review}`."
-    if session.accepted or session.edited or session.dropped:
-        yield from _after_changes(session, is_finished=not drafts)
 
 
 def _after_changes(session: Session, is_finished: bool) -> Iterator[str]:

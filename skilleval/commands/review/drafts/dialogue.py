@@ -2,6 +2,7 @@
 
 from typing import Any, Protocol
 
+from skilleval.commands.review.drafts.advice import how_to_get_evidence
 from skilleval.commands.review.drafts.form import entry_in, form_of
 from skilleval.commands.review.drafts.page import BIAS, draft_lines
 from skilleval.commands.review.drafts.session import Session
@@ -38,8 +39,10 @@ class Dialogue:
 
     def hold(self) -> None:
         session = self._session
-        self._terminal.say(f"{session.editor.file} has {count(len(self._waiting()), 'draft')}.")
-        self._terminal.say(BIAS)
+        drafts = [session.draft_of(case) for case in self._waiting()]
+        self._terminal.say(f"{session.editor.file} has {count(len(drafts), 'draft')}.")
+        for line in (*session.stops, *how_to_get_evidence(session, drafts), BIAS):
+            self._terminal.say(line)
         try:
             while waiting := self._waiting():
                 done = len(session.accepted) + len(session.dropped) + len(self._skipped)
@@ -103,6 +106,8 @@ class Dialogue:
         if new == old:
             self._unsaved = None
             self._terminal.say("Nothing was changed.")
+            if in_editor:
+                self._terminal.say("If your editor has a window, have it wait: `code --wait`.")
             return False
         edited = self._session.edit(case, new)
         self._unsaved = None
