@@ -126,6 +126,9 @@ def commands(home, folder, address):
         ),
         "Inspect, own server": inspect(home, folder / "tasks.py", address),
         "skilleval, Anthropic": skilleval(f"--model anthropic/{CLAUDE}"),
+        "skilleval, Anthropic, --client litellm": skilleval(
+            f"--model anthropic/{CLAUDE} --client litellm"
+        ),
         "promptfoo, Anthropic": promptfoo(
             home, folder / "claude.json", f"anthropic:messages:{CLAUDE}", root_of(address)
         ),

@@ -23,6 +23,9 @@ class Call:
     # How often this very request came before.
     attempt: int
     at: float = field(default_factory=time.monotonic)
+    # Both are as they were sent. To a proxy, the path is the whole address.
+    path: str = ""
+    raw: bytes = b""
 
     @property
     def system(self):
@@ -162,7 +165,8 @@ class Handler(BaseHTTPRequestHandler):
         server = self.server
         with server.lock:
             attempt = server.attempts[raw] = server.attempts.get(raw, -1) + 1
-            call = Call(json.loads(raw), {k.lower(): v for k, v in self.headers.items()}, attempt)
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            call = Call(json.loads(raw), headers, attempt, path=self.path, raw=raw)
             server.calls.append(call)
         result = server.script(call)
         if isinstance(result, Fault):

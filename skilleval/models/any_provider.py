@@ -10,6 +10,7 @@ from typing import Any
 from skilleval.core.errors import InputError
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.text import suggest
+from skilleval.models.anthropic_shortcut import shortcut_for
 from skilleval.models.cache_marks import caches_on_request, with_cache_marks
 from skilleval.models.facts import facts_of
 from skilleval.models.keys import SUGGESTED, first_set, is_secret, key_in
@@ -51,7 +52,8 @@ def litellm() -> Any:
 
 
 class LitellmClient:
-    def __init__(self, spec: ModelSpec, is_own_server: bool) -> None:
+    def __init__(self, spec: ModelSpec, is_own_server: bool, may_cut_short: bool) -> None:
+        """Without `may_cut_short`, every call goes through litellm's `acompletion`."""
         model = spec.name
         if spec.api_base and model.partition("/")[0] not in litellm().provider_list:
             model = f"openai/{model}"
@@ -85,6 +87,9 @@ class LitellmClient:
                 self._require_key(model, spec)
             self.key_sent = _variable_read_by_litellm(provider, found_key)
         self._asks_for_caching = caches_on_request(provider, model)
+        self._shortcut = None
+        if may_cut_short:
+            self._shortcut = shortcut_for(self._route, _SECONDS_WITHOUT_LIMIT)
 
     def _require_key(self, model: str, spec: ModelSpec) -> None:
         missing = litellm().validate_environment(model, api_base=spec.api_base)["missing_keys"]
@@ -103,21 +108,28 @@ class LitellmClient:
 
     async def send(self, body: Json) -> Answered:
         try:
-            response = await litellm().acompletion(
-                timeout=_SECONDS_WITHOUT_LIMIT,
-                num_retries=0,
-                max_retries=0,
-                drop_params=False,
-                # litellm changes some of what it is given, in place.
-                **deepcopy(self._route | self._arguments(body)),
-            )
+            # litellm changes some of what it is given, in place.
+            response, cost = await self._complete(deepcopy(self._route | self._arguments(body)))
         except Exception as error:  # litellm's errors have no common base.
             is_overflow = isinstance(error, litellm().ContextWindowExceededError)
             raise refusal_in(error, is_overflow) from None
         answer = response.model_dump()
         if self._speaks_openai:
             answer = as_received(answer)
-        return Answered(answer, response._hidden_params.get("response_cost"))
+        return Answered(answer, cost)
+
+    async def _complete(self, arguments: Json) -> tuple[Any, float | None]:
+        """Return litellm's reply and its cost."""
+        if self._shortcut and self._shortcut.takes(arguments):
+            return await self._shortcut.complete(arguments)
+        response = await litellm().acompletion(
+            timeout=_SECONDS_WITHOUT_LIMIT,
+            num_retries=0,
+            max_retries=0,
+            drop_params=False,
+            **arguments,
+        )
+        return response, response._hidden_params.get("response_cost")
 
     def _arguments(self, body: Json) -> Json:
         arguments = dict(body)

@@ -11,7 +11,7 @@ from skilleval.models.wire import Client
 
 def choose_client(spec: ModelSpec, settings: Settings, store: Store, is_own_server: bool) -> Client:
     if settings.client == "litellm":
-        return LitellmClient(spec, is_own_server)
+        return LitellmClient(spec, is_own_server, may_cut_short=False)
     if spec.api_base:
         if route := _own_server_route(spec, spec.api_base, store):
             from skilleval.models.direct import DirectClient
@@ -21,7 +21,7 @@ def choose_client(spec: ModelSpec, settings: Settings, store: Store, is_own_serv
         from skilleval.models.hosted_client import HostedClient
 
         return HostedClient(spec, route)
-    return LitellmClient(spec, is_own_server)
+    return LitellmClient(spec, is_own_server, may_cut_short=True)
 
 
 def _own_server_route(spec: ModelSpec, address: str, store: Store) -> Route | None:
