@@ -1,6 +1,8 @@
 """Call a command with progress shown, and print its result."""
 
+import atexit
 import gc
+import io
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from skilleval.render.blocks import Block
 
 Result = Mapping[str, Any]
+
+_WRITABLE_FILES = (io.BufferedWriter, io.BufferedRandom)
 
 
 @contextmanager
@@ -55,6 +59,17 @@ def _import_for_good(command: str) -> None:
 def _freeze_once() -> None:
     """Freeze only once in a process, since a frozen object's cycles are never freed."""
     gc.freeze()
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    """Spare Python its search for garbage at exit, which takes a second once litellm is loaded.
+
+    That search also closes a file that a user's code left open, so it stays if there is one.
+    """
+    files = [each for each in gc.get_objects() if type(each) in _WRITABLE_FILES]
+    if all(file.raw is None or file.closed for file in files):
+        gc.freeze()
 
 
 def print_estimate(as_json: bool, call: Callable[[], Result]) -> None:
