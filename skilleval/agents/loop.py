@@ -144,8 +144,9 @@ class LoopAgent:
                 Message("tool", await toolbox.call(call, was_prose), tool_call_id=call.id)
                 for call in calls
             ]
-            marked = map(toolbox.marked, calls)
-            steps.append(Step(shown, replace(reply, tool_calls=tuple(marked))))
+            if calls:
+                reply = replace(reply, tool_calls=tuple(map(toolbox.marked, calls)))
+            steps.append(Step(shown, reply))
             if calls:
                 shown = tuple(results)
             elif episode and reply.finish != "context_overflow":
@@ -165,8 +166,9 @@ class LoopAgent:
                     shown = (Message("user", message),)
                     limit = self._step_limit(task, len(steps))
                     done = False
-            own = Message("assistant", said, calls, original=reply.original)
-            request = _continued(request, own, shown, toolbox.tools)
+            if not done:
+                own = Message("assistant", said, calls, original=reply.original)
+                request = _continued(request, own, shown, toolbox.tools)
         if task.replay and len(steps) < len(task.replay.steps):
             raise Diverged
         answer = said if done else ""

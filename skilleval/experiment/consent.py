@@ -41,7 +41,7 @@ def announce_run(context: RunContext, manifest: Manifest, uncached: int) -> None
         return
     # An estimate follows every cached trial, which would double the time of a free rerun.
     if uncached or _may_call_after_a_cached_start(manifest):
-        announce(context, estimate_spend(context, manifest))
+        announce(context, estimate_spend(context, manifest, uncached=uncached))
 
 
 def ask_to_spend(context: RunContext, spend: Spend) -> None:

@@ -11,7 +11,7 @@ from skilleval.core.text import count
 from skilleval.core.trials import Trial
 from skilleval.experiment.spending.assumed import AUTHORING, JUDGEMENT, LEVELS, assumed_thinking
 from skilleval.experiment.spending.forecast import Forecast
-from skilleval.experiment.spending.rehearsal import Rehearsal
+from skilleval.experiment.spending.rehearsal import Rehearsal, Rehearsed
 from skilleval.experiment.spending.sizes import Sizes
 from skilleval.experiment.spending.sources import sources_for
 from skilleval.experiment.spending.spend import Spend as Spend
@@ -46,19 +46,26 @@ class CostEstimate:
 
 
 def estimate_spend(
-    context: RunContext, manifest: Manifest, jobs: Sequence[Job] | None = None
+    context: RunContext,
+    manifest: Manifest,
+    jobs: Sequence[Job] | None = None,
+    uncached: int | None = None,
 ) -> Spend:
     """Estimate all the calls of some trials on the manifest's suite, by default of its whole grid.
 
     It learns from the trials that the cache remembers. One estimate of many jobs is quicker than
-    the sum of many estimates, and knows which of the jobs share a grade.
+    the sum of many estimates, and knows which of the jobs share a grade. A caller that has counted
+    the jobs whose first call is not cached gives that as `uncached`, which may save a search.
     """
     if jobs is None:
         jobs = jobs_of(manifest, whole_grid(manifest))
     scorer = Scorer(Path(manifest.suite.path).parent, context.settings.metrics)
     servers = context.tool_runner.servers
     sizes = Sizes(manifest.suite, scorer, context.capabilities.has_own_workspace, servers)
-    rehearsed = Rehearsal(context, scorer).follow(jobs)
+    if uncached == len(jobs):
+        rehearsed = [Rehearsed(job, "new") for job in jobs]
+    else:
+        rehearsed = Rehearsal(context, scorer).follow(jobs)
     sources = sources_for(context, manifest, sizes, rehearsed)
     spend = Forecast(context, manifest, sizes, sources, rehearsed).spend()
     if context.model.name == NO_MODEL:

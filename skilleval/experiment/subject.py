@@ -163,9 +163,11 @@ def _own_suite(of_skill: Findings) -> Path | None:
 
 def _is_for(case: Case, skills: Sequence[Skill]) -> bool:
     """Tell whether a case is for one of these skills, by its name or by that of its folder."""
+    if not case.for_skills:
+        return True
     names = {each.name for each in skills}
     names |= {Path(each.path).resolve().parent.name for each in skills}
-    return not case.for_skills or not names.isdisjoint(case.for_skills)
+    return not names.isdisjoint(case.for_skills)
 
 
 def _with_own_cases(subject: Subject) -> Subject:

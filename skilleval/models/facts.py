@@ -73,6 +73,7 @@ def _table() -> dict[str, msgspec.Raw]:
     return {}
 
 
+@cache
 def facts_of(model: str) -> Facts:
     provider, _, name = model.partition("/")
     entry = _table().get(model) or _table().get(name)

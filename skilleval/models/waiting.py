@@ -5,20 +5,23 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-# Moving a timer is slow, so it is moved this much further than needed, and then seldom again.
-_SLACK = 1.01
+# Moving a timer is slow, so it is moved further than needed by this share, and then seldom again.
+_SLACK = 0.01
 
 
 @dataclass(eq=False)
 class _Wait:
     timeout: asyncio.Timeout
     seconds: float
-    restarts_left: int
+    # The last of the server's answers that starts its time-out again has this number.
+    last_restart: int
+    # Until this time, its timer is set far enough ahead.
+    has_slack_until: float = 0.0
 
     def restart(self, now: float) -> None:
-        self.restarts_left -= 1
-        if (self.timeout.when() or now) < now + self.seconds:
-            self.timeout.reschedule(now + _SLACK * self.seconds)
+        if not self.timeout.expired():
+            self.timeout.reschedule(now + (1 + _SLACK) * self.seconds)
+            self.has_slack_until = now + _SLACK * self.seconds
 
 
 class ServerQueue:
@@ -32,6 +35,7 @@ class ServerQueue:
         # A queue is not always fair, so a call may see more answers than there were calls ahead.
         self._most_restarts = 2 * concurrency
         self._waits: set[_Wait] = set()
+        self._answers = 0
 
     @asynccontextmanager
     async def waiting(self, seconds: float | None) -> AsyncIterator[None]:
@@ -41,7 +45,7 @@ class ServerQueue:
             return
         # A client's own time-out is for each read, which a trickling server never trips.
         async with asyncio.timeout(seconds) as timeout:
-            wait = _Wait(timeout, seconds, self._most_restarts)
+            wait = _Wait(timeout, seconds, self._answers + self._most_restarts)
             self._waits.add(wait)
             try:
                 yield
@@ -50,7 +54,8 @@ class ServerQueue:
         self._restart_others()
 
     def _restart_others(self) -> None:
+        self._answers += 1
         now = asyncio.get_running_loop().time()
         for wait in self._waits:
-            if wait.restarts_left and not wait.timeout.expired():
+            if now > wait.has_slack_until and self._answers <= wait.last_restart:
                 wait.restart(now)

@@ -158,6 +158,8 @@ async def run_trial(
 
 def _as_stored(transcript: Transcript) -> Transcript:
     """Leave out the bytes of images and PDFs, which the run's manifest holds once."""
+    if not any(message.attachments for step in transcript.steps for message in step.shown):
+        return transcript
     steps = []
     for step in transcript.steps:
         shown = tuple(message.without_file_contents() for message in step.shown)
