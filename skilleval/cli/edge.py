@@ -12,9 +12,12 @@ from typing import Annotated, Any
 import typer
 
 from skilleval.cli.output import say
+from skilleval.cli.typed import invocation_of
 from skilleval.core.errors import Declined, InputError, RunStopped
+from skilleval.core.invocation import invoked_as
 from skilleval.core.settings import OPTIONS, Settings, flag_of, type_of
 from skilleval.inputs.flags import Flags
+from skilleval.models.keys import redact
 
 FAILED = 1
 BAD_INPUT = 2
@@ -49,15 +52,18 @@ class CommandLine:
             parameters += [_shared_flag(name, name in self.listed) for name in OPTIONS]
         debug_flag = typer.Option("--debug", help="Show tracebacks.")
         parameters.append(_keyword("debug", bool, False, debug_flag))
+        keyword_only = inspect.Parameter.KEYWORD_ONLY
+        parameters.append(inspect.Parameter("context", keyword_only, annotation=typer.Context))
 
         @wraps(self.function)
-        def run(debug: bool, **arguments: Any) -> None:
+        def run(context: typer.Context, debug: bool, **arguments: Any) -> None:
             if "flags" in own:
                 shared = {name: arguments.pop(name) for name in OPTIONS}
                 typed = {name: value for name, value in shared.items() if value is not None}
                 arguments["flags"] = Flags(typed)
             try:
-                self.function(**arguments)
+                with invoked_as(invocation_of(context)):
+                    self.function(**arguments)
             except (typer.Exit, BrokenPipeError):
                 raise
             except (Exception, KeyboardInterrupt) as error:
@@ -110,8 +116,6 @@ def _shared_flag(name: str, is_listed: bool) -> inspect.Parameter:
 def _explain(error: BaseException, debug: bool) -> int:
     """Print what went wrong, and return the exit code."""
     import traceback
-
-    from skilleval.models.keys import redact
 
     if debug:
         say(redact("".join(traceback.format_exception(error))))

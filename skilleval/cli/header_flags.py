@@ -13,26 +13,21 @@ def check_headers(arguments: Sequence[str]) -> None:
 
     A shell splits a header that has no quotes, and the parser would print the stray words.
     """
-    for _, flag, header in _headers_in(arguments):
+    for flag, header in _headers_in(arguments):
         read_headers(flag, header)
 
 
-def without_headers(arguments: Sequence[str]) -> list[str]:
-    """Return the arguments with a placeholder for each header."""
-    shown = list(arguments)
-    for position, _, header in _headers_in(arguments):
-        name = header.partition(":")[0]
-        shown[position] = shown[position].removesuffix(header) + f"{name}: [key]"
-    return shown
+def is_header_flag(flag: str) -> bool:
+    return bool(_HEADER_FLAG.fullmatch(flag))
 
 
-def _headers_in(arguments: Sequence[str]) -> Iterator[tuple[int, str, str]]:
-    """Yield the position of each header among the arguments, its flag and the header itself."""
+def _headers_in(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield each header among the arguments, after its flag."""
     for position, word in enumerate(arguments):
         flag, equals, header = word.partition("=")
-        if not _HEADER_FLAG.fullmatch(flag):
+        if not is_header_flag(flag):
             continue
         if equals:
-            yield position, flag, header
+            yield flag, header
         elif position + 1 < len(arguments):
-            yield position + 1, flag, arguments[position + 1]
+            yield flag, arguments[position + 1]

@@ -1,12 +1,10 @@
 """Show a run's progress: a live bar on a terminal, or a plain line now and then in a log."""
 
 import math
-import shlex
 import sys
 import time
 from typing import TYPE_CHECKING
 
-from skilleval.cli.header_flags import without_headers
 from skilleval.cli.output import console, say, warn
 from skilleval.core.observer import Observer
 from skilleval.core.text import count
@@ -50,9 +48,6 @@ class ProgressBar(Observer):
     def ask(self, question: str) -> bool:
         print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
-
-    def command_line(self) -> str:
-        return shlex.join(["skilleval", *without_headers(sys.argv[1:])])
 
     def start(self, trials: int, uncached: int, label: str = "") -> None:
         follows_another = bool(label and self._label)

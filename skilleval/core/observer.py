@@ -32,10 +32,6 @@ class Observer:
     def finish(self) -> None:
         """The batch is over, whether done or not."""
 
-    def command_line(self) -> str:
-        """Return what the user typed, if anything, so that advice can repeat it."""
-        return ""
-
 
 _current: ContextVar[Observer | None] = ContextVar("observer", default=None)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from skilleval.core.errors import InputError
+from skilleval.core.invocation import current_invocation
 from skilleval.core.observer import current_observer
 from skilleval.core.settings import Settings
 from skilleval.runs.claims import holding_claims
@@ -41,15 +42,13 @@ def open_context(settings: Settings, tested: "ModelSpec | None" = None) -> "RunC
     `tested` stands in for the model that the settings name.
     """
     from skilleval.core.model_spec import tested_spec
-    from skilleval.models.keys import redact
     from skilleval.models.stack import no_model_message
     from skilleval.runs.context import RunContext
 
     observer = current_observer()
     tested = tested or tested_spec(settings)
     if not tested.name:
-        typed = redact(observer.command_line(), settings.api_base)
-        raise InputError(no_model_message(f"{typed} " if typed else "", settings.api_base))
+        raise InputError(no_model_message(current_invocation(), settings.api_base))
     return RunContext(settings, observer, tested)
 
 

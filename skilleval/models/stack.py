@@ -8,6 +8,7 @@ from typing import Protocol
 from skilleval.cache.store import Store
 from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import InputError, Problem
+from skilleval.core.invocation import Invocation
 from skilleval.core.model_spec import ModelSpec, Prices
 from skilleval.core.own_agents import own_agent
 from skilleval.core.plugins import AGENTS, AGENTS_AS_MODELS, program_in
@@ -40,18 +41,24 @@ from skilleval.models.waiting import ServerQueue
 _USUAL_TIMEOUT = 600
 
 
-def no_model_message(command: str = "", api_base: str | None = None) -> str:
-    """Say which flags would name a model on this machine. Each line starts with `command`."""
+def no_model_message(typed: Invocation | None = None, api_base: str | None = None) -> str:
+    """Say which flags would name a model on this machine, each added to what was `typed`."""
     if api_base:
-        return f"No model is named. Give the name that your server uses: {command}--model NAME"
-    lines = ["No model is named. With what is set on this machine, these would work:"]
+        return "No model is named. Add --model, with the name that your server uses."
+
+    def command(flag: str, name: str) -> str:
+        return typed.with_flag(flag, name).line() if typed else f"{flag} {name}"
+
+    lines = ["No model is named. With what is set on this machine, these would work."]
     for variable, model in models_with_keys().items():
-        lines.append(f"  {command}--model {model}    # uses {variable}")
+        lines.append(f"  With {variable}: {command('--model', model)}")
     for name in AGENTS_AS_MODELS:
         if shutil.which(AGENTS.load(name).EXECUTABLE):
-            lines.append(f"  {command}--agent {name}    # uses its login")
-    lines.append(f"  {command}--model local    # small, on this machine, no key")
-    lines.append("For a server of your own: --model NAME --api-base http://localhost:8000/v1")
+            lines.append(f"  With the login of {name}: {command('--agent', name)}")
+    lines.append(f"  With a small model, and no key: {command('--model', 'local')}")
+    lines.append("For a server of your own, give its address with --api-base, and its --model.")
+    if typed and typed.withheld:
+        lines.append(typed.reminder())
     return "\n".join(lines)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from skilleval.analysis.report import Comparison
+from skilleval.core.invocation import Invocation
 from skilleval.render.figures import percent
 
 Tone = Literal["good", "bad", "unsure", "plain"]
@@ -37,10 +38,19 @@ class Title:
 
 
 @dataclass(frozen=True)
+class Step:
+    """A command to run. It names paths and servers, so pages that are shared leave it out."""
+
+    purpose: str
+    command: Invocation
+
+
+@dataclass(frozen=True)
 class Answer:
     question: str
     text: str
     tone: Tone = "plain"
+    steps: Sequence[Step] = ()
 
 
 @dataclass(frozen=True)
@@ -159,6 +169,7 @@ class Note:
     label: str = ""
     # A local note names paths on this machine, so pages that are shared leave it out.
     local: bool = False
+    steps: Sequence[Step] = ()
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,14 @@
 """Say which parts of a skill the suite was not seen to exercise."""
 
 from skilleval.analysis.coverage import Coverage
-from skilleval.core.inputs import SkillKind
 from skilleval.core.text import listing
-from skilleval.render.blocks import Answer
+from skilleval.render.blocks import Answer, Step
+from skilleval.render.steps import present
 
-DRAFT_CASES = "`skilleval init --draft SKILL` drafts more cases."
 _SECTIONS_NAMED = 20
 
 
-def how_to_add_cases(subject: SkillKind) -> str:
-    """Return advice to add to a sentence. Cases can be drafted only for a skill."""
-    return f" {DRAFT_CASES}" if subject == "skill" else ""
-
-
-def coverage_answer(coverage: Coverage, subject: SkillKind = "skill") -> Answer:
+def coverage_answer(coverage: Coverage, drafting: Step | None) -> Answer:
     sentences = []
     if coverage.uncovered:
         names = listing(coverage.uncovered, _SECTIONS_NAMED, last="or")
@@ -28,6 +22,5 @@ def coverage_answer(coverage: Coverage, subject: SkillKind = "skill") -> Answer:
         return Answer("Coverage:", "Some case depends on each section that was tested.", "good")
     sentences.append(
         "Such a part may be idle, or the suite may lack the cases for which it was written."
-        + how_to_add_cases(subject)
     )
-    return Answer("Coverage:", " ".join(sentences), "unsure")
+    return Answer("Coverage:", " ".join(sentences), "unsure", present(drafting))

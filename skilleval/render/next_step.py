@@ -6,58 +6,74 @@ from skilleval.core.text import listing
 from skilleval.render.answers import arm_in_words, arms_with_broken_answers, places
 from skilleval.render.blocks import Answer
 from skilleval.render.pieces import split
+from skilleval.render.steps import Steps, adding
 from skilleval.stats.signflip import TINY
 
 
 def next_step(report: Report) -> Answer:
     """Give the most pressing advice: on the run first, then on harm, then on what is unproven."""
-    text = _fix_the_run(report) or _fix_the_harm(report) or _find_a_gain(report)
-    return Answer("Next:", text or _before_shipping(report))
+    steps = Steps(report)
+    return (
+        _fix_the_run(report, steps)
+        or _fix_the_harm(report, steps)
+        or _find_a_gain(report, steps)
+        or _before_shipping(report, steps)
+    )
 
 
-def _fix_the_run(report: Report) -> str | None:
+def _fix_the_run(report: Report, steps: Steps) -> Answer | None:
     main = report.headline[0]
     if arms_with_broken_answers(report) or (main.held_back_by == "unscored" and main.blank_pairs):
-        return (
+        text = (
             "Too many answers were cut off or missing. Follow the diagnosis below, and run it "
             "again."
         )
+        return steps.advise(text, steps.after_broken_answers())
     if doubt := doubt_of(report):
-        return doubt.next_step
+        return steps.advise(doubt.next_step, steps.again())
     if main.arm_score == main.baseline_score == 1:
-        return "Both arms pass everything, so this suite cannot show a gain. Add harder cases."
+        text = "Both arms pass everything, so this suite cannot show a gain. Add harder cases."
+        return steps.advise(text, *steps.adding_cases())
     if main.arm_score == main.baseline_score == 0:
-        return "Both arms fail everything. Read a case to see whether the metrics are fair."
+        text = "Both arms fail everything. Read a case to see whether the metrics are fair."
+        return steps.advise(text, steps.read_a_case())
     if main.held_back_by == "unscored":
-        return "Fix what left trials unscored, and run it again. Finished calls are cached."
+        text = "Fix what left trials unscored, and run it again. Finished calls are cached."
+        return steps.advise(text, steps.again())
     return None
 
 
-def _fix_the_harm(report: Report) -> str | None:
+def _fix_the_harm(report: Report, steps: Steps) -> Answer | None:
     main, *others = report.headline
     if main.firmest == "worse":
-        return "Do not ship it as it is. Read the cases whose scores fell most."
+        text = "Do not ship it as it is. Read the cases whose scores fell most."
+        return steps.advise(text, steps.read_a_case(), steps.after_an_edit())
     if harmed := places(report, "worse"):
-        return f"Fix the harm {harmed} before you ship it. Read the cases whose scores fell."
+        text = f"Fix the harm {harmed} before you ship it. Read the cases whose scores fell."
+        return steps.advise(text, steps.read_a_case(), steps.after_an_edit())
     for row in others:
         if row.firmest == "worse":
             scope = " on this suite" if row.is_clear_only_here else ""
-            return f"Use {arm_in_words(row.baseline)} instead: it does better{scope}."
+            text = f"Use {arm_in_words(row.baseline)} instead: it does better{scope}."
+            return steps.advise(text, steps.after_an_edit())
     return None
 
 
-def _find_a_gain(report: Report) -> str | None:
+def _find_a_gain(report: Report, steps: Steps) -> Answer | None:
     main = report.headline[0]
+    if main.firmest == "better":
+        return None
     if main.verdict == "equivalent":
-        return f"Drop the {report.noun} for this model, or add the cases that it was written for."
-    if main.firmest == "equivalent":
-        return (
+        text = f"Drop the {report.noun} for this model, or add the cases that it was written for."
+    elif main.firmest == "equivalent":
+        text = (
             "It changes nothing that matters on this suite. Add the cases that it was written for, "
             "or drop it for this model."
         )
-    if main.firmest == "better":
-        return None
-    return f"Add cases: {_cases_needed(report)} would settle it, if the difference stays this size."
+    else:
+        needed = _cases_needed(report)
+        text = f"Add cases: {needed} would settle it, if the difference stays this size."
+    return steps.advise(text, *steps.adding_cases())
 
 
 def _cases_needed(report: Report) -> str:
@@ -68,18 +84,16 @@ def _cases_needed(report: Report) -> str:
     return needed
 
 
-def _before_shipping(report: Report) -> str:
+def _before_shipping(report: Report, steps: Steps) -> Answer:
     """Advise on a skill that is better than its first baseline, at least on these cases."""
     strata, _ = split(report, report.pairs[0])
     fallen = [row.stratum for row in strata if row.delta < -STRATUM_DROP - TINY]
     if fallen:
-        more = (
-            "without --stop-early" if report.looks and not report.looks.repeats else "more of them"
-        )
-        return (
-            f"The score fell on the {listing(fallen)} cases, but they are too few to be sure. "
-            f"Run {more} before you ship."
-        )
+        text = f"The score fell on the {listing(fallen)} cases, but they are too few to be sure."
+        if report.looks and not report.looks.repeats:
+            whole = steps.again("To run every case", without=["--stop-early", "--sample"])
+            return steps.advise(f"{text} Run without --stop-early before you ship.", whole)
+        return steps.advise(f"{text} Run more of them before you ship.", *steps.adding_cases())
     unbeaten = [row for row in report.headline[1:] if row.firmest != "better"]
     if unbeaten:
         row = unbeaten[0]
@@ -89,15 +103,18 @@ def _before_shipping(report: Report) -> str:
         )
         if row.cases_needed:
             text += f" About {row.cases_needed:,} cases would show whether the two differ."
-        return text
+        return steps.advise(text, *steps.adding_cases())
     if report.versions_tried > 1 and not report.confirmation:
-        return (
+        text = (
             "Run it with --confirm: you have tried several versions, and the best one may just "
             "have been lucky."
         )
+        confirming = steps.on_the_subject("To confirm it", "compare", keep=["--arms", "--sample"])
+        return steps.advise(text, adding(confirming, "--confirm"))
     if report.headline[0].is_clear_only_here:
-        return (
+        text = (
             "Keep it for tasks like these, if its cost suits you. To trust it on others, add "
             f"cases: {_cases_needed(report)}."
         )
-    return "Keep it, if its cost suits you."
+        return steps.advise(text, *steps.adding_cases())
+    return steps.advise("Keep it, if its cost suits you.", steps.after_an_edit("After an edit"))

@@ -1,21 +1,23 @@
 """Lay out what the pages of all commands have in common."""
 
 import json
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from skilleval.analysis.report import Report
 from skilleval.analysis.skill_only import in_words
-from skilleval.core.errors import StopKind
+from skilleval.core.errors import Notice, StopKind
+from skilleval.core.invocation import plain_command
+from skilleval.core.judge_proof import JudgeProof
 from skilleval.core.request_options import RequestOptions
 from skilleval.core.text import count
-from skilleval.render.blocks import Answer, Block, Grid, Note, Title
+from skilleval.render.blocks import Answer, Block, Grid, Note, Step, Title
 from skilleval.render.comparison import comparison, plain_pairs
 from skilleval.render.conversations import conversations
 from skilleval.render.figures import by_other_models, dollars, duration, suite_size
 from skilleval.render.junit import TestSuite, suite_of
 from skilleval.render.pieces import parts_left_out, seldom_loaded, tool_use, unread_files
+from skilleval.render.steps import Steps, adding, present
 
 # After these, running the same command again can finish the run.
 _RESUMABLE: tuple[StopKind, ...] = ("fault", "budget", "interrupted", "unfinished")
@@ -84,8 +86,10 @@ def framed(
         blocks.append(Note(str(diagnosis), "Diagnosis:"))
     for warning in report.warnings:
         if warning not in already_said:
-            blocks.append(Note(warning, "Warning:"))
+            blocks.append(Note(warning, "Warning:", steps=_steps_for(warning, report)))
     blocks += [*_looks(report), *footer(report)]
+    if report.controls and report.run:
+        blocks.append(_where_to_read(report, blocks))
     if not full and report.complete:
         blocks.append(the_rest(report.run))
     return blocks
@@ -113,14 +117,17 @@ def the_rest(run: str | None) -> Note:
     """Say how to get what a short page leaves out."""
     if run is None:
         return Note("For the tables and statistics, add --full.", local=True)
-    return Note(f"Tables and statistics: skilleval report --full {_arguments(run)}", local=True)
+    command = plain_command("report", run).with_flag("--full")
+    return Note(f"Tables and statistics: {command.line()}", local=True)
 
 
-def _arguments(*words: str) -> str:
-    """Quote arguments, so that the shell keeps them whole and none is read as a flag."""
-    if any(word.startswith("-") for word in words):
-        return shlex.join(["--", *words])
-    return shlex.join(words)
+def _steps_for(warning: Notice, report: Report) -> list[Step]:
+    """Give a warning that names a command the whole of that command."""
+    if warning.kind == "too_few_cases":
+        return present(Steps(report).on_the_subject("To plan", "plan", keep=["--arms"]))
+    if warning.kind == "packed_skills" and (typed := Steps(report).typed):
+        return [Step("To audit", typed.for_command("audit", *typed.arguments[:1]))]
+    return []
 
 
 def _looks(report: Report) -> Iterator[Note]:
@@ -157,9 +164,11 @@ def title(report: Report) -> Title:
 def no_verdict(report: Report) -> Iterator[Block]:
     """Say why a run that should have given a verdict has none."""
     text = report.stopped or "No case was scored in both arms."
+    steps = []
     if report.controls and report.stop_kind in _RESUMABLE:
         text += " Finished calls are cached: the same command goes on from here."
-    yield Answer("No verdict.", text, "bad")
+        steps = present(Steps(report).go_on())
+    yield Answer("No verdict.", text, "bad", steps)
     # Where a later stage stopped, these counts would look as if nothing were wrong.
     if report.arms and report.stopped_in is None:
         yield _trial_counts(report)
@@ -171,18 +180,23 @@ def _trial_counts(report: Report) -> Grid:
 
 
 def footer(report: Report) -> Iterator[Note]:
-    """Say what the run cost and where it is saved. Imported trials have no such facts."""
+    """Say what the run cost. Imported trials have no such facts."""
     if report.controls is None:
         return
     for options in report.controls.request_options:
         yield _request_options(options)
     # A judge that is too lenient stands among the warnings.
     if report.judge_proof and not report.judge_proof.is_too_lenient:
-        yield Note(report.judge_proof.citation)
+        yield Note(report.judge_proof.citation, steps=_proving(report, report.judge_proof))
     yield from _seeds(report)
     yield _spending(report)
     yield from _prompt_cache(report)
-    yield from _where_to_read(report)
+
+
+def _proving(report: Report, proof: JudgeProof) -> list[Step]:
+    if proof.verdict != "unproved":
+        return []
+    return present(adding(Steps(report).on_the_subject("To test the judge", "check"), "--prove"))
 
 
 def _request_options(options: RequestOptions) -> Note:
@@ -228,13 +242,10 @@ def _prompt_cache(report: Report) -> Iterator[Note]:
     yield Note(f"{text}.")
 
 
-def _where_to_read(report: Report) -> Iterator[Note]:
-    if not report.run:
-        return
-    if not report.moved:
-        yield Note(f"Saved in {report.run}", local=True)
-        return
-    # The largest loss teaches most. Where no case fell, the largest gain stands in.
-    losses = [move for move in report.moved if move.change <= 0]
-    case = max(losses or report.moved, key=lambda move: abs(move.change)).case
-    yield Note(f"Read a case: skilleval show {_arguments(report.run, case)}", local=True)
+def _where_to_read(report: Report, above: Sequence[Block]) -> Note:
+    """Say how to read a case, unless no case moved or the advice above has said it."""
+    advised = [step for block in above if isinstance(block, Answer) for step in block.steps]
+    step = Steps(report).read_a_case() if report.moved else None
+    if step is None or step in advised:
+        return Note(f"Saved in {report.run}", local=True)
+    return Note(f"{step.purpose}: {step.command.line()}", local=True)

@@ -1,6 +1,7 @@
 """Draw a page in a terminal. Text goes in as rich Text, so that none of it is read as markup."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len
@@ -22,6 +23,7 @@ from skilleval.render.blocks import (
     Note,
     Ranking,
     Spot,
+    Step,
     Title,
     axis_limit,
 )
@@ -30,6 +32,9 @@ from skilleval.render.figures import span
 _STYLES = {"good": "green", "bad": "red", "unsure": "yellow", "plain": ""}
 _DIFF_STYLES = {"+": "green", "-": "red", " ": "dim"}
 _PROSE_WIDTH = 100
+_QUOTED_COMMAND = re.compile(r"`skilleval [^`\n]*`")
+# It stands for a space at which no line may break. `visible` lets no text hold it.
+_GLUE = "\uffff"
 # A forest's columns are this wide in all, without the label and the drawing.
 _FIGURES_WIDTH = 47
 _NARROWEST_LABEL = 12
@@ -72,10 +77,14 @@ def draw(blocks: Sequence[Block], console: Console) -> None:
             console.print(plain(block.text, "bold"), width=width)
         elif isinstance(block, Answer):
             console.print()
-            console.print(_answer(block), width=width)
-        elif isinstance(block, Note):
+            _print_prose(_answer(block), console, width)
+            _print_steps(block.steps, console)
+        elif isinstance(block, Note) and block.local:
             # A command or a path must stay on one line to be copied.
-            console.print(_note(block), width=width, soft_wrap=block.local)
+            console.print(_note(block), soft_wrap=True)
+        elif isinstance(block, Note):
+            _print_prose(_note(block), console, width)
+            _print_steps(block.steps, console)
         elif isinstance(block, Forest):
             console.print(_indented(_forest(block, layout, with_headings=needs_headings)))
             needs_headings = False
@@ -85,7 +94,7 @@ def draw(blocks: Sequence[Block], console: Console) -> None:
             # Its names are long, and one that is broken over two lines cannot be copied.
             console.print(_indented(_grid(block.as_grid(), gap=1 if width < _PROSE_WIDTH else 2)))
         elif isinstance(block, Bullets):
-            console.print(_indented(_bullets(block, width)))
+            _print_bullets(block, console, width)
         elif isinstance(block, Diff):
             console.print(_indented(_diff(block)))
         elif isinstance(block, Heat):
@@ -113,13 +122,36 @@ def _note(note: Note) -> Text:
     return plain(note.text, "dim")
 
 
-def _bullets(bullets: Bullets, width: int) -> Table:
-    table = Table.grid(padding=(0, 1))
-    table.add_column()
-    table.add_column(max_width=width - len(" - "), overflow="fold")
+def _lines_of(prose: Text, console: Console, width: int) -> Iterator[Text]:
+    """Wrap a paragraph, but never within a command that it quotes."""
+    glued = prose.copy()
+    glued.plain = _QUOTED_COMMAND.sub(lambda found: found[0].replace(" ", _GLUE), prose.plain)
+    commands = [word for word in glued.plain.split() if _GLUE in word]
+    for line in glued.wrap(console, max([width, *map(cell_len, commands)])):
+        line.plain = line.plain.replace(_GLUE, " ")
+        yield line
+
+
+def _print_prose(prose: Text, console: Console, width: int) -> None:
+    for line in _lines_of(prose, console, width):
+        console.print(line, soft_wrap=True)
+
+
+def _print_steps(steps: Sequence[Step], console: Console) -> None:
+    for step in steps:
+        line = Text.assemble(plain(f"  {step.purpose}: ", "dim"), plain(step.command.line()))
+        console.print(line, soft_wrap=True)
+    for reminder in dict.fromkeys(step.command.reminder() for step in steps):
+        if reminder:
+            console.print(plain(f"  {reminder}", "dim"), soft_wrap=True)
+
+
+def _print_bullets(bullets: Bullets, console: Console, width: int) -> None:
     for item in bullets.items:
-        table.add_row("-", plain(item))
-    return table
+        margin = " - "
+        for line in _lines_of(plain(item), console, width - len(margin)):
+            console.print(Text.assemble(margin, line), soft_wrap=True)
+            margin = " " * len(margin)
 
 
 def _table(gap: int = 1) -> Table:

@@ -13,6 +13,7 @@ from pathlib import Path
 from skilleval.cache.codec import Unreadable, decode, encode
 from skilleval.cache.store import default_folder
 from skilleval.core.files import write_whole
+from skilleval.core.invocation import Invocation, current_invocation
 from skilleval.core.values import digest
 from skilleval.inputs.git import repository_of
 
@@ -26,6 +27,9 @@ class _Entry:
     # The run was started in this folder, which belongs to this project.
     working_folder: str
     project: str
+    # This started the run. It is None for a call from Python. It is kept out of the run's folder,
+    # so that a folder from elsewhere cannot choose the commands that its report tells you to run.
+    invocation: Invocation | None = None
 
 
 def history_home() -> Path:
@@ -42,8 +46,24 @@ def add_to_index(folder: Path) -> None:
     """Note that a run of this project starts in `folder`. A run must not fail for want of that."""
     with suppress(OSError, *Unreadable):
         here = Path.cwd()
-        entry = _Entry(INDEX_FORMAT, str(folder.resolve()), str(here), str(project_of(here)))
-        write_whole(history_home() / "runs" / f"{digest(entry.folder)}.json", encode(entry))
+        project = str(project_of(here))
+        entry = _Entry(
+            INDEX_FORMAT, str(folder.resolve()), str(here), project, current_invocation()
+        )
+        write_whole(_file_for(folder), encode(entry))
+
+
+def invocation_behind(folder: Path) -> Invocation | None:
+    """Return the command that made a run, if it was typed on this machine and in this place."""
+    try:
+        entry = decode(_file_for(folder).read_bytes(), _Entry)
+    except (OSError, *Unreadable):
+        return None
+    return entry.invocation if entry.format == INDEX_FORMAT else None
+
+
+def _file_for(folder: Path) -> Path:
+    return history_home() / "runs" / f"{digest(str(folder.resolve()))}.json"
 
 
 def candidate_folders() -> dict[Path, Path]:

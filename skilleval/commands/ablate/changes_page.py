@@ -8,6 +8,7 @@ from skilleval.commands.ablate.result import AblateReport, ChangeResult, ChangeV
 from skilleval.core.text import listing
 from skilleval.render import pieces
 from skilleval.render.blocks import Answer, Block, Forest, Note, Tone, estimate
+from skilleval.render.steps import Steps
 
 _TONES: dict[str, Tone] = {"helps": "good", "hurts": "bad", "undecided": "unsure"}
 _ORDER: tuple[ChangeVerdict, ...] = ("hurts", "helps", "harmless", "undecided", "untested")
@@ -17,7 +18,7 @@ def changes(report: AblateReport, full: bool) -> Iterator[Block]:
     rows = {row.arm: row for row in report.headline}
     together = rows.get("skill")
     yield _summary(report)
-    yield Answer("Next:", _next_step(report, together))
+    yield _next_step(report, together)
     yield Answer(
         "Change by change:", f"Each row is the old {report.noun}'s score, without and with it."
     )
@@ -60,7 +61,13 @@ def _label(change: ChangeResult) -> str:
     return change.name
 
 
-def _next_step(report: AblateReport, together: Comparison | None) -> str:
+def _next_step(report: AblateReport, together: Comparison | None) -> Answer:
+    steps = Steps(report)
+    gating = steps.on_the_subject("Gate what you keep", "gate", keep=["--against"])
+    return steps.advise(_advice(report, together), gating)
+
+
+def _advice(report: AblateReport, together: Comparison | None) -> str:
     hurting = [change.name for change in _with_verdict(report, "hurts")]
     if hurting and together and together.firmest in ("better", "equivalent"):
         return "Together the changes do no harm, so one makes up for another. Keep those together."

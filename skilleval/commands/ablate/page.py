@@ -1,6 +1,7 @@
 """Lay out the page of an ablation."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, get_args
 
 from skilleval.analysis.report import Comparison
@@ -10,11 +11,13 @@ from skilleval.commands.ablate.trim_page import after_a_trim, trim_outcome, trim
 from skilleval.core.text import listing
 from skilleval.experiment.results import from_json
 from skilleval.render import pieces
-from skilleval.render.blocks import Answer, Block, Estimate, Forest, Note, Tone, starred
+from skilleval.render.blocks import Answer, Block, Estimate, Forest, Note, Step, Tone, starred
 from skilleval.render.coverage import coverage_answer
 from skilleval.render.figures import percent
 from skilleval.render.junit import State, TestCase, TestSuite, case_of, suite_of
 from skilleval.render.page import Page, framed, plain_page
+from skilleval.render.steps import Steps
+from skilleval.runs.folder import slug
 
 _TONES: dict[str, Tone] = {"needed": "good", "harmful": "bad", "undecided": "unsure"}
 _ON_THIS_SUITE = {"needed": "needed here", "harmful": "harmful here", "removable": "idle here"}
@@ -57,7 +60,7 @@ def ablation(report: AblateReport, full: bool) -> Iterator[Block]:
     """Lead with the answer and the next step. `full` adds the intervals and the costs."""
     if report.trim:
         yield trim_outcome(report, report.trim)
-        yield after_a_trim(report.trim, report.noun)
+        yield after_a_trim(report, report.trim)
         yield from trim_table(report, report.trim)
     if report.headline and _has_a_summary(report):
         yield _summary(report)
@@ -66,7 +69,7 @@ def ablation(report: AblateReport, full: bool) -> Iterator[Block]:
     if report.headline:
         yield from _single_sections(report, full)
     if report.coverage:
-        yield coverage_answer(report.coverage, report.subject)
+        yield coverage_answer(report.coverage, Steps(report).drafting())
     if full:
         yield pieces.costs(report)
     else:
@@ -143,25 +146,43 @@ def _indented(label: str, row: Comparison) -> Estimate:
 
 def _next_step(report: AblateReport) -> Answer:
     verdicts = {_finding(section)[0] for section in report.sections}
-    steps = []
+    sentences = []
     if "removable" in verdicts or "harmful" in verdicts:
-        steps.append(
-            "Run it with --trim FILE to remove sections safely. Two sections that say the same "
+        sentences.append(
+            "Run it with --trim to remove sections safely. Two sections that say the same "
             f"thing each look removable, though the {report.noun} needs one of them."
         )
     elif "undecided" in verdicts:
-        steps.append(
-            "Run it with --trim FILE, which tests all sections at once and needs no more cases."
+        sentences.append(
+            "Run it with --trim, which tests all sections at once and needs no more cases."
         )
     needed = [row.cases_needed for row in report.headline if row.cases_needed]
     if needed and "undecided" in verdicts:
         cases = f"{min(needed):,}"
         if max(needed) > min(needed):
             cases += f" to {max(needed):,}"
-        steps.append(
+        sentences.append(
             f"About {cases} cases would settle the undecided sections, if the differences stay "
             "this size."
         )
     if "undecided" in verdicts or "untested" in verdicts:
-        steps.append("Undecided or untested does not mean safe to remove.")
-    return Answer("Next:", " ".join(steps) or "Keep every section.")
+        sentences.append("Undecided or untested does not mean safe to remove.")
+    steps = Steps(report)
+    text = " ".join(sentences) or "Keep every section."
+    if verdicts & {"removable", "harmful", "undecided"}:
+        return steps.advise(text, _trimming(report, steps))
+    return steps.advise(text, steps.after_an_edit("After an edit"))
+
+
+def _trimming(report: AblateReport, steps: Steps) -> Step | None:
+    """Offer a trim, to a new file that lies outside the skill."""
+    paths = steps.subject()
+    if not (paths and steps.typed and report.skill):
+        return None
+    skill = steps.typed.path(paths[0]).resolve()
+    folder = Path("reports")
+    if steps.typed.path(folder).resolve().is_relative_to(skill):
+        folder = skill.parent
+    suffix = "" if skill.is_dir() else skill.suffix
+    target = steps.unused(folder / f"{slug(report.skill.name)}-trimmed", suffix)
+    return steps.again("To trim it", "--trim", target, without=["--max-trials"])

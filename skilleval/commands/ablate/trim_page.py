@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from skilleval.commands.ablate.result import AblateReport, SectionResult, Trim
 from skilleval.core.text import listing, points
 from skilleval.render.blocks import Answer, Block, Note, SectionGrid
+from skilleval.render.steps import Steps
 
 _SECTIONS_NAMED = 20
 
@@ -70,19 +71,21 @@ def _row(report: AblateReport, trim: Trim, section: SectionResult) -> list[str]:
     ]
 
 
-def after_a_trim(trim: Trim, noun: str) -> Answer:
+def after_a_trim(report: AblateReport, trim: Trim) -> Answer:
+    steps = Steps(report)
     if trim.holds:
         text = (
             f"Read what was removed before you use {trim.file}. The suite did not need it, but a "
             "task that the suite lacks still may."
         )
-    elif trim.max_trials_needed:
+        return steps.advise(text, steps.whole_report())
+    if needed := trim.max_trials_needed:
         text = (
-            f"Run it again with --max-trials {trim.max_trials_needed}, which would probably "
-            "settle it, or accept a larger drop with --margin."
+            f"Run it again with --max-trials {needed}, which would probably settle it, or accept "
+            "a larger drop with --margin."
         )
-    elif len(trim.removed) > 1:
-        text = f"Keep the {noun} as it is, or name fewer sections to try with --sections."
-    else:
-        text = f"Keep the {noun} as it is."
-    return Answer("Next:", text)
+        return steps.advise(text, steps.again("To settle it", "--max-trials", needed))
+    if len(trim.removed) > 1:
+        text = f"Keep the {report.noun} as it is, or name fewer sections to try with --sections."
+        return steps.advise(text, steps.again("To try one", "--sections", trim.removed[0]))
+    return steps.advise(f"Keep the {report.noun} as it is.", steps.whole_report())

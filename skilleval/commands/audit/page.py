@@ -1,15 +1,16 @@
 """Lay out the page of `audit`."""
 
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from skilleval.analysis.report import Report
 from skilleval.analysis.skill_only import in_words
 from skilleval.commands.audit.result import Action, AuditReport, SkillRow
 from skilleval.commands.audit.table import as_spreadsheet, ranking
+from skilleval.core.invocation import Invocation, first_drafts, plain_command
 from skilleval.core.text import count, listing
 from skilleval.experiment.results import from_json
 from skilleval.render.blocks import (
@@ -20,12 +21,15 @@ from skilleval.render.blocks import (
     RankedCell,
     RankedRow,
     Ranking,
+    Step,
     Title,
     Tone,
 )
 from skilleval.render.figures import PRICED_TRIALS, dollars, percent
 from skilleval.render.junit import State, TestCase, TestSuite, suite_of
 from skilleval.render.page import Page, framed, no_verdict
+from skilleval.render.steps import Steps
+from skilleval.runs.folder import RunFolder
 
 _QUESTION = "Which skills earn their place?"
 # A short page has at most so many lines in each list.
@@ -120,20 +124,39 @@ def _answer(report: AuditReport) -> Answer:
 
 
 def _next_step(report: AuditReport) -> Answer:
-    actions = {row.action for row in report.skills if row.verdict != "untested"}
+    steps = Steps(report)
+    tested = [row for row in report.skills if row.verdict != "untested"]
     if report.stop_kind in ("budget", "interrupted"):
         text = "Run the same command again, to finish the skills that are listed under Rerun."
-    elif actions & {"retire", "fix"}:
+        return steps.advise(text, steps.go_on())
+    if harmful := [row for row in tested if row.action in ("retire", "fix")]:
         text = "Read the cases that those skills hurt, and then mend or remove them."
-    elif "rerun" in actions:
-        text = "Mend what is listed under Rerun, and run it again."
-    elif "add cases" in actions:
+        worst = harmful[-1]
+        reading = None
+        if report.run and worst.stage:
+            stage = RunFolder(Path(report.run)).stage(worst.stage)
+            reading = Step(f"Read a case of {worst.name}", plain_command("show", stage))
+        return steps.advise(text, reading, steps.again())
+    if any(row.action == "rerun" for row in tested):
+        return steps.advise("Mend what is listed under Rerun, and run it again.", steps.again())
+    if any(row.action == "add cases" for row in tested):
         text = "Add cases for the skills that are not settled, starting with the dearest."
-    elif any(row.verdict == "untested" for row in report.skills):
+        return steps.advise(text, *steps.adding_cases())
+    if len(tested) < len(report.skills):
         text = "Make the untested skills testable. The reason for each stands below."
-    else:
-        text = "Keep them all, if their cost suits you."
-    return Answer("Next:", text)
+        return steps.advise(text, _drafting_evals(report, steps), steps.again())
+    return steps.advise("Keep them all, if their cost suits you.", steps.again("After an edit"))
+
+
+def _drafting_evals(report: AuditReport, steps: Steps) -> Step | None:
+    """Offer to draft the first evals of a skill that has none. That takes a model."""
+    if steps.typed is None or report.controls is None:
+        return None
+    for row in report.skills:
+        if row.action == "add cases" and row.suite is None and Path(row.path).name == "SKILL.md":
+            command = first_drafts(steps.typed, Path(row.path).parent)
+            return Step(f"To draft cases for {row.name}", command)
+    return None
 
 
 def _legend(report: AuditReport) -> Note:
@@ -151,7 +174,10 @@ def _partly_run(report: AuditReport, full: bool) -> Iterator[Block]:
     items = [f"{row.name}: {row.left_out.sentence}" for row in report.skills if row.left_out]
     if items:
         text = f"{count(len(items), 'skill')}, marked *. `skilleval check` names what is left out."
-        yield Answer("Only part of the suite ran:", text, "unsure")
+        steps = []
+        if typed := Steps(report).typed:
+            steps = [Step("To see it", Invocation("check", typed.arguments, folder=typed.folder))]
+        yield Answer("Only part of the suite ran:", text, "unsure", steps)
         yield Bullets(_first(items, full))
 
 
@@ -244,13 +270,15 @@ def _overlaps(report: AuditReport, full: bool) -> Iterator[Block]:
     if audit.listed < 2:
         return
     question = "Do descriptions overlap?"
-    command = shlex.join(["skilleval", "trigger", audit.paths[0]])
-    advice = f"`{command}` measures which skill a model really loads."
+    advice = "`skilleval trigger` measures which skill a model really loads."
     if not audit.overlaps:
         yield Answer(question, f"No two share many words. {advice}")
         return
     text = f"These share many words, so a model may load one for the other. {advice}"
-    yield Answer(question, text, "unsure")
+    steps = []
+    if (typed := Steps(report).typed) and audit.tested:
+        steps = [Step("To measure it", typed.for_command("trigger", audit.paths[0]))]
+    yield Answer(question, text, "unsure", steps)
     items = [f"{each.first} and {each.second} ({each.similarity:.0%})" for each in audit.overlaps]
     yield Bullets(_first(items, full))
 
@@ -258,9 +286,9 @@ def _overlaps(report: AuditReport, full: bool) -> Iterator[Block]:
 def _where_to_read(report: AuditReport) -> Iterator[Block]:
     if not (report.run and report.audit.tested):
         return
-    command = shlex.join(["skilleval", "show", report.run])
+    command = plain_command("show", report.run).line()
     yield Note(f"Read the case that a skill hurt most: {command}", local=True)
-    command = shlex.join(["skilleval", "report", report.run, "--out", "all.html"])
+    command = plain_command("report", report.run).with_flag("--out", "all.html").line()
     yield Note(f"Open every skill's report and cases: {command}", local=True)
 
 

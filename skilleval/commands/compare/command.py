@@ -1,6 +1,5 @@
 """Does the skill beat each baseline?"""
 
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from skilleval.commands.compare.recording import record_comparison, record_noise
 from skilleval.commands.compare.result import CompareReport
 from skilleval.commands.compare.versus import Rival
 from skilleval.core.errors import InputError, Notice
+from skilleval.core.invocation import plain_command
 from skilleval.core.json_types import CompareResult
 from skilleval.core.manifest import Manifest
 from skilleval.core.observer import current_observer
@@ -94,9 +94,10 @@ def compare(
 def _note_on_packing(skill: Path) -> Notice | None:
     if not is_pack(skill) or is_plugin(skill):
         return None
+    audit = plain_command("audit", skill)
     text = (
         f"This packs all the skills in {skill} together, and gives one verdict for the pack. For "
-        f"one on each skill, use `{shlex.join(['skilleval', 'audit', str(skill)])}`."
+        f"one on each skill, use `{audit.line()}`."
     )
     return Notice("packed_skills", text)
 

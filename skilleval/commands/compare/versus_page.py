@@ -10,6 +10,7 @@ from skilleval.render import answers, pieces
 from skilleval.render.blocks import TONES, Answer, Block, Forest, Note, SkillEdit, estimate
 from skilleval.render.difference import claim, flipped_checks
 from skilleval.render.figures import percent
+from skilleval.render.steps import Steps
 
 
 def side_by_side(report: CompareReport, versus: Versus, full: bool) -> Iterator[Block]:
@@ -17,7 +18,7 @@ def side_by_side(report: CompareReport, versus: Versus, full: bool) -> Iterator[
     yield _which_is_better(report, versus, main)
     if parts := versus.skill_changes.names:
         yield Note(f"The two differ in {listing(parts)}.")
-    yield Answer("Next:", _next_step(report, versus, main))
+    yield _next_step(report, versus, main)
     if not versus.is_the_same:
         yield from flipped_checks(versus.checks, main, full)
     yield SkillEdit(main.arm, main.baseline)
@@ -49,13 +50,29 @@ def _which_is_better(report: CompareReport, versus: Versus, main: Comparison) ->
     return Answer(question, text, TONES[main.firmest])
 
 
-def _next_step(report: CompareReport, versus: Versus, main: Comparison) -> str:
+def _next_step(report: CompareReport, versus: Versus, main: Comparison) -> Answer:
+    steps = Steps(report)
     if versus.is_the_same:
-        return "Give --versus another version, such as the commit before your edit."
+        text = "Make your edit, or give --versus another version, such as the commit before it."
+        return steps.advise(text, steps.after_an_edit())
     if answers.arms_with_broken_answers(report) or main.held_back_by == "unscored":
-        return "Follow the warnings below, so that every answer is whole and scored. Then rerun."
+        text = "Follow the warnings below, so that every answer is whole and scored. Then rerun."
+        return steps.advise(text, steps.after_broken_answers())
     if doubt := doubt_of(report):
-        return doubt.next_step
+        return steps.advise(doubt.next_step, steps.again())
+    if harm := _harm(report, versus, main):
+        return steps.advise(harm, steps.read_a_case(), steps.after_an_edit())
+    if main.firmest == "better":
+        return steps.advise(f"Prefer the {report.noun} to {versus.source}, if its cost suits you.")
+    if main.firmest == "equivalent":
+        margin = points(report.margin, sign=False)
+        text = f"Unless {margin} points matter to you, choose the one that costs less."
+        return steps.advise(text)
+    text = "To tell them apart, run this again with more --repeats, or add cases."
+    return steps.advise(text, steps.again("With more repeats", "--repeats", 2 * report.repeats))
+
+
+def _harm(report: CompareReport, versus: Versus, main: Comparison) -> str | None:
     if main.firmest == "worse":
         return f"Use {versus.source}, or read the cases in which the {report.noun} fell behind it."
     if harmed := answers.places(report, "worse"):
@@ -65,9 +82,4 @@ def _next_step(report: CompareReport, versus: Versus, main: Comparison) -> str:
             return (
                 f"Do not ship it as it is: it does worse than {answers.arm_in_words(row.baseline)}."
             )
-    if main.firmest == "better":
-        return f"Prefer the {report.noun} to {versus.source}, if its cost suits you."
-    if main.firmest == "equivalent":
-        margin = points(report.margin, sign=False)
-        return f"Unless {margin} points matter to you, choose the one that costs less."
-    return "To tell them apart, run this again with more --repeats, or add cases."
+    return None

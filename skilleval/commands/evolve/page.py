@@ -1,6 +1,7 @@
 """The page of an `evolve` report."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from skilleval.analysis.report import Comparison, Report
@@ -18,11 +19,14 @@ from skilleval.render.blocks import (
     Forest,
     Grid,
     Note,
+    Step,
     estimate,
 )
 from skilleval.render.figures import likely_range, percent
 from skilleval.render.junit import suite_of
 from skilleval.render.page import Page, framed, plain_page
+from skilleval.render.steps import Steps
+from skilleval.runs.folder import RunFolder
 
 _MOST_EDITS_SHOWN = 10
 _ARM_LABELS = {"skill": "evolved", "previous": "original"}
@@ -53,7 +57,7 @@ def page(result: Mapping[str, Any], full: bool) -> Page:
 def _body(report: Report, evolution: Evolution, full: bool) -> Iterator[Block]:
     test = _FinalTest(*report.headline)
     yield _main_answer(test, evolution)
-    yield Answer("Next:", _next_step(test, evolution))
+    yield _next_step(report, test, evolution)
     yield Answer("Scores:", "")
     estimates = [estimate(_label(row), row) for row in report.headline]
     yield pieces.differences(Forest("on test cases", estimates), full)
@@ -129,22 +133,35 @@ def _doubts(test: _FinalTest, evolution: Evolution) -> list[str]:
     return doubts
 
 
-def _next_step(test: _FinalTest, evolution: Evolution) -> str:
+def _next_step(report: Report, test: _FinalTest, evolution: Evolution) -> Answer:
+    steps = Steps(report)
     row = test.against_original
     if test.against_no_skill.verdict == "worse":
-        return "Use this model without the skill, until you have a version that beats no skill."
+        text = "Use this model without the skill, until you have a version that beats no skill."
+        return steps.advise(text)
     if test.unconfirmed and test.unconfirmed.delta > row.delta:
-        advice = "The skill with the unconfirmed edits did best. Try it with `gate` on new cases."
+        text = "The skill with the unconfirmed edits did best. Try it with `gate` on new cases."
         if test.unconfirmed.cases_needed:
-            advice += f" About {test.unconfirmed.cases_needed:,} cases would settle it."
-        return advice
+            text += f" About {test.unconfirmed.cases_needed:,} cases would settle it."
+        return steps.advise(text, _gating(report, steps, evolution.unconfirmed))
     if evolution.harms:
-        return "Read the cases whose score fell before you use the evolved skill."
+        return steps.advise("Read the cases whose score fell before you use the evolved skill.")
     if row.verdict == "better":
-        return "Read the diff, and then use the evolved skill."
+        return steps.advise("Read the diff, and then use the evolved skill.", steps.whole_report())
     if evolution.promoted and row.verdict == "inconclusive":
-        return "Add cases, and try the evolved skill with `gate`."
-    return "Keep the original."
+        text = "Add cases, and try the evolved skill with `gate`."
+        return steps.advise(text, _gating(report, steps, evolution.skill))
+    return steps.advise("Keep the original.", steps.whole_report())
+
+
+def _gating(report: Report, steps: Steps, version: str | None) -> Step | None:
+    """Offer to gate a version that the run wrote against the original."""
+    typed = steps.typed
+    heading = RunFolder(Path(report.run)).heading() if report.run else None
+    if not (typed and heading and version and typed.path(version).exists()):
+        return None
+    gate = typed.for_command("gate", version, heading.suite.path)
+    return Step("With the new cases", gate.with_flag("--against", typed.arguments[0]))
 
 
 def _other_edits(evolution: Evolution, full: bool) -> Iterator[Block]:

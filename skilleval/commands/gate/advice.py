@@ -8,8 +8,12 @@ from skilleval.analysis.report import FEW_CASES, SuiteTest
 from skilleval.commands.gate.result import FailedCheck, Gate, GateReport
 from skilleval.commands.gate.status import coverage_caveat, status_of
 from skilleval.core.text import count
-from skilleval.render.coverage import how_to_add_cases
+from skilleval.inputs.discover import is_pack
+from skilleval.render.blocks import Answer, Step
+from skilleval.render.steps import Steps
 from skilleval.stats.signflip import TINY
+
+_TRIALS_FOR_ROUNDS = 600
 
 
 def failed_checks(gate: Gate) -> list[FailedCheck]:
@@ -58,46 +62,92 @@ def how_often(check: FailedCheck) -> str:
     )
 
 
-def next_step(report: GateReport) -> str:
+def next_step(report: GateReport) -> Answer:
+    steps = Steps(report)
     status = status_of(report)
     if status == "fail":
-        return _after_a_failure(report)
+        return _after_a_failure(report, steps)
     if status == "incomplete":
-        return "Deal with what stopped it, and run the gate again. Finished calls are cached."
+        text = "Deal with what stopped it, and run the gate again. Finished calls are cached."
+        return steps.advise(text, steps.again())
     if status == "untested":
-        return "Nothing is known about this change, so have it tested before you merge it."
+        text = "Nothing is known about this change, so have it tested before you merge it."
+        return steps.advise(text, steps.again())
     if status == "inconclusive":
-        return " ".join(_what_would_settle_it(report))
+        return steps.advise(" ".join(_what_would_settle_it(report)), _settling(report, steps))
     if coverage_caveat(report.gate):
-        return f"Add a case that needs the text that you edited.{how_to_add_cases(report.subject)}"
-    return "The gate has no objection to this change."
+        text = "Add a case that needs the text that you edited."
+        return steps.advise(text, *steps.adding_cases())
+    return steps.advise("The gate has no objection to this change.", steps.again("After an edit"))
 
 
-def _after_a_failure(report: GateReport) -> str:
+def _after_a_failure(report: GateReport, steps: Steps) -> Answer:
     gate = report.gate
     if gate.proposed and gate.proposed.status == "fail":
-        return f"Mend the {report.noun}, or the cases that this change added or edited."
+        text = f"Mend the {report.noun}, or the cases that this change added or edited."
+        return steps.advise(text, steps.again())
     if not any(baseline == "previous" for _, baseline in report.pairs):
-        return f"Mend the {report.noun}, and run the gate again."
+        text = f"Mend the {report.noun}, and run the gate again."
+        return steps.advise(text, steps.read_a_case(), steps.again())
     text = "Mend the edit or go back to the previous version, and run the gate again."
+    checks, _ = chosen_checks(gate, 1)
+    reading = steps.read_a_case(checks[0].case if checks else None)
     # `ablate` runs on the suite as it is now, so it explains only a failure on that suite.
     on_this_suite = gate.accepted or not gate.suite_changes
-    if on_this_suite and failed_checks(gate) and report.subject != "plugin":
-        text += " To learn which change hurt, run skilleval ablate with the same --against."
-    return text
+    if not (on_this_suite and checks and report.subject != "plugin"):
+        return steps.advise(text, reading, steps.again())
+    text += " To learn which change hurt, run `skilleval ablate` with the same --against."
+    return steps.advise(text, reading, _ablating(steps), steps.again())
+
+
+def _ablating(steps: Steps) -> Step | None:
+    """Offer to test each change alone. That takes one skill, and its own old version."""
+    typed = steps.typed
+    if typed is None or typed.has("--pack"):
+        return None
+    against_a_path = typed.path(typed.value_of("--against") or "").exists()
+    if against_a_path and is_pack(typed.path(typed.arguments[0])):
+        return None
+    return steps.on_the_subject("Test each change", "ablate", keep=["--against"])
+
+
+def _settling(report: GateReport, steps: Steps) -> Step | None:
+    """Offer the gate again, with the flag that `_what_would_settle_it` names first."""
+    gate = report.gate
+    if not _trials_could_settle(report):
+        return steps.again()
+    test = report.on_this_suite
+    if test and not test.is_exact:
+        if gate.trials_needed:
+            return steps.again("To settle it", "--max-trials", gate.trials_needed)
+    elif test is None and report.units < FEW_CASES:
+        return steps.again("To settle it", "--max-trials", _TRIALS_FOR_ROUNDS)
+    elif gate.repeats_needed:
+        return steps.again("To settle it", "--repeats", gate.repeats_needed)
+    if gate.margin_needed:
+        return steps.again("To accept that drop", "--margin", f"{gate.margin_needed:g}")
+    return steps.read_a_case()
+
+
+def _trials_could_settle(report: GateReport) -> bool:
+    ruled_out = report.gate.drop_ruled_out
+    return ruled_out is not None and ruled_out > report.margin and not report.has_lenient_judge
 
 
 def _what_would_settle_it(report: GateReport) -> Iterator[str]:
     gate = report.gate
     ruled_out = gate.drop_ruled_out
-    if ruled_out is None or ruled_out <= report.margin or report.has_lenient_judge:
+    if ruled_out is None or not _trials_could_settle(report):
         yield "More trials alone will not settle it. Deal with the reason above first."
         return
     test = report.on_this_suite
     if test and not test.is_exact:
         yield from _more_rounds(test, gate)
     elif test is None and report.units < FEW_CASES:
-        yield "Run it with --max-trials 600, so that the gate adds repeats until it can decide."
+        yield (
+            f"Run it with --max-trials {_TRIALS_FOR_ROUNDS}, so that the gate adds repeats until "
+            "it can decide."
+        )
     elif gate.repeats_needed:
         trials = 2 * report.cases * gate.repeats_needed
         yield (

@@ -62,7 +62,7 @@ def _head(reports: Sequence[GateReport], warnings: Sequence[str]) -> list[Paragr
     ending = []
     if explained:
         label = "Next" if len(worst_first) == 1 else f"Next, for {_name(explained[0])}"
-        ending.append([f"**{label}:** {escape(next_step(explained[0]))}"])
+        ending.append([f"**{label}:** {escape(next_step(explained[0]).text)}"])
     if len(reports) > 1:
         ending.append([escape(tally(reports)), *_other_skills(worst_first[_SKILLS_EXPLAINED:])])
     if warnings:

@@ -1,17 +1,18 @@
 """Lay out one skill's gate: the answer and the next step, and on request the statistics."""
 
-import shlex
 from collections.abc import Iterator
 
 from skilleval.analysis.suspects import Suspect
 from skilleval.commands.gate.advice import chosen_checks, how_often, next_step
 from skilleval.commands.gate.result import Gate, GateReport, Proposed
 from skilleval.commands.gate.status import TONES, coverage_caveat, status_of
+from skilleval.core.invocation import plain_command
 from skilleval.core.text import count, listing, points
 from skilleval.render import pieces
 from skilleval.render.blocks import Answer, Block, Bullets, Forest, Grid, Note, SkillEdit, estimate
 from skilleval.render.figures import percent
 from skilleval.render.page import framed, no_verdict
+from skilleval.render.steps import Steps
 
 _CHECKS_SHOWN = 5
 _CHECKS_SHOWN_IN_FULL = 30
@@ -47,7 +48,7 @@ def _answer(report: GateReport, full: bool) -> Iterator[Block]:
             f"This run did not measure whether any case depends on {names}, which the change "
             "touched. `skilleval ablate` does."
         )
-    yield Answer("Next:", next_step(report))
+    yield next_step(report)
     if full and report.headline:
         confirmed = [suspect.case for suspect in gate.suspects if suspect.confirmed]
         yield SkillEdit(*report.pairs[0], confirmed=confirmed)
@@ -86,7 +87,7 @@ def _suite_changes(report: GateReport) -> Iterator[Block]:
     yield Answer("The suite changed too.", f"{what} {held}")
     proposed = gate.proposed
     if proposed:
-        yield from _proposed(proposed)
+        yield from _proposed(report, proposed)
     if gate.status == "pass":
         yield Note("Once this is merged, later changes are held to the new suite.")
     elif proposed is None or proposed.status != "fail":
@@ -96,19 +97,21 @@ def _suite_changes(report: GateReport) -> Iterator[Block]:
         )
 
 
-def _proposed(proposed: Proposed) -> Iterator[Note]:
+def _proposed(report: GateReport, proposed: Proposed) -> Iterator[Note]:
     if proposed.status == "not run":
         yield Note(" ".join(proposed.reasons))
         return
     text = (
-        f"On the {count(proposed.cases, 'case')} that it added or edited, the old skill scores "
-        f"{percent(proposed.before)} and the new one {percent(proposed.after)}."
+        f"On the {count(proposed.cases, 'case')} that it added or edited, the old "
+        f"{report.noun} scores {percent(proposed.before)} and the new one "
+        f"{percent(proposed.after)}."
     )
     if proposed.status != "fail":
         yield Note(text)
         return
     yield Note(f"{text} That fails the gate.")
-    yield Note(f"Read them: skilleval report {shlex.quote(str(proposed.run))}", local=True)
+    if run := Steps(report).from_here(str(proposed.run)):
+        yield Note(f"Read them: {plain_command('report', run).line()}", local=True)
 
 
 def _statistics(report: GateReport) -> Iterator[Block]:

@@ -1,6 +1,5 @@
 """The page of a `matrix` report."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +8,7 @@ from skilleval.commands.matrix.advice import advice_for
 from skilleval.commands.matrix.cell_link import link_to
 from skilleval.commands.matrix.means import by_target
 from skilleval.commands.matrix.result import Cell, Domain, Interval, Matrix, MatrixReport, Share
+from skilleval.core.invocation import plain_command
 from skilleval.core.text import count
 from skilleval.experiment.results import from_json
 from skilleval.render import pieces
@@ -16,6 +16,7 @@ from skilleval.render.blocks import Answer, Block, Grid, Heat, Note, Spot, Title
 from skilleval.render.figures import percent
 from skilleval.render.junit import suite_of
 from skilleval.render.page import Page, framed, no_verdict
+from skilleval.render.steps import Steps, present
 from skilleval.render.trials_csv import as_csv
 
 _VERDICT_MARKS = {"better": " better", "worse": " WORSE", "equivalent": " same"}
@@ -55,16 +56,18 @@ def _body(report: MatrixReport, matrix: Matrix, full: bool) -> Iterator[Block]:
         yield from _rubric_study(matrix)
     cells = [cell for domain in report.domains.values() for cell in domain.cells]
     lowest = min(cells, key=lambda cell: cell.delta)
-    if lowest.run:
-        command = f"skilleval report {shlex.quote(lowest.run)}"
+    if lowest.run and (run := Steps(report).from_here(lowest.run)):
+        command = plain_command("report", run).line()
         yield Note(f"To see the run of the lowest cell: {command}", local=True)
 
 
 def _incomplete(report: MatrixReport) -> Answer:
     text = str(report.stopped)
+    steps = []
     if report.stop_kind in ("fault", "budget"):
         text += " Finished calls are cached: the same command goes on from here."
-    return Answer("The matrix is incomplete.", text, "bad")
+        steps = present(Steps(report).go_on())
+    return Answer("The matrix is incomplete.", text, "bad", steps)
 
 
 def _negative_transfer(report: MatrixReport, matrix: Matrix) -> Answer:
