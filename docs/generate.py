@@ -47,7 +47,7 @@ def table(parameters):
     for each in parameters:
         is_option = each.param_type_name == "option"
         name = each.opts[0] if is_option else (each.metavar or each.name).upper()
-        shown = is_option and each.default not in (None, False, [], ())
+        shown = is_option and each.show_default and each.default not in (None, False, [], ())
         text = f"{each.help} Default: `{each.default}`." if shown else each.help
         rows.append(f"| `{name}` | {text} |")
     return "\n".join(rows) + "\n"
@@ -58,6 +58,7 @@ def reference():
     for name, command in get_command(build_app()).commands.items():
         common = [each for each in command.params if each.rich_help_panel]
         own = [each for each in command.params if each not in common and each.name != "debug"]
+        own = [each for each in own if not each.hidden]
         text = re.sub(r"Example: (.*)", r"```sh\n\1\n```", command.help)
         parts += [f"## {name}\n", f"{text}\n", table(own)]
         if common:

@@ -2,7 +2,7 @@
 
 import errno
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import wraps
@@ -29,7 +29,8 @@ _ERRORS_SHOWN = 50
 class Panel(Enum):
     """The headings of --help, in order."""
 
-    MEASURE = "Measure and decide"
+    DAILY = "Every day"
+    MEASURE = "Plan and measure more"
     IMPROVE = "Write and improve skills"
     READ = "Read a run"
     SET_UP = "Set up"
@@ -43,13 +44,17 @@ class CommandLine:
     rank: int
     # The shared flags that its --help shows. It accepts them all.
     listed: Collection[str]
+    # Its own help for a shared flag, where the usual one would mislead.
+    helps: Mapping[str, str]
 
     def callback(self) -> Callable[..., None]:
         """Return the function for typer: with --debug, and the shared flags in place of `flags`."""
         own = inspect.signature(self.function).parameters
         parameters = [parameter for name, parameter in own.items() if name != "flags"]
         if "flags" in own:
-            parameters += [_shared_flag(name, name in self.listed) for name in OPTIONS]
+            parameters += [
+                _shared_flag(name, name in self.listed, self.helps.get(name)) for name in OPTIONS
+            ]
         debug_flag = typer.Option("--debug", help="Show tracebacks.")
         parameters.append(_keyword("debug", bool, False, debug_flag))
         keyword_only = inspect.Parameter.KEYWORD_ONLY
@@ -75,10 +80,13 @@ class CommandLine:
 
 
 def command(
-    panel: Panel, rank: int, listed: Collection[str] = OPTIONS
+    panel: Panel,
+    rank: int,
+    listed: Collection[str] = OPTIONS,
+    helps: Mapping[str, str] | None = None,
 ) -> Callable[[Callable[..., None]], CommandLine]:
     """Declare a command. One whose function takes `flags` gets every shared flag."""
-    return lambda function: CommandLine(function, panel, rank, listed)
+    return lambda function: CommandLine(function, panel, rank, listed, helps or {})
 
 
 def _keyword(name: str, kind: Any, default: Any, option: Any) -> inspect.Parameter:
@@ -86,22 +94,26 @@ def _keyword(name: str, kind: Any, default: Any, option: Any) -> inspect.Paramet
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=hint)
 
 
-def _shared_flag(name: str, is_listed: bool) -> inspect.Parameter:
+def help_of(name: str) -> str:
+    """Return the help of a shared flag, with its default."""
+    default = getattr(Settings, name)
+    if default is None or type_of(name) is bool:
+        return OPTIONS[name].help
+    return f"{OPTIONS[name].help} Default: {default}."
+
+
+def _shared_flag(name: str, is_listed: bool, own_help: str | None) -> inspect.Parameter:
     declared = OPTIONS[name]
     kind: Any = type_of(name)
     if declared.is_path:
         kind = Path
     elif declared.is_header:
         kind = list[str]
-    text = declared.help
-    default = getattr(Settings, name)
-    if default is not None and kind is not bool:
-        text += f" Default: {default}."
     # With no name given, typer offers a switch in two forms, such as --offline and --no-offline.
     names = [flag_of(name)] if declared.has_no_opposite else []
     option = typer.Option(
         *names,
-        help=text,
+        help=own_help or help_of(name),
         metavar=declared.metavar,
         rich_help_panel=declared.panel,
         show_default=False,
@@ -127,6 +139,10 @@ def _explain(error: BaseException, debug: bool) -> int:
             say(f"Error: {problem}")
         if len(error.problems) > _ERRORS_SHOWN:
             say(f"... and at least {len(error.problems) - _ERRORS_SHOWN:,} more errors.")
+        if error.instead:
+            say(f"  Try: {error.instead.line()}")
+            if error.instead.withheld:
+                say(f"  {error.instead.reminder()}")
         return BAD_INPUT
     if isinstance(error, OSError) and error.filename:
         cause = f"Error: {error.filename}: {error.strerror}."

@@ -13,6 +13,7 @@ import typer
 from skilleval.cli import commands
 from skilleval.cli.edge import BAD_INPUT, CommandLine, Panel
 from skilleval.cli.header_flags import check_headers
+from skilleval.cli.help import CommandWithExample
 from skilleval.cli.output import allow_any_text, say, warned
 from skilleval.core.errors import InputError
 from skilleval.core.version import VERSION
@@ -38,7 +39,12 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Does my skill help, where, and is it worth its cost? Start with `skilleval demo`."""
+    """Does my skill help, where, and is it worth its cost?
+
+    With a folder of skills, start with `audit`. After an edit, run `gate`.
+
+    With none, try `demo`, or have `init` write the skill.yaml and suite.yaml of the examples.
+    """
 
 
 def _not_wanted() -> None:
@@ -56,7 +62,12 @@ def build_app(wanted: str | None = None) -> typer.Typer:
     app.callback()(_root)
     for each in _every_command():
         name = each.function.__name__
-        add = app.command(name, help=each.function.__doc__, rich_help_panel=each.panel.value)
+        add = app.command(
+            name,
+            cls=CommandWithExample,
+            help=each.function.__doc__,
+            rich_help_panel=each.panel.value,
+        )
         add(each.callback() if wanted in (None, name) else _not_wanted)
     return app
 

@@ -7,7 +7,10 @@ import typer
 
 SkillPath = Annotated[
     Path,
-    typer.Argument(metavar="SKILL", help="A YAML file, a SKILL.md folder, or a folder of skills."),
+    typer.Argument(
+        metavar="SKILL",
+        help="A SKILL.md folder, a YAML file, an AGENTS.md, a plugin, or a folder of skills.",
+    ),
 ]
 SuitePath = Annotated[
     Path | None,
@@ -19,13 +22,17 @@ SuitePath = Annotated[
 RunPath = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or `latest`.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and nothing else.")]
 Full = Annotated[
-    bool, typer.Option("--full", help="Print the whole report, with its tables and statistics.")
+    bool, typer.Option("--full", help="Print everything, and not only the short version.")
+]
+StopEarly = Annotated[
+    bool, typer.Option(help="Run in a few batches, and spend no more once a result is clear.")
 ]
 Arms = Annotated[
     str,
     typer.Option(
-        help="The setups to compare, separated by commas: bare (a), generic (b), skill "
-        "(c), placebo, decoy, inline, strict or repair."
+        help="The setups to compare, separated by commas: bare (no skill), generic (a generic "
+        "prompt), skill, placebo, decoy, inline, strict or repair. a, b and c stand for the first "
+        "three."
     ),
 ]
 Sample = Annotated[
@@ -34,6 +41,9 @@ Sample = Annotated[
         metavar="N", help="Run only N cases, drawn so that each kind of case keeps its share."
     ),
 ]
+# Each command adds what it does with the old version.
+AGAINST = "The old version: a git ref, its path, or a run folder."
+MAX_TRIALS = "The most trials for one skill."
 PlanOnly = Annotated[bool, typer.Option("--plan", help="Show the plan and its cost, and stop.")]
 Confirm = Annotated[
     bool, typer.Option("--confirm", help="Ask for new answers in every arm, to check a result.")

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+if TYPE_CHECKING:
+    from skilleval.core.invocation import Invocation
 
 
 @dataclass(frozen=True)
@@ -78,11 +81,18 @@ class SkillevalError(Exception):
 class InputError(SkillevalError):
     """A file, flag or setting is wrong."""
 
+    # The command line offers this command after the message.
+    instead: "Invocation | None" = None
+
     def __init__(self, problems: str | Problem | Iterable[Problem]) -> None:
         if isinstance(problems, str):
             problems = Problem(problems)
         self.problems = (problems,) if isinstance(problems, Problem) else tuple(problems)
         super().__init__("\n".join(map(str, self.problems)))
+
+    def offering(self, command: "Invocation | None") -> Self:
+        self.instead = command
+        return self
 
 
 class CallFailed(SkillevalError):

@@ -116,10 +116,10 @@ def plain_command(command: str, *arguments: Word) -> Invocation:
     return Invocation(command, tuple(map(str, arguments)))
 
 
-def first_drafts(typed: Invocation, skill: Word) -> Invocation:
-    """Return the command that adds a few drafted cases to the evals.json of a SKILL.md folder."""
-    command = typed.for_command("init").with_flag("--draft", skill)
-    return command.with_flag("--extend").with_flag("--cases", _DRAFTS)
+def drafting_for(skill: Word, typed: Invocation | None) -> Invocation:
+    """Return the command that drafts a few cases for a skill, with the model that was `typed`."""
+    command = typed.for_command("init", skill) if typed else plain_command("init", skill)
+    return command.with_flag("--cases", _DRAFTS)
 
 
 _current: ContextVar[Invocation | None] = ContextVar("invocation", default=None)
@@ -138,9 +138,3 @@ def invoked_as(invocation: Invocation) -> Iterator[None]:
 def current_invocation() -> Invocation | None:
     """Return what the user typed. A call from Python has none."""
     return _current.get()
-
-
-def with_typed_flags(command: str, *paths: Word) -> Invocation:
-    """Return a command with the model and the other shared flags of the one that is running."""
-    typed = current_invocation() or Invocation(command)
-    return typed.for_command(command, *paths)

@@ -202,7 +202,7 @@ class Settings:
     repeats: int = _option(
         _Unchosen(3), _EXPERIMENT, "How often each case is run in each arm.", within=(1, 1000)
     )
-    seed: int = _option(0, _EXPERIMENT, "The number from which every trial's seed is derived.")
+    seed: int = _option(0, _EXPERIMENT, "The number from which every random choice is derived.")
     margin: float = _option(
         0.05,
         _EXPERIMENT,

@@ -345,7 +345,7 @@ def _no_suite(pair: Pair, skill: Skill) -> str:
         return f"{untested}: it has no suite of its own. {hint}"
     return (
         f"{untested}: it has no suite. Give it evals/evals.json "
-        "(`skilleval init --draft` writes cases), or name a suite after it."
+        "(`skilleval init` sets that up), or name a suite after it."
     )
 
 

@@ -17,6 +17,7 @@ from skilleval.core.contents import (
 )
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.inputs import Case, Skill, Suite
+from skilleval.core.invocation import current_invocation, drafting_for
 from skilleval.core.left_out import cases_with_no_check
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
@@ -301,16 +302,20 @@ def _evals_of_pack(skill: Skill, findings: Findings, scorer: Scorer) -> Suite:
     files = {name: file for name, file in found.items() if file}
     if not files:
         if skill.kind == "instructions":
-            fix = f"Name one after it, as in: skilleval compare {skill.path} SUITE."
+            fix = "Name one after it, with tasks that your agent is given."
             raise findings.fatal(None, "No suite is named.", fix)
-        fix = finder.hint_for(Path(skill.path))
-        fix = fix or "Name a SUITE, or draft one with `skilleval init --draft`."
-        raise findings.fatal(None, "No suite is named, and there is no evals/evals.json.", fix)
+        message = "No suite is named, and there is no evals/evals.json."
+        if hint := finder.hint_for(Path(skill.path)):
+            raise findings.fatal(None, message, hint)
+        error = findings.fatal(None, message, "Name a suite, or set one up with `skilleval init`.")
+        first = Path(skill.each[0].path)
+        named = first.parent if first.name == "SKILL.md" else first
+        raise error.offering(drafting_for(named, current_invocation()))
     suites = {name: load_suite(findings.about(file), scorer) for name, file in files.items()}
     for suite in suites.values():
         if suite.system or suite.metrics or suite.max_steps:
             message = f"{suite.path} has settings of its own, so it cannot be joined with others."
-            raise findings.fatal(None, message, "Name a SUITE, or use `skilleval audit`.")
+            raise findings.fatal(None, message, "Name a suite, or use `skilleval audit`.")
     if without := [each.name for each in skill.members if each.name not in files]:
         findings.warn(
             None,
@@ -338,7 +343,7 @@ def _evals_of_pack(skill: Skill, findings: Findings, scorer: Scorer) -> Suite:
     servers = next(iter(suites.values())).mcp_servers
     if any(suite.mcp_servers != servers for suite in suites.values()):
         message = "These skills' evals name different MCP servers, so they cannot be one suite."
-        raise findings.fatal(None, message, "Name the same servers in each, or name a SUITE.")
+        raise findings.fatal(None, message, "Name the same servers in each, or name a suite.")
     if servers:
         return replace(joined, mcp_servers=servers, hash=digest(cases, servers))
     return joined

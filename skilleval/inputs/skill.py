@@ -86,7 +86,7 @@ def _from_yaml(source: str, findings: Findings) -> tuple[dict[str, Any], tuple[S
     if tree is None:
         raise findings.fatal(1, "The file is empty.", "`skilleval init` writes a starter.")
     if isinstance(tree, Map) and "cases" in tree:
-        fix = "The skill comes first: skilleval compare SKILL SUITE."
+        fix = "The skill comes first, and then the suite."
         raise findings.fatal(line_of(tree, "cases"), "This is a suite, not a skill.", fix)
     data = Checker(SKILL).read(tree, "the skill", findings, line=1)
     if "executor" in data:

@@ -59,7 +59,7 @@ def _empty_suite(translation: Translation, file: SuiteFile) -> Suite:
     file.findings.raise_errors()
     if not translation.why_skipped:
         message = "It has no cases, so it cannot be run."
-        file.findings.warn(None, message, "`init --draft` writes some.", kind="no_cases")
+        file.findings.warn(None, message, "`skilleval init` can draft some.", kind="no_cases")
     file.unused.warn(file.findings)
     return replace(translation.suite, skipped=translation.skipped)
 

@@ -3,7 +3,7 @@
 from skilleval.analysis.coverage import Coverage
 from skilleval.core.text import listing
 from skilleval.render.blocks import Answer, Step
-from skilleval.render.steps import present
+from skilleval.render.steps import adding, present
 
 _SECTIONS_NAMED = 20
 
@@ -23,4 +23,5 @@ def coverage_answer(coverage: Coverage, drafting: Step | None) -> Answer:
     sentences.append(
         "Such a part may be idle, or the suite may lack the cases for which it was written."
     )
-    return Answer("Coverage:", " ".join(sentences), "unsure", present(drafting))
+    aimed = adding(drafting, "--uncovered")
+    return Answer("Coverage:", " ".join(sentences), "unsure", present(aimed))

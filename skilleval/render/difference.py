@@ -26,7 +26,7 @@ def when(started: float) -> str:
         return "an unknown time"
 
 
-def what_happened(found: Difference, margin: float) -> tuple[str, Tone]:
+def what_happened(found: Difference, margin: float, noun: str = "skill") -> tuple[str, Tone]:
     """Say how the score moved between two comparable runs, and which claim that supports."""
     row = found.overall
     assert row is not None
@@ -34,7 +34,7 @@ def what_happened(found: Difference, margin: float) -> tuple[str, Tone]:
     if found.case_changes.names:
         scores += f" on the {count(found.shared_cases, 'case')} that the runs share"
     if not found.skill_changed:
-        return f"The skill is the same. The score went {scores}. {_without_an_edit(row)}", "plain"
+        return f"The {noun} is the same. The score went {scores}. {_without_an_edit(row)}", "plain"
     verb = {"better": "rose", "worse": "fell"}.get(row.firmest, "went")
     return f"The score {verb} {scores}. {claim(row, margin)}", TONES[row.firmest]
 

@@ -104,7 +104,7 @@ def _with_what_is_left_out(report: Report, body: Iterable[Block]) -> list[Block]
         blocks.insert(min(places, default=0), Answer("Only part of the suite ran.", text, "unsure"))
     if report.skill_only_checks:
         answer = Answer(
-            "Some checks favour the skill.", in_words(report.skill_only_checks), "unsure"
+            f"Some checks favour the {report.noun}.", in_words(report.skill_only_checks), "unsure"
         )
         blocks.insert(min(places, default=0), answer)
     if report.parts_left_out and report.headline:

@@ -13,7 +13,7 @@ from skilleval.core.invocation import (
     Invocation,
     Word,
     current_invocation,
-    first_drafts,
+    drafting_for,
     plain_command,
 )
 from skilleval.inputs.discover import near_cwd, published_evals_of
@@ -81,7 +81,7 @@ class Steps:
             return None
         if published_evals_of(self.typed.path(paths[0])) is None:
             return None
-        return Step("To draft some", first_drafts(self.typed, paths[0]))
+        return Step("To draft some", drafting_for(paths[0], self.typed).with_flag("--extend"))
 
     def unused(self, stem: str | Path, suffix: str = "") -> str:
         """Return a path at which a step can write without replacing anything."""

@@ -15,6 +15,7 @@ from skilleval.cache.codec import Unreadable, decode, encode
 from skilleval.core.calls import ToolCall
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.files import write_whole
+from skilleval.core.invocation import plain_command
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Question
 from skilleval.core.trials import Evidence, Trial
 from skilleval.inputs.discover import near_cwd
@@ -70,7 +71,8 @@ class RunFolder:
         """Start an empty run at `out`, in place of any earlier one, or else in reports/."""
         if out is not None:
             if Path(out).suffix in (".html", ".md", ".xml", ".csv") and not Path(out).is_dir():
-                fix = "`skilleval report RUN --out FILE` writes such a file."
+                writing = plain_command("report", LATEST).with_flag("--out", out).line()
+                fix = f"Leave it out. After the run, `{writing}` writes such a file."
                 raise InputError(Problem("--out names the run's folder.", fix, str(out)))
             folder = cls(Path(out))
             if folder.path.exists() and not folder.path.is_dir():

@@ -7,12 +7,21 @@ import typer
 
 from skilleval import api
 from skilleval.cli.edge import Panel, command
-from skilleval.cli.options import Confirm, Full, Json, Sample, SkillPath, SuitePath
+from skilleval.cli.options import (
+    AGAINST,
+    MAX_TRIALS,
+    Confirm,
+    Full,
+    Json,
+    Sample,
+    SkillPath,
+    SuitePath,
+)
 from skilleval.cli.running import run_and_print
 from skilleval.inputs.flags import Flags
 
 
-@command(Panel.MEASURE, 3)
+@command(Panel.DAILY, 8)
 def ablate(
     flags: Flags,
     skill: SkillPath,
@@ -31,18 +40,18 @@ def ablate(
     trim: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE",
+            metavar="PATH",
             help="Write a copy of the skill without the sections that can safely go.",
         ),
     ] = None,
     against: Annotated[
         str | None,
-        typer.Option(help="Test each change since this git ref, path or run, alone."),
+        typer.Option(metavar="OLD", help=f"{AGAINST} Each change since then is tested alone."),
     ] = None,
     max_trials: Annotated[
         int | None,
         typer.Option(
-            help="Run at most this many trials. For --trim, the default is 600, or as many as a "
+            help=f"{MAX_TRIALS} For --trim, the default is 600, or as many as a "
             "large skill or suite needs."
         ),
     ] = None,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from skilleval import api
-from skilleval.cli.edge import INCOMPLETE, Panel, command
+from skilleval.cli.edge import INCOMPLETE, Panel, command, help_of
 from skilleval.cli.options import Full, Json
 from skilleval.cli.output import print_json
 from skilleval.cli.running import Result, print_blocks, print_result
@@ -45,16 +45,16 @@ def analyze(
     ] = None,
     margin: Annotated[
         float | None,
-        typer.Option(help="The largest difference that does not matter. Default: 0.05."),
+        typer.Option(help=help_of("margin")),
     ] = None,
-    seed: Annotated[
-        int | None, typer.Option(help="The seed of the tests that draw random samples. Default: 0.")
+    seed: Annotated[int | None, typer.Option(help=help_of("seed"))] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The folder for this run. By default it is not saved.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="Also write a run folder, for `report`.")] = None,
     full: Full = False,
     as_json: Json = False,
 ) -> None:
-    """The same report, from a table of trials that any harness made, or from Harbor jobs.
+    """Give a verdict on a table of trials that any harness made, or on Harbor jobs.
 
     Example: skilleval analyze trials.csv --by model
     """

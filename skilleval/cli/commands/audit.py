@@ -7,12 +7,12 @@ import typer
 
 from skilleval import api
 from skilleval.cli.edge import Panel, command
-from skilleval.cli.options import Arms, Confirm, Full, Json, Sample
+from skilleval.cli.options import Arms, Confirm, Full, Json, Sample, StopEarly
 from skilleval.cli.running import run_and_print
 from skilleval.inputs.flags import Flags
 
 
-@command(Panel.MEASURE, 2)
+@command(Panel.DAILY, 1)
 def audit(
     flags: Flags,
     paths: Annotated[
@@ -20,15 +20,14 @@ def audit(
     ],
     arms: Arms = "bare,generic,skill",
     sample: Sample = None,
-    stop_early: Annotated[
-        bool,
-        typer.Option(help="Spend no more on a skill once its result is clear."),
-    ] = True,
+    stop_early: StopEarly = True,
     confirm: Confirm = False,
     full: Full = False,
     as_json: Json = False,
 ) -> None:
-    """Which of these skills earn their place? It compares each on its own evals.
+    """Which of these skills earn their place?
+
+    It compares each on its own evals.
 
     Example: skilleval audit skills --model local --max-cost 10
     """

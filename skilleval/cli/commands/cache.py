@@ -48,7 +48,7 @@ def cache(
 ) -> None:
     """Show the cache's size, prune it, or move a run's entries to another machine.
 
-    Example: skilleval cache export reports/first first.jsonl.gz
+    Example: skilleval cache export latest calls.jsonl.gz
     """
     settings = Flags({"cache_dir": cache_dir} if cache_dir else {}).settings()
     with showing_progress():

@@ -7,15 +7,15 @@ import typer
 
 from skilleval import api
 from skilleval.cli.edge import FAILED, INCOMPLETE, Panel, command
-from skilleval.cli.options import Json
+from skilleval.cli.options import Full, Json
 from skilleval.cli.output import print_json, print_lines
 from skilleval.cli.running import showing_progress
 from skilleval.inputs.flags import Flags
 
 
 @command(
-    Panel.SET_UP,
-    3,
+    Panel.DAILY,
+    5,
     listed=(
         "judge_model",
         "judge_api_base",
@@ -37,19 +37,19 @@ def check(
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="Skills, suites, or folders of them.")
     ],
-    rubric: Annotated[
+    rate: Annotated[
         bool,
-        typer.Option("--rubric", help="Have --judge-model rate each skill. It is only a hint."),
+        typer.Option("--rate", help="Have --judge-model rate each skill. It is only a hint."),
     ] = False,
+    # This is the older name of --rate. In other commands, --rubric names a file.
+    rubric: Annotated[bool, typer.Option("--rubric", hidden=True)] = False,
     prove: Annotated[
         bool,
         typer.Option(
             "--prove", help="Try each suite and its judge on answers whose grade is known."
         ),
     ] = False,
-    full: Annotated[
-        bool, typer.Option("--full", help="List every warning, with its file and line.")
-    ] = False,
+    full: Full = False,
     as_json: Json = False,
 ) -> None:
     """Validate skills and suites, with no model.
@@ -59,7 +59,7 @@ def check(
     Example: skilleval check skill.yaml suite.yaml
     """
     with showing_progress():
-        result = api.check(*paths, settings=flags, rubric=rubric, prove=prove)
+        result = api.check(*paths, settings=flags, rate=rate, rubric=rubric, prove=prove)
     if as_json:
         print_json(result)
     else:

@@ -7,25 +7,19 @@ import typer
 
 from skilleval import api
 from skilleval.cli.edge import Panel, command
-from skilleval.cli.options import Arms, Confirm, Full, Json, Sample, SkillPath, SuitePath
+from skilleval.cli.options import Arms, Confirm, Full, Json, Sample, SkillPath, StopEarly, SuitePath
 from skilleval.cli.running import run_and_print
 from skilleval.inputs.flags import Flags
 
 
-@command(Panel.MEASURE, 1)
+@command(Panel.DAILY, 2)
 def compare(
     flags: Flags,
     skill: SkillPath,
     suite: SuitePath = None,
     arms: Arms = "bare,generic,skill",
     sample: Sample = None,
-    stop_early: Annotated[
-        bool,
-        typer.Option(
-            "--stop-early",
-            help="Run the cases in a few batches, and stop once the result is clear.",
-        ),
-    ] = False,
+    stop_early: StopEarly = False,
     confirm: Confirm = False,
     aa: Annotated[
         bool,

@@ -14,7 +14,7 @@ from skilleval.cli.output import print_json, print_lines
 @command(Panel.SET_UP, 8)
 def convert(
     suite: Annotated[Path, typer.Argument(help="The suite's file, or its folder of cases.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The new YAML file to write.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file for the new suite, in YAML.")],
     as_json: Json = False,
 ) -> None:
     """Write a suite of another tool in skilleval's own format.

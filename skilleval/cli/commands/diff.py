@@ -13,14 +13,18 @@ from skilleval.cli.running import print_result
 
 @command(Panel.READ, 2)
 def diff(
-    run_a: Annotated[Path, typer.Argument(metavar="RUN_A", help="The run before the change.")],
+    run_a: Annotated[
+        Path, typer.Argument(metavar="RUN_A", help="The run before the change. `runs` lists them.")
+    ],
     run_b: Annotated[
         Path, typer.Argument(metavar="RUN_B", help="The run after the change, or `latest`.")
     ],
     full: Full = False,
     as_json: Json = False,
 ) -> None:
-    """Show what changed between two runs, and what that did to the score. It makes no call.
+    """Show what changed between two runs, and what that did to the score.
+
+    It makes no call.
 
     Example: skilleval diff reports/first latest
     """

@@ -7,13 +7,13 @@ import typer
 
 from skilleval import api
 from skilleval.cli.edge import Panel, command
-from skilleval.cli.options import Confirm, Full, Json
+from skilleval.cli.options import AGAINST, MAX_TRIALS, Confirm, Full, Json
 from skilleval.cli.running import showing_progress
 from skilleval.core.errors import Interrupted
 from skilleval.inputs.flags import Flags
 
 
-@command(Panel.MEASURE, 4)
+@command(Panel.DAILY, 3)
 def gate(
     flags: Flags,
     paths: Annotated[
@@ -22,14 +22,14 @@ def gate(
             metavar="SKILL [SUITE]...", help="Skills and then their suite, or folders of each."
         ),
     ],
-    against: Annotated[str, typer.Option(help="A git ref, the old skill's path, or a run folder.")],
+    against: Annotated[str, typer.Option(metavar="OLD", help=AGAINST)],
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 when the gate is inconclusive.")
     ] = False,
     max_trials: Annotated[
         int | None,
         typer.Option(
-            help="The most trials for one skill. Under 40 cases, the gate runs rounds until it "
+            help=f"{MAX_TRIALS} Under 40 cases, the gate runs rounds until it "
             "can decide, and the default is 600."
         ),
     ] = None,

@@ -13,8 +13,8 @@ from skilleval.inputs.flags import Flags
 
 
 @command(
-    Panel.SET_UP,
-    2,
+    Panel.DAILY,
+    6,
     listed=(
         "model",
         "api_base",
@@ -30,6 +30,7 @@ from skilleval.inputs.flags import Flags
         "seed",
         "out",
     ),
+    helps={"out": "The file for the drafted cases, in place of the skill's evals."},
 )
 def init(
     flags: Flags,

@@ -24,7 +24,7 @@ from skilleval.cli.running import Result, print_estimate, run_and_print
 from skilleval.inputs.flags import Flags
 
 
-@command(Panel.MEASURE, 6)
+@command(Panel.MEASURE, 2)
 def matrix(
     flags: Flags,
     paths: Annotated[
@@ -34,21 +34,23 @@ def matrix(
     targets: Annotated[
         str | None, typer.Option(help="The models to try the skill on, separated by commas.")
     ] = None,
-    from_: Annotated[
+    table: Annotated[
         Path | None,
         typer.Option(
-            "--from",
-            metavar="TABLE",
+            metavar="FILE",
             help="Sum up a table with the columns domain, target, extractor and delta. It "
             "calls no model.",
         ),
     ] = None,
+    # This is the older name of --table. In `plan`, --from names a run.
+    from_: Annotated[Path | None, typer.Option("--from", hidden=True)] = None,
     study: Annotated[
         Literal["transfer", "judge", "rubric"] | None,
         typer.Option(help="Give each skill to every target, test a judge, or find a rubric."),
     ] = None,
     extractor_api_key_env: Annotated[
-        str | None, typer.Option(help="The variable with the key for extractors that name none.")
+        str | None,
+        typer.Option(help="The variable with the extractor's key. An extractor may name its own."),
     ] = None,
     plan: PlanOnly = False,
     sample: Sample = None,
@@ -72,6 +74,7 @@ def matrix(
             paths,
             flags.settings(),
             targets=targets,
+            table=table,
             from_=from_,
             study=study,
             plan=plan,
@@ -86,7 +89,7 @@ def matrix(
             max_chars=max_chars,
         )
 
-    if plan and not from_:
+    if plan and not (table or from_):
         print_estimate(as_json, call)
     else:
         run_and_print("matrix", as_json, call, full)

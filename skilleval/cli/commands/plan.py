@@ -7,13 +7,13 @@ import typer
 
 from skilleval import api
 from skilleval.cli.edge import Panel, command
-from skilleval.cli.options import Arms, Json, Sample, SkillPath, SuitePath
+from skilleval.cli.options import AGAINST, MAX_TRIALS, Arms, Json, Sample, SkillPath, SuitePath
 from skilleval.cli.output import print_json
 from skilleval.cli.running import print_page, showing_progress
 from skilleval.inputs.flags import Flags
 
 
-@command(Panel.SET_UP, 4)
+@command(Panel.MEASURE, 1)
 def plan(
     flags: Flags,
     skill: SkillPath,
@@ -25,13 +25,14 @@ def plan(
     against: Annotated[
         str | None,
         typer.Option(
-            help="With --for gate or ablate: the old version, as they take it. Without it, a gate "
-            "is planned for a small edit."
+            metavar="OLD",
+            help=f"{AGAINST} It goes with --for gate or ablate. Without it, a gate is planned for "
+            "a small edit.",
         ),
     ] = None,
     max_trials: Annotated[
         int | None,
-        typer.Option(help="With --for gate, ablate or trim: the limit that it is given."),
+        typer.Option(help=f"{MAX_TRIALS} It goes with --for gate, ablate or trim."),
     ] = None,
     arms: Arms = "bare,generic,skill",
     sample: Sample = None,
@@ -49,7 +50,9 @@ def plan(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """What would a run cost, and what could it detect? It needs no call and no key.
+    """What would a run cost, and what could it detect?
+
+    It needs no call and no key.
 
     Example: skilleval plan skill.yaml suite.yaml --model anthropic/claude-haiku-4-5
     """

@@ -24,7 +24,8 @@ def report(
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write it here, not to standard output.")
+        Path | None,
+        typer.Option(metavar="FILE", help="The file for the report, in place of the screen."),
     ] = None,
     full: Full = False,
     as_json: Json = False,
@@ -33,7 +34,7 @@ def report(
 
     It also saves a run's calls to MCP servers as mocks, in a .yaml file.
 
-    Example: skilleval report reports/first --out first.html
+    Example: skilleval report latest --out report.html
     """
     if out and as_json:
         raise InputError("--json prints to standard output. Leave out --out.")

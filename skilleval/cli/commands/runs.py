@@ -6,7 +6,7 @@ import typer
 
 from skilleval import api
 from skilleval.cli.edge import Panel, command
-from skilleval.cli.options import Json
+from skilleval.cli.options import Full, Json
 from skilleval.cli.output import print_json, print_lines
 
 
@@ -16,9 +16,7 @@ def runs(
         str | None,
         typer.Argument(metavar="[SKILL]", help="A skill's name or path, to show its history."),
     ] = None,
-    full: Annotated[
-        bool, typer.Option("--full", help="List every run, and not only the newest.")
-    ] = False,
+    full: Full = False,
     as_json: Json = False,
 ) -> None:
     """List this project's runs, newest first, or show the history of one skill.

@@ -8,6 +8,7 @@ import typer
 from skilleval import api
 from skilleval.cli.edge import Panel, command
 from skilleval.cli.output import print_lines
+from skilleval.core.invocation import current_invocation
 
 _BFCL_SUITE = Path("bfcl.yaml")
 
@@ -16,14 +17,15 @@ _BFCL_SUITE = Path("bfcl.yaml")
 def setup(
     benchmark: Annotated[
         Literal["alfworld", "bfcl", "spreadsheetbench"],
-        typer.Argument(help="The benchmark to install."),
+        typer.Argument(metavar="BENCHMARK", help="alfworld, bfcl or spreadsheetbench."),
     ],
     out: Annotated[
         Path,
         typer.Option(
             "--out",
             metavar="FILE",
-            help="Where to write its suite. The default takes the benchmark's name.",
+            help="The file for its suite. The default takes the benchmark's name.",
+            show_default=False,
         ),
     ] = _BFCL_SUITE,
     data: Annotated[
@@ -39,9 +41,10 @@ def setup(
         typer.Option(help="Which of ALFWorld's games the suite gets. The default is unseen."),
     ] = None,
 ) -> None:
-    """Install a benchmark apart, and write a suite of its tasks.
+    """Install a public benchmark, and write a suite of its tasks.
 
     Example: skilleval setup bfcl
     """
-    named = None if out == _BFCL_SUITE else out
+    typed = current_invocation()
+    named = out if typed and typed.has("--out") else None
     print_lines(api.pages("setup").lines(api.setup(benchmark, out=named, data=data, games=games)))

@@ -6,11 +6,11 @@ import typer
 
 from skilleval import api
 from skilleval.cli.edge import Panel, command
-from skilleval.cli.options import RunPath
+from skilleval.cli.options import Full, RunPath
 from skilleval.cli.output import console
 
 
-@command(Panel.READ, 2)
+@command(Panel.DAILY, 4)
 def show(
     run: RunPath,
     case: Annotated[
@@ -22,12 +22,12 @@ def show(
     repeat: Annotated[
         int | None, typer.Option(help="Show only this repeat, counted from 1.")
     ] = None,
-    full: Annotated[
-        bool, typer.Option("--full", help="Show every arm, repeat and prompt, with nothing cut.")
-    ] = False,
+    full: Full = False,
 ) -> None:
     """Read one case: its input, the checks that failed, and the answers.
 
-    Example: skilleval show reports/first t1
+    With --full, it shows every arm, repeat and prompt.
+
+    Example: skilleval show latest
     """
     api.pages("show").draw(api.show(run, case, repeat=repeat), console(), full)

@@ -11,7 +11,7 @@ from skilleval.cli.running import run_and_print
 from skilleval.inputs.flags import Flags
 
 
-@command(Panel.MEASURE, 5)
+@command(Panel.DAILY, 7)
 def trigger(
     flags: Flags,
     skill: SkillPath,

@@ -11,7 +11,7 @@ from skilleval.commands.ablate.design import within
 from skilleval.commands.ablate.result import AblateReport
 from skilleval.commands.ablate.verdicts import ONLY, SingleChange, change_results
 from skilleval.core.errors import InputError
-from skilleval.core.inputs import FILE, Section, Skill, Suite
+from skilleval.core.inputs import FILE, Section, Skill, Suite, noun_for
 from skilleval.core.manifest import Manifest
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
@@ -49,7 +49,8 @@ def design_changes(
         raise InputError("`ablate` takes one skill. Name the one that changed.")
     subject, old = with_old_version(subject, against, context.settings)
     if old is None:
-        raise InputError(f"There is no older version of the skill at {against}. Use `compare`.")
+        noun = noun_for(subject.skill.kind)
+        raise InputError(f"There is no older version of the {noun} at {against}. Use `compare`.")
     subject = subject.without_copies_of(old)
     changes = {ONLY + change.name: change for change in single_changes(old, subject.skill)}
     if not changes:

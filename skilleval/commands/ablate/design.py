@@ -10,6 +10,7 @@ from skilleval.commands.ablate.screen import design_screen, screen_trials
 from skilleval.commands.ablate.verdicts import WITHOUT
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import noun_for
+from skilleval.core.invocation import current_invocation
 from skilleval.core.manifest import Manifest
 from skilleval.core.protocols import Batch
 from skilleval.core.text import count
@@ -207,10 +208,11 @@ def check_size(manifest: Manifest) -> None:
     fewest = fewest_for_significance(question.alpha / sections)
     ties = cases_to_rule_out(0.0, question.margin, question.alpha)
     if units < min(fewest, ties or fewest):
+        typed = current_invocation()
         raise InputError(
             f"The suite is too small for any conclusion: with {count(sections, 'section')}, "
             f'"needed" takes at least {fewest} cases, "removable" at least {ties or "many more"}, '
             f"and it has {units}. Add cases, or test fewer sections with --sections. "
-            "--yes runs it anyway, for verdicts on these cases only, and --trim FILE works on a "
+            "--yes runs it anyway, for verdicts on these cases only, and --trim works on a "
             "suite of any size."
-        )
+        ).offering(typed.with_flag("--yes") if typed else None)

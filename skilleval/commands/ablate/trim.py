@@ -47,7 +47,9 @@ def trim(
     parts = {section.name: plan.parts[section.name] for section in candidates}
     screen = run_screen(experiment, plan.manifest, parts, plan.screen_room)
     if _may_not_read_the_skill(run, screen):
-        reason = "no section changed any score, so the agent may not have read the skill"
+        reason = (
+            f"no section changed any score, so the agent may not have read the {run.report.noun}"
+        )
         return Trimming(Trim((), (), False, reason, trials=screen.trials), screen)
     removed, kept = _choose(experiment.subject.skill, candidates, parts, screen, run.report.margin)
     proposal = Trim(removed, kept, False, _NOTHING_SAFE, trials=screen.trials)

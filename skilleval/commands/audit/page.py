@@ -10,7 +10,7 @@ from skilleval.analysis.report import Report
 from skilleval.analysis.skill_only import in_words
 from skilleval.commands.audit.result import Action, AuditReport, SkillRow
 from skilleval.commands.audit.table import as_spreadsheet, ranking
-from skilleval.core.invocation import Invocation, first_drafts, plain_command
+from skilleval.core.invocation import Invocation, drafting_for, plain_command
 from skilleval.core.text import count, listing
 from skilleval.experiment.results import from_json
 from skilleval.render.blocks import (
@@ -149,13 +149,13 @@ def _next_step(report: AuditReport) -> Answer:
 
 
 def _drafting_evals(report: AuditReport, steps: Steps) -> Step | None:
-    """Offer to draft the first evals of a skill that has none. That takes a model."""
-    if steps.typed is None or report.controls is None:
+    """Offer to set up the evals of a skill that has none."""
+    if steps.typed is None:
         return None
     for row in report.skills:
         if row.action == "add cases" and row.suite is None and Path(row.path).name == "SKILL.md":
-            command = first_drafts(steps.typed, Path(row.path).parent)
-            return Step(f"To draft cases for {row.name}", command)
+            command = drafting_for(Path(row.path).parent, steps.typed)
+            return Step(f"To set up evals for {row.name}", command)
     return None
 
 

@@ -22,7 +22,7 @@ from skilleval.inputs.findings import Findings
 from skilleval.inputs.pairing import Namesakes, Pair, pair_up
 from skilleval.inputs.skill import load_skill
 
-_NO_EVALS = "It has no evals. `skilleval init --draft` can draft some."
+_NO_EVALS = "It has no evals. `skilleval init` can draft some."
 _PROBLEMS_QUOTED = 3
 
 

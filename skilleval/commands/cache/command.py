@@ -41,7 +41,9 @@ def cache(
     if len(paths) != number:
         raise InputError(f"`cache {action}` takes {wanted}.")
     if (action == "prune") != (older_than is not None) or (keep and action != "prune"):
-        raise InputError("Prune like this: skilleval cache prune --older-than 30 [--keep RUN]")
+        raise InputError(
+            "Prune like this: `skilleval cache prune --older-than 30`. --keep spares a run."
+        )
     store = open_store(cache_dir)
     if action == "size":
         return asdict(upkeep.contents(store))

@@ -43,16 +43,17 @@ class _File:
 def check(
     *paths: str | Path,
     settings: Settings | Flags | None = None,
+    rate: bool = False,
     rubric: bool = False,
     prove: bool = False,
 ) -> "CheckResult":
     """Validate skills and suites. What is wrong in a file is returned, not raised.
 
     With a `judge_model` in the settings, it also looks for instructions that conflict with a
-    suite's system prompt. With `rubric`, that model rates each skill. With `prove`, each suite
-    and its judge are tried on answers whose grade is known.
+    suite's system prompt. With `rate`, that model rates each skill. With `prove`, each suite
+    and its judge are tried on answers whose grade is known. `rubric` is another name for `rate`.
     """
-    judge = _judge(settings or Settings(), rubric, prove)
+    judge = _judge(settings or Settings(), rate or rubric, prove)
     own = settings if isinstance(settings, Settings) else Settings()
     found = [file for path in paths for file in files_in(Path(path))]
     files = [_read(path, own) for path in distinct(found)]

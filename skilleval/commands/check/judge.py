@@ -30,7 +30,7 @@ class Judge:
         name = settings.judge_model or settings.model
         if rates and not name:
             raise InputError(
-                "--rubric needs a model to read the skill. Name it with --judge-model."
+                "Rating a skill needs a model to read it. Name one with --judge-model."
             )
         tested = tested_spec(settings)
         # The judge's server depends on the tested model, and a proof must be of a run's own judge.

@@ -242,5 +242,5 @@ def _why_passed_over(last: Entry, measurement: Measurement, now: Measurement) ->
         return f"The very last run is not comparable: {reason}"
     score = percent(last.point.score)
     if last.point.version == now.skill_hash:
-        return f"The very last run was of the skill as it is now, and scored {score}."
+        return f"The very last run was of this same version, and scored {score}."
     return f"The very last run scored {score}, but had fewer cases or repeats in common."

@@ -59,7 +59,7 @@ def _change(since: SinceLastRun, report: CompareReport, full: bool) -> Iterator[
         text = f"That run scored {percent(since.score)}, but the two runs are not comparable."
         yield Answer(question, " ".join([text, *since.reasons]), "unsure")
         return
-    yield Answer(question, *what_happened(since, report.margin))
+    yield Answer(question, *what_happened(since, report.margin, report.noun))
     if full:
         yield Forest("against", [estimate("that run", row)])
     if edits := parts_in_words(since.skill_changes):

@@ -1,9 +1,9 @@
 """Say what `convert` wrote, and what it left out."""
 
-import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from skilleval.core.invocation import plain_command
 from skilleval.core.text import count, listing
 
 
@@ -18,4 +18,5 @@ def lines(result: Mapping[str, Any]) -> Iterator[str]:
         yield f"{count(checks, 'check')} cannot be run. Each stands under its case's `left_out`."
     if cases := result["cases_left_out"]:
         yield f"{count(cases, 'case')} could not be converted. The file's first lines say why."
-    yield f"Run it with: skilleval compare SKILL {shlex.quote(suite)}"
+    yield "To run it, name it after your skill, in `compare` or any other command."
+    yield f"Next: {plain_command('check', suite).line()}"

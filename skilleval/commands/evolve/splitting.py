@@ -24,8 +24,8 @@ def split_suite(suite: Suite, seed: int, test_tag: str | None) -> list[list[Case
     if units < FEWEST_CASES:
         message = f"`evolve` needs at least {FEWEST_CASES} cases, and this has {units}."
         fix = (
-            "The cases of a group, or copies of a case, count as one. `skilleval init --draft` "
-            "writes more."
+            "The cases of a group, or copies of a case, count as one. `skilleval init` can draft "
+            "more."
         )
         raise InputError(Problem(message, fix, suite.path))
     if not all(parts):

@@ -10,7 +10,7 @@ from skilleval.commands.gate.status import coverage_caveat, status_of
 from skilleval.core.text import count
 from skilleval.inputs.discover import is_pack
 from skilleval.render.blocks import Answer, Step
-from skilleval.render.steps import Steps
+from skilleval.render.steps import Steps, adding
 from skilleval.stats.signflip import TINY
 
 _TRIALS_FOR_ROUNDS = 600
@@ -77,7 +77,7 @@ def next_step(report: GateReport) -> Answer:
         return steps.advise(" ".join(_what_would_settle_it(report)), _settling(report, steps))
     if coverage_caveat(report.gate):
         text = "Add a case that needs the text that you edited."
-        return steps.advise(text, *steps.adding_cases())
+        return steps.advise(text, adding(steps.drafting(), "--uncovered"), steps.again())
     return steps.advise("The gate has no objection to this change.", steps.again("After an edit"))
 
 

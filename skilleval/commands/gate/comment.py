@@ -6,6 +6,7 @@ The head names every skill that did not pass. Only details are ever left out for
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from skilleval.render.shared_steps import for_any_checkout
 from skilleval.commands.gate.advice import chosen_checks, failed_checks, how_often, next_step
 from skilleval.commands.gate.result import FailedCheck, GateReport
 from skilleval.commands.gate.skill_page import skill_page
@@ -62,7 +63,10 @@ def _head(reports: Sequence[GateReport], warnings: Sequence[str]) -> list[Paragr
     ending = []
     if explained:
         label = "Next" if len(worst_first) == 1 else f"Next, for {_name(explained[0])}"
-        ending.append([f"**{label}:** {escape(next_step(explained[0]).text)}"])
+        advice = next_step(explained[0])
+        ending.append([f"**{label}:** {escape(advice.text)}"])
+        if status_of(explained[0]) != "pass" and (commands := for_any_checkout(advice.steps)):
+            ending.append(["```sh", *commands, "```"])
     if len(reports) > 1:
         ending.append([escape(tally(reports)), *_other_skills(worst_first[_SKILLS_EXPLAINED:])])
     if warnings:

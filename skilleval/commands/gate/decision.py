@@ -91,7 +91,10 @@ def _without_evidence(report: Report, rules: GateRules) -> Iterator[str]:
         text = "The simulated user left the old version's questions unanswered"
         yield f"{text}, which could hide a drop. {left_waiting.MEND_THE_USER}"
     if arms and all(tools.broken for tools in arms):
-        yield "The skill's files or tools never worked in these trials, so it was not tested whole."
+        yield (
+            f"The {report.noun}'s files or tools never worked in these trials, so it was not "
+            "tested whole."
+        )
     elif rules.must_fire and not any(map(_was_used, arms)):
         yield "No trial loaded the skill or called its tool."
 

@@ -25,6 +25,7 @@ def matrix(
     *,
     suite: str | Path | None = None,
     targets: str | Sequence[str] | None = None,
+    table: str | Path | None = None,
     from_: str | Path | None = None,
     study: MatrixStudy | None = None,
     plan: bool = False,
@@ -40,19 +41,20 @@ def matrix(
 ) -> MatrixResult:
     """Run a matrix file; or try the skill `file` on `targets`; or sum up a table of deltas.
 
-    The table is `from_`, or a `file` that ends in .csv, .tsv or .jsonl. With `plan`, it makes no
-    call, and returns an estimate of the cost.
+    The table is `table`, or a `file` that ends in .csv, .tsv or .jsonl. `from_` is another name
+    for `table`. With `plan`, it makes no call, and returns an estimate of the cost.
     """
     settings = settings or Settings()
     paths = as_paths(file, suite)
-    if from_ is None and len(paths) == 1 and paths[0].suffix.lower() in TABLE_SUFFIXES:
-        from_ = paths.pop()
-    if from_:
+    table = table or from_
+    if table is None and len(paths) == 1 and paths[0].suffix.lower() in TABLE_SUFFIXES:
+        table = paths.pop()
+    if table:
         if paths or targets or study:
             raise InputError(
-                "--from only sums up a table. Leave out other files, --targets and --study."
+                "--table only sums up a table. Leave out other files, --targets and --study."
             )
-        return cast(MatrixResult, as_json(from_table(Path(from_), settings)))
+        return cast(MatrixResult, as_json(from_table(Path(table), settings)))
     options = ExtractOptions(
         extractor_api_key_env=extractor_api_key_env,
         success_ratio=success_ratio,

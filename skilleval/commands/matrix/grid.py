@@ -33,7 +33,7 @@ from skilleval.inputs.matrix_models import extractor_spec, target_in_flag, targe
 from skilleval.runs.context import RunContext
 
 MatrixStudy = Literal["transfer", "judge", "rubric"]
-_USAGE = "Give a matrix file; or SKILL [SUITE] --targets MODEL,MODEL; or --from TABLE."
+_USAGE = "Give a matrix file; or SKILL [SUITE] --targets MODEL,MODEL; or --table FILE."
 
 
 @dataclass(frozen=True)

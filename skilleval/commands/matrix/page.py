@@ -196,7 +196,7 @@ def _interval_end(end: float) -> str:
 
 
 def cells_csv(domains: Mapping[str, Domain]) -> str:
-    """Return the cells as a table that `matrix --from` can read."""
+    """Return the cells as a table that `matrix --table` can read."""
     rows: list[list[Any]] = [["domain", "target", "extractor", "delta", "low", "high", "verdict"]]
     with_in_te = _has_cells_outside_te(domains)
     if with_in_te:

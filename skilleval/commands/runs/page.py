@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from skilleval.commands.runs.result import ListedRun, RunList, Series
+from skilleval.core.invocation import plain_command
 from skilleval.core.text import count, shorten
 from skilleval.experiment.results import from_json
 from skilleval.render.difference import when
@@ -32,7 +33,10 @@ def lines(result: Mapping[str, Any], full: bool) -> Iterator[str]:
         yield "Other runs, and reruns that changed nothing"
         yield from _runs(others, full)
         yield ""
-    yield "Scores also vary by luck. `skilleval diff RUN_A RUN_B` tells whether two runs differ."
+    yield "Scores also vary by luck. `skilleval diff` tells whether two runs differ."
+    folders = [folder for folder in found.history[0].folders if folder]
+    if len(folders) > 1:
+        yield f"  For the last two: {plain_command('diff', *folders[-2:]).line()}"
 
 
 def _runs(runs: Sequence[ListedRun], full: bool) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from skilleval.core.inputs import noun_for
 from skilleval.commands.show.choice import Choice, choices_in, most_telling
 from skilleval.commands.show.inner_runs import has_manifest, inner_runs, open_run
 from skilleval.commands.show.result import ShownCase
@@ -49,6 +50,7 @@ def show(run: str | Path, case: str = "", *, repeat: int | None = None) -> Shown
         was_chosen=was_chosen,
         skill=manifest.skill.name if manifest.skill else None,
         inner_run=None if folder.path == named.path else str(folder.path),
+        noun=noun_for(manifest.skill.kind) if manifest.skill else "skill",
         is_complete=manifest.outcome is not None and not manifest.outcome.stopped,
     )
 

@@ -32,15 +32,15 @@ def heading(shown: ShownCase, wrap: Wrapper) -> list[Text]:
     if shown.inner_run:
         lines += wrap.lines(f"From {shown.inner_run}", 2, style="dim")
     if shown.was_chosen and shown.choice:
-        lines += wrap.lines(_why_this_case(shown.choice, bool(shown.inner_run)), 2)
+        lines += wrap.lines(_why_this_case(shown.choice, bool(shown.inner_run), shown.noun), 2)
     lines += wrap.lines(_scores(shown), 2)
     if doubts := " ".join(_doubts(shown)):
         lines += wrap.lines(f"Warning: {doubts}", 3, style="yellow")
     return lines
 
 
-def _why_this_case(choice: Choice, is_from_many: bool) -> str:
-    arm = "the skill" if choice.arm == SKILL_ARM else choice.arm
+def _why_this_case(choice: Choice, is_from_many: bool, noun: str) -> str:
+    arm = f"the {noun}" if choice.arm == SKILL_ARM else choice.arm
     if choice.arm_score is None:
         return f"This is the first case, since no trial of {arm} has a score."
     if choice.loss is None:
@@ -49,13 +49,13 @@ def _why_this_case(choice: Choice, is_from_many: bool) -> str:
         scope = (
             "Of all the cases in this run, this is the one" if is_from_many else "This is the case"
         )
-        return f"{scope} that {_cause(choice)} hurt most. A fall in one case can be luck."
+        return f"{scope} that {_cause(choice, noun)} hurt most. A fall in one case can be luck."
     if is_from_many:
         lead = "No scored case fell anywhere in this run."
     elif str(choice.baseline).startswith(WITHOUT):
         lead = "No section that was tested hurt any scored case."
     else:
-        lead = f"Against {choice.baseline}, {_cause(choice)} hurt no scored case."
+        lead = f"Against {choice.baseline}, {_cause(choice, noun)} hurt no scored case."
     if choice.arm_score < 1:
         return f"{lead} This is the one with the lowest score."
     if choice.loss < 0:
@@ -63,14 +63,14 @@ def _why_this_case(choice: Choice, is_from_many: bool) -> str:
     return f"{lead} All score 100%, and this is the first."
 
 
-def _cause(choice: Choice) -> str:
+def _cause(choice: Choice, noun: str) -> str:
     """Name what makes the difference between a choice's two arms."""
     baseline = str(choice.baseline)
     if baseline.startswith(WITHOUT):
         return f"the section {baseline.removeprefix(WITHOUT)}"
     if choice.arm != SKILL_ARM:
         return choice.arm
-    return "the change" if baseline == "previous" else "the skill"
+    return "the change" if baseline == "previous" else f"the {noun}"
 
 
 def _scores(shown: ShownCase) -> str:

@@ -45,7 +45,7 @@ class SuiteFile:
             fix = "`skilleval init` writes a starter."
             raise self.findings.fatal(1, "The suite is empty.", fix)
         if _is_skill(tree):
-            fix = "The suite comes second: skilleval compare SKILL SUITE."
+            fix = "The suite comes second, after the skill."
             raise self.findings.fatal(1, "This is a skill, not a suite.", fix)
         return tree
 
