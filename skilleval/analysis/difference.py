@@ -178,6 +178,6 @@ def _doubts(after: Measurement, pairs: Sequence[tuple[Trial, Trial]]) -> Iterato
     if not after.is_embedded and 2 * sum(gap >= _FAR_APART for gap in gaps) > len(pairs):
         text = (
             "The answers were made on different days, and a model can change from day to day. "
-            "`compare --versus OLD --confirm` runs both versions now."
+            "`compare` with --versus and --confirm runs both versions now."
         )
         yield Notice("arms_far_apart", text)

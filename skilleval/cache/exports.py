@@ -64,7 +64,7 @@ def export(store: Store, keys: Iterable[str], file: Path, confirmation: int) -> 
         if missing:
             raise InputError(
                 f"{missing:,} of the run's entries are not in {store.folder}, so nothing was "
-                "written. Check --cache-dir. `cache import RUN` restores only the tested model's "
+                "written. Check --cache-dir. Importing a run restores only the tested model's "
                 "replies: to get the rest, such as a judge's, run the original command again."
             )
     return Moved(written)

@@ -122,7 +122,8 @@ class Store(Entries):
             if re.search(_DAMAGE, str(error)):
                 fix = (
                     "It is damaged: move it away, or name another with --cache-dir. `skilleval "
-                    "cache import RUN` then restores the replies that a run folder holds."
+                    "cache import latest` then restores the replies of the newest run, and any "
+                    "other run's folder can stand for `latest`."
                 )
             raise CacheFailed(
                 f"The cache in {self.folder} cannot be used: {error}. {fix}"

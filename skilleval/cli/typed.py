@@ -10,8 +10,8 @@ from skilleval.cli.header_flags import is_header_flag
 from skilleval.core.invocation import Invocation
 from skilleval.models.keys import is_secret, redact
 
-# Advice is for a person to read, and so is the command that it names.
-_NOT_REPEATED = ("--json", "--debug")
+# These choose only how one result is printed.
+_NOT_REPEATED = ("--json", "--full", "--debug")
 
 
 def invocation_of(context: typer.Context) -> Invocation:

@@ -101,12 +101,12 @@ def load_subject(
     with suppress(InputError):
         if skill_path:
             skill = load_pack(of_skill) if is_pack(skill_path) else load_skill(of_skill)
-    with suppress(InputError):
-        if suite_path:
+    if suite_path:
+        with suppress(InputError):
             suite = load_suite(of_suite, scorer, may_be_empty=True, scored=scored)
             check_environment(suite, of_suite, settings.environments)
-        elif not of_skill.errors:
-            suite = _evals_of_pack(skill, of_suite, scorer)
+    elif not of_skill.errors:
+        suite = _evals_of_pack(skill, of_suite, scorer)
     if errors := (*of_skill.failure().problems, *of_suite.failure().problems):
         raise InputError(errors)
     if not suite.cases:
@@ -307,10 +307,10 @@ def _evals_of_pack(skill: Skill, findings: Findings, scorer: Scorer) -> Suite:
         message = "No suite is named, and there is no evals/evals.json."
         if hint := finder.hint_for(Path(skill.path)):
             raise findings.fatal(None, message, hint)
-        error = findings.fatal(None, message, "Name a suite, or set one up with `skilleval init`.")
         first = Path(skill.each[0].path)
         named = first.parent if first.name == "SKILL.md" else first
-        raise error.offering(drafting_for(named, current_invocation()))
+        fix = "Name a suite, or set one up with `skilleval init`."
+        raise findings.fatal(None, message, fix).offering(drafting_for(named, current_invocation()))
     suites = {name: load_suite(findings.about(file), scorer) for name, file in files.items()}
     for suite in suites.values():
         if suite.system or suite.metrics or suite.max_steps:

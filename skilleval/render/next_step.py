@@ -6,7 +6,7 @@ from skilleval.core.text import listing
 from skilleval.render.answers import arm_in_words, arms_with_broken_answers, places
 from skilleval.render.blocks import Answer
 from skilleval.render.pieces import split
-from skilleval.render.steps import Steps, adding
+from skilleval.render.steps import Steps
 from skilleval.stats.signflip import TINY
 
 
@@ -109,8 +109,9 @@ def _before_shipping(report: Report, steps: Steps) -> Answer:
             "Run it with --confirm: you have tried several versions, and the best one may just "
             "have been lucky."
         )
-        confirming = steps.on_the_subject("To confirm it", "compare", keep=["--arms", "--sample"])
-        return steps.advise(text, adding(confirming, "--confirm"))
+        is_a_comparison = steps.typed is not None and steps.typed.command == "compare"
+        confirming = steps.again("To confirm it", "--confirm") if is_a_comparison else None
+        return steps.advise(text, confirming)
     if report.headline[0].is_clear_only_here:
         text = (
             "Keep it for tasks like these, if its cost suits you. To trust it on others, add "

@@ -129,6 +129,7 @@ def _lines_of(prose: Text, console: Console, width: int) -> Iterator[Text]:
     commands = [word for word in glued.plain.split() if _GLUE in word]
     for line in glued.wrap(console, max([width, *map(cell_len, commands)])):
         line.plain = line.plain.replace(_GLUE, " ")
+        line.rstrip()
         yield line
 
 

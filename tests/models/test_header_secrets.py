@@ -58,7 +58,7 @@ def test_a_malformed_header_is_refused_without_being_repeated(small, words, caus
 @pytest.mark.parametrize("words", [["--header", "X-Pin: 987"], ["--header=X-Pin: 987"]])
 def test_a_suggested_command_leaves_the_value_out(small, words):
     result = small.run("compare", "skill.yaml", "suite.yaml", *words)
-    assert "X-Pin: [key]" in result.text
+    assert "Give --header again" in result.text
     assert "987" not in result.text
 
 

@@ -11,7 +11,10 @@ from skilleval.cli.output import print_json
 
 @command(Panel.SET_UP, 6)
 def schema(
-    kind: Annotated[Literal["skill", "suite", "matrix"], typer.Argument(metavar="KIND", help="skill, suite or matrix.")],
+    kind: Annotated[
+        Literal["skill", "suite", "matrix"],
+        typer.Argument(metavar="KIND", help="skill, suite or matrix."),
+    ],
 ) -> None:
     """Print the JSON Schema of a skill, a suite or a matrix, for your editor.
 

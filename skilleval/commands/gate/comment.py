@@ -6,7 +6,6 @@ The head names every skill that did not pass. Only details are ever left out for
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skilleval.render.shared_steps import for_any_checkout
 from skilleval.commands.gate.advice import chosen_checks, failed_checks, how_often, next_step
 from skilleval.commands.gate.result import FailedCheck, GateReport
 from skilleval.commands.gate.skill_page import skill_page
@@ -25,6 +24,7 @@ from skilleval.commands.gate.status import (
 from skilleval.core.text import count, listing
 from skilleval.render.blocks import Block, Note
 from skilleval.render.markdown import LONGEST, MARKER, escape, escape_within, fold, size
+from skilleval.render.shared_steps import for_any_checkout
 
 # So many lines may stand before the first fold, blank ones included.
 _HEAD_LINES = 25

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from skilleval.core.inputs import noun_for
 from skilleval.commands.show.choice import Choice, choices_in, most_telling
 from skilleval.commands.show.inner_runs import has_manifest, inner_runs, open_run
 from skilleval.commands.show.result import ShownCase
 from skilleval.core.errors import InputError
+from skilleval.core.inputs import noun_for
 from skilleval.core.options import check_range
 from skilleval.core.text import count, listing, suggest
 from skilleval.experiment.entry import entry

@@ -23,6 +23,8 @@ class ShownCase:
     # This is the folder of the case, where that lies inside the run that was named.
     inner_run: str | None
     is_complete: bool
+    # This is the word for what was tested: "skill", "file" or "plugin".
+    noun: str = "skill"
 
     @property
     def main_arms(self) -> list[str]:

@@ -21,7 +21,7 @@ def test_like_descriptions_are_named_with_trigger(project):
     result = project.run("audit", "skills", "--out", "run", as_json=True)
     pairs = [{each["first"], each["second"]} for each in result.json["audit"]["overlaps"]]
     assert pairs == [{"tests", "testing"}]
-    assert "`skilleval trigger skills`" in project.run("report", "run").text
+    assert "`skilleval trigger` measures" in project.run("report", "run").text
 
 
 def test_a_copy_for_another_agent_is_run_once_and_named(project):

@@ -127,7 +127,7 @@ def test_a_damaged_cache_is_filled_again_from_a_run(project):
     project.write("broken/cache.db", data[:40_000] + b"x" * (len(data) - 40_000))
     result = project.compare("--cache-dir", "broken", "--out", "run")
     assert result.code == 3
-    assert "cache import RUN" in result.text
+    assert "cache import latest" in result.text
     project.run("cache", "import", "run", "--cache-dir", "new")
     again = project.compare("--cache-dir", "new", "--offline").json
     assert again["comparisons"] == first["comparisons"]

@@ -199,7 +199,8 @@ def lines(project):
 
 def test_the_screen_fits_a_terminal(lines):
     assert len(lines) <= 20
-    assert max(map(cell_len, lines)) <= 80
+    # A command stays on one line, so that it can be copied.
+    assert max(cell_len(line) for line in lines if ": skilleval " not in line) <= 80
 
 
 def test_the_screen_leads_with_the_answer_and_the_next_step(lines):

@@ -111,7 +111,7 @@ def test_an_identical_rerun_keeps_the_change_and_the_history(project, harmed):
 def test_a_second_look_at_an_edit_is_compared_with_the_version_before_it(project, harmed):
     again = compare(project, "--repeats", 4)
     assert since(again)["run"] == "before"
-    assert "of the skill as it is now" in since(again)["passed_over"]
+    assert "of this same version" in since(again)["passed_over"]
 
 
 def test_undoing_an_edit_is_a_change_though_it_is_cached(project, harmed):

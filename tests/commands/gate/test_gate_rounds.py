@@ -75,7 +75,7 @@ def test_a_pass_says_so_when_no_case_depends_on_the_edited_section(project):
     result = gate(project, "--markdown", "gate.md", as_json=False)
     assert "PASS" in result.text
     assert "No case was seen to depend on tone" in result.text
-    assert "init --draft" in result.text
+    assert "Add a case that needs the text" in result.text
     assert "No case was seen to depend on tone" in (project.folder / "gate.md").read_text()
 
 

@@ -122,7 +122,7 @@ def test_a_misspelt_name_gets_a_suggestion(project, harmed):
 def test_latest_stands_for_the_newest_run(project, harmed, command):
     by_word = project.run(*command.replace("RUN", "latest").split())
     by_path = project.run(*command.replace("RUN", "after").split())
-    assert (by_word.code, by_word.out) == (0, by_path.out)
+    assert (by_word.code, by_word.out.replace("latest", "after")) == (0, by_path.out)
 
 
 def test_extract_learns_from_latest(project, harmed):
