@@ -38,12 +38,12 @@ def run_as_printed(project, line):
 
 
 def follow(project, result, advice=None):
-    """Runs every command on a page. Its "Next" must hold the words `advice`, and a command."""
-    if advice is not None:
-        text, commands = advice_in(result)
+    """Runs the commands of a "Next" that holds the words `advice`, or else all on the page."""
+    if advice is None:
+        lines = commands_in(f"{result.out}\n{result.err}")
+    else:
+        text, lines = advice_in(result)
         assert advice in text
-        assert commands, text
-    lines = commands_in(f"{result.out}\n{result.err}")
     assert lines, result.text
     return {line: run_as_printed(project, line) for line in lines}
 

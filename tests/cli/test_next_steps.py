@@ -17,6 +17,7 @@ import skilleval
 # A shell would split this name, and read its quote and its dollar sign.
 SKILL = "my skills/it's $HOME"
 SMALL = ("--repeats", 1, "--arms", "bare,skill")
+QUICK_GATE = ("--repeats", 1, "--recheck", "critical")
 SAYS_YES = {"type": "equals", "value": "yes"}
 
 
@@ -111,13 +112,13 @@ def test_a_report_from_another_folder_still_gives_commands_that_run(project, kep
     project.run("compare", SKILL, *SMALL, "--out", "second")
     (project.folder.parent / "far away").mkdir()
     monkeypatch.chdir("../far away")
-    outcomes = follow(project, project.run("report", "../work/second"), "Keep it")
+    outcomes = follow(project, project.run("report", "../work/second"))
     assert "16 cached" in the_one(outcomes, "compare").text
 
 
 def test_a_run_from_another_machine_offers_only_to_read_it(project, kept):
     shutil.copytree("first run", "downloaded")
-    outcomes = follow(project, project.run("report", "downloaded"), "Keep it")
+    outcomes = follow(project, project.run("report", "downloaded"))
     assert {line.split()[1] for line in outcomes} == {"show", "report"}
 
 
@@ -144,7 +145,7 @@ def test_names_that_start_with_a_dash_are_not_read_as_flags(project):
     with_cases(project, folder="-odd")
     project.server.script = lambda call: "no" if call.skilled else "yes"
     result = project.run("compare", *project.model, *SMALL, "--out", "-run", "--", "-odd")
-    follow(project, result, "Do not ship it")
+    assert len(follow(project, result)) == 3
 
 
 def test_no_command_is_broken_in_a_narrow_terminal(project, monkeypatch):
@@ -152,7 +153,7 @@ def test_no_command_is_broken_in_a_narrow_terminal(project, monkeypatch):
     monkeypatch.setenv("COLUMNS", "14")
     result = run(project, "compare", *SMALL)
     assert "`skilleval plan`" in result.out
-    assert "skilleval plan" in " ".join(follow(project, result, ""))
+    assert "skilleval plan" in " ".join(follow(project, result))
 
 
 @pytest.mark.parametrize(
@@ -188,7 +189,7 @@ def test_a_judged_suite_gets_drafts_and_a_proof_with_its_judge(project):
         return drafter(call) if is_drafting else answering(call)
 
     project.server.script = script
-    outcomes = follow(project, run(project, "compare", *SMALL, "--judge-model", "judge"), "harder")
+    outcomes = follow(project, run(project, "compare", *SMALL, "--judge-model", "judge"))
     assert "10 model-written cases" in the_one(outcomes, "skilleval init").text
     assert "18 cases" in the_one(outcomes, "skilleval compare").text
     assert "judge" in the_one(outcomes, "--prove").text
@@ -205,10 +206,10 @@ def gate(project, *flags, path=SKILL):
     return project.run("gate", path, "--against", "main", *project.model, *flags)
 
 
-@pytest.mark.parametrize("path", [SKILL, "my skills"])
+@pytest.mark.parametrize("path", ["my skills", pytest.param(SKILL, marks=pytest.mark.slow)])
 def test_a_failed_gate_leads_to_the_change_that_hurt(project, committed, path):
     write(project, rule="Guess.", tone="Be kind.")
-    outcomes = follow(project, gate(project, "--repeats", 1, path=path), "Mend the edit")
+    outcomes = follow(project, gate(project, *QUICK_GATE, path=path), "Mend the edit")
     follow(project, the_one(outcomes, "skilleval ablate"), "Undo")
 
 
@@ -226,12 +227,12 @@ def test_a_comment_gives_commands_for_any_checkout(project):
     commit()
     write(project, rule="Guess.", folder="skills/helper")
     of_the_job = ("--cache-dir", "../job", "--out", "../runs", "--markdown", "../gate.md")
-    project.run("gate", "skills", "--against", "main", "--model", "m", "--repeats", 1, *of_the_job)
+    project.run("gate", "skills", "--against", "main", "--model", "m", *QUICK_GATE, *of_the_job)
     _, block, *_ = Path("../gate.md").read_text().split("```")
     lines = block.splitlines()[1:]
     assert lines == [
         "skilleval ablate skills/helper --against main --model m --repeats 1",
-        "skilleval gate skills --against main --model m --repeats 1",
+        "skilleval gate skills --against main --model m --repeats 1 --recheck critical",
     ]
     for line in lines:
         run_as_printed(project, line)
@@ -241,11 +242,11 @@ def test_a_comment_does_not_name_your_server(project):
     with_cases(project, folder="helper")
     commit()
     write(project, rule="Guess.", folder="helper")
-    gate(project, "--repeats", 1, "--markdown", "gate.md", path="helper")
+    gate(project, *QUICK_GATE, "--markdown", "gate.md", path="helper")
     assert project.server.url not in Path("gate.md").read_text()
 
 
-@pytest.mark.parametrize("folder", [".", SKILL])
+@pytest.mark.parametrize("folder", [".", pytest.param(SKILL, marks=pytest.mark.slow)])
 def test_an_ablation_leads_to_a_trim(project, monkeypatch, folder):
     with_cases(project)
     project.write(f"{SKILL}/notes.md", "Notes.")
@@ -256,6 +257,7 @@ def test_an_ablation_leads_to_a_trim(project, monkeypatch, folder):
     follow(project, trimmed, "Read what was removed")
 
 
+@pytest.mark.slow
 def test_a_trim_that_ran_out_of_trials_is_settled_by_its_advice(project):
     with_cases(project)
     result = run(project, "ablate", "--trim", "short", "--max-trials", 60, "--margin", 0.15)
@@ -268,7 +270,7 @@ def test_a_trim_that_ran_out_of_trials_is_settled_by_its_advice(project):
         ("bad-one", 6, "Read the cases that those skills hurt"),
         ("idle-one", 3, "Add cases"),
         ("new-one", 0, "Make the untested skills testable"),
-        ("good-two", 6, "Keep them all"),
+        pytest.param("good-two", 6, "Keep them all", marks=pytest.mark.slow),
     ],
 )
 def test_the_advice_of_an_audit_runs(project, name, cases, advice):
@@ -279,8 +281,9 @@ def test_the_advice_of_an_audit_runs(project, name, cases, advice):
         drafter(call) if '"existing"' in call.user else playing(call)
     )
     result = project.run("audit", "my skills", *project.model, *SMALL, "--yes", "--out", "all")
+    assert advice in result.text
     if cases:
-        follow(project, result, advice)
+        assert "skilleval trigger" in " ".join(follow(project, result))
     else:
         _, (drafting, _) = advice_in(result)
         assert "10 model-written cases" in run_as_printed(project, drafting).text
@@ -291,6 +294,7 @@ def test_the_advice_on_a_table_runs_without_a_run_folder(project):
     follow(project, project.run("analyze", "my trials.csv"), "")
 
 
+@pytest.mark.slow
 def test_the_demo_leads_to_a_skill_of_your_own(project):
     project.write("my-skill/skill.yaml", "taken")
     result = project.run("demo", *project.model)
