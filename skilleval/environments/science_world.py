@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from skilleval.core.errors import InputError
+from skilleval.core.extras import needs_extra
 from skilleval.core.trials import Task
 from skilleval.environments.actions import first_line
 from skilleval.environments.base import Environment
@@ -32,10 +33,7 @@ class ScienceWorld(Environment):
 
     def prepare(self) -> None:
         if find_spec("scienceworld") is None:
-            raise InputError(
-                "This suite needs the `scienceworld` extra. Install skilleval again with it: "
-                'pip install ".[scienceworld]" in a clone.'
-            )
+            raise InputError(needs_extra("This suite", "scienceworld"))
         if shutil.which("java") is None:
             raise InputError("ScienceWorld needs Java: apt install default-jre-headless.")
 

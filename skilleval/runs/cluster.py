@@ -18,6 +18,7 @@ from skilleval.agents.program import profile_of
 from skilleval.agents.program_session import needs_session
 from skilleval.core.contents import pack
 from skilleval.core.errors import InputError, RunStopped, SkillevalError
+from skilleval.core.extras import needs_extra
 from skilleval.core.manifest import Manifest
 from skilleval.core.settings import Settings
 from skilleval.core.text import shorten
@@ -36,7 +37,7 @@ _TRIAL_NUMBERS = itertools.count(1)
 @cache
 def _connect(address: str) -> Any:
     if find_spec("ray") is None:
-        raise InputError('--ray needs the `ray` extra: pip install ".[ray]" in a clone.')
+        raise InputError(needs_extra("--ray", "ray"))
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     import ray
 

@@ -4,15 +4,13 @@ from collections.abc import Collection
 from importlib.util import find_spec
 
 from skilleval.core.errors import InputError
+from skilleval.core.extras import needs_extra
 from skilleval.core.plugins import AGENTS
 
 
 def check_served(names: Collection[str], agent: str | None) -> None:
     if find_spec("mcp") is None:
-        raise InputError(
-            f"--agent {agent} gets the suite's tools through MCP, which needs the `mcp` extra: "
-            'pip install ".[mcp]" in a clone.'
-        )
+        raise InputError(needs_extra(f"Giving the suite's tools to --agent {agent}", "mcp"))
     for name in AGENTS.load(agent or "").OWN_TOOLS:
         if name in names:
             raise InputError(

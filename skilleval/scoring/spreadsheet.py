@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from skilleval.core.contents import changed, content_of, pack
 from skilleval.core.errors import InputError
+from skilleval.core.extras import needs_extra
 from skilleval.core.inputs import Case
 from skilleval.core.schema import TEXT, TEXTS, about, record
 from skilleval.core.text import encodable, shorten
@@ -71,10 +72,7 @@ class Spreadsheet(Metric):
     @classmethod
     async def check_machine(cls, sandbox: "Sandbox") -> None:
         if find_spec("openpyxl") is None:
-            raise InputError(
-                "This suite needs the `workbook` extra. Install skilleval again with it: "
-                'pip install ".[workbook]" in a clone.'
-            )
+            raise InputError(needs_extra("This suite", "workbook"))
         words = ("python", "-c", _TRIAL_RUN)
         ran = await sandbox.run(SandboxCommand(words, _program(), seconds=_DEFAULT_SECONDS))
         if ran.code:

@@ -17,6 +17,7 @@ from skilleval.commands.setup.spreadsheet_tasks import (
     read_tasks,
 )
 from skilleval.core.errors import InputError
+from skilleval.core.extras import needs_extra
 from skilleval.core.files import write_whole
 from skilleval.environments.benchmark_data import DataSource, data_folder
 from skilleval.render.yaml_text import yaml_text
@@ -128,4 +129,4 @@ def _cautions(tasks: Sequence[Task]) -> Iterator[str]:
     if shutil.which("soffice") is None:
         yield "A run needs LibreOffice, which is not installed: apt install libreoffice-calc."
     if find_spec("openpyxl") is None:
-        yield 'A run needs the `workbook` extra: pip install ".[workbook]" in a clone.'
+        yield needs_extra("A run", "workbook")

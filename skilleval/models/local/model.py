@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from skilleval.core.calls import Reply, Request, Usage
 from skilleval.core.errors import InputError
+from skilleval.core.extras import needs_extra
 from skilleval.core.model_spec import Prices
 from skilleval.core.text import shorten
 from skilleval.models.key_notices import KeyRoute
@@ -55,10 +56,7 @@ class LocalModel:
     def _load(self) -> "Runtime":
         if self._runtime is None:
             if not all(map(find_spec, ("onnx", "onnxruntime", "tokenizers", "huggingface_hub"))):
-                raise InputError(
-                    "The embedded model needs the `local` extra. Install skilleval again with "
-                    'it: pip install ".[local]" in a clone, or add [local] after the wheel\'s name.'
-                )
+                raise InputError(needs_extra("The embedded model", "local"))
             from skilleval.models.local.install import install
             from skilleval.models.local.runtime import Runtime
 

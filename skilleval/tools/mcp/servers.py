@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from skilleval.cache.store import Entries
 from skilleval.core.contents import Files
 from skilleval.core.errors import CallFailed, InputError, NotCached, RunStopped
+from skilleval.core.extras import needs_extra
 from skilleval.core.mcp import SECONDS, Listing, McpServer
 from skilleval.core.settings import Settings
 from skilleval.core.values import digest
@@ -90,7 +91,7 @@ class McpServers:
             raise NotCached("A tool's result is not in the cache, and --offline starts no server.")
         self._check_allowed(server)
         if find_spec("mcp") is None:
-            raise InputError('MCP servers need the `mcp` extra: pip install ".[mcp]" in a clone.')
+            raise InputError(needs_extra("An MCP server", "mcp"))
         from skilleval.tools.mcp.connection import Connection
 
         return Connection(server, Credentials(server, self._variables), self._sandbox, files)

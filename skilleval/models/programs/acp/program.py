@@ -9,6 +9,7 @@ from typing import ClassVar
 
 from skilleval.core.capabilities import Capabilities
 from skilleval.core.errors import InputError, RunStopped
+from skilleval.core.extras import needs_extra
 from skilleval.models.programs.acp.reading import TOOLS_BY_KIND, Turn, reading_of, turn_in
 from skilleval.models.programs.acp.sandbox import Sandbox, check_sandbox
 from skilleval.models.programs.base import Launch, Place, Program, Reading, joined
@@ -48,9 +49,7 @@ class AcpProgram(Program):
 
     def check_machine(self) -> None:
         if find_spec("acp") is None:
-            raise InputError(
-                f'--agent {self.spec.agent} needs the `acp` extra: pip install ".[acp]" in a clone.'
-            )
+            raise InputError(needs_extra(f"--agent {self.spec.agent}", "acp"))
         if not self.settings.agent_bypass:
             check_sandbox(str(self.spec.agent), self.CONFINES_COMMANDS)
 

@@ -1,0 +1,9 @@
+"""Say how to get one of skilleval's optional extras."""
+
+
+def needs_extra(what: str, extra: str) -> str:
+    """Return advice that holds for pipx and uv too, where a plain `pip install` would miss."""
+    return (
+        f"{what} needs the `{extra}` extra. Install skilleval again as you did before, with "
+        f'[{extra}] after its path or name, as in: pipx install --force ".[{extra}]"'
+    )
