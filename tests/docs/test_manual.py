@@ -19,7 +19,8 @@ from server import judged
 
 import skilleval
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The README has a test of its own.
+PAGES = sorted((ROOT / "docs").glob("*.md"))
 ROLES = {"--model": "tested", "--judge-model": "judge", "--extractor-model": "writer"}
 ROLES |= {"--editor-model": "editor", "--targets": "a,b"}
 SKILL_MD = "---\nname: skill\ndescription: Helps.\n---\n## Rules\nHelp.\n## Examples\nSo."
