@@ -66,9 +66,8 @@ def _of_draft(result: Mapping[str, Any]) -> Iterator[str]:
     strata = result["strata"]
     kinds = [f"{strata[name]} {words}" for name, words in _STRATA.items() if name in strata]
     yield f"Wrote {count(written, 'model-written case')} to {file}: {listing(kinds)}."
-    if result["tags"]:
-        tagged = [f"{cases} tagged {tag}" for tag, cases in result["tags"].items()]
-        yield f"Among them are {listing(tagged, len(tagged))}."
+    if tags := list(result["tags"]):
+        yield f"A tag such as {tags[0]} tells which part of the skill a case was written for."
     if hidden := result["hidden_suite"]:
         yield f"Commands now run that file, and run {hidden} only if you name it."
     yield "Their assertions ask for what the skill teaches, so they favour it."
