@@ -127,7 +127,8 @@ class Drafter:
             prompts = await self._new_prompts(batch, known)
             known += prompts
             drafts += await self.with_assertions(batch.stratum, prompts, batch.part)
-            self.context.observer.say(f"Drafted {len(drafts)} of {wanted} cases.")
+            if prompts:
+                self.context.observer.say(f"Drafted {len(drafts)} of {wanted} cases.")
         return drafts
 
     async def with_assertions(

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -11,6 +12,8 @@ from typing import Any
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Skill
 from skilleval.inputs.findings import Findings
+from skilleval.inputs.in_place.saved_text import CannotEdit, SavedText
+from skilleval.inputs.in_place.trees import CaseTree
 from skilleval.inputs.lint import SHARES
 from skilleval.inputs.published_shapes import ASSERTIONS, EXPECTED, LISTS, PROMPTS, entries_of
 from skilleval.inputs.text_file import read_text
@@ -37,8 +40,8 @@ def blank_evals(skill: Skill) -> str:
     return json.dumps(tree, indent=2, ensure_ascii=False) + "\n"
 
 
-def extended(evals: Path, skill: Skill, drafts: list[DraftedCase]) -> str:
-    """Return the file's text with the drafts added. The old entries stay as they are."""
+def extended(evals: Path, skill: Skill, drafts: list[DraftedCase]) -> bytes:
+    """Return the file's content with the drafts added. The old entries stay as they are."""
     source = read_text(Findings(evals)) if evals.exists() else ""
     if source == blank_evals(skill):
         source = ""
@@ -62,10 +65,17 @@ def extended(evals: Path, skill: Skill, drafts: list[DraftedCase]) -> str:
         message = "--extend needs cases with a prompt."
         raise InputError(Problem(message, "Leave it out.", str(evals)))
     numbers = _free_numbers({str(entry.get("id")) for entry in entries})
-    for draft in drafts:
-        entries.append(_entry(draft, next(numbers), prompt_key, example, skill))
+    added = [_entry(draft, next(numbers), prompt_key, example, skill) for draft in drafts]
+    if entries:
+        # A file that is one case alone is written anew below, as a list.
+        with suppress(CannotEdit):
+            saved = SavedText.of(evals.read_bytes(), evals)
+            return CaseTree(saved, "json").followed_by(added).saved.data
+    entries += added
     indent = re.search(r"\n([ \t]+)", source)
-    return json.dumps(tree, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+    text = json.dumps(tree, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+    # Half a surrogate pair in the old entries goes back as the escape that it was.
+    return text.encode(errors="backslashreplace")
 
 
 def _parse(source: str, skill: Skill) -> Any:

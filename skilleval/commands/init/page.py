@@ -62,7 +62,7 @@ def _of_draft(result: Mapping[str, Any]) -> Iterator[str]:
         return
     file = result["files"][0]
     if written < result["wanted"]:
-        yield f"The model repeated itself, so there are {written} cases and not {result['wanted']}."
+        yield f"The model repeated itself, so it gave only {written} of the {result['wanted']}."
     strata = result["strata"]
     kinds = [f"{strata[name]} {words}" for name, words in _STRATA.items() if name in strata]
     yield f"Wrote {count(written, 'model-written case')} to {file}: {listing(kinds)}."
@@ -71,7 +71,7 @@ def _of_draft(result: Mapping[str, Any]) -> Iterator[str]:
     if hidden := result["hidden_suite"]:
         yield f"Commands now run that file, and run {hidden} only if you name it."
     yield "Their assertions ask for what the skill teaches, so they favour it."
-    yield "Review each: mend or delete it, and remove its `drafted` mark."
+    yield f"Next: Accept, edit or drop each: skilleval review --drafts {shlex.quote(file)}"
 
 
 def _as_named(skill_file: str) -> str:

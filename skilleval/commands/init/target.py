@@ -87,13 +87,12 @@ class Target:
 
     def write(self, drafts: list[DraftedCase], model: str) -> None:
         if self.is_evals:
-            text = extended(self.file, self.skill, drafts)
+            data = extended(self.file, self.skill, drafts)
         else:
-            text = _as_suite(self.skill, drafts, model)
+            data = _as_suite(self.skill, drafts, model).encode()
         # A link is written through, so that it goes on pointing at the shared file.
         file = self.file.resolve() if self.file.is_symlink() else self.file
-        # Half a surrogate pair in the old entries goes back as the escape that it was.
-        write_whole(file, text.encode(errors="backslashreplace"))
+        write_whole(file, data)
 
 
 def _load(path: Path) -> Skill:
@@ -119,6 +118,6 @@ def _as_suite(skill: Skill, drafts: list[DraftedCase], model: str) -> str:
         case["input"] = draft.prompt
         case["assertions"] = draft.assertions
         cases.append(case)
-    note = f"Model-written by {model}. Review each case, then remove its `drafted`."
+    note = f"Model-written by {model}. Go through it with `skilleval review --drafts`."
     suite = {"format": 1, "name": skill.name, "version": 1, "description": note, "cases": cases}
     return yaml.safe_dump(suite, sort_keys=False, allow_unicode=True, width=100)

@@ -85,6 +85,17 @@ class CaseTree:
             raise CannotEdit(_SHARED)
         return edited
 
+    def followed_by(self, entries: list[dict[str, Any]]) -> "CaseTree":
+        """Add cases after the last one, in a file of JSON."""
+        if self._list is None or not self._node(self._list).items:
+            raise CannotEdit("it has no list of cases to follow")
+        cases = self._node(self._list)
+        end = cases.items[-1].end
+        # Each case has two spellings, and each of these tuples takes the same one of all cases.
+        spellings = zip(*(self._additions(cases, None, entry) for entry in entries), strict=True)
+        splices = (Splice(end, end, "".join(one.text for one in each)) for each in spellings)
+        return self._holding(self._list, [*self.entries, *entries], splices)
+
     @cached_property
     def _data(self) -> Any:
         findings = Findings(Path())

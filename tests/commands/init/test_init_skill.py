@@ -117,3 +117,22 @@ def test_a_flag_for_drafts_is_refused_without_a_skill(project):
 def test_the_starter_points_to_the_skills_beside_it(project):
     project.write("repo/skills/notes/SKILL.md", SKILL)
     assert "skilleval init repo/skills/notes" in project.run("init", "repo").out
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_the_old_cases_keep_every_byte(project, encoding):
+    old = '{"evals": [\r\n\t{"id": 1, "prompt": "Un café à emporter", "expected_output": 1.10}'
+    end = "\r\n]}"
+    EVALS.parent.mkdir()
+    EVALS.write_bytes((old + end).encode(encoding))
+    project.run("init", "notes", "--extend", "--cases", 2, *project.model)
+    text = EVALS.read_bytes().decode(encoding)
+    assert text.startswith(old + ",\r\n\t{")
+    assert text.endswith(end)
+    assert len(json.loads(text)["evals"]) == 3
+
+
+def test_one_case_alone_becomes_a_list(project):
+    folder(project, OLD_CASE)
+    project.run("init", "notes", "--extend", "--cases", 2, *project.model)
+    assert json.loads(EVALS.read_text())[0] == OLD_CASE
