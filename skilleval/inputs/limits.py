@@ -14,3 +14,7 @@ MAX_EXPANSION = 20_000_000
 ENOUGH_ERRORS = 500
 # The files that links to folders may add to a skill, or to a search for skills.
 MAX_LINKED = 50_000
+# One log of real use may be this large. Of a folder of them, only the newest bytes are read.
+MAX_LOG_BYTES = 100_000_000
+MAX_LOG_FOLDER_BYTES = 2_000_000_000
+MAX_LOG_FOLDER_FILES = 100_000
