@@ -62,6 +62,14 @@ def init(
         bool,
         typer.Option("--near-misses", help="Draft only requests that should not use the skill."),
     ] = False,
+    from_transcripts: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH",
+            help="Draft cases from this log of real use, or this folder of logs. It shows what "
+            "it would send, and sends it only if you agree or give --yes.",
+        ),
+    ] = None,
 ) -> None:
     """Set up evals for your skill, or write a starter skill and suite.
 
@@ -82,5 +90,6 @@ def init(
             sections=sections,
             uncovered=uncovered,
             near_misses=near_misses,
+            from_transcripts=from_transcripts,
         )
     print_lines(api.pages("init").lines(result))

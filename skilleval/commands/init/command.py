@@ -10,7 +10,7 @@ from skilleval.core.errors import InputError
 from skilleval.core.model_spec import tested_spec
 from skilleval.core.options import by_commas, check_range
 from skilleval.core.settings import Settings
-from skilleval.experiment.entry import entry
+from skilleval.experiment.entry import entry, optional_path
 from skilleval.inputs.discover import skill_file
 
 
@@ -25,10 +25,15 @@ def init(
     sections: str | Sequence[str] | None = (),
     uncovered: bool = False,
     near_misses: bool = False,
+    from_transcripts: str | Path | None = None,
 ) -> dict[str, Any]:
     """Return the `files` that were written, and for a draft, the number of `cases` in it."""
     check_range("--cases", cases, 1, 1000)
-    order = Order(cases, tuple(by_commas(sections)), uncovered, near_misses)
+    if from_transcripts == "":
+        # An unset variable in a script must not stand for the current folder.
+        raise InputError("--from-transcripts is empty. Give it a log, or a folder of logs.")
+    logs = optional_path(from_transcripts)
+    order = Order(cases, tuple(by_commas(sections)), uncovered, near_misses, logs)
     settings = settings or Settings()
     if draft is None and not _names_a_skill(folder):
         if order.flag:
@@ -41,11 +46,16 @@ def init(
     from skilleval.commands.init.blank import set_up_without_a_model
     from skilleval.commands.init.draft import draft_suite
     from skilleval.commands.init.target import Target
+    from skilleval.commands.init.transcripts import draft_from_logs
 
     if draft is not None:
-        return draft_suite(settings, Target.of(Path(draft), settings, Path(folder), extend), order)
-    target = Target.beside(Path(folder), settings, extend)
-    if extend or order.flag or settings.out or target.skill.layout != "markdown":
+        target = Target.of(Path(draft), settings, Path(folder), extend)
+    else:
+        target = Target.beside(Path(folder), settings, extend)
+    if order.transcripts:
+        return draft_from_logs(settings, target, order.transcripts, cases)
+    is_a_draft = draft is not None or extend or order.flag or settings.out
+    if is_a_draft or target.skill.layout != "markdown":
         return draft_suite(settings, target, order)
     has_no_cases = not target.existing and not target.hides
     if has_no_cases and tested_spec(settings).name:

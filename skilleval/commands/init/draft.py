@@ -1,7 +1,7 @@
 """Decide which cases to draft for a skill, have a model draft them, and write them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
 from typing import Any
 
 from skilleval.commands.init.aim import Part, parts_named, uncovered_parts
@@ -34,16 +34,20 @@ def draft_suite(settings: Settings, target: Target, order: Order) -> dict[str, A
     context.model.get_ready()
     calls = sum(batch.calls for batch in batches)
     announce(context, spend_on_writing(calls, context.model.prices()))
-    try:
-        drafts = run_async(Drafter(context, target.skill, target.existing).draft(batches))
-    except CallFailed as failure:
-        raise RunStopped(f"The model could not draft: {failure}. Nothing was written.") from None
+    drafts = drafted_or_stopped(Drafter(context, target.skill, target.existing).draft(batches))
     if not drafts:
         raise RunStopped(
             "The model only repeated existing cases, or the skill. Nothing was written."
         )
     target.write(drafts, context.model.name)
     return result_of(target, drafts, wanted=sum(batch.cases for batch in batches))
+
+
+def drafted_or_stopped(drafting: Coroutine[Any, Any, list[DraftedCase]]) -> list[DraftedCase]:
+    try:
+        return run_async(drafting)
+    except CallFailed as failure:
+        raise RunStopped(f"The model could not draft: {failure}. Nothing was written.") from None
 
 
 def result_of(target: Target, drafts: Sequence[DraftedCase], wanted: int) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """Have a model write prompts for a skill, and then the assertions for them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from math import ceil
 from typing import Any
@@ -19,7 +19,7 @@ from skilleval.scoring.reply_shapes import STRING, list_of
 from skilleval.scoring.spelling import fold
 
 # One call asks for this many prompts, or for the assertions of this many.
-_BATCH = 10
+BATCH = 10
 _MOST_ASSERTIONS = 5
 # The model is shown this many characters of the skill's files, in all.
 _REFERENCES = 30_000
@@ -66,6 +66,11 @@ _AIM_ASSERTIONS = """
 
 The message also has the one part of the skill that these requests were written to test. For each \
 request, at least one assertion must check something that only this part teaches."""
+_HEED_CORRECTIONS = """
+
+Some requests have a "correction": what a real person said next, after an answer that did not \
+satisfy them. The assistant under test will not see it. If it shows a fault that a good answer to \
+the request would have avoided, one assertion must check for that. Ignore a new wish."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,7 @@ class Batch:
     @property
     def calls(self) -> int:
         """Count the calls that it takes: one for some prompts, and one for their assertions."""
-        return 2 * ceil(self.cases / _BATCH)
+        return 2 * ceil(self.cases / BATCH)
 
 
 def _texts(value: Any) -> list[str]:
@@ -101,7 +106,7 @@ def is_new(prompt: str, known: Sequence[str]) -> bool:
     return True
 
 
-def _runs_of_words(text: str) -> Iterator[tuple[str, ...]]:
+def runs_of_words(text: str) -> Iterator[tuple[str, ...]]:
     words = _words(text)
     for start in range(len(words) - _ECHO_LENGTH + 1):
         yield tuple(words[start : start + _ECHO_LENGTH])
@@ -110,7 +115,7 @@ def _runs_of_words(text: str) -> Iterator[tuple[str, ...]]:
 def _echoes(prompt: str, part: Part | None) -> bool:
     if part is None:
         return False
-    return not set(_runs_of_words(prompt)).isdisjoint(_runs_of_words(part.text))
+    return not set(runs_of_words(prompt)).isdisjoint(runs_of_words(part.text))
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,8 @@ class Drafter:
     context: RunContext
     skill: Skill
     existing: Sequence[Case]
+    # For a prompt from a log, this is how the user corrected its answer.
+    corrections: Mapping[str, str] = field(default_factory=dict)
 
     async def draft(self, batches: Sequence[Batch]) -> list[DraftedCase]:
         known = [case.input for case in self.existing]
@@ -135,15 +142,15 @@ class Drafter:
         self, stratum: str, prompts: Sequence[str], part: Part | None = None
     ) -> list[DraftedCase]:
         drafts = []
-        for start in range(0, len(prompts), _BATCH):
-            drafts += await self._ask_for_assertions(stratum, prompts[start : start + _BATCH], part)
+        for start in range(0, len(prompts), BATCH):
+            drafts += await self._ask_for_assertions(stratum, prompts[start : start + BATCH], part)
         return drafts
 
     async def _new_prompts(self, batch: Batch, known: list[str]) -> list[str]:
         prompts: list[str] = []
         fruitless_calls = 0
         while len(prompts) < batch.cases and fruitless_calls < _MOST_FRUITLESS_CALLS:
-            count = min(_BATCH, batch.cases - len(prompts))
+            count = min(BATCH, batch.cases - len(prompts))
             offered = await self._ask_for_prompts(batch, count, fruitless_calls, known + prompts)
             fruitless_calls += 1
             for prompt in offered:
@@ -168,7 +175,7 @@ class Drafter:
         if batch.part:
             instructions += _AIM_PROMPTS
             data["part"] = batch.part.text[:_REFERENCES]
-        shape = Wanted("prompts", list_of(STRING, least=1, most=_BATCH))
+        shape = Wanted("prompts", list_of(STRING, least=1, most=BATCH))
         return await ask_for(
             self.context.model, instructions, data, shape, _texts, **self.request_options()
         )
@@ -182,8 +189,10 @@ class Drafter:
             "skill": skill_text(self.skill),
             "references": {name: text[:share] for name, text in self.skill.files.items()},
             "existing": [_as_example(case) for case in self.existing[:_CASES_SHOWN]],
-            "requests": [{"kind": stratum, "text": prompt} for prompt in prompts],
+            "requests": [self._as_request(stratum, prompt) for prompt in prompts],
         }
+        if any(map(self.corrections.get, prompts)):
+            instructions += _HEED_CORRECTIONS
         tags: tuple[str, ...] = ()
         if part:
             instructions += _AIM_ASSERTIONS
@@ -199,6 +208,12 @@ class Drafter:
         return await ask_for(
             self.context.model, instructions, data, shape, read, **self.request_options()
         )
+
+    def _as_request(self, stratum: str, prompt: str) -> dict[str, str]:
+        request = {"kind": stratum, "text": prompt}
+        if correction := self.corrections.get(prompt):
+            request["correction"] = correction
+        return request
 
     def request_options(self) -> dict[str, Any]:
         settings = self.context.settings

@@ -27,6 +27,7 @@ class DraftedCase:
     prompt: str
     assertions: list[str]
     tags: tuple[str, ...] = ()
+    group: str | None = None
 
 
 def blank_evals(skill: Skill) -> str:
@@ -107,6 +108,8 @@ def _entry(
     entry |= _checks_like(example, draft.assertions)
     if draft.tags:
         entry["tags"] = list(draft.tags)
+    if draft.group:
+        entry["group"] = draft.group
     return entry | {"should_trigger": is_relevant, "stratum": draft.stratum, "drafted": True}
 
 

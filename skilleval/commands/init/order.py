@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
@@ -17,6 +18,7 @@ class Order:
     sections: tuple[str, ...] = ()
     uncovered: bool = False
     near_misses: bool = False
+    transcripts: Path | None = None
 
     def __post_init__(self) -> None:
         if len(self._flags) > 1:
@@ -33,6 +35,7 @@ class Order:
             "--sections": bool(self.sections),
             "--uncovered": self.uncovered,
             "--near-misses": self.near_misses,
+            "--from-transcripts": self.transcripts is not None,
         }
         return [flag for flag, is_given in given.items() if is_given]
 

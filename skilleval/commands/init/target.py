@@ -115,6 +115,8 @@ def _as_suite(skill: Skill, drafts: list[DraftedCase], model: str) -> str:
         case: dict[str, object] = {"id": f"d{number}", "drafted": True, "stratum": draft.stratum}
         if draft.tags:
             case["tags"] = list(draft.tags)
+        if draft.group:
+            case["group"] = draft.group
         case["input"] = draft.prompt
         case["assertions"] = draft.assertions
         cases.append(case)

@@ -44,7 +44,7 @@ def _record_in(line: str, findings: Findings) -> dict[str, Any] | None:
 
 
 def _text_of(data: bytes, findings: Findings) -> str:
-    """Decode a log. Half a character in a line that was cut off does not make it another encoding."""
+    """Decode a log. Half a character at the end of a cut line is no sign of another encoding."""
     is_utf16 = b"\0" in data[:4]
     if not is_utf16:
         with suppress(UnicodeDecodeError):
