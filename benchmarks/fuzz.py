@@ -32,6 +32,9 @@ with atheris.instrument_imports(include=["skilleval"]):
     from skilleval.commands.convert.command import convert
     from skilleval.commands.evolve.edits import EditRefused, apply_edit
     from skilleval.commands.evolve.result import Edit
+    from skilleval.commands.init.transcripts_choice import choose
+    from skilleval.commands.init.transcripts_excerpts import excerpts_of
+    from skilleval.commands.init.transcripts_secrets import Secrets
     from skilleval.core.attachments import attachment_of
     from skilleval.core.calls import Reply, Tool, ToolCall, Usage
     from skilleval.core.contents import pack
@@ -50,6 +53,7 @@ with atheris.instrument_imports(include=["skilleval"]):
     from skilleval.inputs.matrix import load_layout
     from skilleval.inputs.plugin import load_plugin
     from skilleval.inputs.skill import parse_skill
+    from skilleval.inputs.transcripts.logs import read_logs
     from skilleval.inputs.trials_table import read_trials
     from skilleval.models.facts import Facts
     from skilleval.models.programs.acp.reading import reading_of, turn_in
@@ -60,6 +64,7 @@ with atheris.instrument_imports(include=["skilleval"]):
 
 FOLDER = Path(tempfile.mkdtemp())
 HISTORY = Path(__file__).parent.parent / "tests/data/format1/history/run.jsonl"
+LOGS = Path(__file__).parent.parent / "tests/data/transcripts"
 MOST_SECONDS = 10
 MOST_MEMORY = 2_000_000_000
 TOOL = Tool(
@@ -91,6 +96,12 @@ SUITES = [
     "dotnet",
     "vally",
     "promptfoo",
+]
+NOTES = "---\nname: release-notes\ndescription: Write release notes.\n---\nBe brief."
+CHAT = [
+    {"role": "user", "content": "Release notes? DB_PASSWORD=abc123 <system-reminder>a"},
+    {"role": "assistant", "tool_calls": [{"function": {"name": "Skill", "arguments": "{}"}}]},
+    {"from": "human", "value": "No, the token is 'x1y2z3' at https://a:b@localhost"},
 ]
 OPERATIONS = ("append", "insert", "replace", "delete")
 REPLY = {
@@ -194,6 +205,21 @@ def edit(data):
             assert (again.sections, again.executor) == (new.sections, skill.executor)
 
 
+def log(path):
+    """Read a log as far as the excerpts that would be sent."""
+    skill = parse_skill(NOTES, Findings(Path("release-notes.md")))
+    moments = choose(read_logs(path).conversations, skill).moments
+    encode(excerpts_of(moments, 3, (), Secrets()).moments)
+
+
+def messages_of(name):
+    """Return the lines of a recorded log that hold messages, which keeps the sample short."""
+    lines = (LOGS / name).read_text().splitlines()
+    wanted = ('"role": "user"', '"role": "assistant"', '"function_call"')
+    kept = [line for line in lines if any(each in line for each in wanted) and "blob" not in line]
+    return "\n".join(kept[:6])
+
+
 # A parser's forms: how to feed it, and a sample to start from.
 TARGETS = {
     "skill": [(file("skill.yaml"), SKILL), (file("SKILL.md"), MARKDOWN)],
@@ -245,6 +271,15 @@ TARGETS = {
         (pattern(dotnet.to_python), r"(?x)(?<a>[a-z-[aeiou]]{1,3})+? \k<a>|\p{Lu}\Z # b"),
         (pattern(globs.from_picomatch), "src/**/[a-c]?*.{md,txt}"),
         (pattern(globs.from_dotnet), r"src\**\*.md"),
+    ],
+    "transcripts": [
+        (file("log.jsonl", log), sample)
+        for sample in (
+            *map(messages_of, ("claude-code/2.jsonl", "claude-code/3.jsonl")),
+            *map(messages_of, ("codex/1.jsonl", "codex/2.jsonl")),
+            json.dumps({"messages": CHAT}),
+            "\n".join(map(json.dumps, CHAT)),
+        )
     ],
     "acp": [(turn, files_of("acp")["turn.jsonl"])],
     "stored": [

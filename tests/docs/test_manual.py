@@ -15,6 +15,7 @@ import pytest
 from conftest import MODELS, ROOT, tool
 from harbor_folders import two_jobs
 from players import extractor, one_turn
+from real_use import call_of, case_writer, chats, user
 from server import judged
 
 import skilleval
@@ -61,6 +62,8 @@ def anything(call):
         return json.dumps(
             {"prompts": [f"{given['kind'][:9]} {len(given['existing']) + n}" for n in range(10)]}
         )
+    if given and "earlier" in given:
+        return case_writer(call)
     if given and "requests" in given:
         return json.dumps({"assertions": [["Fine."]] * len(given["requests"])})
     return judged(lambda call: "yes")(call)
@@ -72,6 +75,9 @@ def scripted(words, project):
     words = [
         ROLES.get(flag, project.server.url if flag == "--api-base" else w) for flag, w in pairs
     ]
+    if "--from-transcripts" in words:
+        # Nobody is at a terminal to agree.
+        words += ["--yes"]
     if "--ray" in words:
         # Its own test starts a cluster, apart from the network.
         del words[words.index("--ray") : words.index("--ray") + 2]
@@ -103,6 +109,7 @@ def reader(project, tmp_path, monkeypatch):
     project.write("skilleval.toml", 'judge-model = "judge"')
     project.write("path/to/skill/SKILL.md", SKILL_MD)
     project.write("path/to/skill/evals/evals.json", '[{"prompt": "q", "assertions": ["yes"]}]')
+    project.write("path/to/logs/a.jsonl", chats([user("Help."), call_of("Skill", skill="skill")]))
     project.write("trials.csv", "case,arm,score,model\n1,bare,0,m\n1,skill,1,m\n")
     project.write("AGENTS.md", "## Tone\nBe brief.\n\n## Tests\nRun them first.\n")
     project.write("my-plugin/.claude-plugin/plugin.json", '{"name": "my-plugin"}')

@@ -111,7 +111,7 @@ class CaseWriter:
 
     def _sound_ones(self, requests: Sequence[_Request]) -> list[_Request]:
         skill = self.drafter.skill
-        taught = set()
+        taught: set[tuple[str, ...]] = set()
         for text in [*(section.text for section in skill.sections), *skill.files.values()]:
             taught.update(runs_of_words(text))
         known = [case.input for case in self.drafter.existing]
