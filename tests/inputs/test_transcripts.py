@@ -152,6 +152,9 @@ def test_a_tool_call_may_load_or_edit_a_skill(read, call, loaded, edited):
     "text",
     [
         chats([{"role": "system", "content": "INJECTED"}, user("a"), user("b")], [user("c")]),
+        chats([user("a"), user("b")], [user("c")]).replace("\n", "\r"),
+        json.dumps([{"messages": [user("a"), user("b")]}, {"messages": [user("c")]}]),
+        json.dumps([{"messages": [user("a"), user("b")]}, {"messages": [user("c")]}], indent=2),
         lines([user("a"), user([{"type": "text", "text": "b"}])], [user("c")]),
         lines(*({**user(text), "thread_id": n} for n, text in [(1, "a"), (2, "c"), (1, "b")])),
         lines(
@@ -166,6 +169,11 @@ def test_every_shape_of_chat_reads_alike(read, text):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_log_saved_on_windows_reads_alike(read, encoding):
     assert requests(read(CAFE.replace("\n", "\r\n").encode(encoding))) == requests(read(CAFE))
+
+
+def test_a_chat_with_only_unknown_roles_is_named(read):
+    logs = read(chats([user("a")], [{"role": "client", "content": "b"}]))
+    assert list(logs.passed_over) == ["no_request"]
 
 
 def test_a_line_cut_within_a_character_costs_only_that_line(read, tmp_path):

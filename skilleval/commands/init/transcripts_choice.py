@@ -40,6 +40,8 @@ _CORRECTION = re.compile(
     r"|\b(?:not what i|i (?:said|meant|asked for|told you)|try again|redo|why did you)\b",
     re.IGNORECASE,
 )
+# After an interruption, these messages find no fault.
+_GO_ON = re.compile(r"(?i)(?:\W|ok|okay|yes|sorry|please|continue|go on|go ahead|proceed|resume)+")
 _ABOUT_SKILLS = re.compile(r"SKILL\.md|\bskilleval\b")
 
 
@@ -155,7 +157,8 @@ def _correction_of(turns: Sequence[Turn], position: int) -> str:
         return ""
     following = turns[position + 1].request
     opening = following[:_OPENING].replace("’", "'")
-    if turns[position].was_interrupted or _CORRECTION.search(opening):
+    was_redirected = turns[position].was_interrupted and not _GO_ON.fullmatch(opening)
+    if was_redirected or _CORRECTION.search(opening):
         return following
     return ""
 

@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 from skilleval.commands.init.transcripts_choice import Moment
 from skilleval.commands.init.transcripts_secrets import BLANK, Secrets
 from skilleval.core.inputs import Case
+from skilleval.core.text import visible
 from skilleval.core.values import digest
 
 # A longer text loses its middle. These are in characters.
 _LONGEST_REQUEST = 4000
 _LONGEST_OTHER_TEXT = 800
+# Of a pasted file, only so much is searched for secrets. What lies between is never sent.
+_LONGEST_SEARCHED = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ def excerpts_of(
     """Take the first moments that neither repeat each other nor have a case already."""
     # A password that one conversation gives away may stand unmarked in another.
     for moment in moments:
-        secrets.learn(moment.texts)
+        secrets.learn(map(_searched_part, moment.texts))
     groups = {case.group for case in existing}
     inputs = {case.input for case in existing}
     taken: list[Moment] = []
@@ -57,7 +60,9 @@ def excerpts_of(
 def _excerpt(moment: Moment, secrets: Secrets) -> Moment:
     def cleaned(text: str, longest: int = _LONGEST_OTHER_TEXT) -> str:
         # The secrets go first, since half of one would no longer be recognised.
-        return _cut(secrets.removed_from(text), longest)
+        without_secrets = secrets.removed_from(_searched_part(text))
+        # Control characters are spelled out now, so that the model gets what a terminal shows.
+        return _cut(visible(without_secrets), longest)
 
     return replace(
         moment,
@@ -67,8 +72,12 @@ def _excerpt(moment: Moment, secrets: Secrets) -> Moment:
     )
 
 
+def _searched_part(text: str) -> str:
+    return _cut(text, _LONGEST_SEARCHED)
+
+
 def _cut(text: str, longest: int) -> str:
     if len(text) <= longest:
         return text
     half = longest // 2
-    return f"{text[:half]}\n[{len(text) - longest:,} characters left out]\n{text[-half:]}"
+    return f"{text[:half]}\n[the middle is left out]\n{text[-half:]}"

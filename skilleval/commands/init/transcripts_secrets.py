@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from skilleval.core.errors import InputError
 from skilleval.core.headers import header_values
-from skilleval.core.text import visible
 from skilleval.models.keys import is_secret
 
 if TYPE_CHECKING:
@@ -58,9 +57,8 @@ _RUNS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 _LEAST_RUNS_IN_RANDOM_TEXT = 0.36
 
 
-def readable(text: str) -> str:
-    """Return the text as a terminal will show it, so that what is sent is what was shown."""
-    return visible(_HIDDEN.sub("", text))
+def _plain(text: str) -> str:
+    return _HIDDEN.sub("", text).replace("\r\n", "\n")
 
 
 class Secrets:
@@ -71,13 +69,13 @@ class Secrets:
         self._known = set(_in_environment(key_variable))
 
     def learn(self, texts: Iterable[str]) -> None:
-        for text in map(readable, texts):
+        for text in map(_plain, texts):
             places = [*self._keys_in(text), *_guesses_in(text)]
             found = (text[start:end].strip() for start, end in places)
             self._known.update(filter(_is_safe_to_remove_everywhere, found))
 
     def removed_from(self, text: str) -> str:
-        text = readable(text)
+        text = _plain(text)
         return _blanked(text, [*self._known_in(text), *self._keys_in(text), *_guesses_in(text)])
 
     def keys_removed_from(self, text: str) -> str:
@@ -109,7 +107,7 @@ def _guesses_in(text: str) -> Iterator[_Span]:
                 yield found.span("secret")
     for pattern in _LIKELY:
         for found in pattern.finditer(text):
-            value = found["secret"].rstrip(".,;:)?")
+            value = found["secret"].rstrip(".,;:)?*")
             if _looks_made_up(value):
                 yield found.start("secret"), found.start("secret") + len(value)
     for found in _LONG_WORD.finditer(text):
@@ -153,7 +151,7 @@ def _in_environment(key_variable: str | None) -> Iterator[str]:
             values.append(value)
     for value in values:
         if len(value.strip()) >= _SHORTEST_EVERYWHERE:
-            yield readable(value.strip())
+            yield _plain(value.strip())
 
 
 def _is_safe_to_remove_everywhere(secret: str) -> bool:

@@ -25,9 +25,9 @@ def claims(record: dict[str, Any]) -> bool:
 
 def read(file: Path, rows: Sequence[Row]) -> list[Conversation]:
     by_id: dict[tuple[str, object], Conversation] = {}
-    for line, record in rows:
+    for position, (line, record) in enumerate(rows):
         messages = _messages_in(record)
-        key: tuple[str, object] = ("line", line)
+        key: tuple[str, object] = ("record", position)
         if not messages:
             messages = [record]
             key = ("id", str([record.get(name) for name in _CONVERSATION_IDS]))

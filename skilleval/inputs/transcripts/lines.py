@@ -1,29 +1,36 @@
 """Read the lines of a log, of which a crash or a running program may have cut some off."""
 
 import json
+import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.json_file import parse_json
+from skilleval.inputs.json_file import json_records, parse_json
 from skilleval.inputs.limits import ENOUGH_ERRORS
 from skilleval.inputs.text_file import to_text
 
 # A record, with the number of its line.
 Row = tuple[int, dict[str, Any]]
+# An export may be indented JSON, or one array on one line.
+_ONE_DOCUMENT = re.compile(r"\s*(?:[\[{][ \t]*\n|\[[^\n]*+\s*\Z)")
 
 
 def rows_of(data: bytes, findings: Findings) -> tuple[list[Row], list[int]]:
     """Return the records, and the numbers of the lines that hold none."""
+    text = _text_of(data, findings).replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
+    if _ONE_DOCUMENT.match(text):
+        return _rows_of_document(text, findings.path)
     rows: list[Row] = []
     broken: list[int] = []
-    for number, line in enumerate(_text_of(data, findings).split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         # A crash can leave NULs, and a byte order mark stands where two files were joined.
-        text = line.strip("\ufeff\0\x1a \t\r,")
-        if text in ("", "[", "]"):
+        content = line.strip("\ufeff\0\x1a \t,")
+        if not content:
             continue
-        record = _record_in(text, findings)
+        record = _record_in(content, findings.path)
         if record is not None:
             rows.append((number, record))
             continue
@@ -33,9 +40,15 @@ def rows_of(data: bytes, findings: Findings) -> tuple[list[Row], list[int]]:
     return rows, broken
 
 
-def _record_in(line: str, findings: Findings) -> dict[str, Any] | None:
+def _rows_of_document(text: str, path: Path) -> tuple[list[Row], list[int]]:
+    findings = Findings(path)
+    rows: list[Row] = [(record.line or 1, record) for record in json_records(text, findings)]
+    return rows, [problem.line or 1 for problem in findings.errors]
+
+
+def _record_in(line: str, path: Path) -> dict[str, Any] | None:
     try:
-        value = parse_json(line, Findings(findings.path))
+        value = parse_json(line, Findings(path))
     except InputError:
         return None
     if isinstance(value, list):

@@ -30,6 +30,7 @@ PASSED_OVER = {
         f"older logs, beyond the newest {MAX_LOG_FOLDER_BYTES // 10**9} GB",
     ),
     "no_messages": ("file with no message from a user", "files with no message from a user"),
+    "no_request": ("chat with no message from a user", "chats with no message from a user"),
     "subagent": ("log of a subagent", "logs of subagents"),
     "broken_line": ("line that is cut off or not JSON", "lines that are cut off or not JSON"),
 }
@@ -120,5 +121,7 @@ def _read_log(file: Path, data: bytes, logs: Logs) -> None:
     elif with_turns := [conversation for conversation in conversations if conversation.turns]:
         logs.conversations += with_turns
         logs.formats[log_format.NAME] += 1
+        for _ in range(len(conversations) - len(with_turns)):
+            logs.passed_over["no_request"].append(str(file))
     else:
         logs.passed_over["no_messages"].append(str(file))

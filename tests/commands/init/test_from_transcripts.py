@@ -22,6 +22,7 @@ from real_use import (
     case_writer,
     chats,
     excerpts_sent,
+    lines,
     user,
 )
 
@@ -141,6 +142,16 @@ def test_a_correction_reaches_the_writer_of_assertions_alone(project):
     assert for_assertions.document["requests"][0]["correction"] == CORRECTION
 
 
+@pytest.mark.parametrize(("said", "tag"), [("Ok, go on.", "fired"), ("Shorter.", "corrected")])
+def test_an_interruption_is_a_correction_unless_the_user_only_goes_on(project, said, tag):
+    stop = {"type": "event_msg", "payload": {"type": "turn_aborted"}}
+    items = [user(REQUEST), user("<skill><name>release-notes</name></skill>"), user(said)]
+    *before, after = [{"type": "response_item", "payload": item} for item in items]
+    project.write("log.jsonl", lines(*before, stop, after))
+    init(project)
+    assert cases()[0]["tags"] == [f"log:{tag}"]
+
+
 def test_a_correction_is_not_taken_for_the_request_that_it_corrects(project):
     again = user("No, I meant release notes for the merged changes.")
     init(project, [user("Notes for this release?"), assistant(), again])
@@ -257,6 +268,11 @@ def test_a_key_that_the_model_writes_does_not_reach_the_case(project):
     assert prompts() == ["Notes on [secret]"]
 
 
+def test_a_control_character_before_a_key_does_not_hide_it(project):
+    init(project, fired(f"Notes on\r{STRIPE}"))
+    assert prompts() == ["Notes on\\r[secret]"]
+
+
 def test_a_secret_at_the_cut_of_a_long_request_leaves_no_half(project):
     init(project, fired(f"{'x ' * 990}{STRIPE}{' y' * 2000}"))
     assert STRIPE[:12] not in all_sent(project)
@@ -302,6 +318,7 @@ def test_colour_codes_do_not_hide_a_key():
         "API_KEY=$OPENAI_KEY",
         "See src/components/UserProfileSettingsPanel2.tsx",
         "max_tokens: 100000",
+        "**Mind the token budget.**",
     ],
 )
 def test_ordinary_text_is_left_alone(text, monkeypatch):
