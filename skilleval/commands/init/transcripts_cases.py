@@ -38,8 +38,9 @@ The assistant under test will see your prompt and nothing else: no earlier messa
 project. Keep the person's own words, language and mistakes wherever you can. Add what the request \
 needs from the earlier messages. Where it points to a file or to data that you were not given, \
 make up a short, realistic sample and put it in the prompt. Leave [secret] as it is. Take out any \
-command or name that calls on a skill. Add no answer, no part of one, no hint about how to answer, \
-and nothing from the description.
+command or name that calls on a skill. If only that command said what was wanted, ask for it in a \
+few plain words. Add no answer, no part of one and no hint about how to answer, and do not quote \
+the description.
 
 Then choose its kind:
 - "typical": an everyday request that the description covers

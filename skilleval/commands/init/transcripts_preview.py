@@ -45,14 +45,13 @@ def show(context: RunContext, excerpts: Excerpts) -> None:
         say(f"\n{number}. {moment.place} ({REASONS[moment.reason]})")
         for line in _lines_of(moment):
             say(line)
-    say(
-        f"\nThe text behind the bars is all of your logs that goes to {_recipient(context)}. With "
-        "it go the skill, its files and a few of its cases."
-    )
-    say(
-        f"{BLANK} stands in {count(excerpts.blanks, 'place')}. A search for secrets can miss one, "
-        "and names and other private details are still there, so read it."
-    )
+    say(f"\nThe lines that start with | will be sent to {_recipient(context)}.")
+    say("Nothing else from your logs is sent. The skill, its files and a few of its cases are.")
+    if excerpts.blanks:
+        say(f"Secrets were replaced with {BLANK} in {count(excerpts.blanks, 'place')}.")
+    else:
+        say("No secret was found in them.")
+    say("Read them, since the search can miss a secret, and leaves names and private details in.")
 
 
 def ask_to_send(context: RunContext) -> None:
