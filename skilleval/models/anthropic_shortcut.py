@@ -9,7 +9,6 @@ the tests compare with `acompletion`, and only where the wrapper would change no
 
 import json
 import os
-from copy import deepcopy
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -95,23 +94,14 @@ class AnthropicShortcut:
     def __init__(
         self, model: str, given_address: str | None, url: str, key: str | None, timeout: float
     ) -> None:
-        from litellm.litellm_core_utils.get_litellm_params import get_litellm_params
         from litellm.llms.anthropic.chat import AnthropicChatCompletion
 
         self._handler = AnthropicChatCompletion()
         self._model = model
+        self._given_address = given_address
         self._url = url
         self._key = key
         self._timeout = timeout
-        self._call_settings = get_litellm_params(
-            acompletion=True,
-            api_base=given_address,
-            api_key=key,
-            custom_llm_provider=_PROVIDER,
-            drop_params=False,
-            max_retries=0,
-            timeout=timeout,
-        )
 
     def takes(self, arguments: Json) -> bool:
         """Tell whether the wrapper would pass this call on to the handler as it stands."""
@@ -145,8 +135,7 @@ class AnthropicShortcut:
         messages = validate_and_fix_openai_messages(arguments["messages"])
         given = {name: arguments[name] for name in _PARAMETERS if name in arguments}
         parameters = _translated(self._model, json.dumps(given))
-        # The handler notes things about this one call in the settings.
-        call_settings = deepcopy(self._call_settings)
+        call_settings = self._new_call_settings()
         record = self._new_record(messages, call_settings)
         empty_reply = ModelResponse()
         empty_reply.usage = Usage()
@@ -169,6 +158,21 @@ class AnthropicShortcut:
             headers=dict(arguments.get("extra_headers", {})),
         )
         return reply, record.response_cost_calculator(reply, litellm_model_name=arguments["model"])
+
+    def _new_call_settings(self) -> Json:
+        """Return litellm's settings for one call. The handler adds its own notes to them."""
+        from litellm.litellm_core_utils.get_litellm_params import get_litellm_params
+
+        settings: Json = get_litellm_params(
+            acompletion=True,
+            api_base=self._given_address,
+            api_key=self._key,
+            custom_llm_provider=_PROVIDER,
+            drop_params=False,
+            max_retries=0,
+            timeout=self._timeout,
+        )
+        return settings
 
     def _new_record(self, messages: list[Json], call_settings: Json) -> Any:
         """Return litellm's record of a call, which the handler needs and which prices the reply."""
