@@ -8,6 +8,7 @@ promptfoo reports home even when told not to. It needs Linux and bubblewrap. Wit
 the environment, it runs just the rows whose names match that regular expression.
 """
 
+import compileall
 import json
 import os
 import re
@@ -22,6 +23,7 @@ from loopback import SKILL, question, serving, timed, write_inputs
 
 from skilleval.experiment.controls import GENERIC
 
+ROOT = Path(__file__).resolve().parent.parent
 PROMPTFOO = "promptfoo@0.121"
 INSPECT = "inspect-ai==0.3.298"
 CASES = 200
@@ -145,7 +147,7 @@ def environment(folder, address):
     """Return an environment with an empty home, in which every provider is the loopback server."""
     return {
         "PATH": os.environ["PATH"],
-        "PYTHONPATH": str(Path(__file__).resolve().parent.parent),
+        "PYTHONPATH": str(ROOT),
         "HOME": tempfile.mkdtemp(dir=folder),
         "ANTHROPIC_API_BASE": root_of(address),
         "ANTHROPIC_API_KEY": "dummy",
@@ -194,6 +196,8 @@ def main():
         measure(home, runs=int(sys.argv[2]) if sys.argv[2:] else 3)
         return
     install(home)
+    # An installed package has its bytecode, and without it the first row would pay for compiling.
+    compileall.compile_dir(ROOT / "skilleval", quiet=1)
     apart = [shutil.which("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
     words = [*apart, "--setenv", "APART", "1", sys.executable, *sys.argv]
     sys.exit(subprocess.run(words, check=False).returncode)
