@@ -20,7 +20,7 @@ FEW_CASES = 40
 STRATUM_DROP = 0.25
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
-HeldBackBy = Literal["correction", "unscored", "few_cases", "one_kind_of_case"]
+HeldBackBy = Literal["correction", "unscored", "few_cases", "one_kind_of_case", "loss_on_one_kind"]
 CheckStatus = Literal["broken", "fixed", "mixed", "always fails", "always passes"]
 
 

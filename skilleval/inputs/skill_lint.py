@@ -18,7 +18,8 @@ _MOST_TOKENS = 5000
 _LATIN_BYTES_PER_CHARACTER = 1.3
 # The limits of the Agent Skills specification, in characters.
 _LONGEST_NAME = 64
-_LONGEST_VALUES = {"description": 1024, "compatibility": 500}
+LONGEST_DESCRIPTION = 1024
+_LONGEST_VALUES = {"description": LONGEST_DESCRIPTION, "compatibility": 500}
 _VALID_NAME = re.compile(r"[^\W_A-Z]+(-[^\W_A-Z]+)*")
 # A path into one of the specification's folders counts as a link, also where it is inline code.
 _BUNDLED_PATH = re.compile(r"(references|scripts|assets)/[\w./-]+")

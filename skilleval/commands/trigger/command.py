@@ -5,12 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
+from skilleval.commands.trigger.improve import Improving
 from skilleval.commands.trigger.rates import analyse_triggering
 from skilleval.commands.trigger.routing import routed, with_strangers_named
 from skilleval.core.errors import InputError
+from skilleval.core.headers import GivenHeaders
 from skilleval.core.json_types import TriggerResult
+from skilleval.core.model_spec import role_spec, tested_spec
 from skilleval.core.options import as_list
 from skilleval.core.plugins import AGENTS_AS_MODELS
+from skilleval.core.request_options import GivenBody
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.core.trials import Arm
@@ -36,11 +40,37 @@ def trigger(
     confirm: bool = False,
     descriptions: Sequence[str] = (),
     names: Sequence[str] = (),
+    improve: bool = False,
+    write: bool = False,
+    neighbours: str | Path | None = None,
+    proposer_model: str | None = None,
+    proposer_api_base: str | None = None,
+    proposer_api_key_env: str | None = None,
+    proposer_reasoning_effort: str | None = None,
+    proposer_extra_body: GivenBody = None,
+    proposer_header: GivenHeaders = None,
 ) -> TriggerResult:
     """Measure when the model loads the skill. The rates are under `trigger`.
 
     `descriptions` and `names` are other names for `description` and `name`.
+
+    With `improve`, a model proposes descriptions, and what came of that is under `improve`. With
+    `write` too, a description that is shown to be better is put into the skill's file.
     """
+    other_descriptions = [*as_list(description), *descriptions]
+    other_names = [*as_list(name), *names]
+    proposer = role_spec("proposer", proposer_model, proposer_api_base, proposer_api_key_env)
+    proposer = proposer.with_requests(
+        proposer_reasoning_effort, proposer_extra_body, proposer_header
+    )
+    if improve and (other_descriptions or other_names or top_k or confirm):
+        raise InputError(
+            "--improve makes its own arms and its own test, so it does not go with --description, "
+            "--name, --top-k or --confirm."
+        )
+    has_proposer = proposer != role_spec("proposer", None, None, None)
+    if not improve and (write or neighbours or has_proposer):
+        raise InputError("--write, --neighbours and the proposer's flags need --improve.")
     subject = load_subject(skill, suite, settings, scored=False).sampled(sample, settings.seed)
     context = open_context(settings)
     if not context.capabilities.reports_tool_calls:
@@ -49,8 +79,10 @@ def trigger(
             f"Use --agent {listing(AGENTS_AS_MODELS, last='or')}."
         )
     subject = with_strangers_named(readable_by(context, routed(subject)))
-    other_descriptions = [*as_list(description), *descriptions]
-    other_names = [*as_list(name), *names]
+    if improve:
+        proposer = replace(proposer, model=proposer.model or _default_proposer(settings))
+        improving = Improving(context, subject, proposer, neighbours, write)
+        return cast(TriggerResult, as_json(improving.run()))
     arms = _arms(subject, settings, other_descriptions, other_names, top_k)
     if subject.skill.kind == "instructions":
         text = "An agent always reads this file. This run offers it as if it were a skill."
@@ -62,6 +94,14 @@ def trigger(
         lambda: experiment.run(manifest, analyser=analyse_triggering).report
     )
     return cast(TriggerResult, as_json(report))
+
+
+def _default_proposer(settings: Settings) -> str:
+    """Return the tested model, unless it is an agent that can only carry out trials."""
+    tested = tested_spec(settings)
+    if tested.agent and tested.agent not in AGENTS_AS_MODELS:
+        raise InputError("Name the model that proposes descriptions, with --proposer-model.")
+    return tested.name
 
 
 def _arms(

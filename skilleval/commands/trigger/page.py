@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from skilleval.analysis.report import Comparison
+from skilleval.commands.trigger.improve_page import improvement_blocks
 from skilleval.commands.trigger.rates import NONE
-from skilleval.commands.trigger.result import Misrouted, Trigger, TriggerReport
+from skilleval.commands.trigger.result import Improvement, Misrouted, Trigger, TriggerReport
 from skilleval.core.text import listing, shorten
 from skilleval.core.trials import SKILL_ARM
 from skilleval.experiment.results import from_json
@@ -27,8 +28,23 @@ def page(result: Mapping[str, Any], full: bool) -> Page:
     report = from_json(result, TriggerReport)
     if report.trigger is None:
         return plain_page(report, full)
-    body = _body(report, report.trigger, full)
+    if report.improve:
+        body = _improvement(report, report.improve, full)
+    else:
+        body = _body(report, report.trigger, full)
     return Page(framed(report, body, with_tools=False, full=full), [suite_of(report)])
+
+
+def _improvement(report: TriggerReport, found: Improvement, full: bool) -> Iterator[Block]:
+    yield from improvement_blocks(report, found, full)
+    if found.outcome == "gain":
+        left = report.triggers[report.headline[0].arm].wrong
+        yield from _mistakes("What still goes wrong with the new wording?", left, full)
+    else:
+        mistakes = report.triggers[SKILL_ARM].wrong
+        yield from _mistakes("Which held-out queries does the original get wrong?", mistakes, full)
+    if full:
+        yield from _other_arms(report, full)
 
 
 def _body(report: TriggerReport, rates: Trigger, full: bool) -> Iterator[Block]:
@@ -186,5 +202,11 @@ def _next_step(rates: Trigger) -> Answer:
         steps.append("use the words of the missed queries")
     if any(not each.should_trigger for each in mistakes):
         steps.append("say what the skill is not for")
-    test = 'To test a new wording, run `skilleval trigger` again with --description "TEXT".'
+    if len(rates.confusion.keys() - {NONE}) > 1:
+        test = "To have a model reword one skill, name that skill and add --improve."
+    else:
+        test = (
+            "To have a model propose and test wordings, run the same command with --improve. To "
+            'test your own, add --description "TEXT".'
+        )
     return Answer("Next:", f"In the description, {listing(steps)}. {test}")

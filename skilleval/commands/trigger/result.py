@@ -2,8 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 from skilleval.analysis.report import Report
+
+# A query calls for the skill, should leave it alone, or comes from a neighbour's evals.
+QueryKind = Literal["wanted", "unwanted", "neighbours"]
+QUERY_KINDS: tuple[QueryKind, ...] = get_args(QueryKind)
+# Only "gain" says that a new description is better.
+Outcome = Literal[
+    "gain",
+    "ahead on these queries",
+    "no gain shown",
+    "loss on one kind",
+    "worse",
+    "no better proposal",
+    "no mistakes",
+]
 
 
 @dataclass(frozen=True)
@@ -36,11 +51,59 @@ class Trigger:
         return self.recall is not None and self.false_trigger_rate is not None
 
 
+@dataclass(frozen=True)
+class KindScore:
+    """The share of right choices on one kind of query. It is None if no trial was scored."""
+
+    kind: QueryKind
+    queries: int
+    original: float | None
+    # Where no proposal was tested, this is the original's score too.
+    proposed: float | None
+    # The proposal did so much worse here that it cannot be a gain.
+    is_loss: bool
+
+
+@dataclass(frozen=True)
+class Proposal:
+    arm: str
+    description: str
+    # This names the rule for a description that it breaks. Such a proposal is not tried.
+    refused: str | None = None
+    # These are its scores on the queries that the proposer saw.
+    training: tuple[KindScore, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Improvement:
+    """What --improve found. The report's own comparison and rates are of the held-out queries."""
+
+    outcome: Outcome
+    original: str
+    # This is the proposal that was tested on the held-out queries, whatever the outcome.
+    proposed: str | None
+    proposer: str
+    proposals: tuple[Proposal, ...]
+    held_out: tuple[KindScore, ...]
+    training_cases: tuple[str, ...]
+    held_out_cases: tuple[str, ...]
+    # These skills were offered beside it, and those in the second list lent held-out queries.
+    neighbours: tuple[str, ...]
+    neighbours_tested: tuple[str, ...]
+    neighbours_folder: str
+    file: str
+    asked_to_write: bool
+    written: bool
+    # This command drafts more queries.
+    draft_command: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class TriggerReport(Report):
     # The rates of the skill arm, and those of every arm.
     trigger: Trigger | None = None
     triggers: Mapping[str, Trigger] = field(default_factory=dict)
+    improve: Improvement | None = None
 
 
 SHAPES = (TriggerReport,)

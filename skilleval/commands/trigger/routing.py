@@ -15,11 +15,16 @@ def routed(subject: Subject) -> Subject:
 
     def marked(case: Case) -> Case:
         wanted, unwanted = _expectation(case, names, subject.suite.written_for)
-        options = {"wanted": wanted, "unwanted": unwanted}
-        return replace(case, metrics=(MetricSpec("routed", "routing", options=options),))
+        return expecting(case, wanted, unwanted)
 
     cases = tuple(map(marked, (*subject.suite.cases, *subject.queries)))
     return replace(subject, suite=replace(subject.suite, cases=cases, metrics=()))
+
+
+def expecting(case: Case, wanted: list[str], unwanted: list[str]) -> Case:
+    """Return the case, scored by whether it loads one of `wanted` and none of `unwanted`."""
+    options = {"wanted": wanted, "unwanted": unwanted}
+    return replace(case, metrics=(MetricSpec("routed", "routing", options=options),))
 
 
 def _expectation(
