@@ -15,6 +15,7 @@ from statistics import fmean
 import numpy as np
 from simulation.comparing import clear_gain, comparison, rare_breaks, skewed
 from simulation.gating import gate
+from simulation.improving import improve
 from simulation.trimming import trim
 
 SIZES = (5, 10, 20, 50, 100, 200)
@@ -35,7 +36,33 @@ USELESS = (comparison, COLUMN, "half", 0)
 USEFUL = (comparison, COLUMN, "half", 0.2)
 HARMLESS = (gate, 10, COLUMN)
 HARMLESS_WITH_A_WIDE_MARGIN = (gate, 10, COLUMN, 0.0, "diffuse", 0.1)
+
+
+def improving_table(noise):
+    def row(label, key, wording):
+        return label, key, (improve, COLUMN, wording, noise)
+
+    return Table(
+        f"`trigger --improve` with {noise} triggering, by number of queries",
+        (10, 20, 40),
+        [
+            row("A gain is claimed: the proposals change nothing", "gain", "idle"),
+            row("They are as good as the original, on other queries", "gain", "as_good"),
+            row("They memorise the queries that the proposer saw", "gain", "memorising"),
+            row("They memorise, and load on half of all other queries", "gain", "broad"),
+            row("They mend all, but take half of the neighbours' queries", "gain", "stealing"),
+            row("They truly mend 9 mistakes in 10", "gain", "helping"),
+            row("They truly mend half of the mistakes", "gain", "half_helping"),
+            row("Ahead on these queries only: memorising", "ahead", "memorising"),
+            row("The same: mending 9 mistakes in 10", "ahead", "helping"),
+            row("Trials, on average", "trials", "helping"),
+        ],
+    )
+
+
 TABLES = {
+    "improve": improving_table("steady"),
+    "improve-noisy": improving_table("noisy"),
     "gate": Table(
         "`gate` on 10 cases",
         NOISES,

@@ -75,11 +75,11 @@ class SimulatedExperiment:
             self._cache[key] = self._draw(job)
         return self._cache[key]
 
-    def run(self, manifest, scheduler=None):
-        self._own = self.stage("", manifest, scheduler)
+    def run(self, manifest, scheduler=None, analyser=analyse):
+        self._own = self.stage("", manifest, scheduler, analyser)
         return self._own
 
-    def stage(self, name, manifest, scheduler=None):
+    def stage(self, name, manifest, scheduler=None, analyser=analyse):
         scheduler = scheduler or FixedGrid()
         trials = []
         while isinstance(step := scheduler.next_batch(manifest, trials), Batch):
@@ -88,7 +88,7 @@ class SimulatedExperiment:
         manifest = replace(step.manifest, outcome=Outcome())
         # Simulated trials have no transcripts, so nothing is read from this folder.
         folder = RunFolder(Path(scratch().name))
-        return Stage(manifest, analyse(manifest, trials), trials, folder)
+        return Stage(manifest, analyser(manifest, trials, None), trials, folder)
 
     def report(self):
         return self._own.report

@@ -79,8 +79,7 @@ def _edits_of_keys(keys: str, old: str, new: str, line_end: str) -> Iterator[str
     quoted = json.dumps(new, ensure_ascii=False)
     entry = f"{_KEY}: {quoted}"
     value = _value_in(keys)
-    if value and value.value.strip() == old:
-        assert value.start_mark and value.end_mark
+    if value and value.start_mark and value.end_mark and value.value.strip() == old:
         start = value.start_mark.index
         # A block's end lies beyond the blank lines that follow it.
         written = keys[start : value.end_mark.index].rstrip()

@@ -18,7 +18,7 @@ _HELD_BACK = {
     "unscored": "* Some trials were unscored or cut off, and could change this row's verdict.",
     "few_cases": "* The cases agree, but so few could all miss a rare one that goes the other way.",
     "one_kind_of_case": "* A verdict needs cases that call for the skill, and cases that do not.",
-    "loss_on_one_kind": "* It did worse on one kind of query, which no gain on another makes up for.",
+    "loss_on_one_kind": "* It did worse on one kind of query, and no other gain makes up for that.",
 }
 
 

@@ -85,9 +85,7 @@ class Improving:
             )
             fix = "Add a few, with `should_trigger: false`."
         elif queries.held_out_units("wanted") < _FEWEST_OF_A_KIND:
-            message = (
-                f"The suite has {_queries(kinds.count('wanted'))} for which to load the skill."
-            )
+            message = f"The suite has {_queries(kinds.count('wanted'))} that the skill is for."
             fix = "Add a few."
         else:
             return
@@ -136,11 +134,9 @@ class Improving:
         filler = placebo_text("x" * _USUAL_LENGTH)
         stand_ins = [Proposal(f"description:{n}", f"{n} {filler}") for n in range(PROPOSALS)]
         spend = spend_on_writing(1, self._author.prices())
-        spend += estimate_spend(self._context, search.design(search.queries.training, stand_ins))
-        spend += estimate_spend(
-            self._context, search.design(search.queries.held_out, stand_ins[:1])
-        )
-        return spend
+        choice = search.design(search.queries.training, stand_ins)
+        test = search.design(search.queries.held_out, stand_ins[:1])
+        return spend + estimate_spend(self._context, choice) + estimate_spend(self._context, test)
 
     def _improve(self, experiment: Experiment) -> Report:
         search = self._search

@@ -74,7 +74,7 @@ def _search(file: Path, named: str | Path | None) -> tuple[Path, list[Path]]:
     """Return the folder that holds the neighbours, and the skills and suites in it."""
     if named is not None:
         return Path(named), files_in(Path(named))
-    home = Path(os.path.abspath(file)).parent
+    home = file.parent.resolve()
     if top := repository_of(home):
         return near_cwd(top), found_in(near_cwd(top))
     # Outside a repository, the folder may be a home folder, which is not ours to search.
@@ -101,9 +101,7 @@ def _others(skill: Skill, files: Sequence[Path], found: Neighbourhood) -> list[S
         text = f"Left out {count(len(unread), 'neighbour')} that cannot be read: {listing(unread)}."
         found.warn("unread_neighbour", text)
     if copies := [each.path for each in skills if each.name == skill.name]:
-        text = (
-            f"These have the skill's name, and are neither offered nor changed: {listing(copies)}."
-        )
+        text = f"Other skills of this name are neither offered nor changed: {listing(copies)}."
         found.warn("copied_skills", text)
     skills = [each for each in skills if each.name != skill.name]
     skills.sort(key=lambda each: len(os.path.commonpath([own, Path(each.path).resolve()])))

@@ -1,4 +1,4 @@
-"""Compare two descriptions on each kind of query, so that a gain on one hides no loss on another."""
+"""Compare two descriptions on each kind of query, so that no gain hides a loss on one kind."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
