@@ -33,13 +33,12 @@ def repository(project, missed=14, unwanted=6):
     neighbour = "---\nname: decks\ndescription: Makes slides.\n---\nKeep it short.\n"
     project.write("skills/decks/SKILL.md", neighbour)
     write_queries(project, "decks", queries_about("slides", 3))
-    # These two lie in every project.
-    (project.folder / "skill.yaml").unlink(missing_ok=True)
-    (project.folder / "suite.yaml").unlink(missing_ok=True)
+    # Every project starts with a skill in this file, which would be another neighbour.
+    project.write("skill.yaml", "")
 
 
 def by_keyword(call):
-    """Names the last skill whose description has a long word of the query, or its end."""
+    """Names the last skill whose description has the query's topic, alone or with its number."""
     *_, topic, number = call.user.split()
     for name, description in reversed(listed(call).items()):
         words = re.findall(r"[\w-]+", description)

@@ -44,9 +44,8 @@ def saved(folder, text, name="SKILL.md"):
 )
 def test_only_the_description_changes_in_front_matter(tmp_path, old, new, mark, line_end):
     def file(entry):
-        return mark + f"\n--- \nname: s\n{entry}\nlicense:  MIT\n---\n{BODY}".replace(
-            "\n", line_end
-        )
+        text = f"\n--- \nname: s\n{entry}\nlicense:  MIT\n---\n{BODY}"
+        return mark + text.replace("\n", line_end)
 
     assert with_description(saved(tmp_path, file(old)), NEW) == file(new).encode()
 

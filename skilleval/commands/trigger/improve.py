@@ -7,6 +7,7 @@ from pathlib import Path
 
 from skilleval.analysis.report import Report
 from skilleval.commands.audit.descriptions import listed_skills
+from skilleval.commands.trigger.memory import Memory, Tried
 from skilleval.commands.trigger.neighbours import find_neighbours
 from skilleval.commands.trigger.proposer import PROPOSALS, propose
 from skilleval.commands.trigger.queries import Queries, split_queries
@@ -16,7 +17,6 @@ from skilleval.core.errors import Declined, InputError, Notice, Problem
 from skilleval.core.inputs import Skill
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.text import count, listing
-from skilleval.core.values import digest
 from skilleval.experiment.author import Author
 from skilleval.experiment.consent import announce, would_ask
 from skilleval.experiment.controls import placebo_text
@@ -62,6 +62,7 @@ class Improving:
         suite = replace(subject.suite, cases=(*queries.training, *queries.held_out))
         subject = replace(subject, suite=suite, warnings=warnings)
         self._search = Search(context, subject, self._around.skills, queries)
+        self._memory = Memory(self._search, proposer)
 
     def run(self) -> Report:
         context = self._context
@@ -70,7 +71,9 @@ class Improving:
             context.hide((), neighbour)
         context.ready_for(search.design(search.subject.suite.cases), search.subject.scorer)
         self._author.get_ready()
-        self._ask_to_go_on()
+        tried = self._memory.tried()
+        if tried is None or self._spend_on(tried).calls:
+            self._ask_to_go_on()
         experiment = Experiment(context, search.subject, context.settings.out)
         experiment.reserve("trigger")
         return experiment.conduct(lambda: self._improve(experiment))
@@ -130,13 +133,15 @@ class Improving:
             raise Declined("Nothing was run, and nothing was spent. --yes skips this question.")
 
     def _most_spend(self) -> Spend:
-        search = self._search
         filler = placebo_text("x" * _USUAL_LENGTH)
-        stand_ins = [Proposal(f"description:{n}", f"{n} {filler}") for n in range(PROPOSALS)]
-        spend = spend_on_writing(1, self._author.prices())
-        choice = search.design(search.queries.training, stand_ins)
-        test = search.design(search.queries.held_out, stand_ins[:1])
-        return spend + estimate_spend(self._context, choice) + estimate_spend(self._context, test)
+        stand_ins = tuple(Proposal(f"description:{n}", f"{n} {filler}") for n in range(PROPOSALS))
+        trials = self._spend_on(Tried(stand_ins, stand_ins[:1]))
+        return trials + spend_on_writing(1, self._author.prices())
+
+    def _spend_on(self, tried: Tried) -> Spend:
+        choice = self._search.design(self._search.queries.training, tried.training)
+        test = self._search.design(self._search.queries.held_out, tried.held_out)
+        return estimate_spend(self._context, choice) + estimate_spend(self._context, test)
 
     def _improve(self, experiment: Experiment) -> Report:
         search = self._search
@@ -150,7 +155,10 @@ class Improving:
         report = found.test.report
         if not isinstance(report, TriggerReport):
             return report  # The test is incomplete.
+        self._memory.record(found)
         warnings = [*report.warnings, *self._warning_of_earlier_tries(found)]
+        if found.outcome == "gain":
+            warnings = [each for each in warnings if each.kind != "few_queries"]
         is_written = False
         if self._write and found.winner and found.outcome == "gain":
             try:
@@ -179,16 +187,8 @@ class Improving:
         return replace(report, improve=improvement, warnings=tuple(warnings))
 
     def _warning_of_earlier_tries(self, found: Found) -> list[Notice]:
-        """Remember the winner, and warn if others have met the same held-out queries."""
-        if found.winner is None:
-            return []
-        store = self._context.store
-        inputs = sorted(case.input for case in self._search.queries.held_out)
-        key = "held-out:" + digest(self._search.subject.skill.name, inputs)
-        earlier = store.get(key, list[str]) or []
-        tried = list(dict.fromkeys([*earlier, digest(found.winner.description)]))
-        store.set(key, tried)
-        if len(tried) == 1:
+        tried = self._memory.winners()
+        if found.winner is None or len(tried) <= 1:
             return []
         text = (
             f"{len(tried)} wordings have now been tested on these held-out queries, so one may "

@@ -96,9 +96,9 @@ def test_nothing_is_written_unasked():
 
 @pytest.mark.usefixtures("gain")
 def test_a_rerun_writes_the_gain_for_free(project):
-    result = improve(project, "--write").json
-    assert result["calls"]["made"] == 0
-    assert result["improve"]["written"]
+    result = improve(project, "--write")
+    assert result.json["calls"]["made"] == 0
+    assert "Estimate" not in result.err
     assert Path(SKILL).read_text() == SOURCE.replace(ORIGINAL, BETTER)
 
 
