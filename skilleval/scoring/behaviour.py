@@ -73,7 +73,7 @@ class Routing(Metric):
 
     needs_answer = False
     handles_turns = True
-    OPTIONS = record(wanted=TEXTS, unwanted=TEXTS)
+    OPTIONS = record(wanted=TEXTS, unwanted=TEXTS, neighbours=TEXTS)
 
     def score(self, case: Case, transcript: Transcript, context: MetricContext) -> Score:
         loaded = set(transcript.use.loaded if transcript.use else ())
@@ -84,7 +84,8 @@ class Routing(Metric):
             return Score(0.0, evidence)
         if loaded & wanted:
             return Score(1.0)
-        if transcript.flags:
+        chose_a_neighbour = not loaded.isdisjoint(self.options.get("neighbours", ()))
+        if transcript.flags and not chose_a_neighbour:
             # It might have loaded one, had it got that far.
             return Score(None, f"the trial failed ({transcript.flags[0]})")
         return passed(not wanted, evidence)

@@ -12,7 +12,7 @@ from skilleval.commands.trigger.result import (
 )
 from skilleval.commands.trigger.tradeoffs import mean_gain
 from skilleval.core.text import count, listing, points, shorten
-from skilleval.render.blocks import Answer, Block, Bullets, Diff, DiffLine, Grid, Note
+from skilleval.render.blocks import Answer, Block, Bullets, Diff, DiffLine, Grid
 from skilleval.render.figures import likely_range, percent
 
 _QUESTION = "Is there a better description?"
@@ -26,6 +26,11 @@ _LOSSES: dict[QueryKind, str] = {
     "unwanted": "it is loaded on more of the queries that should leave it alone",
     "neighbours": "it takes more of its neighbours' queries",
 }
+_DIFF_HEADINGS = {
+    "gain": "The new wording:",
+    "worse": "The proposal that failed:",
+    "loss on one kind": "The proposal that failed:",
+}
 _LONGEST_PROPOSAL = 1100
 
 
@@ -37,8 +42,7 @@ def improvement_blocks(report: TriggerReport, found: Improvement, full: bool) ->
         yield Answer("Nothing was written.", reason, "unsure")
     yield Answer("Next:", _next_step(found))
     if found.proposed:
-        is_gain = found.outcome == "gain"
-        yield Answer("The new wording:" if is_gain else "The best proposal, which is unproven:", "")
+        yield Answer(_DIFF_HEADINGS.get(found.outcome, "The best proposal, which is unproven:"), "")
         old = " ".join(found.original.split())
         yield Diff([DiffLine("-", old), DiffLine("+", found.proposed)])
     yield Answer("How often is the skill loaded?", "On the held-out queries:")
@@ -50,8 +54,6 @@ def improvement_blocks(report: TriggerReport, found: Improvement, full: bool) ->
             "It had seen the queries on which these were tried, so their gains prove nothing:",
         )
         yield Bullets([_proposal(each) for each in found.proposals])
-    if report.run:
-        yield Note(f"The skill's file: {found.file}", local=True)
 
 
 def _verdict(found: Improvement, row: Comparison) -> Answer:

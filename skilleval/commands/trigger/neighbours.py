@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skilleval.agents.offer import retrieve, words_of
-from skilleval.commands.audit.descriptions import listed_skills
+from skilleval.agents.offer import words_of
+from skilleval.commands.audit.descriptions import listed_skills, most_like
 from skilleval.commands.trigger.rates import wanted_by
 from skilleval.commands.trigger.routing import routed
 from skilleval.core.errors import InputError, Notice
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
-from skilleval.experiment.arms import loadable, skill_text
+from skilleval.experiment.arms import skill_text
 from skilleval.experiment.subject import load_subject
 from skilleval.inputs.discover import distinct, files_in, found_in, kind_of, near_cwd, skill_file
 from skilleval.inputs.findings import Findings
@@ -22,7 +22,7 @@ from skilleval.inputs.pairing import Namesakes
 from skilleval.inputs.skill import load_skill
 
 # Every prompt lists the neighbours, and every proposal is tried on their queries.
-MOST_NEIGHBOURS = 20
+_MOST_NEIGHBOURS = 20
 _MOST_WITH_QUERIES = 5
 _QUERIES_OF_EACH = 3
 # A skill's subject shows in so many of its first characters.
@@ -47,13 +47,11 @@ def find_neighbours(skill: Skill, named: str | Path | None, settings: Settings) 
     folder, files = _search(Path(skill.path), named)
     found = Neighbourhood(str(folder))
     others = _others(skill, files, found)
-    opening = skill_text(skill)[:_OPENING]
-    found.skills = _most_alike(others, opening)
-    if len(others) > MOST_NEIGHBOURS:
+    found.skills = most_like(f"{skill.name} {skill.description}", others)[:_MOST_NEIGHBOURS]
+    if len(others) > _MOST_NEIGHBOURS:
         found.warn(
             "many_neighbours",
-            f"Of the {len(others)} other skills in {folder}, only the {MOST_NEIGHBOURS} most like "
-            "this one are offered beside it.",
+            f"Of {len(others)} other skills, the {_MOST_NEIGHBOURS} most like this one are offered.",
         )
     suites = Namesakes(files)
     for neighbour in found.skills:
@@ -66,7 +64,7 @@ def find_neighbours(skill: Skill, named: str | Path | None, settings: Settings) 
             found.warn("unread_neighbour", text)
             continue
         if queries:
-            found.queries[neighbour.name] = _most_tempting(queries, opening)
+            found.queries[neighbour.name] = _most_tempting(queries, skill_text(skill)[:_OPENING])
     return found
 
 
@@ -108,23 +106,13 @@ def _others(skill: Skill, files: Sequence[Path], found: Neighbourhood) -> list[S
     return sorted(listed_skills(skills), key=lambda each: each.name)
 
 
-def _most_alike(skills: Sequence[Skill], text: str) -> list[Skill]:
-    if not skills:
-        return []
-    by_name = {skill.name: skill for skill in skills}
-    # Without this, the search would keep only one skill of each group.
-    candidates = [replace(loadable(skill), group=None) for skill in skills]
-    return [by_name[each.name] for each in retrieve(candidates, text, MOST_NEIGHBOURS)]
-
-
 def _queries_of(neighbour: Skill, suites: Namesakes, settings: Settings) -> list[Case]:
     """Return the cases of a neighbour's own suite that call for it."""
     suite = suites.suite_of(skill_file(Path(neighbour.path)))
     if suite is None:
         return []
-    subject = load_subject(
-        neighbour.path, suite, replace(settings, skip_missing=True), scored=False
-    )
+    settings = replace(settings, skip_missing=True)
+    subject = load_subject(neighbour.path, suite, settings, scored=False)
     return [case for case in routed(subject).suite.cases if wanted_by(case)]
 
 

@@ -27,6 +27,13 @@ def expecting(case: Case, wanted: list[str], unwanted: list[str]) -> Case:
     return replace(case, metrics=(MetricSpec("routed", "routing", options=options),))
 
 
+def among(case: Case, neighbours: Sequence[str]) -> Case:
+    """Score a routed case also where the model loaded a neighbour, and was then cut off."""
+    (spec,) = case.metrics or ()
+    options = {**spec.options, "neighbours": list(neighbours)}
+    return replace(case, metrics=(replace(spec, options=options),))
+
+
 def _expectation(
     case: Case, names: list[str], written_for: Sequence[str]
 ) -> tuple[list[str], list[str]]:

@@ -8,6 +8,7 @@ from skilleval.commands.trigger.proposer import broken_rule
 from skilleval.commands.trigger.queries import Queries
 from skilleval.commands.trigger.rates import analyse_triggering, trigger_rates
 from skilleval.commands.trigger.result import KindScore, Misrouted, Outcome, Proposal
+from skilleval.commands.trigger.routing import among
 from skilleval.commands.trigger.tradeoffs import analyse_held_out, kind_scores, mean_gain
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.manifest import Manifest
@@ -36,6 +37,8 @@ class Search:
         arms = [self._arm(SKILL_ARM, self.subject.skill.description)]
         arms += [self._arm(each.arm, each.description) for each in proposals]
         pairs = [(each.arm, SKILL_ARM) for each in proposals]
+        names = [each.name for each in self.neighbours]
+        cases = [among(case, names) for case in cases]
         return design_stage(self.context, self.subject, "trigger", arms, pairs, cases=cases)
 
     def _arm(self, name: str, description: str) -> Arm:
@@ -83,10 +86,9 @@ def run_search(experiment: Experiment, search: Search, proposer: Proposer) -> Fo
 def _tried(experiment: Experiment, search: Search, texts: Sequence[str]) -> tuple[Proposal, ...]:
     """Try each description that keeps the rules on the training queries."""
     queries = search.queries
+    skill = search.subject.skill
     proposals = [
-        Proposal(
-            f"description:{n}", text, broken_rule(text, search.subject.skill, queries.training)
-        )
+        Proposal(f"description:{n}", text, broken_rule(text, skill, queries.training))
         for n, text in enumerate(texts, 1)
     ]
     allowed = [each for each in proposals if not each.refused]

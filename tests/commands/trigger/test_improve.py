@@ -217,6 +217,12 @@ def test_a_test_that_is_cut_short_writes_nothing(project):
     assert Path(SKILL).read_text() == SOURCE
 
 
+def test_a_trial_that_ends_after_loading_a_neighbour_is_scored(project):
+    repository(project, missed=4, unwanted=3)
+    proposing(project, BETTER)
+    assert improve(project, "--max-steps", 1).json["arms"]["skill"]["unscored"] == 0
+
+
 def test_the_proposer_has_its_own_model_and_effort(project):
     repository(project, missed=4, unwanted=3)
     proposing(project, ORIGINAL)
