@@ -104,7 +104,10 @@ class ComparisonJson(TypedDict):
     these_cases: Literal["better", "worse", "equivalent", "inconclusive"]
     ci_filled: list[float]
     cases_needed: int | None
-    held_back_by: Literal["correction", "unscored", "few_cases", "one_kind_of_case"] | None
+    held_back_by: (
+        Literal["correction", "unscored", "few_cases", "one_kind_of_case", "loss_on_one_kind"]
+        | None
+    )
     blank_pairs: int
     trial_pairs: int
     could_hide_broken_cases: bool
@@ -901,9 +904,49 @@ class TriggerJson(TypedDict):
     confusion: dict[str, dict[str, int]]
 
 
+class KindScoreJson(TypedDict):
+    kind: Literal["wanted", "unwanted", "neighbours"]
+    queries: int
+    original: float | None
+    proposed: float | None
+    is_loss: bool
+
+
+class ProposalJson(TypedDict):
+    arm: str
+    description: str
+    refused: str | None
+    training: list[KindScoreJson]
+
+
+class ImprovementJson(TypedDict):
+    outcome: Literal[
+        "gain",
+        "ahead on these queries",
+        "no gain shown",
+        "loss on one kind",
+        "worse",
+        "no better proposal",
+        "no mistakes",
+    ]
+    original: str
+    proposed: str | None
+    proposer: str
+    proposals: list[ProposalJson]
+    held_out: list[KindScoreJson]
+    training_cases: list[str]
+    held_out_cases: list[str]
+    neighbours: list[str]
+    neighbours_tested: list[str]
+    neighbours_folder: str
+    asked_to_write: bool
+    written: bool
+
+
 class TriggerResult(ReportJson):
     trigger: TriggerJson | None
     triggers: dict[str, TriggerJson]
+    improve: ImprovementJson | None
 
 
 class SavedResult(ReportJson):
@@ -924,3 +967,4 @@ class SavedResult(ReportJson):
     matrix: NotRequired[MatrixJson | None]
     trigger: NotRequired[TriggerJson | None]
     triggers: NotRequired[dict[str, TriggerJson]]
+    improve: NotRequired[ImprovementJson | None]

@@ -56,6 +56,8 @@ def anything(call):
         return extractor(call)
     if model == "editor":
         return one_turn(lambda call: [{"text": "More."}])(call)
+    if given and "missed" in given:
+        return json.dumps({"descriptions": ["Helps with questions."]})
     if given and "dimensions" in given:
         return json.dumps({"ratings": [{"dimension": n, "level": 0} for n in given["dimensions"]]})
     if given and "count" in given:

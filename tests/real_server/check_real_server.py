@@ -23,6 +23,10 @@ MEASURE = "--model granite --repeats 1 --temperature 0 --out run --json"
 COMMANDS = {
     "compare": f"compare ferry-fares fares.yaml --arms bare,skill --max-tokens 56 {MEASURE}",
     "trigger": f"trigger ferry-fares fares.yaml --max-steps 1 --max-tokens 56 {MEASURE}",
+    "improve": (
+        "trigger ferry-timetable timetable-queries.json --improve --max-steps 1 --max-tokens 56 "
+        f"{MEASURE}"
+    ),
     "judged": (
         f"compare delay-notices --judge-model granite --arms bare,skill --max-tokens 64 {MEASURE}"
     ),
@@ -145,7 +149,9 @@ def test_a_skill_that_is_only_offered_gets_loaded(runs):
     assert any(trial["use"]["loaded"] for trial in runs("trigger").trials("skill"))
 
 
-@pytest.mark.parametrize("name", ["judged", "prove", "draft", "extract", "evolve", "parcels"])
+@pytest.mark.parametrize(
+    "name", ["judged", "prove", "draft", "extract", "evolve", "parcels", "improve"]
+)
 def test_the_server_holds_replies_to_our_schemas(runs, name):
     with_schema = [each for each in runs(name).exchanges if "response_format" in each.request]
     assert with_schema
@@ -153,6 +159,15 @@ def test_the_server_holds_replies_to_our_schemas(runs, name):
         schema = exchange.request["response_format"]["json_schema"]["schema"]
         text = exchange.reply["choices"][0]["message"]["content"]
         jsonschema.validate(json.loads(text), schema)
+
+
+def test_a_proposed_description_is_offered_beside_the_neighbours(runs):
+    run = runs("improve")
+    found = run.result.json["improve"]
+    tried = [each["description"] for each in found["proposals"] if not each["refused"]]
+    prompts = [each.request["messages"][0]["content"] for each in run.exchanges]
+    assert tried
+    assert any(tried[0] in prompt and "- ferry-fares:" in prompt for prompt in prompts)
 
 
 def test_the_judge_grades_every_known_answer(runs):

@@ -4,6 +4,7 @@ import pytest
 from calibration import cell
 from simulation.comparing import clear_gain, comparison, rare_breaks, skewed
 from simulation.gating import gate
+from simulation.improving import improve
 from simulation.trimming import trim
 
 
@@ -54,3 +55,12 @@ def test_small_gains_that_a_rare_loss_undoes_are_not_better_in_general():
 
 def test_forty_cases_are_not_equivalent_where_one_in_twenty_breaks():
     assert cell(40, rare_breaks, 40, 0.05)["equivalent"] == 0
+
+
+@pytest.mark.parametrize("wording", ["memorising", "stealing"])
+def test_a_useless_description_is_seldom_called_a_gain(wording):
+    assert cell(40, improve, 20, wording, "steady")["gain"] <= 0.05
+
+
+def test_a_description_that_mends_most_mistakes_is_called_a_gain():
+    assert cell(15, improve, 20, "helping", "steady")["gain"] >= 0.7

@@ -154,7 +154,7 @@ def _doubt_of_the_run(report: Report) -> _Advice | None:
     if tools and is_seldom_loaded and report.headline[0].firmest != "better":
         reason = (
             f"The model loaded it in {percent(tools.fired)} of the trials, so its content was "
-            "hardly tested. `skilleval trigger` tests its description."
+            "hardly tested. `skilleval trigger --improve` looks for a better description."
         )
         return _Advice("fix", reason)
     return None

@@ -1,6 +1,5 @@
 """Check what `trigger --improve` is asked, say what it costs, run it and write the winner."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -33,6 +32,7 @@ _FEWEST_MENDED = fewest_for_significance(0.05)
 _ENOUGH_HELD_OUT = 3 * _FEWEST_MENDED
 # The proposals are not known yet, so the estimate takes them to have so many characters.
 _USUAL_LENGTH = 500
+_HOW_TO_GET_MORE = "`skilleval init --draft` drafts more, with near misses."
 
 
 class Improving:
@@ -54,7 +54,6 @@ class Improving:
         self._write = write
         self._author = Author(context, proposer)
         self._around = find_neighbours(skill, neighbours, context.settings)
-        self._draft_command = _draft_command(context, skill)
         queries = split_queries(skill, subject.suite.cases, self._around.queries)
         self._require_both_kinds(queries, subject.suite.path)
         self._too_few = self._warning_of_too_few(queries)
@@ -93,9 +92,8 @@ class Improving:
         else:
             return
         fix += (
-            f" --improve holds out at least {_FEWEST_OF_A_KIND} of each kind, which takes about 4. "
-            "A group counts once, and a query that the skill quotes is not held out. This drafts "
-            f"more, with near misses: {self._draft_command}"
+            f" {_FEWEST_OF_A_KIND} of each kind must be held out, which takes about 4. A group "
+            f"counts once, and a query that the skill quotes does not count. {_HOW_TO_GET_MORE}"
         )
         raise InputError(Problem(message, fix, suite))
 
@@ -104,13 +102,13 @@ class Improving:
         if held_out >= _ENOUGH_HELD_OUT:
             return None
         if held_out <= _FEWEST_MENDED:
-            outlook = "These are too few to show one."
+            outlook = "So these are almost surely too few."
         else:
             outlook = "So expect none, unless the description is often wrong now."
         text = (
-            f"Only {held_out} of the suite's queries are held out, and to show a gain, a new wording "
-            f"must mend at least {_FEWEST_MENDED}. {outlook} More repeats do not help, but about "
-            f"40 queries do. This drafts more, with near misses: {self._draft_command}"
+            f"Only {held_out} of the suite's queries are held out, and to show a gain, a new "
+            f"wording must mend at least {_FEWEST_MENDED}. {outlook} More repeats do not help, "
+            f"but more queries do: aim for 40. {_HOW_TO_GET_MORE}"
         )
         return Notice("few_queries", text)
 
@@ -179,10 +177,8 @@ class Improving:
             neighbours=tuple(each.name for each in search.neighbours),
             neighbours_tested=tuple(dict.fromkeys(str(case.expected_skill) for case in held_out)),
             neighbours_folder=self._around.folder,
-            file=skill.path,
             asked_to_write=self._write,
             written=is_written,
-            draft_command=self._draft_command,
         )
         return replace(report, improve=improvement, warnings=tuple(warnings))
 
@@ -205,11 +201,6 @@ def _check_skill(skill: Skill) -> None:
     if skill.sections and not listed_skills([skill]):
         message = "With `disable-model-invocation`, no description makes an agent load this skill."
         raise InputError(Problem(message, path=skill.path))
-
-
-def _draft_command(context: RunContext, skill: Skill) -> str:
-    words = ["skilleval", "init", "--draft", skill.path]
-    return shlex.join([*words, "--model", context.model.name])
 
 
 def _queries(number: int) -> str:

@@ -110,7 +110,7 @@ def _next_step(found: Improvement) -> str:
         return "Keep the original."
     if found.outcome == "no better proposal":
         return "Keep the original, or run the same command with another --proposer-model."
-    return f"Keep the original for now, and try again with more queries: {found.draft_command}"
+    return "Keep the original for now, and try again with more queries."
 
 
 def _loading_table(found: Improvement) -> Grid:

@@ -51,7 +51,7 @@ def find_neighbours(skill: Skill, named: str | Path | None, settings: Settings) 
     if len(others) > _MOST_NEIGHBOURS:
         found.warn(
             "many_neighbours",
-            f"Of {len(others)} other skills, the {_MOST_NEIGHBOURS} most like this one are offered.",
+            f"Of {len(others)} other skills, the {_MOST_NEIGHBOURS} most like it are offered.",
         )
     suites = Namesakes(files)
     for neighbour in found.skills:

@@ -91,11 +91,8 @@ class Improvement:
     neighbours: tuple[str, ...]
     neighbours_tested: tuple[str, ...]
     neighbours_folder: str
-    file: str
     asked_to_write: bool
     written: bool
-    # This command drafts more queries.
-    draft_command: str
 
 
 @dataclass(frozen=True, kw_only=True)
