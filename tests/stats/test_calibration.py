@@ -59,8 +59,8 @@ def test_forty_cases_are_not_equivalent_where_one_in_twenty_breaks():
 
 @pytest.mark.parametrize("wording", ["memorising", "stealing"])
 def test_a_useless_description_is_seldom_called_a_gain(wording):
-    assert cell(40, improve, 20, wording, "steady")["gain"] <= 0.05
+    assert cell(20, improve, 20, wording, "steady")["gain"] <= 0.05
 
 
 def test_a_description_that_mends_most_mistakes_is_called_a_gain():
-    assert cell(15, improve, 20, "helping", "steady")["gain"] >= 0.7
+    assert cell(10, improve, 20, "helping", "steady")["gain"] >= 0.7

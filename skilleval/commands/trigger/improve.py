@@ -6,14 +6,16 @@ from pathlib import Path
 
 from skilleval.analysis.report import Report
 from skilleval.commands.audit.descriptions import listed_skills
+from skilleval.commands.trigger.drafting import drafting_command
 from skilleval.commands.trigger.memory import Memory, Tried
 from skilleval.commands.trigger.neighbours import find_neighbours
 from skilleval.commands.trigger.proposer import PROPOSALS, propose
-from skilleval.commands.trigger.queries import Queries, split_queries
+from skilleval.commands.trigger.queries import QUERIES_OF_EACH_KIND, Queries, split_queries
 from skilleval.commands.trigger.result import Improvement, Misrouted, Proposal, TriggerReport
 from skilleval.commands.trigger.search import Found, Search, run_search
 from skilleval.core.errors import Declined, InputError, Notice, Problem
 from skilleval.core.inputs import Skill
+from skilleval.core.invocation import current_invocation
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.text import count, listing
 from skilleval.experiment.author import Author
@@ -80,7 +82,8 @@ class Improving:
     def _require_both_kinds(self, queries: Queries, suite: str) -> None:
         """Refuse queries on which "always" or "never" would look like the best description."""
         kinds = list(queries.kinds.values())
-        if queries.held_out_units("unwanted") < _FEWEST_OF_A_KIND:
+        lacks_near_misses = queries.held_out_units("unwanted") < _FEWEST_OF_A_KIND
+        if lacks_near_misses:
             message = (
                 f"The suite has {_queries(kinds.count('unwanted'))} that the skill should leave "
                 "alone, so a description that is always loaded could look best."
@@ -92,9 +95,10 @@ class Improving:
         else:
             return
         fix += (
-            f" {_FEWEST_OF_A_KIND} of each kind must be held out, which takes about 4. A group "
-            f"counts once, and a query that the skill quotes does not count. {_HOW_TO_GET_MORE}"
+            f" It takes about {QUERIES_OF_EACH_KIND} of each kind, where a group counts once and a "
+            "query that the skill quotes does not count."
         )
+        fix = "\n".join([fix, *_drafting_lines(lacks_near_misses)])
         raise InputError(Problem(message, fix, suite))
 
     def _warning_of_too_few(self, queries: Queries) -> Notice | None:
@@ -124,6 +128,9 @@ class Improving:
         )
         for warning in self._search.subject.warnings:
             context.observer.warn(warning)
+        if self._too_few:
+            for line in _drafting_lines(only_near_misses=False):
+                context.observer.say(line)
         announce(context, self._most_spend(), at_most=True)
         if not (self._too_few and would_ask(context)):
             return
@@ -201,6 +208,13 @@ def _check_skill(skill: Skill) -> None:
     if skill.sections and not listed_skills([skill]):
         message = "With `disable-model-invocation`, no description makes an agent load this skill."
         raise InputError(Problem(message, path=skill.path))
+
+
+def _drafting_lines(only_near_misses: bool) -> list[str]:
+    """Return a line with the command that drafts queries. A call from Python gets none."""
+    typed = current_invocation()
+    command = drafting_command(typed, only_near_misses) if typed else None
+    return [f"To draft some: {command.line()}"] if command else []
 
 
 def _queries(number: int) -> str:

@@ -10,10 +10,12 @@ from skilleval.commands.trigger.result import (
     QueryKind,
     TriggerReport,
 )
+from skilleval.commands.trigger.steps import more_queries
 from skilleval.commands.trigger.tradeoffs import mean_gain
 from skilleval.core.text import count, listing, points, shorten
 from skilleval.render.blocks import Answer, Block, Bullets, Diff, DiffLine, Grid
 from skilleval.render.figures import likely_range, percent
+from skilleval.render.steps import Steps
 
 _QUESTION = "Is there a better description?"
 _KINDS: dict[QueryKind, str] = {
@@ -40,7 +42,7 @@ def improvement_blocks(report: TriggerReport, found: Improvement, full: bool) ->
     if found.asked_to_write and not found.written:
         reason = "See the warning." if found.outcome == "gain" else "--write needs a proven gain."
         yield Answer("Nothing was written.", reason, "unsure")
-    yield Answer("Next:", _next_step(found))
+    yield _next_step(found, Steps(report))
     if found.proposed:
         yield Answer(_DIFF_HEADINGS.get(found.outcome, "The best proposal, which is unproven:"), "")
         old = " ".join(found.original.split())
@@ -98,19 +100,20 @@ def _no_winner(found: Improvement) -> Answer:
     return Answer(_QUESTION, f"None was found. {text}", "unsure")
 
 
-def _next_step(found: Improvement) -> str:
+def _next_step(found: Improvement, steps: Steps) -> Answer:
     if found.written:
-        return "The new description is in the skill's file. Check that it is true, and commit it."
+        text = "The new description is in the skill's file. Check that it is true, and commit it."
+        return steps.advise(text)
     if found.outcome == "gain":
-        return (
-            "Check that the new wording is true of the skill. To adopt it, run the same command "
-            "with --write. Its calls are cached."
-        )
+        text = "Check that the new wording is true of the skill, and adopt it with --write."
+        return steps.advise(text, steps.again("To write it, from cached calls", "--write"))
     if found.outcome in ("worse", "loss on one kind"):
-        return "Keep the original."
+        return steps.advise("Keep the original.")
     if found.outcome == "no better proposal":
-        return "Keep the original, or run the same command with another --proposer-model."
-    return "Keep the original for now, and try again with more queries."
+        text = "Keep the original, or try a more capable --proposer-model."
+        return steps.advise(text, steps.whole_report())
+    text = "Keep the original for now, and try again with more queries."
+    return steps.advise(text, *more_queries(steps))
 
 
 def _loading_table(found: Improvement) -> Grid:

@@ -7,6 +7,7 @@ from skilleval.analysis.report import Comparison
 from skilleval.commands.trigger.improve_page import improvement_blocks
 from skilleval.commands.trigger.rates import NONE
 from skilleval.commands.trigger.result import Improvement, Misrouted, Trigger, TriggerReport
+from skilleval.commands.trigger.steps import improving, more_queries
 from skilleval.core.text import listing, shorten
 from skilleval.core.trials import SKILL_ARM
 from skilleval.experiment.results import from_json
@@ -16,6 +17,7 @@ from skilleval.render.comparison import clear_differences
 from skilleval.render.figures import percent
 from skilleval.render.junit import suite_of
 from skilleval.render.page import Page, framed, plain_page
+from skilleval.render.steps import Steps
 
 # A screen has room for this much. A full page shows more.
 _MISTAKES_SHOWN = 8
@@ -54,7 +56,7 @@ def _body(report: TriggerReport, rates: Trigger, full: bool) -> Iterator[Block]:
     )
     yield Answer("Is it loaded when it should be?", f"{wanted} {unwanted}")
     winner = _winner(report)
-    yield _adopt(report, winner) if winner else _next_step(rates)
+    yield _adopt(report, winner) if winner else _next_step(report, rates)
     yield from _other_arms(report, full)
     yield from _confusion(rates.confusion, full)
     if winner:
@@ -170,6 +172,7 @@ def _winner(report: TriggerReport) -> Comparison | None:
 
 
 def _adopt(report: TriggerReport, winner: Comparison) -> Answer:
+    steps = Steps(report)
     scope = " on these cases" if winner.is_clear_only_here else ""
     gain = f"the model chose rightly more often{scope}."
     # An arm that is always loaded wins on any suite in which most cases call for the skill.
@@ -179,34 +182,35 @@ def _adopt(report: TriggerReport, winner: Comparison) -> Answer:
     elif unwanted > (report.triggers[SKILL_ARM].false_trigger_rate or 0):
         doubt = f"But it is loaded on {percent(unwanted)} of the cases that should leave it alone."
     else:
-        return Answer("Next:", f"Adopt {winner.arm}, with which {gain}")
-    return Answer("Next:", f"Try {winner.arm}, with which {gain} {doubt}")
+        return steps.advise(f"Adopt {winner.arm}, with which {gain}", steps.whole_report())
+    return steps.advise(f"Try {winner.arm}, with which {gain} {doubt}", steps.whole_report())
 
 
-def _next_step(rates: Trigger) -> Answer:
+def _next_step(report: TriggerReport, rates: Trigger) -> Answer:
+    steps = Steps(report)
     if rates.recall is None:
-        return Answer("Next:", "Add cases that call for the skill. This suite cannot show a miss.")
+        text = "Add cases that call for the skill. This suite cannot show a miss."
+        return steps.advise(text, *more_queries(steps))
     if rates.false_trigger_rate is None and len(rates.confusion) == 1:
         text = (
             "Add cases that it should leave alone, with `should_trigger: false`. Without them, "
             "false triggers are unknown, and a description that is always loaded would look best."
         )
-        return Answer("Next:", text)
+        return steps.advise(text, *more_queries(steps, only_near_misses=True))
     mistakes = rates.wrong
     if not mistakes and rates.false_trigger_rate is None:
-        return Answer("Next:", "Add cases that no skill should take, with `should_trigger: false`.")
+        text = "Add cases that no skill should take, with `should_trigger: false`."
+        return steps.advise(text, steps.again())
     if not mistakes:
-        return Answer("Next:", "Keep the description: it led to no wrong choice on these cases.")
-    steps = []
+        text = "Keep the description: it led to no wrong choice on these cases."
+        return steps.advise(text, steps.after_an_edit("After an edit"))
+    changes = []
     if any(each.should_trigger for each in mistakes):
-        steps.append("use the words of the missed queries")
+        changes.append("use the words of the missed queries")
     if any(not each.should_trigger for each in mistakes):
-        steps.append("say what the skill is not for")
-    if len(rates.confusion.keys() - {NONE}) > 1:
-        test = "To have a model reword one skill, name that skill and add --improve."
-    else:
-        test = (
-            "To have a model propose and test wordings, run the same command with --improve. To "
-            'test your own, add --description "TEXT".'
-        )
-    return Answer("Next:", f"In the description, {listing(steps)}. {test}")
+        changes.append("say what the skill is not for")
+    text = (
+        f"In the description, {listing(changes)}. For one skill, --description tests a wording of "
+        "your own, and --improve has a model write one."
+    )
+    return steps.advise(text, *improving(steps, report))

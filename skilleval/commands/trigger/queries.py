@@ -12,6 +12,8 @@ from skilleval.experiment.sampling import regrouped, split
 
 # The larger part is held out, since few queries can suggest a wording, and few cannot prove it.
 _SHARES = (0.4, 0.6)
+# So many queries of a kind are always enough for two of them to be held out.
+QUERIES_OF_EACH_KIND = 4
 # The split ignores --seed, or another seed would show the proposer what an earlier run held out.
 _SEED = 0
 # A query of fewer words may stand in a text by chance.

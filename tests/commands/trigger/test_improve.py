@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from at_terminal import at_terminal
+from following import follow, the_one
 from improving import (
     BETTER,
     ORIGINAL,
@@ -236,7 +237,7 @@ def test_queries_of_one_kind_are_refused_before_any_call(project, missed, unwant
     repository(project, missed, unwanted)
     result = improve(project)
     assert result.code == 2
-    assert "skilleval init --draft" in result.text
+    assert "--draft skills/sheets --extend" in result.text
     assert project.server.calls == []
 
 
@@ -244,7 +245,7 @@ def test_a_user_with_too_few_queries_is_told_and_asked_before_any_call(project):
     repository(project, missed=7, unwanted=3)
     result = at_terminal(*arguments(project), typed="n\n")
     assert "Only 6 of the suite's queries are held out" in result.text
-    assert "skilleval init --draft" in result.text
+    assert "--draft skills/sheets --extend" in result.text
     assert project.server.calls == []
 
 
@@ -324,7 +325,38 @@ def test_a_query_that_is_also_a_neighbour_s_stays_the_skill_s_own(project):
     assert len(found["training_cases"] + found["held_out_cases"]) == 7
 
 
-def test_plain_trigger_points_to_improve_when_the_description_misses(project):
-    repository(project, missed=4, unwanted=3)
-    proposing(project)
-    assert "--improve" in project.run("trigger", "skills/sheets", *project.model).text
+def test_plain_trigger_prints_the_command_that_improves_a_description_that_misses(project):
+    repository(project, missed=4, unwanted=4)
+    proposing(project, BETTER)
+    result = project.run("trigger", "skills/sheets", *project.model, "--repeats", 1)
+    assert BETTER in the_one(follow(project, result, "--improve"), "--improve").text
+
+
+@pytest.mark.usefixtures("gain")
+def test_the_printed_command_writes_the_gain(project):
+    follow(project, improve(project, as_json=False), "--write")
+    assert BETTER in Path(SKILL).read_text()
+
+
+def drafting(call):
+    given = call.document
+    if "requests" in given:
+        return json.dumps({"assertions": [["Fine."]] * len(given["requests"])})
+    known = len(given["existing"])
+    return json.dumps({"prompts": [f"Another {known + n}" for n in range(given["count"])]})
+
+
+def test_the_printed_command_drafts_the_near_misses_that_a_refusal_asks_for(project):
+    repository(project, missed=4, unwanted=0)
+    project.server.script = drafting
+    follow(project, improve(project))
+    proposing(project, ORIGINAL)
+    assert improve(project).code == 0
+
+
+def test_drafts_for_a_suite_that_was_named_go_to_a_new_file(project):
+    repository(project)
+    project.write("mine.json", json.dumps(queries_about("workbooks", 4, should_trigger=True)))
+    project.server.script = drafting
+    follow(project, improve(project, "mine.json"))
+    assert Path("more-queries-1.yaml").exists()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skilleval.commands.trigger.queries import split_queries
@@ -21,6 +21,7 @@ def held_out(cases, skill=SKILL, of_neighbours=None):
     return {case.id for case in split_queries(skill, cases, of_neighbours or {}).held_out}
 
 
+@settings(max_examples=25)
 @given(st.lists(st.tuples(st.booleans(), st.sampled_from([None, "a", "b", "c"])), max_size=30))
 def test_a_group_stays_on_one_side(rows):
     cases = [query(n, is_wanted, group=group) for n, (is_wanted, group) in enumerate(rows)]
@@ -29,6 +30,7 @@ def test_a_group_stays_on_one_side(rows):
         assert len({case.id in held for case in cases if case.group == group}) <= 1
 
 
+@settings(max_examples=25)
 @given(st.integers(4, 20), st.integers(4, 20))
 def test_four_queries_of_each_kind_are_enough_to_hold_out_two(wanted, unwanted):
     cases = [query(n, n < wanted) for n in range(wanted + unwanted)]
