@@ -50,9 +50,8 @@ def by_stratum(existing: Sequence[Case], cases: int) -> Counter[str]:
     quota: Counter[str] = Counter()
     for place in range(1, cases + 1):
         neediest = min(SHARES, key=lambda stratum: (total[stratum] + 0.5) / SHARES[stratum])
-        is_only_case = cases == 1 and not existing
-        is_last_chance = place == cases and not quota[NEAR_MISS] and not is_only_case
-        if is_last_chance and lacks_near_misses(existing):
+        is_last_chance = place == cases and not quota[NEAR_MISS]
+        if is_last_chance and existing and lacks_near_misses(existing):
             neediest = NEAR_MISS
         quota[neediest] += 1
         total[neediest] += 1
