@@ -5,10 +5,9 @@ idle question, so only what one arm lost in this way beyond the other is counted
 """
 
 from collections.abc import Iterator, Sequence
-from statistics import fmean
 
+from skilleval.analysis.bias import Bias, score_lost_in
 from skilleval.analysis.report import ArmSummary, Report
-from skilleval.analysis.unmatched import SHARE_OF_DIFFERENCE
 from skilleval.core.errors import Notice
 from skilleval.core.trials import Trial
 from skilleval.stats.signflip import TINY
@@ -22,36 +21,23 @@ _CAUSE = "Questions that the simulated user left unanswered"
 
 def score_lost(trials: Sequence[Trial]) -> float:
     """Return how much of an arm's score was lost in trials whose user left on a question."""
-    losses = [
-        1 - trial.score if trial.left_waiting else 0 for trial in trials if trial.score is not None
-    ]
-    return fmean(losses) if losses else 0.0
+    return score_lost_in(trials, lambda trial: trial.left_waiting)
 
 
 def could_hide_a_drop(report: Report, arm: str, baseline: str) -> bool:
     """Tell whether `arm` might have fallen by over the margin, had the user always replied."""
-    lead = max(0.0, _lead(report, arm, baseline))
-    return _favour(report, arm, baseline) - lead > report.margin + TINY
+    return Bias(_favour).could_hide_a_drop(report, arm, baseline)
 
 
 def could_explain(report: Report, arm: str, baseline: str) -> bool:
     """Tell whether the lower of two arms may owe much of its loss to the user's leaving."""
-    lower, higher = _by_score(report, arm, baseline)
-    lead = _lead(report, higher, lower)
-    enough = SHARE_OF_DIFFERENCE * max(lead, report.margin)
-    return lead > TINY and _favour(report, higher, lower) >= enough
+    return Bias(_favour).could_explain(report.arms, (arm, baseline), report.margin)
 
 
 def doubt_of(report: Report) -> str | None:
     """Return a sentence on how the user's leaving may have changed a main comparison, if it may."""
-    for pair in report.pairs:
-        lower, higher = _by_score(report, *pair)
-        if could_explain(report, *pair):
-            return f"{_CAUSE} could explain why {lower} scores below {higher}."
-        largest_unseen = max(_lead(report, higher, lower), report.margin)
-        if abs(_favour(report, *pair)) > largest_unseen + TINY:
-            return f"{_CAUSE} could hide a difference between {lower} and {higher}."
-    return None
+    effect = Bias(_favour).first_effect(report.arms, report.pairs, report.margin)
+    return effect and f"{_CAUSE} {effect}."
 
 
 def left_waiting_in_runs(pairs: Sequence[tuple[Trial, Trial]], margin: float) -> Iterator[Notice]:
@@ -62,17 +48,9 @@ def left_waiting_in_runs(pairs: Sequence[tuple[Trial, Trial]], margin: float) ->
         yield Notice("left_waiting_matters", f"{_CAUSE} could explain a change or hide one.")
 
 
-def _by_score(report: Report, *names: str) -> list[str]:
-    return sorted(names, key=lambda name: report.arms[name].score or 0)
-
-
-def _lead(report: Report, arm: str, other: str) -> float:
-    return (report.arms[arm].score or 0) - (report.arms[other].score or 0)
-
-
-def _favour(report: Report, arm: str, other: str) -> float:
+def _favour(arm: ArmSummary, other: ArmSummary) -> float:
     """Return by how much the user's leaving may have favoured one arm over the other."""
-    return _loss(report.arms[other]) - _loss(report.arms[arm])
+    return _loss(other) - _loss(arm)
 
 
 def _loss(arm: ArmSummary) -> float:

@@ -7,6 +7,7 @@ if it gave up there, it might have gone on to do something that a check forbids.
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from skilleval.analysis.bias import Bias, score_lost_in
 from skilleval.analysis.report import ArmSummary, Report
 from skilleval.core.errors import Notice
 from skilleval.core.manifest import Question
@@ -17,16 +18,11 @@ from skilleval.stats.signflip import TINY
 ADD_RESPONSES = (
     "Add a response for each reasonable call, and a last one that gives the real tool's error."
 )
-# They could explain a difference if they may account for this share of it.
-SHARE_OF_DIFFERENCE = 0.5
 
 
 def score_lost(trials: Sequence[Trial]) -> float:
     """Return how much of an arm's score was lost in trials with an unmatched call."""
-    losses = [
-        1 - trial.score if trial.unmatched else 0 for trial in trials if trial.score is not None
-    ]
-    return sum(losses) / len(losses) if losses else 0.0
+    return score_lost_in(trials, lambda trial: trial.unmatched)
 
 
 def score_in_doubt(trials: Sequence[Trial]) -> float:
@@ -39,15 +35,12 @@ def score_in_doubt(trials: Sequence[Trial]) -> float:
 
 def could_hide_a_drop(report: Report, arm: str, baseline: str) -> bool:
     """Tell whether `arm` might have fallen by over the margin, had every call had a response."""
-    ours = report.arms[arm]
-    theirs = report.arms[baseline]
-    lead = max(0.0, _difference(ours, theirs))
-    return _most_overrated(ours, theirs) - lead > report.margin + TINY
+    return Bias(_most_overrated).could_hide_a_drop(report, arm, baseline)
 
 
 def doubt_of(report: Report) -> str | None:
     """Return a sentence on how unmatched calls may have changed a main comparison, if they may."""
-    effect = _first_effect(report.arms, report.pairs, report.margin)
+    effect = Bias(_most_overrated).first_effect(report.arms, report.pairs, report.margin)
     return effect and f"Calls that matched no mocked response {effect}."
 
 
@@ -63,7 +56,7 @@ def unmatched_warnings(
         f"{count(calls.total(), 'tool call')} matched no mocked response ({counts}), such as "
         f"{commonest} in case {case}."
     )
-    if effect := _first_effect(arms, question.pairs, question.margin):
+    if effect := Bias(_most_overrated).first_effect(arms, question.pairs, question.margin):
         yield Notice("unmatched_calls_matter", f"{text} They {effect}. {ADD_RESPONSES}")
     else:
         yield Notice("unmatched_calls", text)
@@ -82,25 +75,6 @@ def unmatched_in_runs(pairs: Sequence[tuple[Trial, Trial]], margin: float) -> It
             f"{old_calls:,} before, and {new_calls:,} after."
         )
         yield Notice("unmatched_calls_matter", text)
-
-
-def _first_effect(
-    arms: Mapping[str, ArmSummary], pairs: Sequence[tuple[str, str]], margin: float
-) -> str | None:
-    for pair in pairs:
-        lower, higher = sorted(pair, key=lambda name: arms[name].score or 0)
-        difference = _difference(arms[higher], arms[lower])
-        narrower_by = _most_overrated(arms[higher], arms[lower])
-        wider_by = _most_overrated(arms[lower], arms[higher])
-        if difference > TINY and narrower_by >= SHARE_OF_DIFFERENCE * max(difference, margin):
-            return f"could explain why {lower} scores below {higher}"
-        if max(narrower_by, wider_by) > max(difference, margin) + TINY:
-            return f"could hide a difference between {lower} and {higher}"
-    return None
-
-
-def _difference(arm: ArmSummary, other: ArmSummary) -> float:
-    return (arm.score or 0) - (other.score or 0)
 
 
 def _most_overrated(arm: ArmSummary, other: ArmSummary) -> float:
