@@ -16,7 +16,8 @@ from skilleval.core.manifest import Manifest
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.experiment.arms import skill_arm
-from skilleval.experiment.change import ChangeReader, change_since_path
+from skilleval.experiment.change import change_since_path
+from skilleval.experiment.change_reader import ChangeReader
 from skilleval.experiment.design import design
 from skilleval.experiment.previous import is_a_ref
 from skilleval.experiment.stages import Experiment

@@ -10,7 +10,8 @@ from skilleval.commands.gate.plugins import changes_beside_skills
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
-from skilleval.experiment.change import Change, ChangeReader, change_since_path
+from skilleval.experiment.change import Change, change_since_path
+from skilleval.experiment.change_reader import ChangeReader
 from skilleval.experiment.subject import load_subject
 from skilleval.inputs.discover import (
     distinct,
