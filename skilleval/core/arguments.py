@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import regex
-
-from skilleval.core.patterns import search
+from skilleval.core.patterns import BadPattern, compile_pattern, search
 from skilleval.core.text import shorten
 from skilleval.core.values import as_text
 
@@ -73,8 +71,8 @@ def faults_in(wanted: Any) -> Iterator[str]:
     if REGEX in wanted:
         pattern = as_text(wanted[REGEX])
         try:
-            regex.compile(pattern)
-        except (regex.error, RecursionError, OverflowError) as error:
+            compile_pattern(pattern)
+        except BadPattern as error:
             yield f"The pattern '{shorten(pattern)}' is not a regular expression: {error}."
     if CONTAINS in wanted and not (_parts(wanted) and all(_parts(wanted))):
         yield f"`{CONTAINS}` is empty, so any text would match."

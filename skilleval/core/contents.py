@@ -13,6 +13,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from skilleval.core.files import read_start
+
 Files = Mapping[str, str]
 # None is a file that was removed.
 Changes = Mapping[str, str | None]
@@ -51,6 +53,14 @@ def pack(data: bytes) -> str:
         if b"\0" not in data:
             return data.decode()
     return _BINARY + base64.b64encode(data).decode()
+
+
+def pack_file(path: Path) -> str:
+    """Return the text that stands for a file. Raise TooLarge if no workspace has room for it."""
+    data = read_start(path, MOST_BYTES + 1)
+    if len(data) > MOST_BYTES:
+        raise TooLarge
+    return pack(data)
 
 
 def unpack(text: str) -> bytes:

@@ -36,3 +36,21 @@ def read_start(path: Path, most: int) -> bytes:
     """Return at most the first `most` bytes of a file."""
     with path.open("rb") as file:
         return file.read(most)
+
+
+def real_path(path: Path) -> Path:
+    """Do as `Path.resolve` does, which before Python 3.13 raises for a link to itself."""
+    return Path(os.path.realpath(path))
+
+
+def is_within(path: Path, folder: Path) -> bool:
+    """Tell whether the path leads to something within the folder, even through links."""
+    try:
+        return path.exists() and path.resolve().is_relative_to(folder.resolve())
+    except (OSError, ValueError):
+        return False
+
+
+def is_litter(path: Path) -> bool:
+    """Tell whether macOS or Emacs left this file beside another, whose name ends the same."""
+    return path.name.startswith(("._", ".#"))

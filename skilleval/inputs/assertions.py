@@ -22,6 +22,7 @@ _JUDGED = ("", "semantic", "llm-rubric", "llm", "judge", "rubric", "behavior", "
 _REQUIREMENTS = ("check", "assertion", "expectation", "criterion", "criteria", "requirement")
 _TEXT_KEYS = (*_REQUIREMENTS, "text", "value", "description", "name")
 _LABEL_WIDTH = 80
+_TEMPLATE = re.compile(r"^(?>.*?\{\{).*\}\}|^(?>.*?\{%).*%\}", re.MULTILINE)
 _VALUE_KEYS = ("value", "phrase", "pattern")
 KEYS = ("type", "weight", "turn", *_TEXT_KEYS, *_VALUE_KEYS)
 # Without one of these keys, a check would test something else than its author meant.
@@ -246,7 +247,7 @@ def _is_unrendered(value: Any) -> bool:
         return any(map(_is_unrendered, value))
     if not isinstance(value, str):
         return False
-    return value.startswith("file://") or bool(re.search(r"\{\{.*\}\}|\{%.*%\}", value))
+    return value.startswith("file://") or bool(_TEMPLATE.search(value))
 
 
 def _judged(kind: str, text: str) -> dict[str, Any] | None:

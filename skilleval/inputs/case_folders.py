@@ -3,6 +3,7 @@
 from pathlib import Path, PurePosixPath
 
 from skilleval.core.contents import NotKept, read_files
+from skilleval.core.files import real_path
 from skilleval.core.text import listing
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.git import is_ignored, repository_of, run_git
@@ -45,7 +46,7 @@ def read_folder(name: str, folder: Path, findings: Findings, line: int | None) -
 
 def _holds_the_suite(folder: Path, findings: Findings) -> bool:
     parts = [path for path in findings.opened if path.suffix not in SCRIPT_SUFFIXES]
-    return any(path.resolve().is_relative_to(folder) for path in (findings.path, *parts))
+    return any(real_path(path).is_relative_to(folder) for path in (findings.path, *parts))
 
 
 class _LeftOut:
@@ -60,7 +61,7 @@ class _LeftOut:
         if path.name in _LITTER:
             return True
         # In a gate's copy of the old version, an ignored file is a link to the work tree's.
-        leads_out = path.is_symlink() and not path.resolve().is_relative_to(self._folder)
+        leads_out = path.is_symlink() and not real_path(path).is_relative_to(self._folder)
         if path in self._ignored_paths or (leads_out and is_ignored(path)):
             self.ignored.append(path.relative_to(self._folder).as_posix())
             return True

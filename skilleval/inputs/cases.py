@@ -9,7 +9,7 @@ from typing import Any
 from skilleval.core.attachments import media_type_of
 from skilleval.core.contents import pack, with_mode
 from skilleval.core.errors import InputError
-from skilleval.core.files import read_start
+from skilleval.core.files import read_start, real_path
 from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.mocks import MockTool
 from skilleval.core.text import shorten
@@ -165,7 +165,7 @@ class CaseReader:
             folders.append(home.parent.parent)  # A path may start with evals/<skill name>/.
         if start:
             folders = [start]
-        paths = [(folder / relative).resolve() for folder in folders]
+        paths = [real_path(folder / relative) for folder in folders]
         # A suite from elsewhere must not send the user's other files to a provider.
         if not paths[0].is_relative_to(home) or self._findings.path.resolve() in paths:
             message = f"The file '{name}' lies outside {self._home}, or is the suite itself."
@@ -187,7 +187,7 @@ class CaseReader:
             self._findings.error(line, message, "Write a path such as `src/main.py`.")
             return {}
         with suppress(OSError, ValueError):
-            path = given.resolve()
+            path = real_path(given)
             is_the_suite = path == self._findings.path.resolve()
             if is_the_suite or not path.is_relative_to(self._home.resolve()):
                 message = f"The file '{given}' lies outside {self._home}, or is the suite itself."
@@ -195,7 +195,7 @@ class CaseReader:
                 return {}
             if path.is_dir():
                 spelt = str(place) if place.parts else f".{CONTENTS}"
-                return read_folder(spelt, path, self._findings, line)
+                return self._read_folder(spelt, path, line)
             file_name = str(place) if place.parts else path.name
             return {file_name: self._read_file(path, keeps_mode=True)}
         return {name: None}
@@ -242,6 +242,8 @@ def _content_of(path: Path, findings: Findings) -> str:
     """Return a file as text, or packed if it is binary. Raise ValueError if it is too large."""
     data = read_start(path, MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
+        message = f"'{path.name}' is over the limit of {MAX_BYTES // 10**6} MB, so it is not read."
+        findings.warn(None, message, "Make it smaller.", kind="unusable_files")
         raise ValueError(path)
     if media_type_of(data):
         return pack(data)

@@ -19,13 +19,13 @@ from skilleval.inputs.formats import is_named_as_a_suite
 from skilleval.inputs.git import repository_of
 from skilleval.inputs.plugin_manifest import MANIFEST
 from skilleval.inputs.table_file import TABLE_SUFFIXES
-from skilleval.inputs.text_file import read_text
+from skilleval.inputs.text_file import read_text, text_if_readable
 from skilleval.inputs.walk import walk
 
 Kind = Literal["skill", "suite", "matrix"]
 
 # This matches one of some keys near the top level of a YAML or JSON file.
-_KEY = r"""^(?:\s*[{,])?\s{0,4}["']?(?:%s)["']?\s*:"""
+_KEY = r"""^(?:[ \t]*[{,])?\s{0,4}["']?(?:%s)["']?\s*:"""
 _SUITE_KEY = re.compile(_KEY % "cases|metrics|evals", re.MULTILINE)
 _TARGETS_KEY = re.compile(_KEY % "targets?", re.MULTILINE)
 _CASE_KEY_OR_EMPTY_LIST = re.compile(
@@ -80,10 +80,7 @@ def _is_part_of(suites: Sequence[ForeignSuite], parts: SuiteParts, file: Path) -
 
 
 def _has_our_keys(file: Path) -> bool:
-    try:
-        text = read_text(Findings(file))
-    except InputError:
-        return False
+    text = text_if_readable(file)
     return all(re.search(rf"^{key}\s*:", text, re.MULTILINE) for key in ("name", "cases"))
 
 

@@ -3,16 +3,14 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from skilleval.core.errors import InputError
-from skilleval.inputs.findings import Findings
+from skilleval.core.files import real_path
 from skilleval.inputs.formats import LAYOUTS
 from skilleval.inputs.formats.interface import Layout
-from skilleval.inputs.text_file import read_text
+from skilleval.inputs.text_file import text_if_readable
 
 # A folder with one of these names is there for tests, and so are those within it.
 TEST_FOLDERS = ("evals", "eval", "evaluations", "tests", "test", "promptfoo")
@@ -64,9 +62,7 @@ class ForeignSuite:
 
     @cached_property
     def _text(self) -> str:
-        with suppress(InputError):
-            return read_text(Findings(self.path))
-        return ""
+        return text_if_readable(self.path)
 
     def _has_to_itself(self, home: Path) -> bool:
         """Tell whether the folder is there for this suite, as evals/NAME is."""
@@ -90,7 +86,7 @@ class SuiteParts:
         """Tell whether a file or a folder lies within one of the suites, or is one."""
         if not self._by_folder:
             return False
-        real = path.resolve()
+        real = real_path(path)
         places = {real, *real.parents}
         # A link may lead into a suite from elsewhere in the tree.
         near = self._above(path) if real == path.absolute() else self._all()
@@ -139,7 +135,7 @@ def foreign_suite(path: Path) -> ForeignSuite | None:
         files = files_under(path, _DEEPEST_MARK)
     for file in files:
         suite = _marked_by(file)
-        if suite and suite.path.resolve() == path.resolve():
+        if suite and suite.path.resolve() == real_path(path):
             return ForeignSuite(path, suite.layout)
     return None
 

@@ -23,7 +23,9 @@ FILE_NAMES = ("AGENTS.md", "CLAUDE.md")
 # Such as AGENTS.md, CLAUDE.local.md or AGENTS.short.md.
 _NAME = re.compile(r"(AGENTS|CLAUDE)(\..+)?\.md")
 # A file that only imports another may still have comments, and its own name as a title.
-_SAYS_NOTHING = re.compile(r"<!--.*?-->|^#+ *(CLAUDE|AGENTS)(\.md)? *$", re.DOTALL | re.MULTILINE)
+_SAYS_NOTHING = re.compile(
+    r"<!--(?:(?!<!--).)*?-->|^#+ *(CLAUDE|AGENTS)(\.md)? *$", re.DOTALL | re.MULTILINE
+)
 # Any other word after an @ is more likely a person or a package.
 _LOOKS_LIKE_A_PATH = re.compile(r"\.{1,2}/.*|.*\.(mdx?|txt|json|ya?ml|toml)")
 

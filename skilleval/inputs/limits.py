@@ -18,3 +18,6 @@ MAX_LINKED = 50_000
 MAX_LOG_BYTES = 100_000_000
 MAX_LOG_FOLDER_BYTES = 2_000_000_000
 MAX_LOG_FOLDER_FILES = 100_000
+# The templates of one suite may make this many characters, in this many steps, over all its cases.
+MAX_RENDERED = 200_000_000
+MAX_RENDER_STEPS = 5_000_000

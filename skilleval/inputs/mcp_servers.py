@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from skilleval.core.contents import MOST_BYTES, TooLarge, pack, read_files
-from skilleval.core.files import read_start
+from skilleval.core.contents import TooLarge, pack_file, read_files
+from skilleval.core.files import real_path
 from skilleval.core.mcp import SECONDS, VARIABLE, McpServer
 from skilleval.core.settings import address_problems
 from skilleval.core.text import shorten
@@ -157,7 +157,7 @@ class _ServerReader:
         """Return a file, or the files of a folder, by their names from the suite's folder."""
         home = self._findings.path.parent.resolve()
         name = _as_file_name(given.replace("\0", ""))
-        path = (home / name).resolve()
+        path = real_path(home / name)
         is_inside = path.is_relative_to(home) and ".." not in PurePosixPath(name).parts
         # A suite from elsewhere must not hand a server the user's other files, or the answers.
         if not is_inside or name.startswith("/") or self._holds_the_suite(path):
@@ -168,7 +168,7 @@ class _ServerReader:
             if path.is_dir():
                 files = {f"{name}/{inner}": text for inner, text in read_files(path).items()}
             else:
-                files = {name: _content_of(path)}
+                files = {name: pack_file(path)}
         except (OSError, ValueError, TooLarge) as error:
             cause = getattr(error, "strerror", None) or error
             self._error((key,), f"'{shorten(given)}' cannot be read: {cause}.", "Check the path.")
@@ -186,13 +186,6 @@ class _ServerReader:
 
 def _as_file_name(word: str) -> str:
     return str(PurePosixPath(word.replace("\\", "/"))) if word else ""
-
-
-def _content_of(path: Path) -> str:
-    data = read_start(path, MOST_BYTES + 1)
-    if len(data) > MOST_BYTES:
-        raise TooLarge
-    return pack(data)
 
 
 def _can_be_split(url: str) -> bool:

@@ -8,20 +8,20 @@ from typing import Any
 
 from skilleval.core.arguments import faults_in
 from skilleval.core.errors import InputError
+from skilleval.core.files import real_path
 from skilleval.core.mocks import MockResponse, MockResult, MockTool
 from skilleval.core.schema import record
 from skilleval.core.text import listing, shorten, suggest
 from skilleval.core.tool_names import fault_in_name
 from skilleval.core.values import as_text
+from skilleval.inputs.data_file import read_tree
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.mock_parameters import read_parameters
 from skilleval.inputs.mock_schemas import TOOL
 from skilleval.inputs.schemas import FORMAT
 from skilleval.inputs.text_file import read_text
 from skilleval.inputs.tree import Plain, line_of, typed
 from skilleval.inputs.validate import Checker
-from skilleval.inputs.yaml_file import parse_yaml
 
 _TOOL = Checker(TOOL)
 _FILE = Checker(record(["tools"], format=FORMAT, tools={"type": "object"}))
@@ -53,7 +53,7 @@ def is_file_of_mocks(path: Path) -> bool:
     findings = Findings(path)
     try:
         # Most files are ruled out without being parsed.
-        tree = _parsed(findings) if "responses" in read_text(findings) else None
+        tree = read_tree(findings) if "responses" in read_text(findings) else None
     except InputError:
         return False
     if isinstance(tree, dict) and tree.keys() <= {"format", "tools"}:
@@ -87,21 +87,16 @@ def _path_of(name: str, findings: Findings, line: int | None, home: Path) -> Pat
         findings.error(line, f"`tools` cannot be '{shorten(name)}'.", fix)
         return None
     # A suite from elsewhere must not send the user's other files to a provider.
-    if not path.resolve().is_relative_to(home.resolve()):
+    if not real_path(path).is_relative_to(home.resolve()):
         message = f"The file '{shorten(name)}' lies outside the suite's folder."
         findings.error(line, message, "Move it in.")
         return None
     return path
 
 
-def _parsed(findings: Findings) -> Any:
-    parse = parse_json if findings.path.suffix.lower() == ".json" else parse_yaml
-    return parse(read_text(findings), findings)
-
-
 def _tools_in_file(findings: Findings) -> Mapping[str, Any]:
     """Return a file's tools, which stand under `tools` or make up the whole file."""
-    tree = _parsed(findings)
+    tree = read_tree(findings)
     if not isinstance(tree, dict) or not tree:
         findings.error(1, "This file holds no mocked tools.", "Write them under `tools:`.")
         return {}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from skilleval.core.contents import is_binary, pack
+from skilleval.core.contents import pack
 from skilleval.core.errors import InputError
 from skilleval.core.files import read_start
 from skilleval.core.inputs import Skill
@@ -32,6 +32,7 @@ from skilleval.inputs.skill_files import (
     is_set_aside,
     why_not_offered,
 )
+from skilleval.inputs.text_file import to_text
 
 _FROM_THE_ROOT = re.compile(r"""\$\{?CLAUDE_PLUGIN_ROOT\}?["']?/([\w./-]{0,200}\w)""")
 _UPWARD = re.compile(r"(?<![\w./])(?:\.\./){1,9}[\w./-]{0,200}\w")
@@ -62,16 +63,19 @@ def with_shared_files(member: Skill, root: Path, findings: Findings) -> Skill:
         if not name.startswith("../"):
             # A command's neighbours lie in its own folder, and are shared like any other file.
             name = f"../{home.name}/{name}"
-        content = pack(read_start(path, MAX_REFERENCE + 1))
+        data = read_start(path, MAX_REFERENCE + 1)
         is_offered = _is_offered(path, root)
         if path in named and (content_hash := hash_of_file(path)):
             hashes[name] = content_hash
         if path in named and not is_offered:
             withheld.append(encodable(path.relative_to(root).as_posix()))
-        elif path in named and not is_binary(content):
-            files[name] = content.replace("\r\n", "\n")
+        elif path in named:
+            try:
+                files[name] = to_text(data, Findings(path))
+            except InputError:
+                assets[name] = pack(data)
         elif is_offered:
-            assets[name] = content
+            assets[name] = pack(data)
     if withheld:
         message = f"'{member.name}' points to {listing(withheld)}, which the model is not given."
         findings.warn(None, message, kind="withheld_files")

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.files import is_litter
 from skilleval.core.text import shorten
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.json_file import parse_json
@@ -105,7 +106,8 @@ def markdown_files_of(root: Path, manifest: dict[str, Any], key: str) -> list[Pa
     for place in places:
         path = root / place
         files += walk(path, lambda folder: folder.name == "evals") if path.is_dir() else [path]
-    return [file for file in dict.fromkeys(files) if file.suffix == ".md" and file.is_file()]
+    named = [file for file in dict.fromkeys(files) if file.suffix == ".md" and not is_litter(file)]
+    return [file for file in named if file.is_file()]
 
 
 def parts_never_tested(root: Path, manifest: dict[str, Any]) -> list[str]:

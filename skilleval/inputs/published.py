@@ -127,8 +127,11 @@ class PublishedReader:
 
     def _tests(self, text: str) -> list[tuple[Any, int]]:
         """Return the entries with their lines, and put those of other files in their place."""
-        tests = []
+        tests: list[tuple[Any, int]] = []
         for entry, line in zip(self._entries, _lines(self._entries, text), strict=True):
+            if len(tests) > MAX_CASES:
+                message = f"The suite has more cases than the limit of {MAX_CASES:,}."
+                raise self._findings.fatal(line, message, "Split it.")
             is_path = isinstance(entry, str) and (self._texts_are_paths or entry.startswith(FILE))
             if not is_path:
                 tests.append((typed(entry), line))

@@ -2,13 +2,16 @@
 
 import glob
 import json
+import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError
+from skilleval.core.files import real_path
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.git import is_ignored
 from skilleval.inputs.json_file import json_records, parse_json
@@ -62,9 +65,7 @@ class References:
         folder = self._findings.path.parent
         found: set[str] = set()
         for pattern in _without_braces(name):
-            # Unlike `Path.glob`, this leaves out hidden files, as promptfoo does.
-            names = glob.iglob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
-            found.update(islice(names, MAX_CASES))
+            found.update(islice(_names_matching(pattern, folder), MAX_CASES))
         own = self._findings.path.resolve()
         files = [each for each in sorted(found) if (folder / each).is_file()]
         files = [each for each in files if (folder / each).resolve() != own]
@@ -104,7 +105,7 @@ class References:
         if "{{" in reference:
             raise CannotRun(f"the path {reference} depends on a variable")
         path = self.path(reference)
-        if "SKILL.md" in (path.name, path.resolve().name):
+        if "SKILL.md" in (path.name, real_path(path).name):
             raise CannotRun(f"{reference} would give the skill to the baselines too")
         if path not in self._texts:
             self._texts[path] = read_text(self._findings.about(path))
@@ -130,11 +131,11 @@ class References:
         name = _name_in(reference)
         path = self.unchecked_path(reference)
         # A suite from elsewhere must not send the user's other files to a provider.
-        is_outside = not path.resolve().is_relative_to(self._home.resolve())
-        if is_outside or path.resolve() == self._findings.path.resolve():
+        is_outside = not real_path(path).is_relative_to(self._home.resolve())
+        if is_outside or real_path(path) == self._findings.path.resolve():
             message = f"The file '{name}' lies outside {self._home}, or is the suite itself."
             raise self._findings.fatal(None, message, "Move it in.")
-        if not path.resolve().is_relative_to(self._near) and _is_private(path, self._home):
+        if not real_path(path).is_relative_to(self._near) and _is_private(path, self._home):
             message = f"The file '{name}' is hidden or ignored, and lies outside {self._near}."
             raise self._findings.fatal(None, message, "Move it in.")
         return path
@@ -152,9 +153,25 @@ def _name_in(reference: str) -> str:
 
 
 def _is_private(path: Path, home: Path) -> bool:
-    real = path.resolve()
+    real = real_path(path)
     parts = real.relative_to(home.resolve()).parts
     return real.name.startswith(".") or ".git" in parts or (real.is_file() and is_ignored(real))
+
+
+def _names_matching(pattern: str, folder: Path) -> Iterator[str]:
+    """Yield the paths from `folder`. As in promptfoo, `**` skips hidden folders and links."""
+    found = re.fullmatch(r"(|.*?/)\*\*(?:/(.*))?", pattern, re.DOTALL)
+    if found is None:
+        # Unlike `Path.glob`, this leaves out hidden files.
+        yield from glob.iglob(pattern, root_dir=folder)  # noqa: PTH207
+        return
+    starts = glob.glob(found[1], root_dir=folder) if found[1] else [""]  # noqa: PTH207
+    for start in starts:
+        for parent, inner, _ in os.walk(folder / start):
+            inner[:] = [name for name in inner if not name.startswith(".")]
+            way = Path(parent).relative_to(folder / start).parts
+            for name in _names_matching(found[2] or "*", Path(parent)):
+                yield start + "/".join([*way, name])
 
 
 def _without_braces(pattern: str) -> list[str]:

@@ -1,13 +1,13 @@
 """Read the `setup` commands of a suite or a case."""
 
-import os
 import posixpath
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from skilleval.core.contents import MOST_BYTES, pack, with_mode
+from skilleval.core.contents import MOST_BYTES, TooLarge, pack_file, with_mode
+from skilleval.core.files import is_within
 from skilleval.core.inputs import SetupCommand
 from skilleval.core.text import shorten
 from skilleval.core.values import as_text
@@ -65,27 +65,32 @@ def folder_within(home: Path, name: str, findings: Findings, line: int | None) -
     """Return the folder that `files_from` or `scripts_from` names, or report why it is none."""
     folder = home / name.strip().replace("\\", "/").replace("\0", "")
     # A suite from elsewhere must not send the user's other files to a provider.
-    if not os.path.isdir(folder) or not folder.resolve().is_relative_to(home.resolve()):  # noqa: PTH112 (a name may be too long)
+    if not is_within(folder, home) or not folder.is_dir():
         message = f"'{shorten(name)}' is no folder within {home}."
         findings.error(line, message, "Check the path, or move the folder in.")
         return home
     return folder
 
 
-def _scripts(command: str, findings: Findings, home: Path) -> dict[str, str]:
+def _scripts(command: str, findings: Findings, line: int | None, home: Path) -> dict[str, str]:
     """Read the scripts in the suite's folder that a command runs."""
     own = findings.path.parent.resolve()
     scripts = {}
     for name in map(posixpath.normpath, _SCRIPT.findall(command)):
         if name.startswith(("/", "../")):
             continue
-        for path in (home / name, own / name):
-            is_the_suite_s = path.is_file() and path.resolve().is_relative_to(own)
-            if is_the_suite_s and path.stat().st_size <= MOST_BYTES:
-                findings.opened.append(path)
-                text = pack(path.read_bytes()).replace("\r\n", "\n")
-                scripts[name] = with_mode(text, executable=True)
-                break
+        paths = [path for path in (home / name, own / name) if is_within(path, own)]
+        path = next(filter(Path.is_file, paths), None)
+        if path is None:
+            if (own / name).is_symlink():
+                message = f"The set-up is not given '{name}', a link to no file within {own}."
+                findings.warn(line, message, "Move the script in.", kind="withheld_files")
+            continue
+        findings.opened.append(path)
+        try:
+            scripts[name] = with_mode(pack_file(path).replace("\r\n", "\n"), executable=True)
+        except TooLarge:
+            findings.error(line, f"'{name}' is over the limit of {MOST_BYTES // 10**6} MB.")
     return scripts
 
 
@@ -109,5 +114,5 @@ def _read_command(
     seconds = data.get("timeout", SetupCommand.seconds)
     if "scripts_from" in data:
         home = folder_within(home, data["scripts_from"], findings, line)
-    scripts = _scripts(command, findings, home)
+    scripts = _scripts(command, findings, line, home)
     return SetupCommand(command, seconds, scripts, path=str(findings.path), line=line)

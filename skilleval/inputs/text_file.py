@@ -1,8 +1,10 @@
 """Turn the bytes of a file into text, however it was saved."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
+from skilleval.core.errors import InputError
 from skilleval.core.files import read_start
 from skilleval.core.text import closest, shorten
 from skilleval.inputs.findings import Findings
@@ -27,6 +29,15 @@ def read_text(findings: Findings, limit: int = MAX_BYTES) -> str:
         message = f"The file's size is over the limit of {limit // 1_000_000} MB."
         raise findings.fatal(None, message, "Split it.")
     return to_text(data, findings)
+
+
+def text_if_readable(path: Path) -> str:
+    """Return a file's text, or an empty one. Its faults are reported where it is loaded."""
+    # Opening a pipe would wait for a writer.
+    if os.path.isfile(path):  # noqa: PTH113 (a name that is too long is no error)
+        with suppress(InputError):
+            return read_text(Findings(path))
+    return ""
 
 
 def to_text(data: bytes, findings: Findings) -> str:

@@ -8,7 +8,7 @@ from skilleval.core.calls import ToolCall, total_usage
 from skilleval.core.inputs import Case
 from skilleval.core.schema import BOOLEAN, about, record
 from skilleval.core.trials import LOADING_TOOLS, Score, Step, Transcript
-from skilleval.scoring.calls import calls_made, why_unfinished
+from skilleval.scoring.calls import calls_made, score_if_unfinished
 from skilleval.scoring.context import MetricContext
 from skilleval.scoring.metric import Metric
 
@@ -29,9 +29,8 @@ class Budget(Metric):
         self.needs_calls = options["of"] != "tokens"
 
     def score(self, case: Case, transcript: Transcript, context: MetricContext) -> Score:
-        if flag := why_unfinished(transcript):
-            # Otherwise a trial would earn a pass by being cut short.
-            return Score(0.0, f"the trial did not finish ({flag})")
+        if score := score_if_unfinished(transcript):
+            return score
         used = self._used(transcript)
         if used is None:
             return Score(None, "the provider did not say how many tokens were used")

@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import regex
 from jsonschema import Draft202012Validator
 
 from skilleval.core.arguments import MISSING, argument_at
 from skilleval.core.contents import changed, content_of, unpack
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
-from skilleval.core.patterns import PatternTooSlow, count_matches, search
+from skilleval.core.patterns import PatternTooSlow, count_matches, search, valid_pattern
 from skilleval.core.schema import TEXT, TEXTS, about, record
 from skilleval.core.text import count, shorten
 from skilleval.core.trials import Score, Transcript
@@ -52,7 +51,7 @@ class _Counting(Metric):
         self.needs_ending = self._most is not None
         check_bounds(self._least, self._most)
         for holder in (options, options.get("before", {}), *options.get("expect", {}).values()):
-            _check_pattern(holder.get("pattern", ""))
+            valid_pattern(holder.get("pattern", ""))
 
     def score(self, case: Case, transcript: Transcript, context: MetricContext) -> Score:
         try:
@@ -70,13 +69,6 @@ class _Counting(Metric):
         if self._most is not None and found > self._most:
             return f"{words}, and it may have {self._most}"
         return None
-
-
-def _check_pattern(pattern: str) -> None:
-    try:
-        regex.compile(pattern)
-    except (regex.error, RecursionError, OverflowError) as error:
-        raise InputError(f"'{shorten(pattern)}' is not a valid pattern: {error}.") from None
 
 
 class ClaudeText(_Counting):

@@ -18,6 +18,7 @@ from skilleval.inputs.findings import Findings
 from skilleval.inputs.text_file import read_text
 from skilleval.scoring.context import MetricContext
 from skilleval.scoring.metric import Metric
+from skilleval.scoring.suite_files import required_file
 from skilleval.tools.sandbox_records import SandboxCommand
 
 if TYPE_CHECKING:
@@ -58,14 +59,14 @@ class Spreadsheet(Metric):
         self._ranges = [parse_range(text) for text in options["cells"]]
         if not self._ranges:
             raise InputError("`cells` is empty, so any workbook would pass.")
-        self._golden = _file_within(folder, options["golden"])
+        self._golden = required_file(folder, options["golden"])
         self.files.append(self._golden)
 
     def off_limits(self) -> list[Path]:
         # The list is not one of `files`: it differs between machines, and decides no score.
         if "hide_list" not in self.options:
             return []
-        listed = _file_within(self.folder, self.options["hide_list"])
+        listed = required_file(self.folder, self.options["hide_list"])
         names = [line.strip() for line in read_text(Findings(listed)).splitlines()]
         return [listed.parent / name for name in names if name]
 
@@ -124,10 +125,3 @@ def parse_range(text: str) -> tuple[str, str]:
 
 def _program() -> dict[str, str]:
     return {"check.py": CHECK.read_text(encoding="utf-8")}
-
-
-def _file_within(folder: Path, name: str) -> Path:
-    path = folder / name.replace("\0", "")
-    if not path.is_file() or not path.resolve().is_relative_to(folder.resolve()):
-        raise InputError(f"There is no file '{name}' in the suite's folder.")
-    return path

@@ -19,11 +19,9 @@ from skilleval.core.patterns import PatternTooSlow, limit_schema_patterns
 from skilleval.core.schema import BOOLEAN, about, record
 from skilleval.core.text import shorten
 from skilleval.core.trials import Score
+from skilleval.inputs.data_file import read_tree
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.json_file import parse_json
-from skilleval.inputs.text_file import read_text
 from skilleval.inputs.tree import typed
-from skilleval.inputs.yaml_file import parse_yaml
 from skilleval.scoring.answer_metric import AnswerMetric
 from skilleval.scoring.find_json import find_json, leaves, parse_strict
 
@@ -80,8 +78,7 @@ class JsonSchema(AnswerMetric):
 
 def _read_schema(path: Path) -> Any:
     findings = Findings(path)
-    parse = parse_json if path.suffix.lower() == ".json" else parse_yaml
-    schema = typed(parse(read_text(findings), findings))
+    schema = typed(read_tree(findings))
     findings.raise_errors()
     return schema
 

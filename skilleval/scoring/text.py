@@ -10,7 +10,7 @@ import regex
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
-from skilleval.core.patterns import PatternTooSlow, search
+from skilleval.core.patterns import PatternTooSlow, search, valid_pattern
 from skilleval.core.schema import BOOLEAN, TEXT, TEXTS, about, record
 from skilleval.core.text import listing, shorten
 from skilleval.core.trials import Score
@@ -106,10 +106,7 @@ class Regex(AnswerMetric):
         if not isinstance(pattern, str):
             raise InputError("A pattern must be text. Put it in single quotes.")
         flags = regex.IGNORECASE if self.options.get("ignore_case") else 0
-        try:
-            return regex.compile(pattern, flags)
-        except (regex.error, RecursionError, OverflowError) as error:
-            raise InputError(f"'{shorten(pattern)}' is not a valid pattern: {error}.") from None
+        return valid_pattern(pattern, flags)
 
     def applies(self, case: Case) -> bool:
         pattern = self.options.get("pattern", case.expected)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from skilleval.core.arguments import faults_in, matches
-from skilleval.core.contents import SANDBOX_FOLDER, changed, pack, with_mode
+from skilleval.core.contents import SANDBOX_FOLDER, changed, with_mode
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
 from skilleval.core.patterns import PatternTooSlow
@@ -16,9 +16,10 @@ from skilleval.core.schema import BOOLEAN, TEXT, TEXTS, about, record
 from skilleval.core.text import encodable, listing, shorten
 from skilleval.core.trials import Score, Transcript
 from skilleval.scoring.answer_metric import passed
-from skilleval.scoring.calls import why_unfinished
+from skilleval.scoring.calls import pass_or_fail
 from skilleval.scoring.context import MetricContext
 from skilleval.scoring.metric import Metric
+from skilleval.scoring.suite_files import required_file, script_text
 from skilleval.scoring.waza_calls import copilot_calls
 
 # Each prints a line of JSON last: an empty text if the expression holds, and else why it does not.
@@ -99,13 +100,10 @@ class WazaProgram(Metric):
         super().__init__(options, folder)
         self._own_files: dict[str, str] = {}
         for name in options.get("files", ()):
-            path = folder / name.replace("\0", "")
-            if not path.is_file() or not path.resolve().is_relative_to(folder.resolve()):
-                raise InputError(f"There is no file '{name}' in the suite's folder.")
+            path = required_file(folder, name)
             self.files.append(path)
-            text = pack(path.read_bytes()).replace("\r\n", "\n")
             place = PurePosixPath(options.get("under", ""), name)
-            self._own_files[str(place)] = with_mode(text, executable=True)
+            self._own_files[str(place)] = with_mode(script_text(path), executable=True)
 
     async def score(self, case: Case, transcript: Transcript, context: MetricContext) -> Score:
         work = changed(case.files, transcript.files)
@@ -165,6 +163,4 @@ class WazaCalls(Metric):
             return Score(None, str(error))
         if not self.options.get("negate"):
             return passed(counted >= self.options.get("min", 1), evidence)
-        if flag := why_unfinished(transcript):
-            return Score(0.0, f"the trial did not finish ({flag})")
-        return passed(not counted, evidence)
+        return pass_or_fail(evidence if counted else None, transcript, self.needs_ending)

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-import regex
-
+from skilleval.core.patterns import compile_pattern
 from skilleval.core.text import shorten
 
 
@@ -15,8 +14,8 @@ def checked(translate: Callable[[], str], language: str, pattern: str) -> str:
     """Return a translation that compiles, or raise Untranslatable with the reason."""
     try:
         translated = translate()
-        regex.compile(translated)
-    except (ValueError, regex.error, RecursionError, OverflowError) as error:
+        compile_pattern(translated)
+    except (ValueError, RecursionError, OverflowError) as error:
         reason = "it is nested too deeply" if isinstance(error, RecursionError) else error
         message = f"the {language} pattern '{shorten(pattern)}' cannot be used: {reason}"
         raise Untranslatable(message) from None

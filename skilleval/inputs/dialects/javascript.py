@@ -29,8 +29,7 @@ _CONTROLS = {"t": "\t", "n": "\n", "v": "\v", "f": "\f", "r": "\r"}
 _SYNTAX = r"^$\.*+?()[]{}|/"
 _REPEAT = re.compile(r"(?:[*+?]|\{([0-9]+)(?:,([0-9]*))?\})\??")
 _NAME = r"<((?![0-9])[\w$]+)>"
-# The `regex` library unrolls a repeat, so a large count would use up the memory.
-_MOST_UNROLLED = 100_000
+_LEADING_FLAGS = re.compile(r"\(\?([ims]+)\)")
 
 
 def to_python(pattern: str, flags: str = "") -> str:
@@ -40,6 +39,13 @@ def to_python(pattern: str, flags: str = "") -> str:
     if no pattern of ours means the same.
     """
     return checked(lambda: _Translator(pattern, flags).whole(), "JavaScript", pattern)
+
+
+def with_flags_to_python(pattern: str) -> str:
+    """Do as `to_python` does, for a pattern that may start with its flags, as in `(?i)yes`."""
+    if leading := _LEADING_FLAGS.match(pattern):
+        return to_python(pattern[leading.end() :], leading[1])
+    return to_python(pattern)
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,6 @@ class _Translator:
         self.referred_to: set[int] = set()
         self.repeated: set[int] = set()
         self.is_behind = False
-        self.unrolled = 0
 
     def whole(self) -> str:
         body = self.alternatives()
@@ -112,18 +117,13 @@ class _Translator:
 
     def term(self) -> str:
         first_group = self.groups_opened + 1
-        unrolled_before = self.unrolled
         atom = self.atom()
-        self.unrolled += 1
         repeat = self.take(_REPEAT)
         if not repeat:
             return atom
         least = int(repeat[1] or 1)
         if repeat[2] and int(repeat[2]) < least:
             raise ValueError(f"the counts of `{repeat[0]}` are out of order")
-        self.unrolled += (self.unrolled - unrolled_before) * max(least - 1, 0)
-        if self.unrolled > _MOST_UNROLLED:
-            raise ValueError("its counts are too large")
         # JavaScript forgets what these groups held at the start of each round, and we do not.
         self.repeated.update(range(first_group, self.groups_opened + 1))
         return atom + repeat[0]

@@ -9,9 +9,9 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from skilleval.core.files import read_start
+from skilleval.core.files import is_within, read_start
 from skilleval.inputs.cases import CaseRow
-from skilleval.inputs.formats.case_tree import entries_of, is_within, require_within
+from skilleval.inputs.formats.case_tree import entries_of, require_within
 from skilleval.inputs.references import CannotRun
 from skilleval.inputs.setup import SCRIPT_SUFFIXES
 

@@ -1,9 +1,11 @@
 """Find the cases of a suite in which each case is a folder, and read them one by one."""
 
 import os
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
+from skilleval.core.files import is_within, real_path
 from skilleval.core.inputs import Suite
 from skilleval.inputs.cases import CaseRow
 from skilleval.inputs.formats.interface import SuiteFile, Translation
@@ -19,18 +21,34 @@ _NO_CASES_WITHIN = ("results", "mocks", "node_modules")
 
 
 def cases_in(folder: Path, is_case: IsCase, depth: int = DEEPEST_CASE) -> list[Path]:
-    """Return the folders of the cases, in order. All that lies within a case belongs to it."""
-    if is_case(folder):
-        return [folder]
-    if depth == 0:
-        return []
-    cases = []
-    for entry in entries_of(folder):
-        if entry.name.startswith(".") or not entry.is_dir():
-            continue
-        if entry.name not in _NO_CASES_WITHIN or is_case(entry):
-            cases += cases_in(entry, is_case, depth - 1)
-    return cases
+    """Return the folders of the cases, in order. All that lies within a case belongs to it.
+
+    A case that links also lead to is listed once, or it would count as several.
+    """
+    cases: dict[Path, Path] = {}
+    # This has how many more levels were searched from each real folder.
+    searched: dict[Path, int] = {}
+    waiting = deque([(folder, depth)])
+    while waiting:
+        here, levels = waiting.popleft()
+        real = real_path(here)
+        if is_case(here):
+            cases.setdefault(real, here)
+        elif levels > searched.get(real, 0):
+            searched[real] = levels
+            for entry in _searched_in(here, is_case):
+                # Links come last, so that a case keeps the name of its own folder.
+                if entry.is_symlink():
+                    waiting.append((entry, levels - 1))
+                else:
+                    waiting.appendleft((entry, levels - 1))
+    return sorted(cases.values())
+
+
+def _searched_in(folder: Path, is_case: IsCase) -> list[Path]:
+    shown = [entry for entry in entries_of(folder) if not entry.name.startswith(".")]
+    folders = [entry for entry in shown if entry.is_dir()]
+    return [each for each in folders if each.name not in _NO_CASES_WITHIN or is_case(each)]
 
 
 def entries_of(folder: Path) -> list[Path]:
@@ -84,14 +102,6 @@ def id_of(case: Path, suite: Path) -> str:
     if case.resolve() == suite.resolve():
         return case.resolve().name
     return Path(os.path.relpath(case, suite)).as_posix()
-
-
-def is_within(path: Path, folder: Path) -> bool:
-    """Tell whether the path leads to something within the folder, even through links."""
-    try:
-        return path.exists() and path.resolve().is_relative_to(folder.resolve())
-    except (OSError, ValueError):
-        return False
 
 
 def require_within(path: Path, folder: Path) -> None:

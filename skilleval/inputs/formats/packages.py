@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError
+from skilleval.core.files import is_within
 from skilleval.core.text import listing
+from skilleval.inputs.data_file import read_tree
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.formats.case_tree import cases_in, folders_above, is_within
+from skilleval.inputs.formats.case_tree import cases_in, folders_above
 from skilleval.inputs.json_file import parse_json
-from skilleval.inputs.text_file import read_text
+from skilleval.inputs.text_file import text_if_readable
 
 CLAUDE_MANIFESTS = (".claude-plugin/plugin.json", "plugin.json")
 TESSL_MANIFESTS = (".tessl-plugin/plugin.json", "tile.json")
@@ -20,15 +22,25 @@ _HIDDEN_SKILLS = (".claude/skills", ".agents/skills")
 
 def json_object_in(path: Path) -> dict[str, Any]:
     """Return a file's JSON object. It is empty if the file is missing or holds something else."""
-    findings = Findings(path)
     with suppress(InputError):
-        if path.is_file() and isinstance(data := parse_json(read_text(findings), findings), dict):
+        if isinstance(data := parse_json(text_if_readable(path), Findings(path)), dict):
             return data
     return {}
 
 
 def manifest_of(package: Path, names: tuple[str, ...]) -> dict[str, Any]:
     return next(filter(None, (json_object_in(package / name) for name in names)), {})
+
+
+def warn_of_broken_manifests(package: Path, names: tuple[str, ...], findings: Findings) -> None:
+    """Say so if one cannot be read, since the suite is then read as if there were none."""
+    for path in filter(Path.is_file, (package / name for name in names)):
+        try:
+            read_tree(Findings(path))
+        except InputError as error:
+            problem = error.problems[0]
+            message = f"{problem.message} The suite is read without this manifest."
+            findings.about(path).warn(problem.line, message, "Mend it.", kind="broken_manifest")
 
 
 def package_around(suite: Path, names: tuple[str, ...]) -> Path | None:

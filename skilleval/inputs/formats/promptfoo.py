@@ -1,17 +1,14 @@
 """Read promptfoo's configuration. Its parts are translated in `inputs/promptfoo/`."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from skilleval.core.errors import InputError
-from skilleval.inputs.findings import Findings
 from skilleval.inputs.formats import evals_json
 from skilleval.inputs.formats.interface import SuiteFile, Translation
 from skilleval.inputs.promptfoo.places import TEST_FOLDERS, is_named_as_a_config
 from skilleval.inputs.promptfoo.subjects import subjects_of_config
-from skilleval.inputs.text_file import read_text
+from skilleval.inputs.text_file import text_if_readable
 from skilleval.inputs.tree import Seq
 
 # Such a file may have any name, so it is recognised by its keys.
@@ -61,12 +58,9 @@ def suite_marked_by(file: Path) -> Path | None:
     is_among_tests = any(name in TEST_FOLDERS for name in file.absolute().parent.parts[-3:])
     if not is_among_tests and not re.search("promptfoo|eval", file.stem):
         return None
-    with suppress(InputError):
-        text = read_text(Findings(file))
-        wanted = ("prompts|providers", "tests|scenarios")
-        if all(re.search(rf"^({keys}):", text, re.MULTILINE) for keys in wanted):
-            return file
-    return None
+    text = text_if_readable(file)
+    wanted = ("prompts|providers", "tests|scenarios")
+    return file if all(re.search(rf"^({keys}):", text, re.MULTILINE) for keys in wanted) else None
 
 
 def subjects_of(suite: Path) -> list[Path]:

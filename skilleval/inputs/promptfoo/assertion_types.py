@@ -8,7 +8,7 @@ from typing import Any
 from skilleval.core.errors import InputError
 from skilleval.core.values import as_text
 from skilleval.inputs.dialects import Untranslatable
-from skilleval.inputs.dialects.javascript import to_python
+from skilleval.inputs.dialects.javascript import with_flags_to_python
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.references import CannotRun
 from skilleval.inputs.tree import typed
@@ -18,7 +18,6 @@ from skilleval.inputs.yaml_file import parse_yaml
 _CONTAINS = tuple(f"{case}contains{mode}" for case in ("", "i") for mode in ("", "-all", "-any"))
 ON_TEXT = (*_CONTAINS, "equals", "regex", "starts-with", "is-json", "contains-json", "word-count")
 SCRIPTS = ("javascript", "python")
-_LEADING_FLAGS = re.compile(r"\(\?([ims]+)\)")
 _FACTS = "The answer does not contradict this reference answer: {}"
 # The judge is asked whether this statement holds.
 JUDGED = {
@@ -62,14 +61,9 @@ def text_metric(name: str, value: Any) -> dict[str, Any]:
         raise CannotRun("its value is no text")
     if name == "starts-with":
         return _matching(rf"\A{re.escape(as_text(value))}")
-    pattern = as_text(value)
-    flags = ""
-    # JavaScript refuses flags in a pattern, but what their author meant is plain.
-    if leading := _LEADING_FLAGS.match(pattern):
-        flags = leading[1]
-        pattern = pattern[leading.end() :]
     try:
-        return _matching(to_python(pattern, flags))
+        # JavaScript refuses flags in a pattern, but what their author meant is plain.
+        return _matching(with_flags_to_python(as_text(value)))
     except Untranslatable as error:
         raise CannotRun(str(error).rpartition("cannot be used: ")[2]) from None
 
@@ -80,8 +74,7 @@ def _matching(pattern: str) -> dict[str, Any]:
 
 def _contains_metric(name: str, value: Any) -> dict[str, Any]:
     if isinstance(value, str) and name.endswith(("-all", "-any")):
-        cells = next(csv.reader([" ".join(value.splitlines())], skipinitialspace=True), [])
-        value = [cell.strip() for cell in cells if cell.strip()]
+        value = _cells_of(value)
     given = value if isinstance(value, list) else [value]
     if not given or any(isinstance(each, dict | list | None) or each == "" for each in given):
         raise CannotRun("its value is no text")
@@ -95,6 +88,14 @@ def _contains_metric(name: str, value: Any) -> dict[str, Any]:
     if name.endswith("-any") or len(texts) == 1:
         return _matching("|".join(escaped)) | options
     return _matching(r"(?s)\A" + "".join(f"(?=.*?{each})" for each in escaped)) | options
+
+
+def _cells_of(text: str) -> list[str]:
+    try:
+        cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+    except csv.Error:
+        raise CannotRun("its value is too long") from None
+    return [cell.strip() for cell in cells if cell.strip()]
 
 
 def _json_metric(name: str, schema: Any) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Translate the assertions of one test, with their sets, weights, thresholds and transforms."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +31,14 @@ class Checks:
     # These give no score: the `skill-used` assertions, and sentences on loading the skill.
     skill_used: list[dict[str, Any]] = field(default_factory=list)
     on_loading: list[Any] = field(default_factory=list)
+
+    @contextmanager
+    def reading(self, given: Any) -> Iterator[None]:
+        """Leave out the assertion that the block reads, if it cannot be run."""
+        try:
+            yield
+        except CannotRun as reason:
+            self.unchecked.append(f"{_label(given)}: {reason}")
 
     def metrics(self, threshold: float | None) -> dict[str, Any]:
         """Return the case's own metrics. It needs none unless there is a threshold."""
@@ -79,18 +89,19 @@ class CheckReader:
         """Under a threshold promptfoo adds up plain scores, whatever the thresholds within say."""
         checks = Checks()
         for given in assertions:
-            try:
+            with checks.reading(given):
                 for each in self._resolved(given):
-                    self._add(each, checks, under_threshold, depth)
-            except CannotRun as reason:
-                checks.unchecked.append(f"{_label(given)}: {reason}")
+                    with checks.reading(each):
+                        self._add(each, checks, under_threshold, depth)
         _number_like_texts([*checks.items, *(i for each in checks.sets for i in each["items"])])
         return checks
 
     def _resolved(self, given: Any) -> list[Any]:
         """Follow a reference to a file, or to another place in the configuration."""
         if isinstance(given, str) and given.startswith(FILE):
-            return as_list(self.files.data(given))
+            if assertions := as_list(self.files.data(given)):
+                return assertions
+            raise CannotRun("it is empty")
         if not isinstance(given, dict) or "$ref" not in given:
             return [given]
         name, _, pointer = as_text(given["$ref"]).partition("#")
@@ -103,6 +114,7 @@ class CheckReader:
         return [found | beside] if isinstance(found, dict) else as_list(found)
 
     def _add(self, given: Any, checks: Checks, under_threshold: bool, depth: int) -> None:
+        self.variables.expansion.add(0)
         self._count += 1
         if self._count > MAX_CASES or depth > _DEEPEST_SET:
             raise CannotRun("its sets are too large or too deep")
@@ -125,9 +137,10 @@ class CheckReader:
         self, item: dict[str, Any], weight: float, checks: Checks, under_threshold: bool, depth: int
     ) -> None:
         threshold = None if under_threshold else share_in(item)
-        inner = self.read(
-            as_list(item.get("assert")), under_threshold or bool(threshold), depth + 1
-        )
+        assertions = as_list(item.get("assert"))
+        if not assertions:
+            raise CannotRun("it has no `assert`")
+        inner = self.read(assertions, under_threshold or bool(threshold), depth + 1)
         self._name_unused(item, {"assert", "threshold"})
         if threshold and (inner.unchecked or inner.skill_used or inner.on_loading):
             raise CannotRun("its threshold counts on a check that gives no score here")

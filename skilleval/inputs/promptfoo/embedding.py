@@ -1,14 +1,15 @@
 """Keep the skill's text out of a test's prompt, which every arm gets."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.files import real_path
 from skilleval.core.text import listing
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.promptfoo.places import is_part_of, names_a_skill
 from skilleval.inputs.references import FILE, CannotRun, References
 from skilleval.inputs.templates import SKILL_MARK
+from skilleval.inputs.text_file import text_if_readable
 
 # A copy of a skill is recognised by lines of at least this length, if it has enough of them.
 _TELLING_LINE = 30
@@ -31,7 +32,7 @@ def with_skill_marked(value: Any, skills: list[Path], files: References) -> Any:
 
 def warn_of_references(findings: Findings) -> None:
     """Warn of a skill's reference files that a test reads without that skill's SKILL.md."""
-    folders = {path: path.resolve().parent for path in findings.opened}
+    folders = {path: real_path(path).parent for path in findings.opened}
     read = [
         path.name
         for path, folder in folders.items()
@@ -49,10 +50,8 @@ class Copies:
     def __init__(self, skills: list[Path]) -> None:
         self._lines = []
         for skill in skills:
-            with suppress(OSError):
-                text = skill.read_text(encoding="utf-8", errors="replace")
-                lines = {line.strip() for line in text.splitlines()}
-                self._lines.append([line for line in lines if len(line) >= _TELLING_LINE])
+            lines = {line.strip() for line in text_if_readable(skill).splitlines()}
+            self._lines.append([line for line in lines if len(line) >= _TELLING_LINE])
 
     def refuse(self, prompt: str) -> None:
         for lines in self._lines:

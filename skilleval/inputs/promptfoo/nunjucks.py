@@ -8,14 +8,18 @@ import json
 import operator
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
+from skilleval.core.errors import InputError
 from skilleval.core.text import shorten
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.limits import MAX_BYTES
 from skilleval.inputs.references import CannotRun
-from skilleval.inputs.templates import as_javascript_text
+from skilleval.inputs.templates import Expansion, as_javascript_text
 
 _MOST_STEPS = 100_000
 _PARSER = Environment(keep_trailing_newline=True)
@@ -27,18 +31,23 @@ class _Undefined:
     name: str
 
 
-def render(template: str, look_up: Callable[[str], Any], optional: Collection[str]) -> str:
+def render(
+    template: str, look_up: Callable[[str], Any], optional: Collection[str], expansion: Expansion
+) -> str:
     """Render it, or raise CannotRun. `look_up` raises KeyError for a name that has no value."""
     try:
-        return _Renderer(look_up, optional).block(_PARSER.parse(template).body)
-    except (TemplateSyntaxError, TypeError, ValueError, RecursionError) as error:
+        return _Renderer(look_up, optional, expansion).block(_PARSER.parse(template).body)
+    except (TemplateSyntaxError, TypeError, ValueError, RecursionError, OverflowError) as error:
         raise CannotRun(f"a template cannot be rendered: {shorten(str(error), 60)}") from None
 
 
 class _Renderer:
-    def __init__(self, look_up: Callable[[str], Any], optional: Collection[str]) -> None:
+    def __init__(
+        self, look_up: Callable[[str], Any], optional: Collection[str], expansion: Expansion
+    ) -> None:
         self._look_up = look_up
         self._optional = optional
+        self._expansion = expansion
         self._locals: dict[str, Any] = {}
         self._steps = 0
         self._size = 0
@@ -147,9 +156,10 @@ class _Renderer:
             case "dump", [] | [int(0 | 2 | 4)]:
                 indent = arguments[0] if arguments and arguments[0] else None
                 separators = (",", ": " if indent else ":")
-                return json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
+                text = json.dumps(value, ensure_ascii=False, indent=indent, separators=separators)
+                return self._text(text)
             case "load", []:
-                return json.loads(value)
+                return _loaded(self._text(value))
             case "length", []:
                 return 0 if isinstance(value, _Undefined) else len(value)
             case "first" | "last", []:
@@ -176,6 +186,7 @@ class _Renderer:
         return text
 
     def _spend(self, characters: int) -> None:
+        self._expansion.add(min(characters, MAX_BYTES))
         self._steps += 1
         self._size += characters
         if self._steps > _MOST_STEPS or self._size > MAX_BYTES:
@@ -191,6 +202,13 @@ _OF_TEXT: Mapping[str, Callable[[str], str]] = {
     "safe": str,
     "string": str,
 }
+
+
+def _loaded(text: str) -> Any:
+    try:
+        return parse_json(text, Findings(Path()))
+    except InputError as error:
+        raise ValueError(error.problems[0].message) from None
 
 
 def _unsupported(what: str) -> CannotRun:

@@ -5,8 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.files import real_path
 from skilleval.inputs.published_shapes import home_of
 from skilleval.inputs.references import FILE, is_file
+from skilleval.inputs.text_file import text_if_readable
 from skilleval.inputs.walk import walk
 
 TEST_FOLDERS = ("evals", "eval", "evaluations", "tests", "test", "promptfoo", "benchmarks")
@@ -36,7 +38,7 @@ def skills_in(folder: Path) -> list[Path]:
     """Return each SKILL.md that an agent would find if it worked in this folder."""
     with suppress(OSError, ValueError):
         found = [file for name in _SKILL_FOLDERS for file in (folder / name).glob("*/SKILL.md")]
-        return sorted({file.resolve() for file in found})
+        return sorted({real_path(file) for file in found})
     return []
 
 
@@ -59,7 +61,7 @@ class SkillPaths:
     def all(self) -> list[Path]:
         if self._all is None:
             files = walk(self._project, lambda folder: folder.name in (".git", "node_modules"))
-            self._all = [file.resolve() for file in files if file.name == "SKILL.md"]
+            self._all = [real_path(file) for file in files if file.name == "SKILL.md"]
         return self._all
 
     def find(self, reference: str) -> Path | None:
@@ -79,13 +81,11 @@ class SkillPaths:
 
 def is_part_of(skill: Path, file: Path) -> bool:
     """Tell whether a file is among a skill's references, and not among its tests or its inputs."""
-    if not file.resolve().is_relative_to(skill.parent):
+    if not real_path(file).is_relative_to(skill.parent):
         return False
-    first, *rest = file.resolve().relative_to(skill.parent).parts or ("",)
+    first, *rest = real_path(file).relative_to(skill.parent).parts or ("",)
     if first in (*TEST_FOLDERS, "fixtures"):
         return False
     if rest and first in ("references", "reference"):
         return True
-    with suppress(OSError):
-        return "/".join([first, *rest]) in skill.read_text(encoding="utf-8", errors="replace")
-    return False
+    return "/".join([first, *rest]) in text_if_readable(skill)

@@ -11,6 +11,7 @@ from skilleval.core.errors import InputError
 from skilleval.core.text import shorten
 from skilleval.core.values import as_text
 from skilleval.inputs.findings import Findings
+from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.promptfoo.places import names_a_skill
 from skilleval.inputs.references import FILE, CannotRun, References
 from skilleval.inputs.templates import SKILL_MARK, Variables, as_list
@@ -22,7 +23,7 @@ _PROMPT_PATH = re.compile(r"[^\s{]+\.(txt|md|j2|jsonl?|ya?ml|csv|py|[cm]?[jt]s)(
 _ELSEWHERE = re.compile(r"exec:|(langfuse|portkey|helicone)://")
 _CHAT = re.compile(r'\s*(\[\s*\{.*?"role"\s*:|- role:)', re.DOTALL)
 # This is a line such as `<skill>`, `---BEGIN SKILL---` or a fence.
-_BORDER = r"""[ \t]*(?:</?[\w "=-]+>|[-=*`~"]{3}[\w :=*`~"-]*)[ \t]*"""
+_BORDER = r"""[ \t]*(?:</?[\w "=-]+>|[-=*`~"]{3}[\w :=*`~"-]*+)[ \t]*"""
 # A filter such as `upper` or `dump` may have changed the mark.
 _MARKS = re.compile(rf"(?:{SKILL_MARK}|\\u0000skill\\u0000)(?:\s*{SKILL_MARK})*", re.IGNORECASE)
 _ALONE = rf"[ \t]*{SKILL_MARK}[ \t]*"
@@ -91,8 +92,8 @@ def render_prompt(template: str, variables: Variables, files: References) -> str
     """Return the prompt's text, or its list of chat messages."""
     chat = None
     if _CHAT.match(template):
-        with suppress(ValueError, RecursionError):
-            chat = json.loads(template)
+        with suppress(InputError):
+            chat = parse_json(template, Findings(Path()))
     if isinstance(chat, list):
         return [_rendered_message(each, variables, files) for each in chat]
     return as_chat(variables.render(template))
@@ -105,14 +106,15 @@ def as_chat(text: str) -> str | list[Any]:
     # The mark holds characters that neither language allows.
     stand_in = "SKILLEVAL_SKILL_MARK"
     source = text.replace(SKILL_MARK, stand_in).replace(json.dumps(SKILL_MARK)[1:-1], stand_in)
+    parse = parse_json if source.lstrip().startswith("[") else parse_yaml
     try:
-        if source.lstrip().startswith("["):
-            chat = json.loads(source)
-        else:
-            chat = typed(parse_yaml(source, Findings(Path())))
-        return list(json.loads(json.dumps(chat).replace(stand_in, json.dumps(SKILL_MARK)[1:-1])))
-    except (ValueError, RecursionError, InputError):
-        raise CannotRun("the prompt's chat messages are not valid JSON or YAML") from None
+        chat = typed(parse(source, Findings(Path())))
+    except InputError as error:
+        cause = error.problems[0].message.rstrip(".")
+        raise CannotRun(
+            f"the prompt's chat messages are not valid JSON or YAML ({cause})"
+        ) from None
+    return list(json.loads(json.dumps(chat).replace(stand_in, json.dumps(SKILL_MARK)[1:-1])))
 
 
 def _rendered_message(message: Any, variables: Variables, files: References) -> Any:

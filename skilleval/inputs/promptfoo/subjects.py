@@ -7,17 +7,15 @@ from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.core.values import as_text
+from skilleval.inputs.data_file import read_tree
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.promptfoo.places import SkillPaths, names_a_skill, project_of, skills_in
 from skilleval.inputs.promptfoo.prompts import Prompt, read_prompts, skills_in_template
 from skilleval.inputs.promptfoo.providers import Providers
 from skilleval.inputs.promptfoo.test_files import listed, mapping_at, scenario_tests
 from skilleval.inputs.references import CannotRun, References
-from skilleval.inputs.templates import TAG, as_list
-from skilleval.inputs.text_file import read_text
+from skilleval.inputs.templates import as_list, tags_in
 from skilleval.inputs.tree import typed
-from skilleval.inputs.yaml_file import parse_yaml
 
 # A prompt with more fixed text than this may be a copy of the skill, in other words.
 _SHORT_PROMPT = 300
@@ -27,8 +25,7 @@ def subjects_of_config(path: Path) -> list[Path]:
     """Return the SKILL.md files or the plugins that it tests. A broken file tests none."""
     with suppress(InputError, CannotRun, OSError, ValueError):
         findings = Findings(path)
-        parse = parse_json if path.suffix == ".json" else parse_yaml
-        config = typed(parse(read_text(findings), findings))
+        config = typed(read_tree(findings))
         if isinstance(config, dict):
             return _subjects(config, findings)
     return []
@@ -79,7 +76,8 @@ def skills_of(prompts: list[Prompt], variables: dict[str, Any], paths: SkillPath
 
 
 def _are_short(prompts: list[Prompt]) -> bool:
-    return all(len(TAG.sub("", prompt.template)) <= _SHORT_PROMPT for prompt in prompts)
+    templates = [prompt.template for prompt in prompts]
+    return all(len(each) - sum(map(len, tags_in(each))) <= _SHORT_PROMPT for each in templates)
 
 
 def _by_place(config: Path, paths: SkillPaths) -> list[Path]:

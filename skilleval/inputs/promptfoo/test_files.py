@@ -22,8 +22,9 @@ def tests_in(reference: str, files: References) -> list[Any]:
     """Return the tests of the files that a path or a pattern stands for."""
     if re.match(r"(?!file)\w+://", reference):
         raise CannotRun(f"{reference} is not a file of the repository")
-    tests = []
+    tests: list[Any] = []
     for each in files.matching(reference):
+        refuse_too_many(tests)
         if each.lower().endswith(".csv"):
             tests += _tests_of_csv(each, files)
             continue
@@ -43,7 +44,13 @@ def listed(given: Any, files: References) -> list[Any]:
     found = []
     for each in as_list(given):
         found += tests_in(each, files) if isinstance(each, str) else [each]
+        refuse_too_many(found)
     return found
+
+
+def refuse_too_many(tests: list[Any]) -> None:
+    if len(tests) > MAX_CASES:
+        raise CannotRun(f"they make more cases than the limit of {MAX_CASES:,}")
 
 
 def mapping_at(owner: dict[str, Any], key: str, files: References) -> dict[str, Any]:
@@ -73,8 +80,7 @@ def scenario_tests(scenarios: Any, files: References) -> list[dict[str, Any]]:
         tests = listed(scenario.get("tests"), files) or [{}]
         for shared in listed(scenario["config"], files):
             found += [_merged(shared, test, files) for test in tests]
-            if len(found) > MAX_CASES:
-                raise CannotRun(f"they make over {MAX_CASES:,} cases")
+            refuse_too_many(found)
     return found
 
 
@@ -90,7 +96,7 @@ def _merged(shared: Any, test: Any, files: References) -> dict[str, Any]:
 
 def _tests_of_csv(reference: str, files: References) -> list[dict[str, Any]]:
     text = files.text(reference)
-    column = re.search(r"__expected\d*", text) or re.search(r"[^,;\t\n\"]+", text)
+    column = re.search(r"(?i)__expected\d*", text) or re.search(r"[^,;\t\n\"]+", text)
     required = [column_name(column[0])] if column else []
     rows = read_csv_as_spelt(files.findings_of(reference), required)
     return [_test_of_row({key: str(cell) for key, cell in row.items()}) for row in rows]
@@ -99,23 +105,31 @@ def _tests_of_csv(reference: str, files: References) -> list[dict[str, Any]]:
 def _test_of_row(row: dict[str, str]) -> dict[str, Any]:
     test: dict[str, Any] = {"vars": {}, "assert": [], "options": {}}
     thresholds = {}
-    for column, cell in row.items():
+    for heading, cell in row.items():
+        column = heading.lower()
         if not column.startswith("__"):
-            test["vars"][column] = cell
+            test["vars"][heading] = cell
         elif not cell.strip():
             continue
         elif column.startswith("__expected"):
             test["assert"].append(_assertion_of(cell.strip()))
         elif column in ("__prefix", "__suffix"):
             test["options"][column[2:]] = cell
-        elif setting := re.fullmatch(r"__config:__expected(\d*):threshold", column):
-            thresholds[int(setting[1] or 1)] = cell
+        elif setting := re.fullmatch(r"__config:__expected(\d{0,9}):threshold", column):
+            thresholds[int(setting[1] or 1)] = _with_decimal_point(cell)
+        elif column == "__threshold":
+            test["threshold"] = _with_decimal_point(cell)
         else:
-            test[column[2:]] = cell
+            test[heading[2:]] = cell
     for number, assertion in enumerate(test["assert"], 1):
         if number in thresholds:
             assertion["threshold"] = thresholds[number]
     return test
+
+
+def _with_decimal_point(cell: str) -> str:
+    """Read 0,5 as a spreadsheet means it in many languages. No thousands start with a 0."""
+    return re.sub(r"^\s*0,", "0.", cell)
 
 
 def _assertion_of(cell: str) -> dict[str, Any]:

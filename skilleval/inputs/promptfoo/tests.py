@@ -38,7 +38,7 @@ from skilleval.inputs.promptfoo.subjects import (
 )
 from skilleval.inputs.published_shapes import home_of, names_of
 from skilleval.inputs.references import FILE, CannotRun, References
-from skilleval.inputs.templates import SKILL_MARK, Variables, VariableUse, as_list
+from skilleval.inputs.templates import SKILL_MARK, Expansion, Variables, VariableUse, as_list
 from skilleval.inputs.unused import UnusedKeys, is_empty, loss_from
 
 _OPTIONS = (
@@ -71,7 +71,7 @@ class Promptfoo:
         self._scripts = Scripts(self._files)
         self._providers = Providers(config if is_own else {}, self._files, findings.path.parent)
         self._variables: dict[str, None] = {}
-        self._use = VariableUse()
+        self._use = VariableUse(Expansion(findings))
         self._used_keys: set[str] = set()
         self._noted: list[NotedRow] = []
         # These keys of a test take effect here.

@@ -8,7 +8,7 @@ from typing import Any
 from skilleval.core.text import shorten
 from skilleval.core.values import as_text
 from skilleval.inputs.references import CannotRun
-from skilleval.inputs.tree import typed
+from skilleval.inputs.tree import Plain, typed
 from skilleval.inputs.unused import UnusedKeys, is_empty, loss_from
 
 _DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?(ms|s|m|h|)")
@@ -73,9 +73,11 @@ class Keys:
         return value
 
     def number(self, key: str) -> float | None:
-        value = typed(self.take(key))
-        if value is None:
+        given = self.take(key)
+        if given is None:
             return None
+        # A number may stand in quotes.
+        value = typed(Plain(as_text(given)))
         if isinstance(value, bool) or not isinstance(value, int | float) or value < 0:
             raise CannotRun(f"`{key}` must be a number of 0 or more")
         return float(value)

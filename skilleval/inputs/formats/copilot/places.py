@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from skilleval.core.errors import InputError
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.front_matter import read_front_matter
-from skilleval.inputs.text_file import read_text
+from skilleval.inputs.text_file import text_if_readable
 
 VALLY_SETTINGS = ".vally.yaml"
 # These are names such as eval.yaml, eval.vally.yaml and routing-eval.yaml.
@@ -22,9 +21,7 @@ def is_suite(path: Path, key: str = "(scenarios|stimuli)") -> bool:
     """Tell a suite by its name and by a key at its top, even if the rest of it is broken."""
     if not _SUITE_NAME.fullmatch(path.name):
         return False
-    with suppress(InputError):
-        return bool(re.search(rf"^[\"']?{key}[\"']? *:", read_text(Findings(path)), re.MULTILINE))
-    return False
+    return bool(re.search(rf"^[\"']?{key}[\"']? *:", text_if_readable(path), re.MULTILINE))
 
 
 def project_of(suite: Path) -> Path:
@@ -62,18 +59,16 @@ def skill_called(name: str, suite: Path) -> Path | None:
             found = sorted(root.glob(f"{pattern}/{name}/SKILL.md"))
             if found:
                 # Of two skills with one name, neither can be taken for the one that is meant.
-                return found[0] if len({each.read_bytes() for each in found}) == 1 else None
+                return found[0] if len(set(map(text_if_readable, found))) == 1 else None
     return None
 
 
 def names_of(skill: Path) -> list[str]:
     """Return the name in a SKILL.md, and that of its folder."""
     names = [skill.resolve().parent.name]
-    with suppress(InputError):
-        findings = Findings(skill)
-        keys, _ = read_front_matter(read_text(findings), findings)
-        if isinstance(keys.get("name"), str):
-            names.insert(0, str(keys["name"]))
+    keys, _ = read_front_matter(text_if_readable(skill), Findings(skill))
+    if isinstance(keys.get("name"), str):
+        names.insert(0, str(keys["name"]))
     return list(dict.fromkeys(names))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from skilleval.core.contents import pack
+from skilleval.core.files import real_path
 from skilleval.core.text import encodable, shorten
 from skilleval.inputs.cases import CaseRow
 from skilleval.inputs.findings import Findings
@@ -16,7 +17,7 @@ from skilleval.inputs.setup import state_left_by
 
 # These download something. dotnet restores packages before it builds.
 _NEEDS_NETWORK = re.compile(
-    r"(?:^|[;&|(\n])\s*("
+    r"(?:^|[;&|(\n])[^\S\n]*("
     r"git (?:clone|fetch|pull)(?! [./])|(?:npm|pnpm|yarn) (?:install|ci|add|i)|npx|pip3? install"
     r"|curl|wget|azd?|go (?:get|mod)|mvn|dotnet (?:restore|build|test|run|publish|pack|add|tool)"
     r")(?![\w.-])"
@@ -88,7 +89,7 @@ class Stager:
     def _copy_entries(self, row: CaseRow, folder: Path, place: PurePosixPath) -> None:
         """Copy a folder entry by entry, so that the graders in it can be left out."""
         for entry in sorted(folder.iterdir()):
-            if is_suite(entry) or entry.resolve() == self._suite or entry.name == ".git":
+            if is_suite(entry) or real_path(entry) == self._suite or entry.name == ".git":
                 continue
             if not self._is_ignored(entry):
                 self.copy(row, entry, str(place / entry.name))

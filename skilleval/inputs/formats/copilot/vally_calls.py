@@ -5,10 +5,10 @@ from typing import Any
 
 from skilleval.core.arguments import REGEX
 from skilleval.core.patterns import PatternTooSlow, search
+from skilleval.inputs.dialects.javascript import with_flags_to_python
 from skilleval.inputs.formats.copilot.checks import Written, combined
 from skilleval.inputs.formats.copilot.keys import Keys
 from skilleval.inputs.formats.copilot.tools import OURS, our_tools, with_scripts
-from skilleval.inputs.formats.copilot.vally_patterns import to_python
 from skilleval.inputs.references import CannotRun
 
 # Claude Code's name for the argument is the second.
@@ -70,12 +70,12 @@ def _required_calls(keys: Keys, skill_files: Sequence[str]) -> list[Written]:
 
 def _calls(keys: Keys, is_forbidden: bool) -> list[Written]:
     """Return each call of ours that an entry can stand for."""
-    name = to_python(keys.required("name"))
+    name = with_flags_to_python(keys.required("name"))
     arguments = keys.mapping("args")
     patterns = {}
     for argument in ("command", "path"):
         if pattern := keys.text(argument) or arguments.text(argument):
-            patterns[argument] = {REGEX: to_python(pattern)}
+            patterns[argument] = {REGEX: with_flags_to_python(pattern)}
     arguments.refuse_rest()
     keys.refuse_rest()
     names = [each for each in OURS if _finds(name, each)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.files import is_within, real_path
 from skilleval.core.text import listing, shorten
 from skilleval.inputs.cases import CaseRow
 from skilleval.inputs.formats.copilot.keys import Keys
@@ -100,8 +101,8 @@ class GradingFiles:
         pairs: list[tuple[Path, Any]] = []
         for environment in self._environments:
             for name, place in _files_in(Keys(environment, "`grading_environment`")):
-                source = (self._folder / place_of(name)).resolve()
-                if not source.exists() or not source.is_relative_to(self._folder):
+                source = real_path(self._folder / place_of(name))
+                if not is_within(source, self._folder):
                     raise CannotRun(f"the suite's folder has no file '{shorten(name)}'")
                 files = sorted(source.rglob("*")) if source.is_dir() else [source]
                 for each in filter(Path.is_file, files):

@@ -11,6 +11,7 @@ from skilleval.core.files import read_start
 from skilleval.core.text import shorten
 from skilleval.core.values import as_text
 from skilleval.inputs.dialects import globs
+from skilleval.inputs.dialects.javascript import with_flags_to_python
 from skilleval.inputs.formats.copilot.checks import (
     Written,
     assertion,
@@ -22,7 +23,6 @@ from skilleval.inputs.formats.copilot.keys import Keys
 from skilleval.inputs.formats.copilot.staging import place_of, refuse_network
 from skilleval.inputs.formats.copilot.vally_calls import read_tool_calls
 from skilleval.inputs.formats.copilot.vally_environment import GradingFiles
-from skilleval.inputs.formats.copilot.vally_patterns import to_python
 from skilleval.inputs.limits import MAX_BYTES
 from skilleval.inputs.references import CannotRun
 from skilleval.inputs.tree import typed
@@ -75,7 +75,7 @@ def _text_contains(grader: Grader) -> list[Written]:
 
 def _text_matches(grader: Grader) -> list[Written]:
     pattern = grader.config.required("pattern")
-    metric = matches(to_python(pattern))
+    metric = matches(with_flags_to_python(pattern))
     if grader.kind.startswith("transcript"):
         metric = {"type": "any_message", "pattern": metric["pattern"]}
     return [_negatable(grader, pattern, metric)]
@@ -90,7 +90,7 @@ def _file(grader: Grader) -> list[Written]:
         metric["pattern"] = re.escape(wanted)
     elif grader.kind.endswith("matches"):
         wanted = grader.config.required("pattern")
-        metric["pattern"] = to_python(wanted)
+        metric["pattern"] = with_flags_to_python(wanted)
     return [_negatable(grader, f"{path} {wanted}", metric)]
 
 
@@ -132,7 +132,9 @@ def _run_command(grader: Grader) -> list[Written]:
     for key in ("stdout_contains", "stderr_contains", "stdout_matches", "stdout_not_matches"):
         stream = key.partition("_")[0]
         for wanted in config.texts(key):
-            pattern = re.escape(wanted) if key.endswith("contains") else to_python(wanted)
+            pattern = (
+                re.escape(wanted) if key.endswith("contains") else with_flags_to_python(wanted)
+            )
             metric = run | {"any_exit_code": True, stream: pattern}
             assertions.append(assertion(f"{label} {key} {wanted}", metric, "_not_" in key))
     return assertions

@@ -3,27 +3,23 @@
 import os
 from pathlib import Path
 
+from skilleval.core.files import is_within
 from skilleval.inputs.formats import tessl
-from skilleval.inputs.formats.case_tree import (
-    CaseRows,
-    cases_in,
-    is_searched,
-    is_within,
-    suite_around,
-)
+from skilleval.inputs.formats.case_tree import CaseRows, cases_in, is_searched, suite_around
 from skilleval.inputs.formats.interface import SuiteFile, Translation
 from skilleval.inputs.formats.packages import (
     CLAUDE_MANIFESTS,
     manifest_of,
     package_around,
     skills_in,
+    warn_of_broken_manifests,
     warn_of_untested,
 )
 from skilleval.inputs.formats.plugin_eval.case import CaseReader
 from skilleval.inputs.formats.plugin_eval.case_files import (
     PROMPT,
     SETTINGS,
-    has_a_prompt,
+    has_a_part_of_a_case,
     is_case,
     plugins_named_by,
 )
@@ -94,9 +90,10 @@ def translate(file: SuiteFile) -> Translation:
         fix = "Put each plugin's cases in a folder, and name that after the plugin."
         file.findings.warn(None, message, fix, kind="several_plugins")
     plugin = Plugin(packages[0], top)
+    warn_of_broken_manifests(plugin.folder, CLAUDE_MANIFESTS, file.findings)
     reader = CaseReader(file, top, plugin)
     rows = CaseRows(file, top)
-    for folder in cases_in(file.path, has_a_prompt):
+    for folder in cases_in(file.path, has_a_part_of_a_case):
         rows.read(folder, reader.read)
     for folder in cases_in(file.path, tessl.is_scenario):
         rows.skip(folder, "it is one of Tessl's scenarios, and this suite is Claude Code's")

@@ -3,13 +3,14 @@
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from skilleval.core.files import is_within
 from skilleval.core.inputs import Suite
 from skilleval.core.text import listing
 from skilleval.core.values import as_text
 from skilleval.inputs.cases import CaseRow
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.formats.case_scripts import add_script
-from skilleval.inputs.formats.case_tree import id_of, is_within, require_within
+from skilleval.inputs.formats.case_tree import id_of, require_within
 from skilleval.inputs.formats.interface import SuiteFile
 from skilleval.inputs.formats.plugin_eval.case_files import (
     PROMPT,

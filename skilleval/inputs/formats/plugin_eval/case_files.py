@@ -8,19 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError
+from skilleval.core.files import is_litter, is_within
 from skilleval.core.values import as_text
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.formats.case_tree import entries_of, is_within, require_within
+from skilleval.inputs.formats.case_tree import cases_in, entries_of, require_within
 from skilleval.inputs.front_matter import read_front_matter
 from skilleval.inputs.json_file import json_records
 from skilleval.inputs.references import CannotRun
 from skilleval.inputs.templates import as_list
-from skilleval.inputs.text_file import read_text
+from skilleval.inputs.text_file import read_text, text_if_readable
 from skilleval.inputs.tree import typed
 from skilleval.inputs.yaml_file import parse_yaml
 
 PROMPT = "prompt.md"
 SETTINGS = "case.yaml"
+# With its quotes as a part of it, such a value would match nothing.
+_PATTERN_KEYS = ("pattern", "input_match", "path")
 # Other tools also name a file case.yaml.
 _OUR_KEYS = (
     re.compile(r"^schema_version\s*:", re.MULTILINE),
@@ -32,26 +35,47 @@ def has_a_prompt(folder: Path) -> bool:
     return (folder / PROMPT).is_file() or (folder / SETTINGS).is_file()
 
 
+def has_a_part_of_a_case(folder: Path) -> bool:
+    """Tell a case also if its prompt is misnamed, so that it is named among those left out."""
+    if has_a_prompt(folder):
+        return True
+    # A folder that holds cases may also keep graders for people to copy.
+    return bool(grader_files(folder)) and not cases_in(folder, has_a_prompt)
+
+
 def is_case(folder: Path) -> bool:
     if not has_a_prompt(folder):
         return False
     if grader_files(folder):
         return True
-    with suppress(InputError):
-        text = read_text(Findings(folder / SETTINGS)) if (folder / SETTINGS).is_file() else ""
-        return all(key.search(text) for key in _OUR_KEYS)
-    return False
+    text = text_if_readable(folder / SETTINGS)
+    return all(key.search(text) for key in _OUR_KEYS)
 
 
 def grader_files(case: Path) -> list[Path]:
-    return [file for file in entries_of(case / "graders") if file.suffix == ".md"]
+    return markdown_files_in(case / "graders")
+
+
+def markdown_files_in(folder: Path) -> list[Path]:
+    return [file for file in entries_of(folder) if file.suffix == ".md" and not is_litter(file)]
 
 
 def read_markdown(findings: Findings) -> tuple[dict[str, Any], str]:
     """Return a file's front matter and its body."""
     text = read_text(findings)
     keys, head = read_front_matter(text, findings)
-    return typed(keys), text[len(head) :].strip()
+    values = typed(keys)
+    for key in _PATTERN_KEYS:
+        if _has_kept_its_quotes(key, values.get(key), head):
+            values[key] = None
+    return values, text[len(head) :].strip()
+
+
+def _has_kept_its_quotes(key: str, value: Any, head: str) -> bool:
+    r"""Tell whether a quoted value was not valid YAML, as "\d" is not, and was kept as typed."""
+    if not isinstance(value, str) or not value.startswith(('"', "'")):
+        return False
+    return f"{key}: {value}" in " ".join(head.split())
 
 
 def read_keys(case: Path, findings: Findings, top: Path) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from skilleval.core.contents import cut, git_folder_of
+from skilleval.core.files import is_within
 from skilleval.core.patterns import PatternTooSlow, search
 from skilleval.core.text import shorten
 from skilleval.core.values import as_text
 from skilleval.inputs.cases import CaseRow
 from skilleval.inputs.dialects import Untranslatable, javascript
-from skilleval.inputs.formats.case_tree import is_within
 from skilleval.inputs.formats.interface import SuiteFile
 from skilleval.inputs.formats.plugin_eval.case_files import read_transcript
 from skilleval.inputs.formats.plugin_eval.mocks import Mock

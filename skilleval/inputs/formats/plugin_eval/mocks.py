@@ -2,22 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.contents import MOST_FILES
+from skilleval.core.files import is_litter, is_within
 from skilleval.core.mocks import PLACEHOLDER
-from skilleval.core.text import listing
+from skilleval.core.text import listing, shorten
 from skilleval.core.tool_names import LONGEST_NAME, fault_in_name
 from skilleval.core.values import as_text
 from skilleval.inputs.dialects import Untranslatable, javascript
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.formats.case_tree import entries_of, is_within, require_within
+from skilleval.inputs.formats.case_tree import entries_of, require_within
 from skilleval.inputs.formats.interface import SuiteFile
-from skilleval.inputs.formats.plugin_eval.case_files import read_markdown
+from skilleval.inputs.formats.plugin_eval.case_files import markdown_files_in, read_markdown
 from skilleval.inputs.formats.plugin_eval.plugin import Plugin
 from skilleval.inputs.json_file import parse_json
+from skilleval.inputs.limits import MAX_BYTES
 from skilleval.inputs.references import CannotRun
 from skilleval.inputs.templates import as_list
 from skilleval.inputs.text_file import read_text
@@ -26,7 +30,7 @@ _KEYS = ("type", "expect", "error", "tools")
 _TYPES = ("string", "number", "boolean", "array", "object")
 _ANY_ARGUMENTS = {"type": "object", "additionalProperties": True}
 # In `{{file:fixtures/{input.id}.json}}`, an argument of the call chooses the file.
-_FILE = re.compile(r"\{\{\s*file:((?:[^{}]|\{input\.[\w.-]+\})+?)\s*\}\}")
+_FILE = re.compile(r"\{\{\s*file:((?:[^{}]|\{input\.[\w.-]+\}){1,300}?)\s*+\}\}")
 _ARGUMENT = re.compile(r"\{input\.([\w.-]+)\}")
 _MOST_ARGUMENTS = 4
 _PATTERN = re.compile(r"/(.+)/([a-z]*)", re.DOTALL)
@@ -57,6 +61,8 @@ class MockReader:
         self._plugin = plugin
         self._parsed: dict[Path, tuple[dict[str, Any], str]] = {}
         self._played_by_a_model: dict[str, None] = {}
+        # A mock would insert these files, and the suite does not have them.
+        self._lacking: dict[str, None] = {}
 
     def of_case(self, case: Path) -> list[Mock]:
         """Return the suite's mocks, with the case's own in their place file by file."""
@@ -83,6 +89,11 @@ class MockReader:
             message = f"No model plays the mocks of `type: agent`, so calls of {names} fail."
             fix = "The report counts such calls, and doubts their trials. Write fixed responses."
             self._file.findings.warn(None, message, fix, kind="agent_mocks")
+        if self._lacking:
+            names = listing([shorten(name, 100) for name in self._lacking])
+            message = f"These files of mocks are missing, or lie outside the suite: {names}."
+            fix = "Add them. Until then, each call that needs one fails."
+            self._file.findings.warn(None, message, fix, kind="missing_mock_files")
 
     def _about(self, path: Path) -> Findings:
         require_within(path, self._top)
@@ -101,8 +112,8 @@ class MockReader:
         if (shared := server / "_server.md").is_file():
             for tool in as_list(self._read(shared)[0].get("tools")):
                 files[server.name, as_text(tool)] = shared
-        for path in entries_of(server):
-            if path.suffix == ".md" and path != shared:
+        for path in markdown_files_in(server):
+            if path != shared:
                 files[server.name, path.stem] = path
         return files
 
@@ -131,34 +142,45 @@ class MockReader:
         if keys.get("type", "fixed") != "fixed":
             raise CannotRun(f"the mock {path.name} is of an unknown `type`")
         responses = []
-        for arguments in self._choices(body, path.parent):
-            text = self._with_files(body, path.parent, arguments)
+        room = MAX_BYTES
+        for arguments in self._choices(body, path):
+            text = self._with_files(body, path, arguments, room)
             if text is not None:
+                room -= len(text)
                 responses.append(_response(text, arguments, is_error=keys.get("error") is True))
         if all("match" in response for response in responses):
             responses.append({"error": "There is no such fixture."})
         return definition | {"responses": responses}
 
-    def _choices(self, body: str, folder: Path) -> list[dict[str, str]]:
+    def _choices(self, body: str, mock: Path) -> list[dict[str, str]]:
         """Return the values of the arguments for which the files that the body inserts exist."""
         choices: list[dict[str, str]] = [{}]
         for written in _FILE.findall(body):
             if len(_ARGUMENT.findall(written)) > _MOST_ARGUMENTS:
                 raise CannotRun(f"over {_MOST_ARGUMENTS} arguments name a file of one of its mocks")
             if _ARGUMENT.search(written):
-                found = _arguments_that_name_a_file(written, folder)
-                pairs = [(earlier, more) for earlier in choices for more in found]
-                choices = [one | other for one, other in pairs if one | other == other | one]
+                found = _arguments_that_name_a_file(written, mock.parent)
+                if not found:
+                    self._lacking[f"{written} of {mock.name}"] = None
+                pairs = product(choices, found)
+                choices = _within_the_limit(a | b for a, b in pairs if a | b == b | a)
         return choices
 
-    def _with_files(self, body: str, folder: Path, arguments: dict[str, str]) -> str | None:
+    def _with_files(
+        self, body: str, mock: Path, arguments: dict[str, str], room: int
+    ) -> str | None:
         """Put each file's text in its place. Return None if one of them is missing."""
         parts = _FILE.split(body)
         for place in range(1, len(parts), 2):
-            path = folder / _ARGUMENT.sub(lambda found: arguments[found[1]], parts[place])
-            if not is_within(path, self._top):
+            name = _ARGUMENT.sub(lambda found: arguments[found[1]], parts[place])
+            if not is_within(mock.parent / name, self._top):
+                self._lacking[f"{name} of {mock.name}"] = None
                 return None
-            parts[place] = read_text(self._about(path))
+            parts[place] = read_text(self._about(mock.parent / name))
+            room -= len(parts[place])
+            if room < 0:
+                limit = f"{MAX_BYTES // 10**6} MB"
+                raise CannotRun(f"the responses of the mock {mock.name} pass the limit of {limit}")
         return "".join(parts)
 
 
@@ -176,8 +198,16 @@ def _name_for(server: str, tool: str, is_shared: bool) -> str:
 
 def _arguments_that_name_a_file(written: str, folder: Path) -> list[dict[str, str]]:
     parts = _ARGUMENT.split(written.removeprefix("./"))
-    names = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
-    return [arguments for name in sorted(names) for arguments in _readings(name, parts)]
+    files = [path for path in folder.rglob("*") if not path.is_dir() and not is_litter(path)]
+    names = sorted(path.relative_to(folder).as_posix() for path in files)
+    return _within_the_limit(arguments for name in names for arguments in _readings(name, parts))
+
+
+def _within_the_limit(choices: Iterable[dict[str, str]]) -> list[dict[str, str]]:
+    kept = list(islice(choices, MOST_FILES + 1))
+    if len(kept) > MOST_FILES:
+        raise CannotRun(f"one of its mocks has more responses than the limit of {MOST_FILES:,}")
+    return kept
 
 
 def _readings(name: str, parts: list[str]) -> Iterator[dict[str, str]]:
@@ -208,6 +238,8 @@ def _response(text: str, arguments: dict[str, str], is_error: bool) -> dict[str,
         level = response.setdefault("match", {})
         for key in outer:
             level = level.setdefault(key, {})
+            if not isinstance(level, dict):
+                raise CannotRun(f"one of its mocks takes `{key}` for a text and for a mapping")
         level[last] = value
     return response
 

@@ -12,6 +12,7 @@ from skilleval.inputs.formats.packages import (
     manifest_of,
     package_around,
     skills_in,
+    warn_of_broken_manifests,
     warn_of_untested,
 )
 from skilleval.inputs.formats.tessl.scenario import CRITERIA, TASK, ScenarioReader, criteria_file
@@ -54,6 +55,7 @@ def translate(file: SuiteFile) -> Translation:
     package = package_around(top, TESSL_MANIFESTS)
     home = package or top
     manifest = manifest_of(home, TESSL_MANIFESTS)
+    warn_of_broken_manifests(home, TESSL_MANIFESTS, file.findings)
     # A tile's name starts with that of its workspace, as in acme/reports.
     name = as_text(manifest.get("name") or "").rpartition("/")[2]
     name = name or (package or top.resolve().parent).resolve().name

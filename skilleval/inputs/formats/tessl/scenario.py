@@ -6,15 +6,21 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from skilleval.core.files import is_within, real_path
 from skilleval.core.text import listing, shorten
 from skilleval.core.values import as_text
 from skilleval.inputs.cases import CaseRow
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.formats.case_scripts import add_script
-from skilleval.inputs.formats.case_tree import entries_of, id_of, is_within, require_within
+from skilleval.inputs.formats.case_tree import entries_of, id_of, require_within
 from skilleval.inputs.formats.interface import SuiteFile
-from skilleval.inputs.formats.packages import json_object_in
+from skilleval.inputs.formats.packages import (
+    TESSL_MANIFESTS,
+    json_object_in,
+    skills_in,
+)
 from skilleval.inputs.formats.tessl.task import read_task
+from skilleval.inputs.git import is_ignored
 from skilleval.inputs.json_file import parse_json
 from skilleval.inputs.loading import loading_statement
 from skilleval.inputs.references import CannotRun
@@ -50,6 +56,7 @@ class ScenarioReader:
         self._unused = file.unused
         self._top = top
         self._home = home
+        self._skills = skills_in(home, top, TESSL_MANIFESTS)
 
     def read(self, folder: Path) -> CaseRow:
         source = self._about(folder / TASK)
@@ -185,13 +192,24 @@ class ScenarioReader:
         is_a_checklist = path.name in CRITERIA or (path.is_dir() and criteria_file(path))
         if is_a_checklist or is_within(self._top, path):
             raise CannotRun(f"'{path.resolve().name}' would show the model the criteria")
+        if not is_within(path, self._top):
+            self._refuse_skills_and_private_files(path)
         row.copied_files[place] = path
+
+    def _refuse_skills_and_private_files(self, path: Path) -> None:
+        real = path.resolve()
+        if any(is_within(skill, path) for skill in self._skills):
+            raise CannotRun(f"'{real.name}' would give the skill to the baselines too")
+        # A suite from elsewhere must not send the user's .env to a provider.
+        is_git_s_own = ".git" in real.relative_to(self._home.resolve()).parts
+        if is_git_s_own or (is_ignored(real) and not is_ignored(self._top.resolve())):
+            raise CannotRun(f"'{real.name}' is git's own, or is ignored by git")
 
     def _name_other_files(self, row: CaseRow, folder: Path) -> None:
         given = [path.resolve() for path in row.copied_files.values()]
         for entry in entries_of(folder):
             is_read = entry.name in (TASK, *CRITERIA, _SETTINGS, _CAPABILITY)
-            is_given = any(path.is_relative_to(entry.resolve()) for path in given)
+            is_given = any(path.is_relative_to(real_path(entry)) for path in given)
             if not is_read and not is_given and not entry.name.startswith("."):
                 self._unused.add(entry.name, "the scenarios' folders")
 

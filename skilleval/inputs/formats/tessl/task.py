@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 # A line such as `===== FILE: inputs/a.txt =====` starts a file, and `===== END FILE =====` ends it.
-_MARK = re.compile(r"^={3,} *(?:FILE: *(.+?)|END\b[^=\n]*) *={3,}[ \t]*$\n?", re.MULTILINE)
+_MARK = re.compile(
+    r"^={3,} *(?:FILE: *+(.{1,300}?)|END\b[^=\n]*+) *+={3,}+[ \t]*$\n?", re.MULTILINE
+)
 _ANY_SECTION = re.compile(r"\n\n## ")
 # A Markdown file has headings of its own, so only one that tasks usually have can end it.
 _USUAL_SECTION = re.compile(r"\n\n## (?:Output Specification|Your Task|Task)\n")
-_FENCED = re.compile(r"\s*(`{3,})[\w+-]*\n(.*\n)\1\s*", re.DOTALL)
+_FENCED = re.compile(r"\s*(`{3,})[\w+-]*[ \t]*\n(.*\n)\1\s*", re.DOTALL)
 _NAME = re.compile(r"[\w.@+\[\]()$/ -]{1,200}")
-_CODE_BLOCK = re.compile(r"^ *```[\w+-]*\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
-_DOWNLOAD = re.compile(r"^\s*(?:curl\b.* -\w*[oO]\b|wget |git clone )", re.MULTILINE)
+_CODE_BLOCK = re.compile(r"^ *```[\w+-]*[ \t]*\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
+_DOWNLOAD = re.compile(r"^[ \t]*(?:curl\b.* -\w*[oO]\b|wget |git clone )", re.MULTILINE)
 _ADDRESS = re.compile(r"https?://(?!localhost|127\.|[\w.-]*example\.)")
 
 

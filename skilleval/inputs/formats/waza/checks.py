@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from skilleval.core.files import is_within
 from skilleval.inputs.dialects import Untranslatable, go
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.formats.case_tree import is_within
 from skilleval.inputs.text_file import read_text
 
 

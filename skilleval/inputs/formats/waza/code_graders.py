@@ -7,12 +7,11 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from skilleval.core.files import read_start
+from skilleval.core.files import is_within, read_start
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.formats.case_tree import is_within
 from skilleval.inputs.formats.waza.checks import Check, Place, left_out, place_of
 from skilleval.inputs.formats.waza.values import Keys
-from skilleval.inputs.limits import MAX_BYTES
+from skilleval.inputs.limits import MAX_REFERENCE
 from skilleval.inputs.setup import SCRIPT_SUFFIXES
 
 _PYTHON_NAMES = {"output", "tool_calls", "re", *vars(builtins)}
@@ -73,7 +72,7 @@ def program(config: Keys, suite: Findings) -> Iterator[Check]:
     places = [place for word in named if (place := _file_named(word, home))]
     files = _with_neighbours(places, home)
     scripts = [home / name for name in files if name.endswith(SCRIPT_SUFFIXES)]
-    texts = [read_start(script, MAX_BYTES).decode(errors="replace") for script in scripts]
+    texts = [read_start(script, MAX_REFERENCE).decode(errors="replace") for script in scripts]
     outside = [word for word in _PATH.findall(" ".join([label, *texts])) if _is_outside(word, home)]
     is_script_lost = not places and any(word.endswith(SCRIPT_SUFFIXES) for word in words[:2])
     if outside or is_script_lost:

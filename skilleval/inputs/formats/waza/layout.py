@@ -9,7 +9,7 @@ from skilleval.core.errors import InputError
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.formats.interface import SuiteFile
 from skilleval.inputs.formats.waza.values import Keys
-from skilleval.inputs.text_file import read_text
+from skilleval.inputs.text_file import text_if_readable
 from skilleval.inputs.yaml_file import parse_yaml
 
 # Other tools also have an eval.yaml, so its name alone shows nothing.
@@ -39,8 +39,8 @@ def _is_waza_s(text: str) -> bool:
     if "trials_per_task" in text or "graders" in keys:
         return True
     # Published evals may also have a `skill` and `tasks`, but neither task files nor these keys.
-    has_task_files = re.search(r"""tasks_from|\*\.ya?ml|^\s*- \S+\.ya?ml""", text, re.MULTILINE)
-    has_own_keys = re.search(r"^[\s-]+(inputs|validators|graders):", text, re.MULTILINE)
+    has_task_files = re.search(r"""tasks_from|\*\.ya?ml|^ *- \S+\.ya?ml""", text, re.MULTILINE)
+    has_own_keys = re.search(r"^[\s-]{1,80}(inputs|validators|graders):", text, re.MULTILINE)
     return "skill" in keys and bool(has_task_files or has_own_keys)
 
 
@@ -48,22 +48,15 @@ def suite_marked_by(file: Path) -> Path | None:
     if file.suffix not in _YAML:
         return None
     usual = file.with_name("eval.yaml")
-    if file.name == TRIGGER_TESTS and _is_waza_s(_text_of(usual)):
+    if file.name == TRIGGER_TESTS and _is_waza_s(text_if_readable(usual)):
         return None  # It is read with that file.
     is_likely = "eval" in file.stem or file.name == TRIGGER_TESTS or usual.is_file()
-    return file if is_likely and _is_waza_s(_text_of(file)) else None
-
-
-def _text_of(file: Path) -> str:
-    if file.is_file():
-        with suppress(InputError):
-            return read_text(Findings(file))
-    return ""
+    return file if is_likely and _is_waza_s(text_if_readable(file)) else None
 
 
 def subjects_of(suite: Path) -> list[Path]:
     """Return the skill that the suite names, or else the one in whose folder it lies."""
-    named = _SKILL.search(_text_of(suite))
+    named = _SKILL.search(text_if_readable(suite))
     home = suite.parent
     folders = _up_to_the_top(home)
     owners = [folder for folder in folders[:3] if (folder / "SKILL.md").is_file()]
@@ -102,7 +95,7 @@ def _is_a_top(folder: Path) -> bool:
 
 def _is_named(folder: Path, name: str) -> bool:
     pattern = rf"""^name:[ \t]*["']?{re.escape(name)}["']?[ \t]*$"""
-    text = _text_of(folder / "SKILL.md")
+    text = text_if_readable(folder / "SKILL.md")
     return folder.resolve().name == name or bool(re.search(pattern, text, re.MULTILINE))
 
 
@@ -110,7 +103,7 @@ def _keys_of(file: Path) -> Keys:
     """Return what can be read of a file. Its faults are reported when the suite is loaded."""
     findings = Findings(file)
     with suppress(InputError):
-        return Keys(parse_yaml(_text_of(file), findings), findings)
+        return Keys(parse_yaml(text_if_readable(file), findings), findings)
     return Keys(None, findings)
 
 

@@ -8,11 +8,11 @@ from glob import glob
 from pathlib import Path
 
 from skilleval.core.errors import InputError
+from skilleval.core.files import is_litter, is_within
 from skilleval.core.inputs import Suite
 from skilleval.core.text import listing
 from skilleval.inputs.cases import CaseRow
 from skilleval.inputs.findings import Findings
-from skilleval.inputs.formats.case_tree import is_within
 from skilleval.inputs.formats.interface import SuiteFile, Translation
 from skilleval.inputs.formats.waza.checks import text_at
 from skilleval.inputs.formats.waza.layout import TRIGGER_TESTS
@@ -147,7 +147,7 @@ def _files_matching(pattern: str, suite: Findings) -> list[Path]:
     if "\0" not in pattern:
         # As in Go, ** stands for one folder, and * also matches a name that starts with a dot.
         names = sorted(glob(pattern, root_dir=home, include_hidden=True))  # noqa: PTH207
-    paths = [home / name for name in names if not Path(name).name.startswith("._")]
+    paths = [home / name for name in names if not is_litter(Path(name))]
     if any(not is_within(path, home) for path in paths):
         suite.error(None, f"The tasks '{pattern}' lie outside {home}.", "Move them in.")
         return []
@@ -201,8 +201,12 @@ def _trigger_rows(file: SuiteFile, spec: Keys) -> list[CaseRow]:
     """Return the prompts of trigger_tests.yaml, which only the command `trigger` runs."""
     tests: Keys | None = spec
     beside = file.path.with_name(TRIGGER_TESTS)
-    if (spec.has("tasks") or spec.has("tasks_from")) and is_within(beside, file.path.parent):
+    has_tasks = spec.has("tasks") or spec.has("tasks_from")
+    if has_tasks and is_within(beside, file.path.parent):
         tests = _keys_in(beside, file.findings)
+    elif has_tasks and beside.is_symlink():
+        message = f"{TRIGGER_TESTS} is left out, since it leads outside the suite's folder."
+        file.findings.warn(None, message, "Move it in.", kind="skipped_cases")
     if tests is None:
         return []
     skill = tests.text("skill")

@@ -3,8 +3,8 @@
 import posixpath
 from pathlib import Path
 
+from skilleval.core.files import is_within
 from skilleval.inputs.cases import CaseRow
-from skilleval.inputs.formats.case_tree import is_within
 from skilleval.inputs.formats.interface import SuiteFile
 from skilleval.inputs.formats.waza.checks import left_out, place_of
 from skilleval.inputs.formats.waza.graders import Grader, read_graders

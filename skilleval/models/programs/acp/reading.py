@@ -1,11 +1,10 @@
 """Read an agent's messages of one turn, as the Agent Client Protocol defines them."""
 
 import json
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from skilleval.core.calls import Action, Usage
 from skilleval.models.programs.base import Reading, events
@@ -17,6 +16,7 @@ TOOLS_BY_KIND = {"execute": "shell", "read": "Read", "edit": "Edit", "search": "
 # Each agent joins a server's name and a tool's in its own way.
 _SERVED = re.compile(rf"(?:mcp[_.:/-]+)?{TOOL_SERVER}(?:__|[_.:/-])([\w-]+)")
 _UNREPORTED = "(The agent did not report what it read.)"
+_MOST_USAGE = 1e12
 _WHOLE_TURNS = ("end_turn", "refusal", "max_tokens", "max_turn_requests")
 
 
@@ -106,11 +106,32 @@ def _add_update(turn: Turn, update: Mapping[str, Any]) -> None:
 
 def _add_call(turn: Turn, update: Mapping[str, Any]) -> None:
     identifier = update["toolCallId"]
+    if identifier in turn.calls and _starts_again(turn.calls[identifier], update):
+        # The earlier call keeps its place, under an id that no later update has.
+        spare = f"{identifier} {len(turn.calls)}"
+        turn.calls = {spare if key == identifier else key: call for key, call in turn.calls.items()}
     if identifier not in turn.calls:
         # A later title may describe the result, where the first is the tool's name.
         turn.calls[identifier] = {"firstTitle": update.get("title")}
         turn.messages.append([])
     turn.calls[identifier] |= {key: value for key, value in update.items() if value}
+
+
+def _starts_again(earlier: Mapping[str, Any], update: Mapping[str, Any]) -> bool:
+    """Tell whether an update is of a new call. Some servers give every call the same id."""
+    if not _has_ended(earlier):
+        return False
+    is_announced = update.get("sessionUpdate") != "tool_call_update"
+    given = update.get("rawInput")
+    has_other_input = bool(given) and given != earlier.get("rawInput", given)
+    # An agent may report a finished call twice, or add to it.
+    if _has_ended(update):
+        return is_announced and has_other_input
+    return is_announced or has_other_input
+
+
+def _has_ended(call: Mapping[str, Any]) -> bool:
+    return call.get("status") in ("completed", "failed")
 
 
 def _text_of(block: Mapping[str, Any]) -> str:
@@ -165,10 +186,10 @@ def _result_of(call: Mapping[str, Any]) -> str:
 def _tokens(usage: Mapping[str, Any]) -> Usage:
     given = usage.get("inputTokens")
     written = usage.get("outputTokens")
-    if not (isinstance(given, int) and isinstance(written, int) and min(given, written) >= 0):
+    if not (_is_amount(given) and _is_amount(written)):
         return Usage()
-    return Usage(given, written)
+    return Usage(round(given), round(written))
 
 
-def _is_amount(value: Any) -> bool:
-    return isinstance(value, int | float) and math.isfinite(value) and value >= 0
+def _is_amount(value: Any) -> TypeGuard[float]:
+    return isinstance(value, int | float) and 0 <= value < _MOST_USAGE
