@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from skilleval.core.errors import InputError
+from skilleval.core.extras import needs_extra
 from skilleval.core.headers import header_values
 from skilleval.models.keys import is_secret
 
@@ -132,10 +133,7 @@ def _scanner() -> "Scanner":
     try:
         from kingfisher_sdk import Rules, Scanner
     except ImportError:
-        raise InputError(
-            "--from-transcripts needs the `transcripts` extra, which finds secrets: "
-            'pip install ".[transcripts]" in a clone.'
-        ) from None
+        raise InputError(needs_extra("--from-transcripts", "transcripts")) from None
     return Scanner(Rules(confidence="low"))
 
 
