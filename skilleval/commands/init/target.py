@@ -120,6 +120,6 @@ def _as_suite(skill: Skill, drafts: list[DraftedCase], model: str) -> str:
         case["input"] = draft.prompt
         case["assertions"] = draft.assertions
         cases.append(case)
-    note = f"Model-written by {model}. Go through it with `skilleval review --drafts`."
+    note = f"Model-written by {model}. Review each case, then remove its `drafted`."
     suite = {"format": 1, "name": skill.name, "version": 1, "description": note, "cases": cases}
     return yaml.safe_dump(suite, sort_keys=False, allow_unicode=True, width=100)
