@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from conftest import ROOT
+from real_use import call_of, chats, user
 from repository import commit, write_evals, write_skill
 from server import MARK, calls, judged
 from test_manual import anything
@@ -16,24 +17,32 @@ from skilleval.cli.main import build_app
 SKILL = ROOT / "skills/skilleval"
 TEXT = (SKILL / "SKILL.md").read_text(encoding="utf-8")
 LINES = re.findall(r"^ *skilleval (.*)", "".join(re.findall(r"```sh\n(.*?)```", TEXT, re.S)), re.M)
-CHOICES = {"MODEL": "tested", "JUDGE": "judge", "DOLLARS": "1"}
+CHOICES = {"MODEL": "tested", "JUDGE": "judge", "DOLLARS": "1", "IDS": "6,7,8", "OTHER_IDS": "9"}
+
+
+def expected_code(line):
+    if "--from-transcripts" in line:
+        return 3  # It shows what it would send, and stops for the user's word.
+    if line.startswith("gate"):
+        return 1  # One repeat is inconclusive, which must not look like a pass to an agent.
+    return 0
 
 
 def test_its_commands_run_in_their_order(project):
     body = f"## Rule\nFollow the {MARK}.\n\n## Tone\nBe brief."
     write_skill(project, "path/to/skill", body, name="skill")
     write_evals(project, "path/to/skill/evals/evals.json", 6, ["yes"])
-    defaults = (
-        f'api-base = "{project.server.url}"\ninput-price = 1\noutput-price = 5\nrepeats = 1\n'
-    )
-    project.write("skilleval.toml", f"{defaults}margin = 0.4")
+    write_skill(project, "path/to/new-skill", name="new-skill")
+    project.write("path/to/logs/a.jsonl", chats([user("Help."), call_of("Skill", skill="skill")]))
+    defaults = [f'api-base = "{project.server.url}"', "input-price = 1", "output-price = 5"]
+    project.write("skilleval.toml", "\n".join([*defaults, "repeats = 1", "margin = 0.4"]))
     commit()
     write_skill(project, "path/to/skill", f"{body} Be kind.", name="skill")
     project.server.script = anything
     assert LINES
     for line in LINES:
         result = project.run(*(CHOICES.get(word, word) for word in shlex.split(line)))
-        assert result.code in ((0, 1) if line.startswith("gate") else (0,)), (line, result.text)
+        assert result.code == expected_code(line), (line, result.text)
 
 
 def test_every_flag_that_it_names_exists():
