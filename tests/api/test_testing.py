@@ -176,6 +176,7 @@ def test_no_regression():
 """
 
 
+@pytest.mark.slow
 def test_a_real_pytest_passes_fails_and_skips_and_shows_the_report(project, settings):
     write_skill(project, "skills/idle", GUTTED, name="idle")
     write_evals(project, "skills/idle/evals/evals.json")
