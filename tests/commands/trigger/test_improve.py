@@ -157,7 +157,7 @@ def test_a_wording_that_takes_others_held_out_queries_is_no_gain(project, topic,
         unseen = [query for query in unseen if query not in document["rightly_left"]]
         return f"{BETTER} {keywords_of(unseen[:1])}"
 
-    repository(project, missed=24, unwanted=3)
+    repository(project, missed=18, unwanted=3)
     proposing(project, greedy)
     result = improve(project, "--write")
     (row,) = result.json["comparisons"]
@@ -182,21 +182,26 @@ def test_without_mistakes_the_proposer_is_not_asked(project):
 
 
 @pytest.mark.parametrize(
-    ("description", "rule"),
+    "rules",
     [
-        ("workbooks " * 103, "1,029 characters"),
-        ("For <b>workbooks</b>.", "angle brackets"),
-        ("For workbooks.\n---\nname: other", "three dashes"),
-        ("For workbooks.\x1b[2J", "cannot be seen"),
-        (ORIGINAL, "it is the original"),
-        (lambda document: f"As in: {document['missed'][0].upper()}!", "quotes the query"),
+        {
+            "1,029 characters": "workbooks " * 103,
+            "angle brackets": "For <b>workbooks</b>.",
+            "three dashes": "For workbooks.\n---\nname: other",
+            "cannot be seen": "For workbooks.\x1b[2J",
+        },
+        {
+            "it is the original": ORIGINAL,
+            "quotes the query": lambda document: f"As in: {document['missed'][0].upper()}!",
+        },
     ],
-    ids=["long", "tags", "fence", "escape", "same", "quote"],
+    ids=["unfit", "copied"],
 )
-def test_a_proposal_that_breaks_a_rule_is_not_tried(project, description, rule):
+def test_a_proposal_that_breaks_a_rule_is_not_tried(project, rules):
     repository(project, missed=4, unwanted=3)
-    proposing(project, description)
-    assert rule in improve(project, as_json=False).text
+    proposing(project, *rules.values())
+    text = improve(project, as_json=False).text
+    assert [rule for rule in rules if rule not in text] == []
     assert {listed(call)["sheets"] for call in project.server.calls if call.tools} == {ORIGINAL}
 
 
@@ -208,20 +213,19 @@ def test_a_proposer_that_fails_gives_no_verdict(project, reply):
     assert "No verdict." in project.run("report", "latest").text
 
 
-def test_a_test_that_is_cut_short_writes_nothing(project):
-    repository(project)
+def test_a_test_that_is_cut_short_writes_nothing(project, gain):
     proposing(project, BETTER)
-    held_out = inputs_of(improve(project).json["improve"]["held_out_cases"])
+    held_out = inputs_of(gain["improve"]["held_out_cases"])
     script = project.server.script
     project.server.script = lambda call: Fault(400) if call.user in held_out else script(call)
     assert improve(project, "--write", "--seed", 1).code == 3
     assert Path(SKILL).read_text() == SOURCE
 
 
-def test_a_trial_that_ends_after_loading_a_neighbour_is_scored(project):
-    repository(project, missed=4, unwanted=3)
+def test_a_gain_is_shown_in_trials_that_end_at_their_first_choice(project):
+    repository(project)
     proposing(project, BETTER)
-    assert improve(project, "--max-steps", 1).json["arms"]["skill"]["unscored"] == 0
+    assert improve(project, "--max-steps", 1).json["improve"]["outcome"] == "gain"
 
 
 def test_the_proposer_has_its_own_model_and_effort(project):
