@@ -17,7 +17,7 @@ from skilleval.render.conversations import conversations
 from skilleval.render.figures import by_other_models, dollars, duration, suite_size
 from skilleval.render.junit import TestSuite, suite_of
 from skilleval.render.pieces import parts_left_out, seldom_loaded, tool_use, unread_files
-from skilleval.render.steps import Steps, adding, present
+from skilleval.render.steps import Steps, present
 
 # After these, running the same command again can finish the run.
 _RESUMABLE: tuple[StopKind, ...] = ("fault", "budget", "interrupted", "unfinished")
@@ -194,9 +194,10 @@ def footer(report: Report) -> Iterator[Note]:
 
 
 def _proving(report: Report, proof: JudgeProof) -> list[Step]:
-    if proof.verdict != "unproved":
+    step = Steps(report).on_the_subject("To test the judge", "check")
+    if step is None or proof.verdict != "unproved":
         return []
-    return present(adding(Steps(report).on_the_subject("To test the judge", "check"), "--prove"))
+    return [Step(step.purpose, step.command.without("--repeats", "--margin").with_flag("--prove"))]
 
 
 def _request_options(options: RequestOptions) -> Note:

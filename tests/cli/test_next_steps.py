@@ -1,6 +1,7 @@
 """Each kind of advice names commands, and each of those runs just as it is printed."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -312,6 +313,23 @@ def test_a_history_names_its_last_two_runs(project, kept):
     write(project, tone="Be kind.")
     run(project, "compare", *SMALL)
     assert "Run B against run A" in the_one(follow(project, project.run("runs", SKILL)), "diff").out
+
+
+def test_drafts_lead_to_their_review_and_then_to_a_comparison(project):
+    write(project, folder="-odd")
+    project.server.script = drafter
+    drafted = project.run("init", *project.model, "--cases", 2, "--", "-odd")
+    assert "2 drafts to review" in the_one(follow(project, drafted, "Accept"), "review").text
+    project.server.script = judged(helped)
+    flags = (*project.model, "--judge-model", "judge", "--repeats", 1, "--accept", "1,2")
+    reviewed = project.run("review", "--drafts", *flags, "--", "-odd")
+    (command,) = re.findall("`(skilleval compare .*)`", reviewed.out)
+    assert "Does it help?" in run_as_printed(project, command).out
+
+
+def test_blank_cases_lead_to_a_check(project):
+    write(project, folder="-odd")
+    follow(project, project.run("init", "--", "-odd"), "")
 
 
 def test_a_skill_with_no_suite_is_offered_one(project):

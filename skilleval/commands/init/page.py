@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.invocation import plain_command
 from skilleval.core.text import count, listing
 
 _STRATA = {
@@ -34,14 +35,13 @@ def lines(result: Mapping[str, Any]) -> Iterator[str]:
 def _of_starter(result: Mapping[str, Any]) -> Iterator[str]:
     files = shlex.join(result["files"])
     yield f"Wrote {files}. Run them as they are, then make them your own:"
-    yield f"  skilleval compare {files} --model local"
+    yield f"  {plain_command('compare', *result['files']).with_flag('--model', 'local').line()}"
     if skills := result["skills"]:
         yield f"This folder also has {count(len(skills), 'skill')}. To set up evals for one:"
-        yield f"  skilleval init {shlex.quote(skills[0])}"
+        yield f"  {plain_command('init', skills[0]).line()}"
 
 
 def _of_set_up(result: Mapping[str, Any]) -> Iterator[str]:
-    skill = shlex.quote(_as_named(result["skill"]))
     if result["existing"]:
         yield f"The skill already has {count(result['existing'], 'case')}, in {result['suite']}."
         yield "Nothing was written. To have a model draft more, add --extend and --model."
@@ -52,7 +52,7 @@ def _of_set_up(result: Mapping[str, Any]) -> Iterator[str]:
             yield f"No case in {result['suite']} can be run yet. Nothing was written."
         yield from _HOW_TO_FILL_IN.splitlines()
         yield "To have a model draft ten instead, run this again with --cases 10 and --model."
-    yield f"Next: skilleval check {skill}"
+    yield f"Next: {plain_command('check', _as_named(result['skill'])).line()}"
 
 
 def _of_draft(result: Mapping[str, Any]) -> Iterator[str]:
@@ -71,7 +71,8 @@ def _of_draft(result: Mapping[str, Any]) -> Iterator[str]:
     if hidden := result["hidden_suite"]:
         yield f"Commands now run that file, and run {hidden} only if you name it."
     yield "Their assertions ask for what the skill teaches, so they favour it."
-    yield f"Next: Accept, edit or drop each: skilleval review --drafts {shlex.quote(file)}"
+    review = plain_command("review", file).with_flag("--drafts")
+    yield f"Next: Accept, edit or drop each: {review.line()}"
 
 
 def _as_named(skill_file: str) -> str:

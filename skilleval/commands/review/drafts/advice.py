@@ -1,12 +1,13 @@
 """Say what a review means for later verdicts, and what to do next."""
 
-import shlex
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from skilleval.commands.review.drafts.page import BIAS
 from skilleval.commands.review.drafts.result import Draft
 from skilleval.commands.review.drafts.session import Session
 from skilleval.core.errors import Notice
+from skilleval.core.invocation import Invocation, current_invocation
 from skilleval.core.text import count, listing
 from skilleval.stats.sizes import fewest_for_significance
 
@@ -39,23 +40,25 @@ def warnings_of(session: Session, drafts: Sequence[Draft]) -> Iterator[Notice]:
 
 
 def next_steps(session: Session, drafts: Sequence[Draft], was_asked: bool) -> Iterator[str]:
-    review = _command("review", session, "--drafts")
+    review = _command("review", session.named, "--drafts")
     if drafts and not was_asked:
-        yield f"Run `{review}` at a terminal, or add --accept IDS and --drop IDS to it."
+        yield f"Run `{review}` at a terminal, or name cases with --accept and --drop."
     elif drafts:
         yield f"`{review}` goes on with the drafts that are left."
     yield from how_to_get_evidence(session, drafts)
     if session.accepted or session.edited or session.dropped:
         yield from _after_changes(session, is_finished=not drafts)
+    if (typed := current_invocation()) and typed.withheld:
+        yield typed.reminder()
 
 
 def how_to_get_evidence(session: Session, drafts: Sequence[Draft]) -> Iterator[str]:
     scored = [draft for draft in drafts if draft.checks]
     if any(draft.proof is None for draft in scored):
-        prove = shlex.join(["skilleval", "check", "--prove", str(session.path)])
+        prove = _command("check", [session.path], "--prove")
         yield f"For the missing proofs, run `{prove}`, with your --judge-model."
     if any(draft.bare is None for draft in scored):
-        review = _command("review", session, "--drafts")
+        review = _command("review", session.named, "--drafts")
         yield f"For the bare model's missing results, add --model to `{review}`."
 
 
@@ -72,13 +75,17 @@ def _after_changes(session: Session, is_finished: bool) -> Iterator[str]:
         )
     if is_finished and session.skill and session.suite.cases:
         if any(draft.bare for draft in session.dropped):
+            confirming = _command("compare", session.named, "--confirm")
             yield (
-                f"Measure the skill with `{_command('compare', session, '--confirm')}`. That asks "
-                "for new answers, since you chose the cases knowing the bare model's cached ones."
+                f"Measure the skill with `{confirming}`. That asks for new "
+                "answers, since you chose the cases knowing the bare model's cached ones."
             )
         else:
-            yield f"Measure the skill with `{_command('compare', session)}`."
+            yield f"Measure the skill with `{_command('compare', session.named)}`."
 
 
-def _command(name: str, session: Session, *flags: str) -> str:
-    return shlex.join(["skilleval", name, *flags, *map(str, session.named)])
+def _command(name: str, paths: Sequence[Path], flag: str | None = None) -> str:
+    """Write a command with the model and the judge that this review was given."""
+    typed = current_invocation() or Invocation(name)
+    command = typed.for_command(name, *paths)
+    return (command.with_flag(flag) if flag else command).line()
