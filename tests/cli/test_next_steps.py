@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 from drafting import drafter
 from following import advice_in, commands_in, follow, run_as_printed, the_one
+from libraries import loads
+from players import KNOCK, Editor, by_model, chests
+from plugin_folders import write_plugin
 from repository import commit
 from server import MARK, Answer, Fault, judged
 from sharing import shared_run
@@ -19,6 +22,7 @@ import skilleval
 SKILL = "my skills/it's $HOME"
 SMALL = ("--repeats", 1, "--arms", "bare,skill")
 QUICK_GATE = ("--repeats", 1, "--recheck", "critical")
+PRICES = ("--input-price", 1, "--output-price", 5)
 SAYS_YES = {"type": "equals", "value": "yes"}
 
 
@@ -94,6 +98,7 @@ def test_the_advice_after_an_edit_that_did_harm_runs(project, kept):
     follow(project, run(project, "compare", *SMALL), "Undo or rework your edit")
 
 
+@pytest.mark.slow
 def test_a_drop_that_may_be_luck_is_tested_against_the_earlier_run(project, kept):
     write(project, tone="NEW")
     project.server.script = lambda call: "no" if call.number == 0 else helped(call)
@@ -123,12 +128,14 @@ def test_a_run_from_another_machine_offers_only_to_read_it(project, kept):
     assert {line.split()[1] for line in outcomes} == {"show", "report"}
 
 
+@pytest.mark.slow
 def test_a_skill_that_is_gone_is_not_offered(project, kept):
     project.run("compare", SKILL, *project.model, *SMALL, "--out", "second")
     shutil.rmtree(SKILL)
     follow(project, project.run("report", "second"), "Keep it")
 
 
+@pytest.mark.slow
 def test_a_run_from_python_offers_to_read_it(project):
     project.suite(4)
     settings = skilleval.Settings(model="scripted", api_base=project.server.url, repeats=1)
@@ -214,6 +221,7 @@ def test_a_failed_gate_leads_to_the_change_that_hurt(project, committed, path):
     follow(project, the_one(outcomes, "skilleval ablate"), "Undo")
 
 
+@pytest.mark.slow
 def test_an_inconclusive_gate_is_settled_by_its_advice(project, committed):
     write(project, tone="Be kind.")
     result = gate(project, "--max-trials", 16, "--margin", 0.2)
@@ -253,7 +261,7 @@ def test_an_ablation_leads_to_a_trim(project, monkeypatch, folder):
     project.write(f"{SKILL}/notes.md", "Notes.")
     monkeypatch.chdir(folder)
     skill = SKILL if folder == "." else "."
-    result = project.run("ablate", skill, *project.model, "--repeats", 1, "--margin", 0.3)
+    result = project.run("ablate", skill, *project.model, "--repeats", 1, "--margin", 0.5)
     trimmed = the_one(follow(project, result, "--trim"), "--trim")
     follow(project, trimmed, "Read what was removed")
 
@@ -269,7 +277,7 @@ def test_a_trim_that_ran_out_of_trials_is_settled_by_its_advice(project):
     ("name", "cases", "advice"),
     [
         ("bad-one", 6, "Read the cases that those skills hurt"),
-        ("idle-one", 3, "Add cases"),
+        pytest.param("idle-one", 3, "Add cases", marks=pytest.mark.slow),
         ("new-one", 0, "Make the untested skills testable"),
         pytest.param("good-two", 6, "Keep them all", marks=pytest.mark.slow),
     ],
@@ -288,6 +296,58 @@ def test_the_advice_of_an_audit_runs(project, name, cases, advice):
     else:
         _, (drafting, _) = advice_in(result)
         assert "10 model-written cases" in run_as_printed(project, drafting).text
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [
+        ((), "Add cases that it should leave alone"),
+        pytest.param(("--name", "aide"), "", marks=pytest.mark.slow),
+    ],
+)
+def test_the_advice_of_trigger_runs(project, flags, advice):
+    with_cases(project, size=6)
+    choosing = loads(lambda call: "aide" if "aide" in call.system else None)
+    project.server.script = lambda call: (
+        drafter(call) if call.user.startswith("{") else choosing(call)
+    )
+    follow(project, run(project, "trigger", "--repeats", 1, *flags), advice)
+
+
+@pytest.mark.slow
+def test_an_agents_file_is_gated_as_a_file_and_its_advice_runs(project):
+    project.suite(8)
+    project.server.script = helped
+    project.write("AGENTS.md", f"## Rule\n{MARK}\n\n## Tone\nBe brief.\n")
+    commit()
+    project.write("AGENTS.md", "## Rule\nGuess.\n\n## Tone\nBe brief.\n")
+    result = gate(project, "suite.yaml", *QUICK_GATE, path="AGENTS.md")
+    assert "old file's score" in the_one(follow(project, result, "Mend"), "ablate").text
+
+
+@pytest.mark.slow
+def test_a_plugins_advice_runs(project):
+    project.suite(3)
+    write_plugin(project)
+    follow(project, project.run("compare", "kit", "suite.yaml", *project.model, *SMALL))
+
+
+@pytest.mark.slow
+def test_a_folder_that_was_packed_is_offered_an_audit(project):
+    with_cases(project, size=3)
+    result = project.run("compare", "my skills", *project.model, *SMALL, "--max-cost", 1, *PRICES)
+    (command,) = [line for line in commands_in(result.out) if "audit" in line]
+    assert "Which skills earn their place?" in run_as_printed(project, command).out
+
+
+@pytest.mark.slow
+def test_an_evolved_skill_is_offered_a_gate(project):
+    chests(project, 30)
+    write(project, rule=KNOCK)
+    project.server.script = by_model(editor=Editor())
+    flags = ("suite.yaml", "--editor-model", "editor", "--repeats", 1, "--epochs", 2)
+    outcomes = follow(project, run(project, "evolve", *flags), "`gate`")
+    assert "against" in the_one(outcomes, "skilleval gate").out
 
 
 def test_the_advice_on_a_table_runs_without_a_run_folder(project):
@@ -309,6 +369,7 @@ def test_a_converted_suite_is_checked(project):
     follow(project, result, "")
 
 
+@pytest.mark.slow
 def test_a_history_names_its_last_two_runs(project, kept):
     write(project, tone="Be kind.")
     run(project, "compare", *SMALL)
@@ -339,6 +400,7 @@ def test_a_skill_with_no_suite_is_offered_one(project):
     assert Path(SKILL, "evals/evals.json").is_file()
 
 
+@pytest.mark.slow
 def test_a_suite_too_small_to_ablate_is_offered_anyway(project):
     with_cases(project, size=3)
     follow(project, run(project, "ablate", "--repeats", 1))

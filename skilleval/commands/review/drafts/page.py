@@ -34,7 +34,8 @@ def review_lines(result: Mapping[str, Any]) -> Iterator[str]:
         if not (review.was_asked and warning.kind == BIAS.kind):
             yield f"Warning: {warning}"
     for advice in review.next:
-        yield f"Next: {advice}"
+        label = "Next" if "`skilleval " in advice else "Note"
+        yield f"{label}: {advice}"
 
 
 def _summary(review: DraftReview) -> str:
