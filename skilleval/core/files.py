@@ -51,6 +51,11 @@ def is_within(path: Path, folder: Path) -> bool:
         return False
 
 
+def is_file(path: Path) -> bool:
+    """Do as `Path.is_file` does, also where the name is too long to be a file's."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
 def is_litter(path: Path) -> bool:
     """Tell whether macOS or Emacs left this file beside another, whose name ends the same."""
     return path.name.startswith(("._", ".#"))

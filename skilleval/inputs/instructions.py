@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skilleval.core.errors import InputError
+from skilleval.core.files import is_file
 from skilleval.core.inputs import Skill
 from skilleval.core.text import listing, shorten
 from skilleval.core.values import digest
@@ -120,7 +121,7 @@ def _is_hidden_and_no_markdown(file: Path, top: Path) -> bool:
 
 
 def _why_not_followed(file: Path, folder: Path) -> str | None:
-    if not os.path.isfile(file):  # noqa: PTH113 (a name that is too long is no error)
+    if not is_file(file):
         return _MISSING
     # A file from elsewhere must not send the user's private files to a provider.
     top = repository_of(folder) or (folder.parent if folder.name == ".claude" else folder)

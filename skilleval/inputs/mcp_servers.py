@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from skilleval.core.contents import TooLarge, pack_file, read_files
-from skilleval.core.files import real_path
+from skilleval.core.files import is_file, real_path
 from skilleval.core.mcp import SECONDS, VARIABLE, McpServer
 from skilleval.core.settings import address_problems
 from skilleval.core.text import shorten
@@ -149,7 +149,7 @@ class _ServerReader:
             files |= self._read("command", command)
         for word in data.get("args", ())[:1]:
             is_script = word.endswith(_SCRIPT_SUFFIXES) and not word.startswith(("/", "-"))
-            if is_script and (self._findings.path.parent / word).is_file():
+            if is_script and is_file(self._findings.path.parent / word):
                 files |= self._read("args", word)
         return files
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError
-from skilleval.core.files import real_path
+from skilleval.core.files import is_file, real_path
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.git import is_ignored
 from skilleval.inputs.json_file import json_records, parse_json
@@ -139,13 +139,6 @@ class References:
             message = f"The file '{name}' is hidden or ignored, and lies outside {self._near}."
             raise self._findings.fatal(None, message, "Move it in.")
         return path
-
-
-def is_file(path: Path) -> bool:
-    """Do as `Path.is_file` does, also where the name is too long to be a file's."""
-    with suppress(OSError):
-        return path.is_file()
-    return False
 
 
 def _name_in(reference: str) -> str:

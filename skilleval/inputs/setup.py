@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from skilleval.core.contents import MOST_BYTES, TooLarge, pack_file, with_mode
+from skilleval.core.contents import MOST_BYTES, TooLarge, pack_script, with_mode
 from skilleval.core.files import is_within
 from skilleval.core.inputs import SetupCommand
 from skilleval.core.text import shorten
@@ -88,7 +88,7 @@ def _scripts(command: str, findings: Findings, line: int | None, home: Path) -> 
             continue
         findings.opened.append(path)
         try:
-            scripts[name] = with_mode(pack_file(path).replace("\r\n", "\n"), executable=True)
+            scripts[name] = with_mode(pack_script(path), executable=True)
         except TooLarge:
             findings.error(line, f"'{name}' is over the limit of {MOST_BYTES // 10**6} MB.")
     return scripts

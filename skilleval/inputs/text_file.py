@@ -1,11 +1,10 @@
 """Turn the bytes of a file into text, however it was saved."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
 from skilleval.core.errors import InputError
-from skilleval.core.files import read_start
+from skilleval.core.files import is_file, read_start
 from skilleval.core.text import closest, shorten
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.limits import MAX_BYTES
@@ -34,7 +33,7 @@ def read_text(findings: Findings, limit: int = MAX_BYTES) -> str:
 def text_if_readable(path: Path) -> str:
     """Return a file's text, or an empty one. Its faults are reported where it is loaded."""
     # Opening a pipe would wait for a writer.
-    if os.path.isfile(path):  # noqa: PTH113 (a name that is too long is no error)
+    if is_file(path):
         with suppress(InputError):
             return read_text(Findings(path))
     return ""

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from skilleval.core.contents import pack_file
 from skilleval.core.errors import InputError
 from skilleval.core.files import is_within
 from skilleval.inputs.limits import MAX_BYTES
@@ -23,8 +22,3 @@ def required_file(folder: Path, name: str) -> Path:
     if path is None:
         raise InputError(f"There is no file '{name}' in the suite's folder.")
     return path
-
-
-def script_text(path: Path) -> str:
-    """Return a file as a workspace holds it, with the line ends that a shell needs."""
-    return pack_file(path).replace("\r\n", "\n")

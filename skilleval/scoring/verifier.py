@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from skilleval.core.contents import Files, changed, is_executable, with_mode
+from skilleval.core.contents import Files, changed, is_executable, pack_script, with_mode
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
 from skilleval.core.schema import BOOLEAN, TEXT, TEXTS, about, record
@@ -17,7 +17,7 @@ from skilleval.core.trials import Score, Transcript
 from skilleval.core.values import as_text
 from skilleval.scoring.context import MetricContext
 from skilleval.scoring.metric import Metric
-from skilleval.scoring.suite_files import required_file, script_text, suite_file
+from skilleval.scoring.suite_files import required_file, suite_file
 from skilleval.scoring.text import Regex
 from skilleval.tools.sandbox_records import Ran
 
@@ -64,7 +64,7 @@ class Verifier(Metric):
             find = required_file if name in self._listed else suite_file
             if path := find(folder, name):
                 self.files.append(path)
-                text = script_text(path)
+                text = pack_script(path)
                 # Its own files are no part of the task, so one that starts with #! always runs.
                 runs = is_executable(text) or bool(path.stat().st_mode & stat.S_IXUSR)
                 self._suite_files[name] = with_mode(text, runs)

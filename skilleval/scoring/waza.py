@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from skilleval.core.arguments import faults_in, matches
-from skilleval.core.contents import SANDBOX_FOLDER, changed, with_mode
+from skilleval.core.contents import SANDBOX_FOLDER, changed, pack_script, with_mode
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
 from skilleval.core.patterns import PatternTooSlow
@@ -19,7 +19,7 @@ from skilleval.scoring.answer_metric import passed
 from skilleval.scoring.calls import pass_or_fail
 from skilleval.scoring.context import MetricContext
 from skilleval.scoring.metric import Metric
-from skilleval.scoring.suite_files import required_file, script_text
+from skilleval.scoring.suite_files import required_file
 from skilleval.scoring.waza_calls import copilot_calls
 
 # Each prints a line of JSON last: an empty text if the expression holds, and else why it does not.
@@ -103,7 +103,7 @@ class WazaProgram(Metric):
             path = required_file(folder, name)
             self.files.append(path)
             place = PurePosixPath(options.get("under", ""), name)
-            self._own_files[str(place)] = with_mode(script_text(path), executable=True)
+            self._own_files[str(place)] = with_mode(pack_script(path), executable=True)
 
     async def score(self, case: Case, transcript: Transcript, context: MetricContext) -> Score:
         work = changed(case.files, transcript.files)

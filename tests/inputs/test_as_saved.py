@@ -58,6 +58,14 @@ def test_spaces_after_a_fence_do_not_put_it_into_the_file(project):
     assert load(top).cases[0].files["inputs/log.txt"] == "Three fixes.\n"
 
 
+def test_a_script_that_was_saved_on_windows_is_the_same_script(project):
+    top = write_sample("native", Path())
+    usual = load(top).setup
+    script = files_of("native")["seed.sh"].replace("\n", "\r\n")
+    project.write("seed.sh", script.encode("utf-8-sig"))
+    assert load(top).setup == usual
+
+
 def test_what_macos_leaves_is_no_grader_and_no_mock(project):
     top = write_sample("plugin_eval", Path())
     usual = load(top).cases

@@ -155,6 +155,13 @@ def test_a_pattern_of_files_does_not_go_round_a_link(home):
     assert read("promptfoo", top)[0].cases == usual.cases
 
 
+@pytest.mark.parametrize("word", ["server.py", "bash grade.sh"])
+def test_a_word_that_is_too_long_to_be_a_file_s_name_is_only_a_word(home, word):
+    top = write_sample("native", home)
+    replace_in(top, word, "x" * 300 + word)
+    assert read("native", top)[0]
+
+
 PATTERNS = [
     ("native", "suite.yaml", "(?i)kg"),
     ("native", "suite.yaml", "^K"),

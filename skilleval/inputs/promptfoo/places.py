@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from skilleval.core.files import real_path
+from skilleval.core.files import is_file, real_path
 from skilleval.inputs.published_shapes import home_of
-from skilleval.inputs.references import FILE, is_file
+from skilleval.inputs.references import FILE
 from skilleval.inputs.text_file import text_if_readable
 from skilleval.inputs.walk import walk
 

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from skilleval.core.files import is_within, read_start
+from skilleval.core.files import is_file, is_within, read_start
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.formats.waza.checks import Check, Place, left_out, place_of
 from skilleval.inputs.formats.waza.values import Keys
@@ -110,4 +110,4 @@ def _is_outside(word: str, home: Path) -> bool:
         return False
     if place_of(word, home):
         return False
-    return any((folder / word).is_file() for folder in [home, *home.resolve().parents[:4]])
+    return any(is_file(folder / word) for folder in [home, *home.resolve().parents[:4]])
