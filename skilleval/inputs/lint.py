@@ -110,7 +110,30 @@ def warn_of_gaps(suite: Suite, findings: Findings) -> None:
 
 
 def warn_of_leaks(skill: Skill, suite: Suite, findings: Findings) -> None:
-    """Warn of cases whose input stands in the skill's own text."""
+    """Warn where the skill holds a case, or a case holds the skill."""
+    _warn_of_inputs_in_skill(skill, suite, findings)
+    # Copies of an instructions file are taken out of the cases.
+    if skill.kind != "instructions" and skill.source.strip():
+        _warn_of_skill_in_files(skill, suite, findings)
+
+
+def _warn_of_skill_in_files(skill: Skill, suite: Suite, findings: Findings) -> None:
+    # The files of a folder keep their line ends.
+    copies = (skill.source, skill.source.replace("\n", "\r\n"))
+    holders = [
+        case.id for case in suite.cases if any(text in copies for text in case.files.values())
+    ]
+    if holders:
+        findings.warn(
+            None,
+            f"The skill '{skill.name}' is itself among the files of {count(len(holders), 'case')}, "
+            f"so the baselines get it too: {listing(holders)}.",
+            "That hides what the skill does. Take it out of their files.",
+            kind="skill_in_files",
+        )
+
+
+def _warn_of_inputs_in_skill(skill: Skill, suite: Suite, findings: Findings) -> None:
     whole = _folded(" ".join([*(part.text for part in skill.sections), *skill.examples]))
     shown = [part.text for part in skill.sections if part.is_example]
     examples = _folded(" ".join([*shown, *skill.examples]))

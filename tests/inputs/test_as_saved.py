@@ -165,3 +165,20 @@ def test_a_scenario_cannot_include_what_git_ignores_beyond_the_suite(project):
     project.write("tile/.env", "A=b")
     project.write("tile/evals/first/scenario.json", json.dumps({"include": ["../../.env"]}))
     assert "ignored by git" in said(project, top)
+
+
+def test_a_glob_that_cannot_be_used_costs_only_its_own_check(project):
+    top = write_sample("vally", Path())
+    edit(top, "*.{md,txt}", "[z-a]")
+    assert checked(project, top)["checks_left_out"] == 1
+
+
+def test_a_skill_that_its_cases_give_to_the_baseline_is_not_called_idle(project):
+    top = write_sample("evals", Path())
+    cases = [
+        {"id": n, "prompt": f"Go {n}.", "files": ["SKILL.md"], "assertions": [{"phrase": "yes"}]}
+        for n in range(2)
+    ]
+    project.write(top, json.dumps({"evals": cases}))
+    result = project.run("audit", "notes", *project.model, "--repeats", 1, "--yes")
+    assert "The baseline got the skill too" in result.text

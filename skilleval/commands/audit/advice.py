@@ -245,6 +245,9 @@ def _on_gain(report: Report) -> _Advice | None:
 
 def _on_no_gain(report: Report) -> _Advice:
     main = report.headline[0]
+    if any(warning.kind == "skill_in_files" for warning in report.warnings):
+        reason = "The baseline got the skill too. Take it out of the files of the cases."
+        return _Advice("rerun", reason)
     if main.arm_score == main.baseline_score == 1:
         return _Advice("add cases", "Every case passes without it, so it needs harder ones.")
     if main.arm_score == main.baseline_score == 0:

@@ -20,6 +20,8 @@ from skilleval.core.errors import InputError
 from skilleval.core.extras import needs_extra
 from skilleval.core.files import write_whole
 from skilleval.environments.benchmark_data import DataSource, data_folder
+from skilleval.inputs.findings import Findings
+from skilleval.inputs.text_file import read_text
 from skilleval.render.yaml_text import yaml_text
 from skilleval.scoring.spreadsheet import parse_range
 
@@ -102,7 +104,7 @@ def _copy_workbooks(tasks: Sequence[Task], source: Path, folder: Path) -> None:
         write_whole(folder / "inputs" / task.id / "input.xlsx", task.input.read_bytes())
         write_whole(folder / "golden" / f"{task.id}.xlsx", task.golden.read_bytes())
     hide_list = folder / _HIDE_LIST
-    earlier = hide_list.read_text(encoding="utf-8").splitlines() if hide_list.exists() else []
+    earlier = read_text(Findings(hide_list)).splitlines() if hide_list.exists() else []
     copies = dict.fromkeys([*earlier, str(source)])
     write_whole(hide_list, "".join(f"{copy}\n" for copy in copies).encode())
 

@@ -3,7 +3,7 @@
 import re
 
 from skilleval.core.text import shorten
-from skilleval.inputs.dialects import Untranslatable
+from skilleval.inputs.dialects import Untranslatable, checked
 
 _PICOMATCH_PART = re.compile(r"\\.|\{[^{}]*,[^{}]*\}|\[[^\]\[/]+\]|\*+|.", re.DOTALL)
 # These are extglobs, groups, ranges such as {1..3}, nested brackets, and a negation of the whole.
@@ -30,7 +30,8 @@ def from_picomatch(glob: str) -> str:
     if _PICOMATCH_EXTRAS.search(glob):
         raise Untranslatable(f"the glob '{shorten(glob)}' uses more than *, ?, [] and {{a,b}}")
     segments = glob.removeprefix("./").split("/")
-    return _joined([each if each == "**" else _picomatch_segment(each) for each in segments])
+    parts = [each if each == "**" else _picomatch_segment(each) for each in segments]
+    return checked(lambda: _joined(parts), "glob", glob)
 
 
 def _with_stars(segment: str) -> str:
