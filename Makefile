@@ -51,8 +51,8 @@ test-server: install
 lock:
 	uv pip compile pyproject.toml --all-extras --group build --group dev \
 		$(LOCKING) --output-file requirements-dev.lock
-	uv pip compile pyproject.toml --extra acp --extra local --extra mcp --extra transcripts \
-		--group build --constraint requirements-dev.lock $(LOCKING) --output-file requirements.lock
+	uv pip compile pyproject.toml --extra acp --extra local --extra mcp --group build \
+		--constraint requirements-dev.lock $(LOCKING) --output-file requirements.lock
 
 docs: install
 	$(BIN)/python docs/json_types.py
