@@ -1,6 +1,7 @@
 """Advise the author on the one thing to do after a comparison."""
 
 from skilleval.analysis.doubts import doubt_of
+from skilleval.analysis.drafts import rests_on_drafts
 from skilleval.analysis.report import STRATUM_DROP, Report
 from skilleval.core.text import listing
 from skilleval.render.answers import arm_in_words, arms_with_broken_answers, places
@@ -86,6 +87,12 @@ def _cases_needed(report: Report) -> str:
 
 def _before_shipping(report: Report, steps: Steps) -> Answer:
     """Advise on a skill that is better than its first baseline, at least on these cases."""
+    if rests_on_drafts(report):
+        text = (
+            "Review the drafted cases before you trust this gain. A model wrote their assertions "
+            "from the skill, so they favour it."
+        )
+        return steps.advise(text, steps.reviewing_drafts(steps.subject()), steps.again())
     strata, _ = split(report, report.pairs[0])
     fallen = [row.stratum for row in strata if row.delta < -STRATUM_DROP - TINY]
     if fallen:

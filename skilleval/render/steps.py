@@ -4,7 +4,7 @@ A page may be drawn long after its run, and from another folder. So a step is No
 not run any more: the run came from Python or from another machine, or its files are gone.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -82,6 +82,14 @@ class Steps:
         if published_evals_of(self.typed.path(paths[0])) is None:
             return None
         return Step("To draft some", drafting_for(paths[0], self.typed).with_flag("--extend"))
+
+    def reviewing_drafts(self, paths: Sequence[str]) -> Step | None:
+        """Offer to review the drafts of the skill and the suite that these arguments name."""
+        if self.typed is None or not paths:
+            return None
+        # It takes none of the user's flags, since a model would make the review cost money.
+        command = Invocation("review", tuple(paths), folder=self.typed.folder)
+        return Step("To review them", command.with_flag("--drafts"))
 
     def unused(self, stem: str | Path, suffix: str = "") -> str:
         """Return a path at which a step can write without replacing anything."""

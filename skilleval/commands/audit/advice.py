@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from skilleval.analysis.analyse import scores_of
 from skilleval.analysis.diagnoses import flagged_answers
 from skilleval.analysis.doubts import doubt_of
+from skilleval.analysis.drafts import rests_on_drafts
 from skilleval.analysis.report import STRATUM_DROP, Comparison, Report
 from skilleval.analysis.servers import UNEQUAL_DATA
 from skilleval.commands.audit.result import Action, Claim, SkillRow
@@ -238,6 +239,9 @@ def _on_gain(report: Report) -> _Advice | None:
     warnings = {warning.kind for warning in report.warnings}
     if "leaked_inputs" in warnings:
         return _Advice("add cases", f"{reason}, but some cases stand in the skill's own examples.")
+    if rests_on_drafts(report):
+        doubt = "that rests on drafted cases, which favour it and which nobody has reviewed"
+        return _Advice("add cases", f"{reason}, but {doubt}.")
     if main.is_clear_only_here and "shared_grades" in warnings:
         return _Advice("add cases", f"{reason}, but that rests on few grades of the judge.")
     return _Advice("keep", f"{reason}.")

@@ -139,6 +139,10 @@ def _next_step(report: AuditReport) -> Answer:
         return steps.advise(text, reading, steps.again())
     if any(row.action == "rerun" for row in tested):
         return steps.advise("Mend what is listed under Rerun, and run it again.", steps.again())
+    if drafted := [row for row in tested if _has_a_gain_on_drafts(row)]:
+        text = "Review the drafted cases before you trust a gain on them."
+        paths = steps.naming(drafted[0].path, drafted[0].suite)
+        return steps.advise(text, steps.reviewing_drafts(paths), steps.again())
     if any(row.action == "add cases" for row in tested):
         text = "Add cases for the skills that are not settled, starting with the dearest."
         return steps.advise(text, *steps.adding_cases())
@@ -146,6 +150,11 @@ def _next_step(report: AuditReport) -> Answer:
         text = "Make the untested skills testable. The reason for each stands below."
         return steps.advise(text, _drafting_evals(report, steps), steps.again())
     return steps.advise("Keep them all, if their cost suits you.", steps.again("After an edit"))
+
+
+def _has_a_gain_on_drafts(row: SkillRow) -> bool:
+    has_drafts = any(warning.kind == "drafted_cases" for warning in row.warnings)
+    return has_drafts and row.action == "add cases" and row.firmest == "better"
 
 
 def _drafting_evals(report: AuditReport, steps: Steps) -> Step | None:
