@@ -351,6 +351,7 @@ class SkillRowJson(TypedDict):
     warnings: list[str]
     left_out: LeftOutJson | None
     skill_only_checks: list[str]
+    rests_on_drafts: bool
     warning_kinds: list[str]
 
 

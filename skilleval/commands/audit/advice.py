@@ -57,6 +57,7 @@ def row_of(
         stage=stage,
         left_out=report.left_out,
         skill_only_checks=report.skill_only_checks,
+        rests_on_drafts=rests_on_drafts(report),
         warnings=tuple(each for each in report.warnings if each != report.stopped),
     )
     if not report.headline:

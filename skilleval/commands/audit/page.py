@@ -13,6 +13,7 @@ from skilleval.commands.audit.table import as_spreadsheet, ranking
 from skilleval.core.invocation import Invocation, drafting_for, plain_command
 from skilleval.core.text import count, listing
 from skilleval.experiment.results import from_json
+from skilleval.inputs.discover import published_evals_of
 from skilleval.render.blocks import (
     Answer,
     Block,
@@ -139,22 +140,29 @@ def _next_step(report: AuditReport) -> Answer:
         return steps.advise(text, reading, steps.again())
     if any(row.action == "rerun" for row in tested):
         return steps.advise("Mend what is listed under Rerun, and run it again.", steps.again())
-    if drafted := [row for row in tested if _has_a_gain_on_drafts(row)]:
+    if drafted := [row for row in tested if row.rests_on_drafts and row.firmest == "better"]:
         text = "Review the drafted cases before you trust a gain on them."
         paths = steps.naming(drafted[0].path, drafted[0].suite)
         return steps.advise(text, steps.reviewing_drafts(paths), steps.again())
-    if any(row.action == "add cases" for row in tested):
+    if unsettled := [row for row in tested if row.action == "add cases"]:
         text = "Add cases for the skills that are not settled, starting with the dearest."
-        return steps.advise(text, *steps.adding_cases())
+        return steps.advise(text, _drafting_more(unsettled, steps), *steps.adding_cases())
     if len(tested) < len(report.skills):
         text = "Make the untested skills testable. The reason for each stands below."
         return steps.advise(text, _drafting_evals(report, steps), steps.again())
     return steps.advise("Keep them all, if their cost suits you.", steps.again("After an edit"))
 
 
-def _has_a_gain_on_drafts(row: SkillRow) -> bool:
-    has_drafts = any(warning.kind == "drafted_cases" for warning in row.warnings)
-    return has_drafts and row.action == "add cases" and row.firmest == "better"
+def _drafting_more(unsettled: Sequence[SkillRow], steps: Steps) -> Step | None:
+    """Offer to add drafts to the evals.json of the unsettled skill that adds the most tokens."""
+    if steps.typed is None:
+        return None
+    for row in sorted(unsettled, key=lambda row: row.tokens_added or 0, reverse=True):
+        paths = steps.naming(row.path, row.suite)
+        if len(paths) == 1 and published_evals_of(steps.typed.path(paths[0])):
+            command = drafting_for(paths[0], steps.typed).with_flag("--extend")
+            return Step(f"To draft some for {row.name}", command)
+    return None
 
 
 def _drafting_evals(report: AuditReport, steps: Steps) -> Step | None:

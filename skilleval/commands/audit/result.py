@@ -53,6 +53,8 @@ class SkillRow:
     left_out: LeftOut | None = None
     # These checks name a file of the skill's, which no baseline has.
     skill_only_checks: tuple[str, ...] = ()
+    # Half of its cases, or more, are drafts that nobody has reviewed.
+    rests_on_drafts: bool = False
 
     @property
     def firmest(self) -> RowVerdict:
