@@ -20,6 +20,7 @@ from conftest import ROOT, Result
 from llama_server import HERE, KEY, Exchange, llama_server, relay
 
 MEASURE = "--model granite --repeats 1 --temperature 0 --out run --json"
+DRAFT = "--model granite --out drafted.yaml"
 COMMANDS = {
     "compare": f"compare ferry-fares fares.yaml --arms bare,skill --max-tokens 56 {MEASURE}",
     "trigger": f"trigger ferry-fares fares.yaml --max-steps 1 --max-tokens 56 {MEASURE}",
@@ -30,7 +31,9 @@ COMMANDS = {
     "judged": (
         f"compare delay-notices --judge-model granite --arms bare,skill --max-tokens 64 {MEASURE}"
     ),
-    "draft": "init --draft delay-notices --model granite --cases 2 --out drafted.yaml",
+    "draft": f"init --draft delay-notices --cases 2 {DRAFT}",
+    "aimed": f"init delay-notices --sections the-notice --cases 3 {DRAFT}",
+    "logs": f"init delay-notices --from-transcripts chats.jsonl --yes {DRAFT}",
     "extract": (
         "extract messages.yaml --extractor-model granite --to learnt --held-out 0.2 "
         f"--pool-size 2 --arms bare,skill --max-tokens 8 {MEASURE}"
@@ -177,6 +180,12 @@ def test_the_judge_grades_every_known_answer(runs):
 def test_every_drafted_case_has_assertions(runs):
     suite = yaml.safe_load((runs("draft").folder / "drafted.yaml").read_text())
     assert [bool(case["assertions"]) for case in suite["cases"]] == [True, True]
+
+
+@pytest.mark.parametrize(("name", "tag"), [("aimed", "for:the-notice"), ("logs", "log:corrected")])
+def test_a_drafted_case_says_where_it_came_from(runs, name, tag):
+    suite = yaml.safe_load((runs(name).folder / "drafted.yaml").read_text())
+    assert [tag] in [case.get("tags") for case in suite["cases"]]
 
 
 def test_the_extracted_skill_reaches_the_model(runs):
