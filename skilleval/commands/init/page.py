@@ -66,8 +66,11 @@ def _of_draft(result: Mapping[str, Any]) -> Iterator[str]:
     strata = result["strata"]
     kinds = [f"{strata[name]} {words}" for name, words in _STRATA.items() if name in strata]
     yield f"Wrote {count(written, 'model-written case')} to {file}: {listing(kinds)}."
-    if tags := list(result["tags"]):
-        yield f"A tag such as {tags[0]} tells which part of the skill a case was written for."
+    tag = next(iter(result["tags"]), "")
+    if tag.startswith("log:"):
+        yield f"A tag such as {tag} tells what happened in the conversation behind a case."
+    elif tag:
+        yield f"A tag such as {tag} tells which part of the skill a case was written for."
     if hidden := result["hidden_suite"]:
         yield f"Commands now run that file, and run {hidden} only if you name it."
     yield "Their assertions ask for what the skill teaches, so they favour it."

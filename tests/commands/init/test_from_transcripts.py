@@ -106,6 +106,10 @@ def test_draft_writes_a_suite_of_its_own(project):
     assert (case["input"], case["drafted"], case["tags"]) == (REQUEST, True, ["log:fired"])
 
 
+def test_the_tag_of_a_case_from_a_log_is_explained(project):
+    assert "log:fired tells what happened in the conversation" in init(project).text
+
+
 MIXED = [
     fired("Sum up these merged commits"),
     fired("What shipped on Friday?"),
