@@ -90,7 +90,7 @@ def framed(
     blocks += [*_looks(report), *footer(report)]
     if report.controls and report.run:
         blocks.append(_where_to_read(report, blocks))
-    if not full and report.complete:
+    if not full and report.complete and Steps(report).whole_report() not in _advised(blocks):
         blocks.append(the_rest(report.run))
     return blocks
 
@@ -243,10 +243,13 @@ def _prompt_cache(report: Report) -> Iterator[Note]:
     yield Note(f"{text}.")
 
 
+def _advised(blocks: Sequence[Block]) -> list[Step]:
+    return [step for block in blocks if isinstance(block, Answer) for step in block.steps]
+
+
 def _where_to_read(report: Report, above: Sequence[Block]) -> Note:
     """Say how to read a case, unless no case moved or the advice above has said it."""
-    advised = [step for block in above if isinstance(block, Answer) for step in block.steps]
     step = Steps(report).read_a_case() if report.moved else None
-    if step is None or step in advised:
+    if step is None or step in _advised(above):
         return Note(f"Saved in {report.run}", local=True)
     return Note(f"{step.purpose}: {step.command.line()}", local=True)

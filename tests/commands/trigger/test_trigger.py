@@ -172,6 +172,13 @@ def test_a_long_query_is_shown_whole_on_a_wide_screen(project, monkeypatch):
     assert query in trigger(project, as_json=False).out
 
 
+def test_the_full_report_is_offered_once(project):
+    project.suite(10)
+    project.server.script = loads(lambda c: "helper" if "New" in listed(c)["helper"] else None)
+    text = trigger(project, "--description", "New.", as_json=False).text
+    assert text.count("Tables and statistics: skilleval report") == 1
+
+
 def test_a_description_that_wins_by_always_loading_is_advised_with_its_cost(project):
     project.suite(20)
     project.server.script = loads(lambda c: "helper" if "Always" in listed(c)["helper"] else None)
