@@ -231,5 +231,5 @@ def _no_suite(pair: Pair, skill: Skill) -> str:
         return f"{untested}: it has no suite of its own. {hint}"
     return (
         f"{untested}: it has no suite. Give it evals/evals.json "
-        "(`skilleval init` sets that up), or name a suite after it."
+        "(`skilleval init` with its folder sets that up), or name a suite after it."
     )

@@ -410,3 +410,23 @@ def test_a_missing_model_is_added_before_a_name_with_a_dash(project):
     with_cases(project, folder="-odd")
     result = project.run("compare", "--", "-odd")
     assert "skilleval compare --model local -- -odd" in commands_in(result.err)
+
+
+def review_commands(project):
+    printed = project.run("review", "--drafts", SKILL).out
+    return re.findall("^Next: For the .*`(skilleval .*)`", printed, re.MULTILINE)
+
+
+def test_a_review_names_commands_for_its_evidence_only_with_known_models(project):
+    write(project)
+    project.server.script = drafter
+    project.run("init", SKILL, *project.model, "--cases", 2)
+    assert review_commands(project) == []
+
+    server = f'api-base = "{project.server.url}"'
+    project.write("skilleval.toml", f'model = "m"\njudge-model = "judge"\nrepeats = 1\n{server}')
+    project.server.script = judged(helped)
+    proving, trying = review_commands(project)
+    run_as_printed(project, proving)
+    run_as_printed(project, trying)
+    assert review_commands(project) == []

@@ -87,14 +87,14 @@ def test_it_warns_of_bias_with_or_without_a_terminal(drafted):
     assert reviewed("q").text.count(warning) == 1
 
 
-def test_missing_evidence_names_the_commands_that_give_it(drafted):
+def test_missing_evidence_names_the_flags_that_give_it(drafted):
     text = drafted.run("review", "--drafts", "greet").text
-    assert f"`skilleval check {EVALS} --prove`" in text
-    assert "add --model to `skilleval review greet --drafts`" in text
+    assert "name your judge with --judge-model" in text
+    assert "name your model with --model" in text
 
 
-def test_those_commands_are_named_before_the_first_question(drafted):
-    assert f"check {EVALS} --prove" in reviewed("q").err.split("[a]ccept")[0]
+def test_those_flags_are_named_before_the_first_question(drafted):
+    assert "--judge-model" in reviewed("q").err.split("[a]ccept")[0]
 
 
 def test_an_audit_s_run_tells_of_the_bare_model_too(drafted):
@@ -229,7 +229,7 @@ def test_dropping_a_case_that_the_bare_model_passes_is_warned_of(drafted):
     listed(drafted, *drafted.models)
     text = drafted.run("review", "--drafts", "greet", "--drop", 2, "--accept", 3).text
     assert "You dropped 1 case that the bare model passes (2)" in text
-    assert "`skilleval compare greet --confirm`" in text
+    assert "`compare --confirm`" in text
 
 
 def test_only_a_suite_with_a_version_is_told_to_raise_it(drafted):

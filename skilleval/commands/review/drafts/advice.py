@@ -53,13 +53,21 @@ def next_steps(session: Session, drafts: Sequence[Draft], was_asked: bool) -> It
 
 
 def how_to_get_evidence(session: Session, drafts: Sequence[Draft]) -> Iterator[str]:
+    """Give a command only where the models that it needs are known."""
+    settings = session.settings
     scored = [draft for draft in drafts if draft.checks]
     if any(draft.proof is None for draft in scored):
-        prove = _command("check", [session.path], "--prove")
-        yield f"For the missing proofs, run `{prove}`, with your --judge-model."
+        if settings.judge_model:
+            yield f"For the missing proofs, run `{_command('check', [session.path], '--prove')}`."
+        else:
+            yield "For the missing proofs, name your judge with --judge-model."
     if any(draft.bare is None for draft in scored):
-        review = _command("review", session.named, "--drafts")
-        yield f"For the bare model's missing results, add --model to `{review}`."
+        if settings.model:
+            review = _invocation("review", session.named).with_flag("--drafts")
+            with_model = review.with_flag("--model", settings.model).line()
+            yield f"For the bare model's missing results, run `{with_model}`."
+        else:
+            yield "For the bare model's missing results, name your model with --model."
 
 
 def _after_changes(session: Session, is_finished: bool) -> Iterator[str]:
@@ -74,18 +82,30 @@ def _after_changes(session: Session, is_finished: bool) -> Iterator[str]:
             "change to the skill."
         )
     if is_finished and session.skill and session.suite.cases:
-        if any(draft.bare for draft in session.dropped):
-            confirming = _command("compare", session.named, "--confirm")
-            yield (
-                f"Measure the skill with `{confirming}`. That asks for new "
-                "answers, since you chose the cases knowing the bare model's cached ones."
-            )
-        else:
-            yield f"Measure the skill with `{_command('compare', session.named)}`."
+        yield _how_to_measure(session)
+
+
+def _how_to_measure(session: Session) -> str:
+    flag = "--confirm" if any(draft.bare for draft in session.dropped) else None
+    if session.settings.model or session.settings.agent:
+        advice = f"Measure the skill with `{_command('compare', session.named, flag)}`."
+    else:
+        command = f"compare {flag}" if flag else "compare"
+        advice = f"You can now measure the skill with `{command}`, and your --model."
+    if flag:
+        advice += (
+            " That asks for new answers, since you chose the cases knowing the bare model's "
+            "cached ones."
+        )
+    return advice
+
+
+def _invocation(name: str, paths: Sequence[Path]) -> Invocation:
+    """Make a command with the model and the judge that this review was given."""
+    typed = current_invocation() or Invocation(name)
+    return typed.for_command(name, *paths)
 
 
 def _command(name: str, paths: Sequence[Path], flag: str | None = None) -> str:
-    """Write a command with the model and the judge that this review was given."""
-    typed = current_invocation() or Invocation(name)
-    command = typed.for_command(name, *paths)
+    command = _invocation(name, paths)
     return (command.with_flag(flag) if flag else command).line()
