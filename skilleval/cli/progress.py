@@ -6,6 +6,7 @@ import time
 from typing import TYPE_CHECKING
 
 from skilleval.cli.output import console, say, warn
+from skilleval.core.errors import Notice
 from skilleval.core.observer import Observer
 from skilleval.core.text import count
 
@@ -39,7 +40,9 @@ class ProgressBar(Observer):
         say(message)
 
     def warn(self, message: str) -> None:
-        warn(message)
+        # Most skills get this warning on every run. Once, in the report, is enough.
+        if not (isinstance(message, Notice) and message.kind == "agent_only_keys"):
+            warn(message)
 
     def can_ask(self) -> bool:
         # A program that captures our output may still pass its own terminal on as our input.

@@ -1,5 +1,12 @@
 """Say how to get one of skilleval's optional extras."""
 
+from importlib.util import find_spec
+
+
+def has_local_extra() -> bool:
+    """Tell whether the embedded models can run, without importing their libraries."""
+    return all(map(find_spec, ("onnx", "onnxruntime", "tokenizers", "huggingface_hub")))
+
 
 def needs_extra(what: str, extra: str) -> str:
     """Return advice that holds for pipx and uv too, where a plain `pip install` would miss."""

@@ -7,7 +7,7 @@ from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-from skilleval.core.errors import InputError
+from skilleval.core.errors import InputError, Problem
 from skilleval.core.invocation import current_invocation
 from skilleval.core.observer import current_observer
 from skilleval.core.settings import Settings
@@ -48,7 +48,8 @@ def open_context(settings: Settings, tested: "ModelSpec | None" = None) -> "RunC
     observer = current_observer()
     tested = tested or tested_spec(settings)
     if not tested.name:
-        raise InputError(no_model_message(current_invocation(), settings.api_base))
+        message = no_model_message(current_invocation(), settings.api_base)
+        raise InputError(Problem(message, kind="no_model"))
     return RunContext(settings, observer, tested)
 
 

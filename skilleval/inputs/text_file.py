@@ -8,6 +8,7 @@ from skilleval.core.files import is_file, read_start
 from skilleval.core.text import closest, shorten
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.limits import MAX_BYTES
+from skilleval.inputs.nearby import skill_meant_by
 
 _SAVE_AS = 'Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).'
 # A zip archive such as .xlsx starts with the first, and an old .xls with the second.
@@ -94,4 +95,6 @@ def _suggest_sibling(path: Path) -> str:
     with suppress(OSError):
         if near := closest(path.name, tuple(sorted(file.name for file in path.parent.iterdir()))):
             return f"Did you mean '{path.with_name(near)}'?"
+        if not path.suffix and (skill := skill_meant_by(path)):
+            return f"Did you mean '{skill}'?"
     return "Check the path."

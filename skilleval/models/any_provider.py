@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from skilleval.core.errors import InputError
+from skilleval.core.extras import has_local_extra
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.text import suggest
 from skilleval.models.anthropic_shortcut import shortcut_for
@@ -100,7 +101,7 @@ class LitellmClient:
             return
         names = " or ".join(missing) if len(missing) <= 2 else ", ".join(missing)
         instead = f"name another variable with {spec.key_option}"
-        if spec.model_option == ModelSpec.model_option:
+        if spec.model_option == ModelSpec.model_option and has_local_extra():
             instead = "use --model local, which needs none"
         raise InputError(
             f"The model '{model}' needs an API key. Set {names} in the environment, or {instead}."

@@ -8,6 +8,7 @@ from typing import Protocol
 from skilleval.cache.store import Store
 from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import InputError, Problem
+from skilleval.core.extras import has_local_extra
 from skilleval.core.invocation import Invocation
 from skilleval.core.model_spec import ModelSpec, Prices
 from skilleval.core.own_agents import own_agent
@@ -49,14 +50,23 @@ def no_model_message(typed: Invocation | None = None, api_base: str | None = Non
     def command(flag: str, name: str) -> str:
         return typed.with_flag(flag, name).line() if typed else f"{flag} {name}"
 
-    lines = ["No model is named. With what is set on this machine, these would work."]
+    ways = []
     for variable, model in models_with_keys().items():
-        lines.append(f"  With {variable}: {command('--model', model)}")
+        ways.append(f"  With {variable}: {command('--model', model)}")
     for name in AGENTS_AS_MODELS:
         if shutil.which(AGENTS.load(name).EXECUTABLE):
-            lines.append(f"  With the login of {name}: {command('--agent', name)}")
-    lines.append(f"  With a small model, and no key: {command('--model', 'local')}")
+            ways.append(f"  With the login of {name}: {command('--agent', name)}")
+    if has_local_extra():
+        ways.append(f"  With a small model, and no key: {command('--model', 'local')}")
+    if ways:
+        lines = ["No model is named. With what is set on this machine, these would work.", *ways]
+    else:
+        lines = [
+            "No model is named. Give --model PROVIDER/NAME, and set that provider's API key in "
+            "the environment."
+        ]
     lines.append("For a server of your own, give its address with --api-base, and its --model.")
+    lines.append('To name a model once for every command, put model = "NAME" in skilleval.toml.')
     if typed and typed.withheld:
         lines.append(typed.reminder())
     return "\n".join(lines)

@@ -17,7 +17,7 @@ from skilleval.render.conversations import conversations
 from skilleval.render.figures import by_other_models, dollars, duration, suite_size
 from skilleval.render.junit import TestSuite, suite_of
 from skilleval.render.pieces import parts_left_out, seldom_loaded, tool_use, unread_files
-from skilleval.render.steps import Steps, present
+from skilleval.render.steps import Steps, present, what_is_kept
 
 # After these, running the same command again can finish the run.
 _RESUMABLE: tuple[StopKind, ...] = ("fault", "budget", "interrupted", "unfinished")
@@ -166,7 +166,7 @@ def no_verdict(report: Report) -> Iterator[Block]:
     text = report.stopped or "No case was scored in both arms."
     steps = []
     if report.controls and report.stop_kind in _RESUMABLE:
-        text += " Finished calls are cached: the same command goes on from here."
+        text += f" {what_is_kept(report)}"
         steps = present(Steps(report).go_on())
     yield Answer("No verdict.", text, "bad", steps)
     # Where a later stage stopped, these counts would look as if nothing were wrong.
@@ -214,7 +214,7 @@ def _seeds(report: Report) -> Iterator[Note]:
         yield Note(f"Every arm gave new answers (confirmation number {report.confirmation}).")
     elif report.confirmation:
         yield Note("Every arm gave new answers, so no earlier luck carries over.")
-    elif report.versions_tried > 1:
+    elif report.versions_tried > 1 and report.complete:
         yield Note(
             f"{report.versions_tried} versions were tried on this suite, so one may look good by "
             "luck. --confirm checks it with new answers in every arm."

@@ -99,7 +99,11 @@ class Steps:
 
     def go_on(self) -> Step | None:
         """Offer to finish a run that stopped, in its own folder."""
-        return Step("To go on", self.typed) if self.typed else None
+        if self.typed is None:
+            return None
+        if lacks_a_price(self._report) and self.typed.has("--max-cost"):
+            return Step("To go on with no limit", self.typed.without("--max-cost"))
+        return Step("To go on", self.typed)
 
     def on_the_subject(self, purpose: str, command: str, keep: Collection[str] = ()) -> Step | None:
         """Offer another command on the run's skill and suite, with the same models."""
@@ -148,6 +152,18 @@ class Steps:
         if self._report.run:
             return Step(purpose, plain_command("report", self._report.run).with_flag("--full"))
         return self.again(purpose, "--full")
+
+
+def lacks_a_price(report: Report) -> bool:
+    """Tell whether a budget stopped a run whose cost is unknown. It would stop a rerun as well."""
+    return report.stop_kind == "budget" and report.spent is None
+
+
+def what_is_kept(report: Report) -> str:
+    """Say how a run that stopped can go on."""
+    if lacks_a_price(report):
+        return "Finished calls are cached."
+    return "Finished calls are cached: the same command goes on from here."
 
 
 def present(*steps: Step | None) -> list[Step]:

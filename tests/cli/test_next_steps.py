@@ -276,7 +276,7 @@ def test_a_trim_that_ran_out_of_trials_is_settled_by_its_advice(project):
 @pytest.mark.parametrize(
     ("name", "cases", "advice"),
     [
-        ("bad-one", 6, "Read the cases that those skills hurt"),
+        ("bad-one", 6, "Read the cases that bad-one hurts"),
         pytest.param("idle-one", 3, "Add cases", marks=pytest.mark.slow),
         ("new-one", 0, "Make the untested skills testable"),
         pytest.param("good-two", 6, "Keep them all", marks=pytest.mark.slow),
@@ -414,7 +414,7 @@ def test_a_missing_model_is_added_before_a_name_with_a_dash(project):
 
 def review_commands(project):
     printed = project.run("review", "--drafts", SKILL).out
-    return re.findall("^Next: For the .*`(skilleval .*)`", printed, re.MULTILINE)
+    return re.findall("^Next: To (?:find|see) .*`(skilleval .*)`", printed, re.MULTILINE)
 
 
 def test_a_review_names_commands_for_its_evidence_only_with_known_models(project):

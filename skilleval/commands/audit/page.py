@@ -29,7 +29,7 @@ from skilleval.render.blocks import (
 from skilleval.render.figures import PRICED_TRIALS, dollars, percent
 from skilleval.render.junit import State, TestCase, TestSuite, suite_of
 from skilleval.render.page import Page, framed, no_verdict
-from skilleval.render.steps import Steps
+from skilleval.render.steps import Steps, lacks_a_price, what_is_kept
 from skilleval.runs.folder import RunFolder
 
 _QUESTION = "Which skills earn their place?"
@@ -76,8 +76,7 @@ def _title(report: AuditReport) -> Title:
 def _body(report: AuditReport, full: bool) -> Iterator[Block]:
     yield _answer(report)
     if report.stopped:
-        text = f"{report.stopped} Finished calls are cached: the same command goes on from here."
-        yield Answer("It did not finish.", text, "bad")
+        yield Answer("It did not finish.", f"{report.stopped} {what_is_kept(report)}", "bad")
     yield _next_step(report)
     yield ranking(report.skills)
     if report.audit.tested:
@@ -115,7 +114,7 @@ def _answer(report: AuditReport) -> Answer:
     if unfinished := numbers["rerun"]:
         sentences.append(f"Rerun {unfinished:,}.")
     if untested:
-        sentences.append(f"{untested:,} could not be tested.")
+        sentences.append(f"It could not test {untested:,}.")
     tone: Tone = "unsure"
     if numbers["retire"] or numbers["fix"]:
         tone = "bad"
@@ -127,12 +126,16 @@ def _answer(report: AuditReport) -> Answer:
 def _next_step(report: AuditReport) -> Answer:
     steps = Steps(report)
     tested = [row for row in report.skills if row.verdict != "untested"]
+    if lacks_a_price(report):
+        return steps.advise("Deal with what stopped it, and run it again.", steps.go_on())
     if report.stop_kind in ("budget", "interrupted"):
         text = "Run the same command again, to finish the skills that are listed under Rerun."
         return steps.advise(text, steps.go_on())
     if harmful := [row for row in tested if row.action in ("retire", "fix")]:
         text = "Read the cases that those skills hurt, and then mend or remove them."
         worst = harmful[-1]
+        if len(harmful) == 1:
+            text = f"Read the cases that {worst.name} hurts, and then mend or remove the skill."
         reading = None
         if report.run and worst.stage:
             stage = RunFolder(Path(report.run)).stage(worst.stage)

@@ -21,7 +21,12 @@ from skilleval.commands.gate.run import (
     without_trials,
 )
 from skilleval.commands.gate.search import Found, changes_since_path, changes_since_ref
-from skilleval.commands.gate.settings import settings_at_ref, trusted_cache
+from skilleval.commands.gate.settings import (
+    model_not_merged,
+    names_a_model_now,
+    settings_at_ref,
+    trusted_cache,
+)
 from skilleval.commands.gate.setup import require_critical_cases, set_up_all
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.settings import Settings
@@ -70,6 +75,9 @@ def gate_all(
             found.warnings[:0] = warnings
             return _Gating(found, options, settings, snapshot).run()
         except InputError as error:
+            lacks_a_model = any(problem.kind == "no_model" for problem in error.problems)
+            if lacks_a_model and snapshot and names_a_model_now(given):
+                raise InputError(model_not_merged(snapshot)) from None
             # A model or a judge may be missing only because the change's settings were not used.
             raise InputError([*error.problems, *map(Problem, warnings)]) from None
 

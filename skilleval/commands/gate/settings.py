@@ -9,9 +9,12 @@ from typing import Any
 
 from skilleval.cache.store import cache_folder
 from skilleval.core.errors import InputError, Notice, Problem
+from skilleval.core.invocation import current_invocation
+from skilleval.core.model_spec import tested_spec
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.inputs.config import load_defaults, settings_from
+from skilleval.inputs.flags import Flags
 from skilleval.inputs.git import tracks_file
 from skilleval.inputs.snapshot import Snapshot
 
@@ -44,6 +47,26 @@ def settings_at_ref(
         "use the new ones before they are merged, give them as flags, or give --accept-suite."
     )
     return settings_from(before, flags), [Notice("settings_edited", warning)]
+
+
+def names_a_model_now(given: Settings | Flags) -> bool:
+    """Tell whether the work tree's skilleval.toml would name a model."""
+    return isinstance(given, Flags) and bool(tested_spec(given.settings()).name)
+
+
+def model_not_merged(snapshot: Snapshot) -> str:
+    """Explain why a gate has no model, though every other command finds one."""
+    lines = [
+        f"The settings at {snapshot.ref} name no model. Yours do, but the gate kept those of "
+        f"{snapshot.ref}, so that a change cannot choose how it is tested.",
+        f"Merge skilleval.toml into {snapshot.ref} first. Or give --accept-suite, which trusts "
+        "this change's settings and its cases.",
+    ]
+    if typed := current_invocation():
+        lines.append(f"  To trust them: {typed.with_flag('--accept-suite').line()}")
+        if typed.withheld:
+            lines.append(typed.reminder())
+    return "\n".join(lines)
 
 
 @contextmanager

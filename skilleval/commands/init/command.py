@@ -5,13 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from skilleval.commands.init.order import Order
-from skilleval.commands.init.starter import skills_within, write_starter
-from skilleval.core.errors import InputError
+from skilleval.commands.init.starter import write_starter
+from skilleval.core.errors import InputError, Problem
+from skilleval.core.invocation import current_invocation
 from skilleval.core.model_spec import tested_spec
 from skilleval.core.options import by_commas, check_range
 from skilleval.core.settings import Settings
 from skilleval.experiment.entry import entry, optional_path
 from skilleval.inputs.discover import skill_file
+from skilleval.inputs.nearby import skill_meant_by, skills_within
+
+_USUAL_CASES = 40
 
 
 @entry
@@ -20,7 +24,7 @@ def init(
     settings: Settings | None = None,
     *,
     draft: str | Path | None = None,
-    cases: int = 40,
+    cases: int = _USUAL_CASES,
     extend: bool = False,
     sections: str | Sequence[str] | None = (),
     uncovered: bool = False,
@@ -36,10 +40,8 @@ def init(
     order = Order(cases, tuple(by_commas(sections)), uncovered, near_misses, logs)
     settings = settings or Settings()
     if draft is None and not _names_a_skill(folder):
-        if order.flag:
-            raise InputError(
-                f"{order.flag} drafts cases for a skill. Name its folder after `init`."
-            )
+        if flag := _flag_for_a_draft(order, extend):
+            raise InputError(_no_skill(Path(folder), flag))
         files = write_starter(Path(folder))
         return {"files": list(map(str, files)), "skills": skills_within(Path(folder))}
 
@@ -66,3 +68,25 @@ def init(
 def _names_a_skill(path: str | Path) -> bool:
     """Tell whether `init` was given a skill, and not a folder for the starter."""
     return skill_file(Path(path)).is_file()
+
+
+def _flag_for_a_draft(order: Order, extend: bool) -> str | None:
+    """Return a flag that shows that the user wanted cases for a skill, and not the starter."""
+    if order.flag:
+        return order.flag
+    if extend:
+        return "--extend"
+    typed = current_invocation()
+    if order.cases != _USUAL_CASES or (typed and typed.has("--cases")):
+        return "--cases"
+    return None
+
+
+def _no_skill(folder: Path, flag: str) -> Problem:
+    fix = "Name its folder after `init`."
+    if meant := skill_meant_by(folder):
+        fix = f"Did you mean '{meant}'?"
+    elif skills := skills_within(folder):
+        fix = f"Name one of its skills, such as '{skills[0]}'."
+    message = f"{flag} drafts cases for a skill, and there is no SKILL.md here."
+    return Problem(message, fix, str(folder))

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.extras import has_local_extra
 from skilleval.core.invocation import plain_command
 from skilleval.core.text import count, listing
+from skilleval.inputs.nearby import skill_meant_by
 
 _STRATA = {
     "typical": "typical",
@@ -35,7 +37,15 @@ def lines(result: Mapping[str, Any]) -> Iterator[str]:
 def _of_starter(result: Mapping[str, Any]) -> Iterator[str]:
     files = shlex.join(result["files"])
     yield f"Wrote {files}. Run them as they are, then make them your own:"
-    yield f"  {plain_command('compare', *result['files']).with_flag('--model', 'local').line()}"
+    compare = plain_command("compare", *result["files"])
+    if has_local_extra():
+        yield f"  {compare.with_flag('--model', 'local').line()}"
+    else:
+        yield f"  {compare.line()}"
+        yield "That needs a model. Name one with --model, or in skilleval.toml."
+    if meant := skill_meant_by(Path(result["files"][0]).parent):
+        yield f"If you meant the skill {meant}, delete those two files, and run:"
+        yield f"  {plain_command('init', meant).line()}"
     if skills := result["skills"]:
         yield f"This folder also has {count(len(skills), 'skill')}. To set up evals for one:"
         yield f"  {plain_command('init', skills[0]).line()}"
@@ -73,7 +83,8 @@ def _of_draft(result: Mapping[str, Any]) -> Iterator[str]:
         yield f"A tag such as {tag} tells which part of the skill a case was written for."
     if hidden := result["hidden_suite"]:
         yield f"Commands now run that file, and run {hidden} only if you name it."
-    yield "Their assertions ask for what the skill teaches, so they favour it."
+    if set(strata) != {"irrelevant"}:
+        yield "Their assertions ask for what the skill teaches, so they favour it."
     review = plain_command("review", file).with_flag("--drafts")
     yield f"Next: Accept, edit or drop each: {review.line()}"
 

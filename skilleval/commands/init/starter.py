@@ -4,9 +4,6 @@ from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
 
-# Skills usually lie in one of these places within a repository.
-_USUAL_PLACES = ("*", "skills/*", ".*/skills/*", "plugins/*/skills/*")
-
 _SKILL = """\
 format: 1
 name: date-style
@@ -62,9 +59,3 @@ def write_starter(folder: Path) -> list[Path]:
     for path, text in files.items():
         path.write_text(text, encoding="utf-8")
     return list(files)
-
-
-def skills_within(folder: Path) -> list[str]:
-    """List the skills that the folder plainly holds, without searching all of it."""
-    files = {file for place in _USUAL_PLACES for file in folder.glob(f"{place}/SKILL.md")}
-    return sorted(str(file.parent) for file in files)

@@ -16,7 +16,7 @@ from skilleval.render.blocks import Answer, Block, Grid, Heat, Note, Spot, Title
 from skilleval.render.figures import percent
 from skilleval.render.junit import suite_of
 from skilleval.render.page import Page, framed, no_verdict
-from skilleval.render.steps import Steps, present
+from skilleval.render.steps import Steps, present, what_is_kept
 from skilleval.render.trials_csv import as_csv
 
 _VERDICT_MARKS = {"better": " better", "worse": " WORSE", "equivalent": " same"}
@@ -65,7 +65,7 @@ def _incomplete(report: MatrixReport) -> Answer:
     text = str(report.stopped)
     steps = []
     if report.stop_kind in ("fault", "budget"):
-        text += " Finished calls are cached: the same command goes on from here."
+        text += f" {what_is_kept(report)}"
         steps = present(Steps(report).go_on())
     return Answer("The matrix is incomplete.", text, "bad", steps)
 

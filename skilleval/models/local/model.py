@@ -5,12 +5,11 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from skilleval.core.calls import Reply, Request, Usage
 from skilleval.core.errors import InputError
-from skilleval.core.extras import needs_extra
+from skilleval.core.extras import has_local_extra, needs_extra
 from skilleval.core.model_spec import Prices
 from skilleval.core.text import shorten
 from skilleval.models.key_notices import KeyRoute
@@ -55,7 +54,7 @@ class LocalModel:
 
     def _load(self) -> "Runtime":
         if self._runtime is None:
-            if not all(map(find_spec, ("onnx", "onnxruntime", "tokenizers", "huggingface_hub"))):
+            if not has_local_extra():
                 raise InputError(needs_extra("The embedded model", "local"))
             from skilleval.models.local.install import install
             from skilleval.models.local.runtime import Runtime

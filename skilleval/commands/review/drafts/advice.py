@@ -58,16 +58,17 @@ def how_to_get_evidence(session: Session, drafts: Sequence[Draft]) -> Iterator[s
     scored = [draft for draft in drafts if draft.checks]
     if any(draft.proof is None for draft in scored):
         if settings.judge_model:
-            yield f"For the missing proofs, run `{_command('check', [session.path], '--prove')}`."
+            prove = _command("check", [session.path], "--prove")
+            yield f"To find checks that pass on anything, run `{prove}`."
         else:
-            yield "For the missing proofs, name your judge with --judge-model."
+            yield "To find checks that pass on anything, name your judge with --judge-model."
     if any(draft.bare is None for draft in scored):
         if settings.model:
             review = _invocation("review", session.named).with_flag("--drafts")
             with_model = review.with_flag("--model", settings.model).line()
-            yield f"For the bare model's missing results, run `{with_model}`."
+            yield f"To see which cases pass without the skill, run `{with_model}`."
         else:
-            yield "For the bare model's missing results, name your model with --model."
+            yield "To see which cases pass without the skill, name your model with --model."
 
 
 def _after_changes(session: Session, is_finished: bool) -> Iterator[str]:

@@ -65,8 +65,10 @@ def draft_lines(draft: Draft) -> Iterator[str]:
     if not draft.checks:
         yield "  It has no check that can be run, so only `trigger` can use it."
         return
-    yield _labelled("Proof", "\n".join(_proof_lines(draft.proof)))
-    yield _labelled("Bare model", _bare_text(draft.bare, draft.proof))
+    if draft.proof:
+        yield _labelled("Proof", "\n".join(_proof_lines(draft.proof)))
+    if draft.bare:
+        yield _labelled("Bare model", _bare_text(draft.bare, draft.proof))
 
 
 def _labelled(label: str, text: str) -> str:
@@ -74,10 +76,7 @@ def _labelled(label: str, text: str) -> str:
     return f"  {label}: {textwrap.indent(text.strip(), '    ').lstrip()}"
 
 
-def _proof_lines(proof: CaseProof | None) -> Iterator[str]:
-    if proof is None:
-        yield "None is stored for this text of the case."
-        return
+def _proof_lines(proof: CaseProof) -> Iterator[str]:
     weak = [check for check in proof.weak_checks if check.kind != "only_forbids"]
     if proof.judge_verdict == "too lenient":
         yield f"The judge '{proof.judge}' is too lenient. Name another --judge-model."
@@ -104,9 +103,7 @@ def _weakness(check: WeakCheck) -> str:
     return f"{name} passes on {listing([ANSWERS[answer] for answer in check.answers])}."
 
 
-def _bare_text(bare: BareResult | None, proof: CaseProof | None) -> str:
-    if bare is None:
-        return "No saved run has a score for this text of the case."
+def _bare_text(bare: BareResult, proof: CaseProof | None) -> str:
     text = f"'{bare.model}' passed in {bare.passed} of {count(bare.trials, 'trial')}"
     if bare.always_passes:
         text += ", so it already passes without the skill."
