@@ -193,10 +193,13 @@ def announcement(context: RunContext, plan: AblationDesign, spend: Spend) -> str
         return text
     manifest = plan.manifest
     assert manifest.parameters is not None
+    to_make = f"{spend.to_make:,} to make"
+    if spend.judge_calls:
+        to_make += f", and about {spend.judge_calls:,} more by the judge"
     return (
         f"{len(manifest.arms)} arms x {count(len(manifest.suite.cases), 'case')} x "
         f"{count(manifest.parameters.repeats, 'repeat')} = {count(spend.total, 'call')}: "
-        f"{spend.cached:,} cached, {spend.to_make:,} to make, {price_in_words(spend)}."
+        f"{spend.cached:,} cached, {to_make}, {price_in_words(spend)}."
     )
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from server import MARK, Fault
+from server import MARK, Fault, judged
 from sharing import shared_run
 
 FILLER = "Some filler that does nothing. " * 10
@@ -242,6 +242,13 @@ def test_trim_keeps_what_a_critical_case_needs(project):
     report = ablate(project, "--trim", "short.yaml", "--margin", 0.1).json
     assert report["sections"][1]["matters_for"] == ["the critical case c0"]
     assert not Path("short.yaml").exists()
+
+
+def test_the_estimate_counts_the_judge_s_calls(project):
+    project.suite(8, each=lambda n: {"assertions": ["yes"]}, metrics={})
+    project.server.script = judged(lambda call: "yes")
+    result = ablate(project, "--judge-model", "judge")
+    assert "24 to make, and about 24 more by the judge" in result.err
 
 
 def test_a_trimmed_skill_keeps_the_name_that_it_was_tested_under(project):
