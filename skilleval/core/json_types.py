@@ -911,6 +911,7 @@ class KindScoreJson(TypedDict):
     original: float | None
     proposed: float | None
     is_loss: bool
+    unscored: int
 
 
 class ProposalJson(TypedDict):

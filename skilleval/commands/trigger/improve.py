@@ -194,8 +194,8 @@ class Improving:
         if found.winner is None or len(tried) <= 1:
             return []
         text = (
-            f"{len(tried)} wordings have now been tested on these held-out queries, so one may "
-            "look good by luck. Only new queries can rule that out."
+            f"{len(tried)} wordings have now been tested on these held-out queries, or on most "
+            "of them, so one may look good by luck. Only new queries can rule that out."
         )
         return [Notice("held_out_reused", text)]
 

@@ -86,6 +86,9 @@ def _verdict(found: Improvement, row: Comparison) -> Answer:
 def _loss(score: KindScore) -> str:
     if score.original is None or score.proposed is None:
         return f"no trial was scored on the queries {_KINDS[score.kind]}"
+    if score.unscored:
+        queries = f"{score.unscored} of the queries {_KINDS[score.kind]}"
+        return f"it got no score on {queries}, which could hide a loss"
     return _LOSSES[score.kind]
 
 

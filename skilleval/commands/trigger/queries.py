@@ -49,11 +49,14 @@ def split_queries(
         kinds[case.id] = "neighbours"
 
     # The proposer reads the skill, and so it has seen any query that the skill quotes.
-    text = " ".join([*(section.text for section in skill.sections), *skill.examples])
-    seen = {case.unit for case in own if quotes(text, case.input)}
-    unseen = [case for case in own if case.unit not in seen]
-    by_kind = [replace(case, stratum=f"{kinds[case.id]} {case.stratum}") for case in unseen]
-    by_neighbour = [replace(case, stratum=str(case.expected_skill)) for case in borrowed]
+    texts = [skill.description, *(section.text for section in skill.sections), *skill.examples]
+    text = " ".join(texts)
+    by_kind = [
+        replace(case, stratum=f"{kinds[case.id]} {case.stratum}") for case in _unquoted(own, text)
+    ]
+    by_neighbour = [
+        replace(case, stratum=str(case.expected_skill)) for case in _unquoted(borrowed, text)
+    ]
     held_out = set()
     for cases in (by_kind, by_neighbour):
         _, second_part = split(cases, _SHARES, _SEED)
@@ -70,6 +73,12 @@ def quotes(text: str, query: str) -> bool:
     """Tell whether a text has all of a query's words in a row, and they are too many for chance."""
     is_long = len(words_of(query)) >= _FEWEST_QUOTED_WORDS
     return is_long and f" {_plain(query)} " in f" {_plain(text)} "
+
+
+def _unquoted(cases: Sequence[Case], text: str) -> list[Case]:
+    """Leave out each query that the text quotes, with the rest of its group."""
+    quoted = {case.unit for case in cases if quotes(text, case.input)}
+    return [case for case in cases if case.unit not in quoted]
 
 
 def _plain(text: str) -> str:

@@ -62,6 +62,8 @@ class KindScore:
     proposed: float | None
     # The proposal did so much worse here that it cannot be a gain.
     is_loss: bool
+    # On so many queries only the original got a score. Each could hide a loss, and counts as one.
+    unscored: int = 0
 
 
 @dataclass(frozen=True)

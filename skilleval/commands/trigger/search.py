@@ -10,6 +10,7 @@ from skilleval.commands.trigger.rates import analyse_triggering, trigger_rates
 from skilleval.commands.trigger.result import KindScore, Misrouted, Outcome, Proposal
 from skilleval.commands.trigger.routing import among
 from skilleval.commands.trigger.tradeoffs import analyse_held_out, kind_scores, mean_gain
+from skilleval.core.errors import RunStopped
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.manifest import Manifest
 from skilleval.core.trials import SKILL_ARM, Arm
@@ -67,6 +68,10 @@ def run_search(experiment: Experiment, search: Search, proposer: Proposer) -> Fo
     manifest = search.design(queries.training)
     original = experiment.stage("original", manifest, analyser=analyse_triggering)
     mistakes = trigger_rates(manifest.suite, original.trials, SKILL_ARM).wrong
+    if not mistakes and original.report.stopped:
+        # The mistakes may lie in the trials that got no score.
+        stopped = f"In the stage original: {original.report.stopped}"
+        raise RunStopped(stopped, original.report.stop_kind, "original")
     proposals = _tried(experiment, search, proposer(mistakes)) if mistakes else ()
     winner = _best(proposals)
 

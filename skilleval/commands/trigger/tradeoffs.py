@@ -25,13 +25,17 @@ def kind_scores(
         cases = [case for case in manifest.suite.cases if kinds[case.id] == kind]
         if not cases:
             continue
-        units = len({case.unit for case in cases})
-        original = _score(cases, trials, SKILL_ARM)
-        proposed = _score(cases, trials, arm)
-        # A kind on which nothing was scored may hide any loss.
-        loss = 1.0 if original is None or proposed is None else original - proposed
-        is_loss = loss > manifest.question.margin and loss * units > _LEAST_LOST_QUERIES - TINY
-        scores.append(KindScore(kind, len(cases), original, proposed, is_loss))
+        original = _by_unit(cases, trials, SKILL_ARM)
+        proposed = _by_unit(cases, trials, arm)
+        score = KindScore(
+            kind,
+            queries=len(cases),
+            original=fmean(original.values()) if original else None,
+            proposed=fmean(proposed.values()) if proposed else None,
+            is_loss=_is_loss(original, proposed, manifest.question.margin),
+            unscored=len(original.keys() - proposed.keys()),
+        )
+        scores.append(score)
     return tuple(scores)
 
 
@@ -62,11 +66,19 @@ def analyse_held_out(
     return replace(report, comparisons=(row,))
 
 
-def _score(cases: Sequence[Case], trials: Sequence[Trial], arm: str) -> float | None:
-    """Return the share of right choices on these cases, with each unit counted once."""
+def _is_loss(original: Mapping[str, float], proposed: Mapping[str, float], margin: float) -> bool:
+    """Compare the scores query by query. Where the proposal has none, it may have gone wrong."""
+    if not original or not proposed:
+        return True
+    lost = sum(score - proposed.get(unit, 0.0) for unit, score in original.items())
+    return lost / len(original) > margin and lost > _LEAST_LOST_QUERIES - TINY
+
+
+def _by_unit(cases: Sequence[Case], trials: Sequence[Trial], arm: str) -> dict[str, float]:
+    """Return the share of right choices in each unit of these cases that has a scored trial."""
     unit_of = {case.id: case.unit for case in cases}
-    by_unit: dict[str, list[float]] = {}
+    scores: dict[str, list[float]] = {}
     for trial in trials:
         if trial.arm == arm and trial.case in unit_of and trial.score is not None:
-            by_unit.setdefault(unit_of[trial.case], []).append(trial.score)
-    return fmean(map(fmean, by_unit.values())) if by_unit else None
+            scores.setdefault(unit_of[trial.case], []).append(trial.score)
+    return {unit: fmean(of_unit) for unit, of_unit in scores.items()}

@@ -22,7 +22,7 @@ from improving import (
     write_queries,
 )
 from libraries import listed, loads
-from server import Fault
+from server import Answer, Fault
 from sharing import shared_run
 
 
@@ -108,6 +108,14 @@ def test_another_seed_holds_out_the_same_queries_and_warns_of_a_second_wording(p
     again = improve(project, "--seed", 5)
     assert again.json["improve"]["held_out_cases"] == gain["improve"]["held_out_cases"]
     assert again.warned("2 wordings have now been tested on these held-out queries")
+
+
+@pytest.mark.usefixtures("gain")
+def test_one_more_query_does_not_hide_that_a_second_wording_is_tested(project):
+    queries = queries_about("workbooks", 16) + queries_about("gardens", 6, should_trigger=False)
+    write_queries(project, "sheets", queries)
+    proposing(project, "For workbooks.")
+    assert improve(project, "--seed", 5).warned("2 wordings have now been tested")
 
 
 def test_a_file_that_was_edited_meanwhile_is_not_overwritten(project):
@@ -220,6 +228,38 @@ def test_a_test_that_is_cut_short_writes_nothing(project, gain):
     project.server.script = lambda call: Fault(400) if call.user in held_out else script(call)
     assert improve(project, "--write", "--seed", 1).code == 3
     assert Path(SKILL).read_text() == SOURCE
+
+
+def cutting_off(project, is_cut_off):
+    script = project.server.script
+    cut_off = Answer("Let me think", finish="length")
+    project.server.script = lambda call: cut_off if is_cut_off(call) else script(call)
+
+
+def test_a_near_miss_on_which_the_winner_was_cut_off_could_hide_a_loss(project):
+    def is_cut_off(call):
+        if not call.tools or "gardens" not in call.user or listed(call)["sheets"] != BETTER:
+            return False
+        (proposing_call,) = proposer_calls(project)
+        unseen = sorted(near_misses - set(proposing_call.document["rightly_left"]))
+        return call.user == unseen[0]
+
+    near_misses = {each["query"] for each in queries_about("gardens", 4)}
+    repository(project, missed=28, unwanted=4)
+    proposing(project, BETTER)
+    cutting_off(project, is_cut_off)
+    text = improve(project, "--write", as_json=False).text
+    assert "it got no score on 1 of the queries that should leave it alone" in text
+    assert Path(SKILL).read_text() == SOURCE
+
+
+def test_training_queries_that_were_cut_off_are_not_called_free_of_mistakes(project, gain):
+    training = inputs_of(gain["improve"]["training_cases"])
+    proposing(project, BETTER)
+    cutting_off(project, lambda call: call.user in training and "workbooks" in call.user)
+    result = improve(project, "--seed", 1, as_json=False)
+    assert result.code == 3
+    assert "made no mistake" not in result.text
 
 
 def test_a_gain_is_shown_in_trials_that_end_at_their_first_choice(project):

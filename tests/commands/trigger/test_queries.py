@@ -57,6 +57,19 @@ def test_a_query_that_the_skill_quotes_is_not_held_out():
     assert quoted not in held_out(cases, replace(SKILL, sections=(section,)))
 
 
+def test_a_query_that_the_description_quotes_is_not_held_out():
+    cases = [query(n) for n in range(10)]
+    quoted = min(held_out(cases))
+    skill = replace(SKILL, description=f"Use it for: Please answer my question {quoted}.")
+    assert quoted not in held_out(cases, skill)
+
+
+def test_a_neighbour_s_query_that_the_skill_quotes_is_not_held_out():
+    theirs = {"other": [Case("1", "Please make me some slides")]}
+    section = Section("Not for", '- "Please make me some slides"', (0, 1))
+    assert held_out([], replace(SKILL, sections=(section,)), theirs) == set()
+
+
 def test_neither_the_order_of_the_queries_nor_a_neighbour_moves_one():
     cases = [query(n, n % 3 > 0) for n in range(20)]
     theirs = {"other": [Case(str(n), f"Another {n}") for n in range(3)]}
