@@ -1,5 +1,6 @@
 """Record what the user typed, without its secrets, for advice to repeat."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,15 @@ from skilleval.models.keys import is_secret, redact
 
 # These choose only how one result is printed.
 _NOT_REPEATED = ("--json", "--full", "--debug")
+_LOGIN_IN_ADDRESS = re.compile(r"://[^\s/]*@")
+# A program may take a secret in any way, so whatever could be one counts.
+_SECRET_IN_COMMAND = re.compile(
+    r"auth|pass|pwd|bearer|cookie|header"
+    r"|\s(?:-u ?\S+:|--user|(?-i:-H))"
+    r"|://\S*\?"  # This is an address with a query.
+    r"|(?<![a-z0-9])(?=[a-z]*[0-9])[a-z0-9]{20}",  # This word looks generated.
+    re.IGNORECASE,
+)
 
 
 def invocation_of(context: typer.Context) -> Invocation:
@@ -56,12 +66,12 @@ def _as_text(value: object) -> str:
 
 def _without_secrets(flag: str, value: str) -> str | None:
     """Return as much of a flag's value as may be shown, or None if the flag must be left out."""
-    if is_header_flag(flag):
+    if is_header_flag(flag) or _LOGIN_IN_ADDRESS.search(value):
         return None
     if flag.endswith("api-base"):
         # The address itself stays, or the command would send its calls to another provider.
         address, _, _ = value.partition("?")
         return None if "@" in address else redact(address)
-    if flag == "--agent-command" and is_secret(value):
+    if flag == "--agent-command" and (is_secret(value) or _SECRET_IN_COMMAND.search(value)):
         return None
     return value if redact(value) == value else None

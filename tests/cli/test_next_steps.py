@@ -180,6 +180,26 @@ def test_a_secret_is_neither_printed_nor_stored_and_its_flag_is_named(project, f
     assert not any(b"hunter2" in content for content in stored)
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--auth hunter2",
+        "-u me:hunter2",
+        "--server https://me:hunter2@example.invalid",
+        "--server https://example.invalid/?sig=hunter2",
+        "-k ghp_hunter2a8Bc91xYz07LmQ4rT",
+    ],
+)
+def test_a_secret_in_an_agent_s_command_is_neither_printed_nor_stored(project, words):
+    with_cases(project, size=1)
+    agent = ("--agent", "command", "--agent-command", f"true {words}", "--agent-bypass")
+    result = project.run("compare", SKILL, *SMALL, *agent)
+    assert "Give --agent-command again" in result.text
+    assert "hunter2" not in result.text
+    stored = [file.read_bytes() for file in project.folder.parent.rglob("*") if file.is_file()]
+    assert not any(b"hunter2" in content for content in stored)
+
+
 def test_a_run_that_stopped_goes_on(project):
     with_cases(project)
     project.server.script = lambda call: Fault(401)
