@@ -77,7 +77,13 @@ class Subject:
     def sampled(self, cases: int | None, seed: int) -> "Subject":
         if cases is not None and cases < 1:
             raise InputError(f"--sample is {cases}. Give 1 or more.")
-        return self if cases is None else replace(self, suite=sample(self.suite, cases, seed))
+        if cases is None:
+            return self
+        suite = sample(self.suite, cases, seed)
+        warnings = self.warnings
+        if not any(case.drafted for case in (*suite.cases, *self.queries)):
+            warnings = tuple(each for each in warnings if each.kind != "drafted_cases")
+        return replace(self, suite=suite, warnings=warnings)
 
 
 def load_subject(

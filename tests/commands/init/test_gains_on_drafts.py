@@ -1,5 +1,7 @@
 """Drafted assertions favour the skill, so a gain on them is no reason to keep it."""
 
+from pathlib import Path
+
 import pytest
 from notes_skill import folder
 from server import MARK, judged
@@ -29,3 +31,9 @@ def test_the_next_step_is_to_review_them(project, command):
     printed = run(project, command, 10).text
     assert "skilleval review notes --drafts" in printed
     assert project.run("review", "notes", "--drafts").code == 0
+
+
+def test_a_sample_without_drafts_does_not_rest_on_them(project):
+    result = run(project, "compare", 1, "--sample", 7)
+    assert "0" not in {trial["case"] for trial in project.trials(next(Path("reports").iterdir()))}
+    assert "Keep it" in result.text
