@@ -1,6 +1,7 @@
 """Read files within a limit, and write them so that a kill never leaves half of one."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,6 +31,22 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_whole(path: Path, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)
+
+
+@contextmanager
+def rewriting(path: Path) -> Iterator[BinaryIO]:
+    """Do as `replacing` does, for a file that a user keeps, and that may not exist yet.
+
+    A link is written through, and the file keeps its permissions.
+    """
+    target = real_path(path) if path.is_symlink() else path
+    with replacing(target) as file:
+        if target.is_file():
+            shutil.copymode(target, file.name)
+        yield file
+        file.flush()
+        if target.is_file():
+            os.fsync(file.fileno())
 
 
 def read_start(path: Path, most: int) -> bytes:

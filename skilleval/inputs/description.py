@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,10 +9,11 @@ from pathlib import Path
 import yaml
 
 from skilleval.core.errors import InputError, Problem
-from skilleval.core.files import read_start, replacing
+from skilleval.core.files import read_start, rewriting
 from skilleval.core.inputs import Skill
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.front_matter import head_of
+from skilleval.inputs.in_place.saved_text import require_writable
 from skilleval.inputs.limits import MAX_BYTES
 from skilleval.inputs.skill import parse_skill
 from skilleval.inputs.text_file import to_text
@@ -30,10 +30,8 @@ _LOOSE_ENTRY = re.compile(
 def write_description(skill: Skill, description: str) -> None:
     """Change the skill's own file. A link is followed, and the file keeps its permissions."""
     data = with_description(skill, description)
-    path = Path(skill.path).resolve()
-    with replacing(path) as file:
+    with rewriting(Path(skill.path)) as file:
         file.write(data)
-        shutil.copymode(path, file.name)
 
 
 def with_description(skill: Skill, description: str) -> bytes:
@@ -52,6 +50,7 @@ def with_description(skill: Skill, description: str) -> bytes:
 def _text_on_disk(skill: Skill) -> str:
     """Return the file's text, with its own line ends."""
     path = Path(skill.path)
+    require_writable(path)
     data = read_start(path, MAX_BYTES + 1)
     if to_text(data, Findings(path)) != skill.source:
         message = "The file has changed since it was read."

@@ -106,3 +106,10 @@ def test_a_link_stays_a_link_and_the_file_keeps_its_permissions(tmp_path):
     write_description(load_skill(Findings(tmp_path / "SKILL.md")), NEW)
     assert NEW in real.read_text()
     assert real.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_read_only_file_is_refused(tmp_path):
+    skill = saved(tmp_path, "---\ndescription: Old.\n---\nGo.")
+    Path(skill.path).chmod(0o444)
+    with pytest.raises(InputError, match="read-only"):
+        with_description(skill, NEW)

@@ -4,6 +4,7 @@ from typing import Any
 
 from skilleval.commands.init.extend import blank_evals
 from skilleval.commands.init.target import Target
+from skilleval.core.errors import InputError, Problem
 from skilleval.core.files import write_whole
 
 
@@ -16,6 +17,9 @@ def set_up_without_a_model(target: Target) -> dict[str, Any]:
         "existing": len(target.existing),
     }
     if target.suite is None:
+        if target.file.exists():
+            fix = "Nothing was written. To use it as the suite, name it after the skill."
+            raise InputError(Problem("This file exists.", fix, str(target.file)))
         write_whole(target.file, blank_evals(target.skill).encode())
         result["files"] = [str(target.file)]
     return result

@@ -9,7 +9,7 @@ import yaml
 
 from skilleval.commands.init.extend import DraftedCase, extended
 from skilleval.core.errors import InputError, Problem
-from skilleval.core.files import write_whole
+from skilleval.core.files import rewriting
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.settings import Settings
 from skilleval.inputs.discover import published_evals_of
@@ -90,9 +90,8 @@ class Target:
             data = extended(self.file, self.skill, drafts)
         else:
             data = _as_suite(self.skill, drafts, model).encode()
-        # A link is written through, so that it goes on pointing at the shared file.
-        file = self.file.resolve() if self.file.is_symlink() else self.file
-        write_whole(file, data)
+        with rewriting(self.file) as file:
+            file.write(data)
 
 
 def _load(path: Path) -> Skill:

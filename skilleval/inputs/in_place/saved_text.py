@@ -1,6 +1,7 @@
 """Edit a file's text, and keep its encoding, its byte order mark and its line endings."""
 
 import codecs
+import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -9,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from skilleval.core.errors import InputError, Problem
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.text_file import encoding_of
 
@@ -23,6 +25,7 @@ _ENCODINGS_BY_MARK = {
 # The readers never see these characters. See `to_text`.
 _HIDDEN = re.compile(r"\A\ufeff+|\r(?=\n)|(?<=[\r\n])\ufeff|[\x1a\0]+\Z")
 _LINE_ENDING = re.compile(r"\r\n|\r|\n")
+_WRITE_BITS = 0o222
 
 
 class CannotEdit(Exception):
@@ -91,6 +94,15 @@ class SavedText:
         for found in _HIDDEN.finditer(self.whole):
             positions += [found.start() - len(positions)] * len(found[0])
         return positions
+
+
+def require_writable(path: Path) -> None:
+    """Refuse a read-only file. Replacing it would succeed, since that needs only its folder."""
+    if not path.exists():
+        return
+    # An administrator has access to every file, so its mode counts too.
+    if not (os.access(path, os.W_OK) and path.stat().st_mode & _WRITE_BITS):
+        raise InputError(Problem("It is read-only.", "Make it writable.", str(path)))
 
 
 def line_start(text: str, position: int) -> int:

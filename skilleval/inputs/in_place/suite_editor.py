@@ -1,7 +1,5 @@
 """Accept, edit and drop the cases of a suite, and save only what reads back as it was meant."""
 
-import os
-import shutil
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError, Problem
-from skilleval.core.files import read_start, replacing
+from skilleval.core.files import read_start, rewriting
 from skilleval.core.inputs import Case, Suite
 from skilleval.core.text import listing
 from skilleval.core.values import as_text
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.formats import FORMATS, native
 from skilleval.inputs.formats.interface import SuiteFile
-from skilleval.inputs.in_place.saved_text import CannotEdit, SavedText
+from skilleval.inputs.in_place.saved_text import CannotEdit, SavedText, require_writable
 from skilleval.inputs.in_place.tables import CaseTable
 from skilleval.inputs.in_place.trees import CaseTree
 from skilleval.inputs.limits import MAX_BYTES
@@ -142,18 +140,12 @@ class SuiteEditor:
             raise CannotEdit("that would change other parts of the suite too")
 
     def _save(self, data: bytes) -> None:
-        # A link stays a link, and the file that it leads to is replaced.
-        target = self.file.resolve()
-        if target.exists() and not os.access(target, os.W_OK):
-            raise InputError(Problem("It is read-only.", "Make it writable.", str(self.file)))
-        with replacing(target) as part:
+        require_writable(self.file)
+        with rewriting(self.file) as part:
             part.write(data)
-            part.flush()
-            os.fsync(part.fileno())
             if self._on_disk() != self._data:
                 message = "Somebody else changed this file meanwhile, so nothing was saved."
                 raise ChangedMeanwhile(Problem(message, path=str(self.file)))
-            shutil.copymode(target, part.name)
 
     @contextmanager
     def _refusing(self, names: Sequence[str]) -> Iterator[None]:

@@ -136,3 +136,21 @@ def test_one_case_alone_becomes_a_list(project):
     folder(project, OLD_CASE)
     project.run("init", "notes", "--extend", "--cases", 2, *project.model)
     assert json.loads(EVALS.read_text())[0] == OLD_CASE
+
+
+def test_blank_cases_never_replace_the_suite_of_a_lone_markdown_skill(project):
+    project.write("lone.md", SKILL)
+    project.run("init", "lone.md")
+    filled_in = json.dumps({"evals": [OLD_CASE]})
+    (suite,) = Path().glob("*-suite.yaml")
+    suite.write_text(filled_in)
+    assert project.run("init", "lone.md").code == 2
+    assert suite.read_text() == filled_in
+
+
+def test_private_evals_stay_private_when_drafts_are_added(project):
+    project.write(str(EVALS), json.dumps({"evals": [OLD_CASE]}))
+    EVALS.chmod(0o600)
+    project.run("init", "notes", "--extend", "--cases", 1, *project.model)
+    assert len(entries()) == 2
+    assert EVALS.stat().st_mode & 0o777 == 0o600
