@@ -39,6 +39,8 @@ _CERTAIN = (
     re.compile(r"(?:PASSWORD|PASSWD|_PASS|_PWD|SECRET|TOKEN|_KEY)=(?P<secret>[^\s\"'`]\S{3,})"),
     re.compile(r"(?i)^[ \t-]{0,40}[\w.]{0,40}password ?[:=] ?(?P<secret>[^\s(\[]{4,})$", re.M),
     re.compile(r"(?i)(?:--password[= ]|curl [^\n]{0,200}?(?:-u|--user) ['\"]?)" + _VALUE),
+    re.compile(r"\b(?:mysql\w*|mariadb) (?:[^\n|;&]{0,200}? )?-p['\"]?" + _VALUE),
+    re.compile(r"\b(?:sshpass|docker login) (?:[^\n|;&]{0,200}? )?-p ?['\"]?" + _VALUE),
     re.compile(rf"(?i)authorization(?:{_QUOTE})?: *(?:{_QUOTE})?(?:bearer|basic|token) +{_VALUE}"),
     re.compile(r"(?i)\bcookie: *(?P<secret>[\w.-]{1,80}=[^\n\"']+)"),
     re.compile(r"\b(?P<secret>(?:AKIA|ASIA)[A-Z0-9]{16}|sk-[\w-]{20,})"),
@@ -48,6 +50,8 @@ _CERTAIN = (
 # In these places a value may also be a word or a piece of code, so it must look made up.
 _LIKELY = (
     re.compile(_GIVEN + _VALUE, re.IGNORECASE),
+    # This is a row of a Markdown table.
+    re.compile(rf"(?i){_SECRET_WORD} {{1,40}}\| {{1,40}}`?{_VALUE}"),
     re.compile(rf"(?i)(?:{_SECRET_WORD}(?: is| was)?:?|bearer) (?:{_QUOTE})?(?={_VALUE})"),
 )
 _PLACEHOLDER = re.compile(r"(?:\$[A-Z_][A-Z0-9_]*|\$?\{.*|\$\(.*|<.*>|\[secret\])\W*")
