@@ -43,11 +43,13 @@ _FOREIGN_FOLDERS = (".git", "node_modules", "site-packages", "__pycache__")
 _OUR_FOLDERS = ("skills", "suites", "evals")
 # `convert` writes the files of the cases of NAME.yaml into a folder whose name has this ending.
 FILES_FOLDER = "-files"
+# `ablate` advises writing a trimmed copy of a skill into reports/, under a name with this ending.
+_TRIMMED_COPY = re.compile(r"-trimmed(-\d+)?(\.ya?ml)?$")
 
 
 def found_in(folder: Path) -> list[Path]:
     """Return the skills and suites in a tree. One that links lead to is listed under each path."""
-    files = walk(folder, _holds_nothing_of_ours)
+    files = [file for file in walk(folder, _holds_nothing_of_ours) if not _is_trimmed_copy(file)]
     skill_folders = {file.parent for file in files if file.name == "SKILL.md"}
     foreign = suites_among(files)
     parts = SuiteParts(foreign)
@@ -118,7 +120,14 @@ def _holds_nothing_of_ours(folder: Path) -> bool:
     """Tell whether a folder holds installed packages or cases' files, or is a second checkout."""
     if folder.name in _FOREIGN_FOLDERS or _holds_files_of_cases(folder):
         return True
+    if _is_trimmed_copy(folder):
+        return True
     return folder.parent.name in ("worktrees", ".worktrees") and (folder / ".git").exists()
+
+
+def _is_trimmed_copy(path: Path) -> bool:
+    """Tell whether this is a proposal that `ablate` wrote, and so none of the user's skills."""
+    return path.parent.name == "reports" and _TRIMMED_COPY.search(path.name) is not None
 
 
 def _holds_files_of_cases(folder: Path) -> bool:

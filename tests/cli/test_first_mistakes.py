@@ -128,3 +128,17 @@ def test_near_misses_are_not_said_to_favour_the_skill(project):
     result = project.run("init", "skills/good-notes", *flags, *project.model)
     assert "Wrote 2" in result.out
     assert "favour" not in result.out
+
+
+def test_a_trimmed_copy_among_the_reports_is_none_of_the_repository_s_skills(project):
+    write_skill(project, "good-notes-trimmed", 0, folder="reports")
+    project.skill("reports/helper-trimmed-2.yaml")
+    write_skill(project, "weekly", 0, folder="reports")
+    checked = project.run("check", ".").out
+    assert "trimmed" not in checked
+    assert "reports/weekly/SKILL.md" in checked
+
+
+def test_a_trimmed_copy_is_read_when_it_is_named(project):
+    write_skill(project, "good-notes-trimmed", 0, folder="reports")
+    assert "SKILL.md: ok" in project.run("check", "reports/good-notes-trimmed").out
