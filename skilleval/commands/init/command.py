@@ -9,6 +9,7 @@ from skilleval.commands.init.starter import write_starter
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.invocation import current_invocation
 from skilleval.core.model_spec import tested_spec
+from skilleval.core.observer import current_observer
 from skilleval.core.options import by_commas, check_range
 from skilleval.core.settings import Settings
 from skilleval.experiment.entry import entry, optional_path
@@ -40,8 +41,7 @@ def init(
     order = Order(cases, tuple(by_commas(sections)), uncovered, near_misses, logs)
     settings = settings or Settings()
     if draft is None and not _names_a_skill(folder):
-        if flag := _flag_for_a_draft(order, extend):
-            raise InputError(_no_skill(Path(folder), flag))
+        _object_to_flags_for_drafts(Path(folder), order, extend)
         files = write_starter(Path(folder))
         return {"files": list(map(str, files)), "skills": skills_within(Path(folder))}
 
@@ -68,6 +68,16 @@ def init(
 def _names_a_skill(path: str | Path) -> bool:
     """Tell whether `init` was given a skill, and not a folder for the starter."""
     return skill_file(Path(path)).is_file()
+
+
+def _object_to_flags_for_drafts(folder: Path, order: Order, extend: bool) -> None:
+    """Refuse them where a skill was plainly meant. Otherwise the starter only does without them."""
+    flag = _flag_for_a_draft(order, extend)
+    if flag is None:
+        return
+    if order.flag or skill_meant_by(folder) or skills_within(folder):
+        raise InputError(_no_skill(folder, flag))
+    current_observer().warn(f"{flag} has no effect, since {folder} has no SKILL.md to draft for.")
 
 
 def _flag_for_a_draft(order: Order, extend: bool) -> str | None:

@@ -48,7 +48,12 @@ def saved_result(folder: RunFolder) -> dict[str, Any]:
         return dict(as_json(analyse(replace(manifest, outcome=None), list(folder.trials()), path)))
     stored["run"] = path
     # Through its record, so that a damaged one is refused, and an old one gets the newer keys.
-    return {**stored, **as_json(from_json(stored, record_of(stored)))}
+    result = {**stored, **as_json(from_json(stored, record_of(stored)))}
+    if "skills" in stored:
+        # A row has keys that its record has no field for, such as the kinds of its warnings.
+        rows = zip(stored["skills"], result["skills"], strict=True)
+        result["skills"] = [stored_row | row for stored_row, row in rows]
+    return result
 
 
 def record_of(result: Mapping[str, Any]) -> type[Report]:

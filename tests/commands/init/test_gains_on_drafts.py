@@ -37,3 +37,9 @@ def test_a_sample_without_drafts_does_not_rest_on_them(project):
     result = run(project, "compare", 1, "--sample", 7)
     assert "0" not in {trial["case"] for trial in project.trials(next(Path("reports").iterdir()))}
     assert "Keep it" in result.text
+
+
+def test_a_saved_audit_keeps_the_kinds_of_its_rows_warnings(project):
+    (row,) = run(project, "audit", 10, "--json").json["skills"]
+    assert "drafted_cases" in row["warning_kinds"]
+    assert project.run("report", "latest", "--json").json["skills"] == [row]

@@ -26,3 +26,10 @@ def test_init_overwrites_nothing(project):
     project.write("new/skill.yaml", "mine")
     assert project.run("init", "new").code == 2
     assert (project.folder / "new/skill.yaml").read_text() == "mine"
+
+
+@pytest.mark.parametrize("flags", [("--cases", 5), ("--extend",)])
+def test_the_starter_is_written_in_spite_of_a_flag_that_it_names_as_idle(project, flags):
+    result = project.run("init", "new", *flags)
+    assert result.code == 0
+    assert f"{flags[0]} has no effect" in result.err
