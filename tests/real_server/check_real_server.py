@@ -26,7 +26,7 @@ COMMANDS = {
     "trigger": f"trigger ferry-fares fares.yaml --max-steps 1 --max-tokens 56 {MEASURE}",
     "improve": (
         "trigger ferry-timetable timetable-queries.json --improve --max-steps 1 --max-tokens 56 "
-        f"{MEASURE}"
+        f"--neighbours . {MEASURE}"
     ),
     "judged": (
         f"compare delay-notices --judge-model granite --arms bare,skill --max-tokens 64 {MEASURE}"
