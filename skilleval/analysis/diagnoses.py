@@ -104,11 +104,14 @@ def _no_better_than_generic(report: Report) -> Iterator[Diagnosis]:
         finding = "not shown to be better"
     else:
         return
+    fix = "Give it facts that the model lacks, in place of advice."
+    if bare and bare.firmest == "worse":
+        fix = "It does harm, so look for a wrong instruction before you add any."
     yield Diagnosis(
         "no_better_than_generic",
         f"It is {finding} than a general prompt: it scores {generic.arm_score:.0%}, and that "
         f"prompt {generic.baseline_score:.0%}.",
-        "Give it facts that the model lacks, in place of advice.",
+        fix,
     )
 
 

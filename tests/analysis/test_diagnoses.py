@@ -79,3 +79,11 @@ def test_a_crowded_context_is_named(project):
     project.suite(2)
     project.skill(rule="word " * 6000)
     assert "92% of the context" in diagnoses(project)["context_crowded"]
+
+
+def test_a_skill_that_does_harm_is_not_told_to_add_more(project):
+    project.suite(12)
+    project.server.script = lambda call: "no" if call.skilled else "yes"
+    text = project.run("compare", "skill.yaml", "suite.yaml", *project.model, "--repeats", 1).text
+    assert "look for a wrong instruction" in text
+    assert "Give it facts" not in text

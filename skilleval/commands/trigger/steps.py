@@ -8,12 +8,14 @@ from skilleval.render.blocks import Step
 from skilleval.render.steps import Steps
 
 
-def more_queries(steps: Steps, only_near_misses: bool = False) -> list[Step | None]:
+def more_queries(
+    steps: Steps, only_near_misses: bool = False, purpose: str = "To draft some"
+) -> list[Step | None]:
     """Offer to draft queries, and to run again once they are in the suite."""
     if steps.typed and steps.typed.has("--sample"):
         return [steps.again("To run every case", without=["--sample"])]
     command = drafting_command(steps.typed, only_near_misses) if steps.typed else None
-    drafting = Step("To draft some", command) if command else None
+    drafting = Step(purpose, command) if command else None
     return [drafting, steps.again("Once they are in your suite")]
 
 
@@ -25,6 +27,7 @@ def improving(steps: Steps, report: TriggerReport) -> list[Step | None]:
     trials = {kind: sum(counts.values()) for kind, counts in report.trigger.confusion.items()}
     enough = QUERIES_OF_EACH_KIND * report.repeats
     if len(trials) < 2 or min(trials.values()) < enough:
-        return more_queries(steps, only_near_misses=trials.get(NONE, 0) < enough)
+        lacks_near_misses = trials.get(NONE, 0) < enough
+        return more_queries(steps, lacks_near_misses, "--improve needs more cases. To draft some")
     others = ["--description", "--name", "--top-k", "--confirm"]
     return [steps.again("To have a model propose and test wordings", "--improve", without=others)]
