@@ -29,6 +29,8 @@ def _shared_flags() -> frozenset[str]:
 
 
 _CARRIED_OVER = _shared_flags()
+# Drafting runs no trial, and a limit that suits an answer would cut its cases short.
+_ONLY_FOR_TRIALS = frozenset({"--max-tokens", "--max-steps", "--repeats"})
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Invocation:
         Of the first command's own flags, it has only those in `keep`.
         """
         carried = _CARRIED_OVER.union(keep)
+        if command == "init":
+            carried -= _ONLY_FOR_TRIALS
         return replace(
             self,
             command=command,

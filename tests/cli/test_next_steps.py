@@ -450,3 +450,11 @@ def test_a_review_names_commands_for_its_evidence_only_with_known_models(project
     run_as_printed(project, proving)
     run_as_printed(project, trying)
     assert review_commands(project) == []
+
+
+def test_a_limit_on_answers_is_not_passed_on_to_the_drafter(project):
+    write(project)
+    result = run(project, "compare", "--max-tokens", 20)
+    (command,) = commands_in(result.err)
+    assert command.startswith("skilleval init")
+    assert "--max-tokens" not in command

@@ -21,7 +21,7 @@ _QUESTION = "Is there a better description?"
 _KINDS: dict[QueryKind, str] = {
     "wanted": "that call for it",
     "unwanted": "that should leave it alone",
-    "neighbours": "that belong to its neighbours",
+    "neighbours": "from its neighbours",
 }
 _LOSSES: dict[QueryKind, str] = {
     "wanted": "it misses more of the queries that call for the skill",
