@@ -93,21 +93,21 @@ def _texts(value: Any) -> list[str]:
     return [encodable(text.strip()) for text in value if text.strip()]
 
 
-def _words(text: str) -> list[str]:
+def words_in(text: str) -> list[str]:
     return re.findall(r"\w+", fold(text))
 
 
 def is_new(prompt: str, known: Sequence[str]) -> bool:
-    matcher = SequenceMatcher(None, b=_words(prompt), autojunk=False)
+    matcher = SequenceMatcher(None, b=words_in(prompt), autojunk=False)
     for other in known:
-        matcher.set_seq1(_words(other))
+        matcher.set_seq1(words_in(other))
         if matcher.quick_ratio() > _SIMILARITY and matcher.ratio() > _SIMILARITY:
             return False
     return True
 
 
 def runs_of_words(text: str) -> Iterator[tuple[str, ...]]:
-    words = _words(text)
+    words = words_in(text)
     for start in range(len(words) - _ECHO_LENGTH + 1):
         yield tuple(words[start : start + _ECHO_LENGTH])
 

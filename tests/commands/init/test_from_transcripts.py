@@ -191,6 +191,22 @@ def test_a_case_that_would_mislead_is_dropped_and_counted(project, prompt, kind,
     assert cause in result.text
 
 
+LONG_REQUEST = "ODD one: could you write up the notes for tomorrow's big release?"
+
+
+def test_a_first_request_that_the_model_answered_stands_as_it_was_typed(project):
+    writing(project, "Version 2.1 is here, and it is faster.", "typical")
+    init(project, fired(LONG_REQUEST))
+    assert prompts() == [LONG_REQUEST]
+
+
+def test_a_later_request_that_the_model_answered_is_dropped(project):
+    writing(project, "Version 2.1 is here, and it is faster.", "typical")
+    result = init(project, fired(REQUEST), [user("Hello."), assistant(), *fired(LONG_REQUEST)])
+    assert prompts() == [REQUEST]
+    assert "did not keep to the user's words" in result.text
+
+
 def test_near_misses_stay_few_and_a_real_misfire_comes_first(project):
     resembling = [user("Any notes on the weather for our balloon release?")]
     init(project, fired(REQUEST), resembling, fired("How is the weather?"))
