@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 from skilleval.commands.init.drafter import Drafter, is_new, runs_of_words, words_in
@@ -31,9 +32,10 @@ DROPPED = {
 }
 # There is at most one near miss for so many other new cases, since near misses dilute the effect.
 _CASES_FOR_A_NEAR_MISS = 4
-# A prompt must keep this share of a request's words, or it may be an answer in place of the request.
-_LEAST_SHARE_KEPT = 0.6
-# A request with fewer words, such as "do that one too", may need to be written anew.
+# A prompt must keep this share of a request's pairs of words, or it may be an answer to it.
+# Single words would not tell, since an answer repeats many of those.
+_LEAST_SHARE_KEPT = 0.5
+# A shorter request, such as "do that one too", may need to be written anew.
 _FEWEST_WORDS_TO_KEEP = 8
 _WRITE_CASE = """\
 You turn a request from a real conversation into a test request for an assistant. The user's \
@@ -69,10 +71,12 @@ class _Request:
 
 
 def _keeps_the_words(prompt: str, request: str) -> bool:
-    asked = set(words_in(request))
-    if len(asked) < _FEWEST_WORDS_TO_KEEP:
+    words = words_in(request)
+    if len(words) < _FEWEST_WORDS_TO_KEEP:
         return True
-    return len(asked.intersection(words_in(prompt))) >= _LEAST_SHARE_KEPT * len(asked)
+    pairs = set(pairwise(words))
+    kept = pairs.intersection(pairwise(words_in(prompt)))
+    return len(kept) >= _LEAST_SHARE_KEPT * len(pairs)
 
 
 @dataclass

@@ -191,17 +191,18 @@ def test_a_case_that_would_mislead_is_dropped_and_counted(project, prompt, kind,
     assert cause in result.text
 
 
-LONG_REQUEST = "ODD one: could you write up the notes for tomorrow's big release?"
+LONG_REQUEST = "2.1 is out at 14:10 with dark mode. write the notes for the users ODD"
+AN_ANSWER = "The users get dark mode with 2.1, which is out for all at 14:10."
 
 
 def test_a_first_request_that_the_model_answered_stands_as_it_was_typed(project):
-    writing(project, "Version 2.1 is here, and it is faster.", "typical")
+    writing(project, AN_ANSWER, "typical")
     init(project, fired(LONG_REQUEST))
     assert prompts() == [LONG_REQUEST]
 
 
 def test_a_later_request_that_the_model_answered_is_dropped(project):
-    writing(project, "Version 2.1 is here, and it is faster.", "typical")
+    writing(project, AN_ANSWER, "typical")
     result = init(project, fired(REQUEST), [user("Hello."), assistant(), *fired(LONG_REQUEST)])
     assert prompts() == [REQUEST]
     assert "did not keep to the user's words" in result.text
