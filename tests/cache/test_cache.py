@@ -85,6 +85,7 @@ def test_stated_prices_hold_for_cached_arms_too(project):
     assert arms["bare"]["cost"] == arms["skill"]["cost"] == pytest.approx(5e-6)
 
 
+@pytest.mark.slow
 def test_an_endpoint_from_the_environment_is_part_of_the_key(project, monkeypatch):
     project.suite(1)
     project.model = ["--model", "openai/scripted"]

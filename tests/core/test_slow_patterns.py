@@ -48,6 +48,7 @@ def test_a_schema_s_pattern_that_runs_out_of_time_leaves_the_trial_unscored(proj
     assert f"the pattern '{HOPELESS}' ran out of time" in trial["error"]
 
 
+@pytest.mark.slow
 def test_a_slow_pattern_still_scores_the_answers_that_it_can(project):
     project.suite(20, metrics={"m": {"type": "regex", "pattern": HOPELESS}})
     project.server.script = lambda call: "Fine" if call.skilled else SENTENCE

@@ -22,6 +22,8 @@ import skilleval
 
 # The README has a test of its own.
 PAGES = sorted((ROOT / "docs").glob("*.md"))
+# These run large example suites, or many sessions of an agent.
+SLOW_PAGES = ("results.md", "subjects.md", "agents.md")
 ROLES = {"--model": "tested", "--judge-model": "judge", "--extractor-model": "writer"}
 ROLES |= {"--editor-model": "editor", "--targets": "a,b"}
 SKILL_MD = "---\nname: skill\ndescription: Helps.\n---\n## Rules\nHelp.\n## Examples\nSo."
@@ -137,8 +139,14 @@ def reader(project, tmp_path, monkeypatch):
     return project
 
 
+def pages_with_commands():
+    for page in filter(commands, PAGES):
+        marks = [pytest.mark.slow] if page.name in SLOW_PAGES else []
+        yield pytest.param(page, id=page.name, marks=marks)
+
+
 @pytest.mark.usefixtures("sandboxed")
-@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(pages_with_commands()))
 def test_the_commands_run(reader, page):
     for words in commands(page):
         if plays_science_world(words):

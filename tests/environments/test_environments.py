@@ -196,6 +196,7 @@ def bfcl_game(project, tmp_path, sandboxed):
 
 @pytest.mark.usefixtures("sandboxed")
 @pytest.mark.usefixtures("bfcl_game")
+@pytest.mark.slow
 def test_setup_writes_a_suite_of_all_bfcl_tasks(project):
     assert project.run("check", "bfcl.yaml", "--json").json["files"][0]["cases"] == 800
 

@@ -55,6 +55,7 @@ def test_check_validates_its_name_options_and_tasks(project, run, environment, s
     assert said in result.text
 
 
+@pytest.mark.slow
 def test_an_upgraded_package_gets_no_stale_reward(project, run, site):
     assert scores(project, run) == [0, 1]
     # The class's own file stays as it is.

@@ -280,6 +280,7 @@ def test_a_class_that_derives_from_nothing_declares_nothing_by_chance(plain):
     assert len(plain.server.calls) == 4
 
 
+@pytest.mark.slow
 def test_a_cached_run_is_repeated_offline_where_its_imports_are_missing(plain):
     assert plain.spawn("compare", "skill.yaml", "suite.yaml", *plain.model, *ONCE).communicate()
     plain.write("a_simulator.py", "raise ImportError")

@@ -100,6 +100,7 @@ def test_the_embedded_model_s_replies_are_cached(project, report):
     assert again["comparisons"] == report["comparisons"]
 
 
+@pytest.mark.slow
 def test_the_embedded_model_gets_tools_as_text(project):
     project.suite(1)
     project.model = ["--model", SMALL, "--repeats", 1, "--max-tokens", 4, "--max-steps", 2]
@@ -119,6 +120,7 @@ def test_an_input_past_the_context_is_a_clear_error(project):
     assert "context holds 8,192" in result.err
 
 
+@pytest.mark.slow
 def test_a_failed_download_leaves_no_model_and_says_what_to_do(project):
     arguments = ("compare", "skill.yaml", "suite.yaml", "--model", SMALL)
     result = finish(

@@ -231,6 +231,7 @@ def test_a_new_secret_finds_the_same_cache(project, given_a_secret, monkeypatch)
     assert len(project.server.calls) == before
 
 
+@pytest.mark.slow
 def test_the_real_git_server_and_the_shell_share_a_repository(project):
     tool("git")
     assert Path(sys.executable).with_name("mcp-server-git").exists()

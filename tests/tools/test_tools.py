@@ -142,6 +142,7 @@ def test_the_sandbox_refuses_what_lies_past_its_limits(attempts, attempt, words)
     assert words in shown(attempts[attempt])
 
 
+@pytest.mark.slow
 def test_a_tool_that_hangs_is_stopped(project):
     tool_skill(project, "import time\ndef run():\n    time.sleep(600)\n")
     assert "limit of 10 s" in use(project, calls("add"))[0][0]["error"]

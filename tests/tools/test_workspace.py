@@ -155,12 +155,14 @@ def workbook_run(project):
 
 
 @pytest.mark.usefixtures("workbook_run")
+@pytest.mark.slow
 def test_the_workbook_example_checks_cells(project):
     passed = {(trial["arm"], trial["case"]) for trial in project.trials("run") if trial["score"]}
     assert passed == {("skill", "mark-paid"), ("bare", "no-such-order")}
 
 
 @pytest.mark.usefixtures("workbook_run")
+@pytest.mark.slow
 def test_a_wrong_cell_is_named(project):
     assert "Orders!E5 is 'open'" in project.run("show", "run", "mark-paid").text
 

@@ -111,6 +111,7 @@ def test_pruning_at_age_zero_empties_the_cache(project):
     assert "empty" in project.run("cache").out
 
 
+@pytest.mark.slow
 def test_several_processes_share_one_cache(project):
     given = ("compare", "skill.yaml", "suite.yaml", *project.model, "--json", "--seed")
     results = [finish(each) for each in [project.spawn(*given, seed) for seed in (0, 1, 0)]]

@@ -148,6 +148,7 @@ def test_a_good_edit_survives_a_rejected_batch_and_is_promoted_later(batch):
     assert "rash" not in Path(made["skill"]).read_text()
 
 
+@pytest.mark.slow
 def test_without_replay_the_good_edit_goes_with_its_batch(batch):
     result = evolve(batch, "--epochs", 1, "--no-replay")
     assert fates(result) == [(WRAP, "rejected"), ("Be rash.", "rejected")]
@@ -235,6 +236,7 @@ def test_the_plan_shows_the_power_with_no_call(project):
     assert project.server.calls == []
 
 
+@pytest.mark.slow
 def test_useless_edits_are_seldom_promoted(project):
     """This tries a few seeds. benchmarks/useless_edits.py tries many."""
 

@@ -13,6 +13,7 @@ from sharing import shared_run
 
 
 @pytest.mark.usefixtures("sandboxed")
+@pytest.mark.slow
 def test_a_workspace_is_restored_without_the_model(project):
     def agent(call):
         steps = ["echo $RANDOM | tee n", f"cp n {'out' if MARK in call.system else 'elsewhere'}"]
@@ -58,6 +59,7 @@ def test_a_rerun_of_whole_replays_makes_no_call(project):
     assert evolve(project, "--epochs", 1).json["calls"]["made"] == 0
 
 
+@pytest.mark.slow
 def test_it_resumes_after_a_budget_and_a_kill_to_the_same_result(project):
     chests(project, 30)
     project.server.script = by_model(editor=Editor())
