@@ -24,14 +24,14 @@ BROKEN = '{"evals": ['
 @pytest.fixture
 def repository(project):
     """Commits a sound skill, beside one whose evals are broken."""
-    write_skill(project, "skills/parcels", "Read [it](references/guide.md), [too](../shared.md).")
+    write_skill(project, "skills/parcels", "Read [it](references/guide.md), [too](../common.md).")
     case = {
         "prompt": "Sort it.",
         "assertions": ["It is sorted."],
         "files": ["evals/files/list.txt"],
     }
     project.write(EVALS, json.dumps({"evals": [case]}))
-    for name in (GUIDE, FIXTURE, "skills/shared.md", "skills/parcels/notes.md"):
+    for name in (GUIDE, FIXTURE, "skills/common.md", "skills/parcels/notes.md"):
         project.write(name, "Text.")
     write_skill(project, "skills/labels", name="labels")
     project.write("skills/labels/evals/evals.json", BROKEN)
@@ -48,7 +48,7 @@ def hook(repository, capsys):
     return run
 
 
-@pytest.mark.parametrize("name", [SKILL, EVALS, GUIDE, FIXTURE, "skills/shared.md"])
+@pytest.mark.parametrize("name", [SKILL, EVALS, GUIDE, FIXTURE, "skills/common.md"])
 def test_any_file_of_a_skill_has_that_skill_and_its_evals_checked(hook, name):
     result = hook(name)
     assert result.code == 0
@@ -78,7 +78,7 @@ def test_a_repository_without_skills_passes(repository, hook):
     assert hook() == Result(0, "", "")
 
 
-@pytest.mark.parametrize("name", [GUIDE, FIXTURE, "skills/shared.md"])
+@pytest.mark.parametrize("name", [GUIDE, FIXTURE, "skills/common.md"])
 def test_deleting_a_file_that_is_still_named_stops_the_commit(hook, name):
     git("rm", name)
     result = hook()

@@ -375,14 +375,14 @@ plugin:
     description: Ships a release of the café.
     argument-hint: "[version]"
     ---
-    Follow ${CLAUDE_PLUGIN_ROOT}/shared/rules.md, and ship $ARGUMENTS.
+    Follow ${CLAUDE_PLUGIN_ROOT}/common/rules.md, and ship $ARGUMENTS.
   desk/agents/checker.md: |
     ---
     name: checker
     description: Checks notes.
     ---
-    Read ../shared/rules.md first.
-  desk/shared/rules.md: Be brief.
+    Read ../common/rules.md first.
+  desk/common/rules.md: Be brief.
   desk/hooks/hooks.json: |
     {"hooks": {}}
   desk/extra/notes/SKILL.md: *skill

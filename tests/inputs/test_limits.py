@@ -83,7 +83,7 @@ def many_aliases(path):
 def words_on_size(name, path):
     if name == "instructions" and path != "AGENTS.md":
         return "over 1 MB"
-    return "is not given" if path == "desk/shared/rules.md" else "limit of"
+    return "is not given" if path == "desk/common/rules.md" else "limit of"
 
 
 LIMITS = [
