@@ -84,9 +84,9 @@ def test_what_macos_leaves_is_no_command_of_a_plugin(project):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_plugin_s_shared_file_is_text_however_it_was_saved(project, encoding):
     top = write_sample("plugin", Path())
-    project.write("desk/shared/rules.md", "Be brief, café.\r\n".encode(encoding))
+    project.write("desk/common/rules.md", "Be brief, café.\r\n".encode(encoding))
     (command,) = [each for each in load_plugin(Findings(top)).members if each.kind == "command"]
-    assert command.files == {"../shared/rules.md": "Be brief, café.\n"}
+    assert command.files == {"../common/rules.md": "Be brief, café.\n"}
 
 
 def test_a_pasted_skill_is_recognised_however_it_was_saved(project):
