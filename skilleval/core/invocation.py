@@ -123,7 +123,7 @@ def plain_command(command: str, *arguments: Word) -> Invocation:
 def drafting_for(skill: Word, typed: Invocation | None) -> Invocation:
     """Return the command that drafts a few cases for a skill, with the model that was `typed`."""
     command = typed.for_command("init", skill) if typed else plain_command("init", skill)
-    return command.without("--repeats", "--margin").with_flag("--cases", _DRAFTS)
+    return command.without("--margin").with_flag("--cases", _DRAFTS)
 
 
 _current: ContextVar[Invocation | None] = ContextVar("invocation", default=None)

@@ -26,7 +26,7 @@ from skilleval.environments.catalog import check_environment
 from skilleval.experiment.instructions import what_the_agent_misses, without_copies
 from skilleval.experiment.plugin_parts import stand_in_warning
 from skilleval.experiment.sampling import sample
-from skilleval.inputs.discover import is_pack, suite_in
+from skilleval.inputs.discover import as_named, is_pack, suite_in
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.foreign import files_of_suite
 from skilleval.inputs.limits import MAX_BYTES
@@ -313,8 +313,7 @@ def _evals_of_pack(skill: Skill, findings: Findings, scorer: Scorer) -> Suite:
         message = "No suite is named, and there is no evals/evals.json."
         if hint := finder.hint_for(Path(skill.path)):
             raise findings.fatal(None, message, hint)
-        first = Path(skill.each[0].path)
-        named = first.parent if first.name == "SKILL.md" else first
+        named = as_named(Path(skill.each[0].path))
         fix = "Name a suite, or set one up with `skilleval init`."
         raise findings.fatal(None, message, fix).offering(drafting_for(named, current_invocation()))
     suites = {name: load_suite(findings.about(file), scorer) for name, file in files.items()}

@@ -226,6 +226,11 @@ def skill_file(path: Path) -> Path:
     return path / "SKILL.md" if path.is_dir() and not foreign_suite(path) else path
 
 
+def as_named(skill: Path) -> Path:
+    """Return the path by which a user names a skill. For a SKILL.md, that is its folder."""
+    return skill.parent if skill.name == "SKILL.md" else skill
+
+
 def published_evals_of(skill: Path) -> Path | None:
     """Return the evals.json of a SKILL.md folder: that within it, or else evals/NAME above it."""
     file = skill_file(skill)

@@ -133,7 +133,8 @@ def _is_mentioned(name: str, words: str) -> bool:
     """Tell whether the text names this file, or the folder that holds it."""
     parent, slash, _ = name.rpartition("/")
     # The plain search comes first, since a pattern for each of many files would take minutes.
-    if (parent + slash or name) not in words:
+    always_present = f"{parent}/" if slash else name
+    if always_present not in words:
         return False
     file = rf"{re.escape(name)}(?![\w-])"
     either = rf"{file}|{re.escape(parent)}/(?![\w.-]*\w)" if slash else file

@@ -16,7 +16,7 @@ from skilleval.core.invocation import (
     drafting_for,
     plain_command,
 )
-from skilleval.inputs.discover import near_cwd, published_evals_of
+from skilleval.inputs.discover import as_named, near_cwd, published_evals_of
 from skilleval.render.blocks import Answer, Step
 from skilleval.runs.folder import RunFolder
 from skilleval.runs.index import invocation_behind
@@ -124,8 +124,7 @@ class Steps:
         typed = self.typed
         if typed is None or not all(typed.path(each).exists() for each in (skill, suite or skill)):
             return []
-        if Path(skill).name == "SKILL.md":
-            skill = str(Path(skill).parent)
+        skill = str(as_named(Path(skill)))
         own = published_evals_of(typed.path(skill)) or typed.path(skill)
         if not suite or typed.path(suite).resolve() == own.resolve():
             return [skill]

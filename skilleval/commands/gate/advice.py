@@ -8,12 +8,11 @@ from skilleval.analysis.report import FEW_CASES, SuiteTest
 from skilleval.commands.gate.result import FailedCheck, Gate, GateReport
 from skilleval.commands.gate.status import coverage_caveat, status_of
 from skilleval.core.text import count
+from skilleval.experiment.rounds import USUAL_MAX_TRIALS
 from skilleval.inputs.discover import is_pack
 from skilleval.render.blocks import Answer, Step
 from skilleval.render.steps import Steps, adding
 from skilleval.stats.signflip import TINY
-
-_TRIALS_FOR_ROUNDS = 600
 
 
 def failed_checks(gate: Gate) -> list[FailedCheck]:
@@ -121,7 +120,7 @@ def _settling(report: GateReport, steps: Steps) -> Step | None:
         if gate.trials_needed:
             return steps.again("To settle it", "--max-trials", gate.trials_needed)
     elif test is None and report.units < FEW_CASES:
-        return steps.again("To settle it", "--max-trials", _TRIALS_FOR_ROUNDS)
+        return steps.again("To settle it", "--max-trials", USUAL_MAX_TRIALS)
     elif gate.repeats_needed:
         return steps.again("To settle it", "--repeats", gate.repeats_needed)
     if gate.margin_needed:
@@ -145,7 +144,7 @@ def _what_would_settle_it(report: GateReport) -> Iterator[str]:
         yield from _more_rounds(test, gate)
     elif test is None and report.units < FEW_CASES:
         yield (
-            f"Run it with --max-trials {_TRIALS_FOR_ROUNDS}, so that the gate adds repeats until "
+            f"Run it with --max-trials {USUAL_MAX_TRIALS}, so that the gate adds repeats until "
             "it can decide."
         )
     elif gate.repeats_needed:

@@ -8,7 +8,6 @@ from skilleval.analysis.coverage import Coverage
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import FILE, Skill
 from skilleval.core.text import suggest
-from skilleval.inputs.discover import near_cwd
 from skilleval.runs.folder import RunFolder, project_runs
 
 
@@ -64,7 +63,7 @@ def uncovered_parts(skill: Skill) -> Uncovered:
         names = _single_names([*coverage.uncovered, *files], texts)
         parts = [Part(name, texts[name]) for name in names if name in texts]
         gone = [name for name in names if name not in texts]
-        return Uncovered(str(near_cwd(folder.path)), parts, gone, coverage.unmeasured)
+        return Uncovered(str(folder.path), parts, gone, coverage.unmeasured)
     message = "No run in this project has measured which of its sections the cases depend on."
     fix = "`skilleval ablate` measures that. Or name the sections yourself, with --sections."
     raise InputError(Problem(message, fix, skill.path))

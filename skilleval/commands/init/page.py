@@ -8,6 +8,7 @@ from typing import Any
 from skilleval.core.extras import has_local_extra
 from skilleval.core.invocation import plain_command
 from skilleval.core.text import count, listing
+from skilleval.inputs.discover import as_named
 from skilleval.inputs.nearby import skill_meant_by
 
 _STRATA = {
@@ -62,7 +63,7 @@ def _of_set_up(result: Mapping[str, Any]) -> Iterator[str]:
             yield f"No case in {result['suite']} can be run yet. Nothing was written."
         yield from _HOW_TO_FILL_IN.splitlines()
         yield "To have a model draft ten instead, run this again with --cases 10 and --model."
-    yield f"Next: {plain_command('check', _as_named(result['skill'])).line()}"
+    yield f"Next: {plain_command('check', as_named(Path(result['skill']))).line()}"
 
 
 def _of_draft(result: Mapping[str, Any]) -> Iterator[str]:
@@ -87,8 +88,3 @@ def _of_draft(result: Mapping[str, Any]) -> Iterator[str]:
         yield "Their assertions ask for what the skill teaches, so they favour it."
     review = plain_command("review", file).with_flag("--drafts")
     yield f"Next: Accept, edit or drop each: {review.line()}"
-
-
-def _as_named(skill_file: str) -> str:
-    path = Path(skill_file)
-    return str(path.parent) if path.name == "SKILL.md" else skill_file

@@ -10,14 +10,19 @@ from skilleval.commands.trigger.drafting import drafting_command
 from skilleval.commands.trigger.memory import Memory, Tried
 from skilleval.commands.trigger.neighbours import find_neighbours
 from skilleval.commands.trigger.proposer import PROPOSALS, propose
-from skilleval.commands.trigger.queries import QUERIES_OF_EACH_KIND, Queries, split_queries
+from skilleval.commands.trigger.queries import (
+    QUERIES_OF_EACH_KIND,
+    Queries,
+    count_queries,
+    split_queries,
+)
 from skilleval.commands.trigger.result import Improvement, Misrouted, Proposal, TriggerReport
 from skilleval.commands.trigger.search import Found, Search, run_search
 from skilleval.core.errors import Declined, InputError, Notice, Problem
 from skilleval.core.inputs import Skill
 from skilleval.core.invocation import current_invocation
 from skilleval.core.model_spec import ModelSpec
-from skilleval.core.text import count, listing
+from skilleval.core.text import listing
 from skilleval.experiment.author import Author
 from skilleval.experiment.consent import announce, would_ask
 from skilleval.experiment.controls import placebo_text
@@ -85,12 +90,12 @@ class Improving:
         lacks_near_misses = queries.held_out_units("unwanted") < _FEWEST_OF_A_KIND
         if lacks_near_misses:
             message = (
-                f"The suite has {_queries(kinds.count('unwanted'))} that the skill should leave "
-                "alone, so a description that is always loaded could look best."
+                f"The suite has {count_queries(kinds.count('unwanted'))} that the skill should "
+                "leave alone, so a description that is always loaded could look best."
             )
             fix = "Add a few, with `should_trigger: false`."
         elif queries.held_out_units("wanted") < _FEWEST_OF_A_KIND:
-            message = f"The suite has {_queries(kinds.count('wanted'))} that the skill is for."
+            message = f"The suite has {count_queries(kinds.count('wanted'))} that the skill is for."
             fix = "Add a few."
         else:
             return
@@ -123,8 +128,8 @@ class Improving:
         company = f"beside {listing(names)}" if names else "with no other skill beside it"
         context.observer.say(
             f"Plan: {self._author.name} proposes up to {PROPOSALS} descriptions from "
-            f"{_queries(len(queries.training))}. The best is tested on {len(queries.held_out)} "
-            f"others, {company}."
+            f"{count_queries(len(queries.training))}. The best is tested on "
+            f"{len(queries.held_out)} others, {company}."
         )
         for warning in self._search.subject.warnings:
             context.observer.warn(warning)
@@ -215,7 +220,3 @@ def _drafting_lines(only_near_misses: bool) -> list[str]:
     typed = current_invocation()
     command = drafting_command(typed, only_near_misses) if typed else None
     return [f"To draft some: {command.line()}"] if command else []
-
-
-def _queries(number: int) -> str:
-    return count(number, "query", "queries")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from skilleval.analysis.report import Comparison
+from skilleval.commands.trigger.queries import count_queries
 from skilleval.commands.trigger.result import (
     Improvement,
     KindScore,
@@ -12,7 +13,7 @@ from skilleval.commands.trigger.result import (
 )
 from skilleval.commands.trigger.steps import more_queries
 from skilleval.commands.trigger.tradeoffs import mean_gain
-from skilleval.core.text import count, listing, points, shorten
+from skilleval.core.text import listing, points, shorten
 from skilleval.render.blocks import Answer, Block, Bullets, Diff, DiffLine, Grid
 from skilleval.render.figures import likely_range, percent
 from skilleval.render.steps import Steps
@@ -59,7 +60,7 @@ def improvement_blocks(report: TriggerReport, found: Improvement, full: bool) ->
 
 
 def _verdict(found: Improvement, row: Comparison) -> Answer:
-    queries = _queries(len(found.held_out_cases))
+    queries = count_queries(len(found.held_out_cases))
     scores = (
         f"On {queries} that played no part in writing or choosing it, the model chose rightly "
         f"{percent(row.arm_score)} of the time, against {percent(row.baseline_score)} with the "
@@ -93,7 +94,7 @@ def _loss(score: KindScore) -> str:
 
 
 def _no_winner(found: Improvement) -> Answer:
-    queries = _queries(len(found.training_cases))
+    queries = count_queries(len(found.training_cases))
     if found.outcome == "no mistakes":
         text = f"The original made no mistake on the {queries} that a proposer may learn from."
         return Answer(_QUESTION, f"None was proposed. {text}")
@@ -158,7 +159,3 @@ def _proposal(proposal: Proposal) -> str:
     else:
         result = f"{points(mean_gain(proposal.training))} points"
     return f"{proposal.arm} ({result}): {shorten(proposal.description, _LONGEST_PROPOSAL)}"
-
-
-def _queries(number: int) -> str:
-    return count(number, "query", "queries")

@@ -8,6 +8,7 @@ from skilleval.commands.trigger.rates import wanted_by
 from skilleval.commands.trigger.result import QueryKind
 from skilleval.commands.trigger.routing import expecting
 from skilleval.core.inputs import Case, Skill
+from skilleval.core.text import count
 from skilleval.experiment.sampling import regrouped, split
 
 # The larger part is held out, since few queries can suggest a wording, and few cannot prove it.
@@ -67,6 +68,10 @@ def split_queries(
         held_out=tuple(case for case in every if case.id in held_out),
         kinds=kinds,
     )
+
+
+def count_queries(number: int) -> str:
+    return count(number, "query", "queries")
 
 
 def quotes(text: str, query: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
-from skilleval.core.files import read_start
+from skilleval.core.files import read_start, real_path
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.limits import MAX_LOG_BYTES, MAX_LOG_FOLDER_BYTES, MAX_LOG_FOLDER_FILES
 from skilleval.inputs.transcripts import chat, claude_code, codex
@@ -77,7 +77,7 @@ def read_logs(path: Path) -> Logs:
 
 def _files_under(folder: Path, logs: Logs) -> list[Path]:
     """Return the logs, newest first. No link is followed, so none can lead elsewhere."""
-    real_folder = Path(os.path.realpath(folder))
+    real_folder = real_path(folder)
     by_age: list[tuple[float, Path]] = []
     seen = 0
 
@@ -95,7 +95,7 @@ def _files_under(folder: Path, logs: Logs) -> list[Path]:
             try:
                 if path.is_symlink():
                     # What a link inside the folder leads to is read under its own name.
-                    if not Path(os.path.realpath(path)).is_relative_to(real_folder):
+                    if not real_path(path).is_relative_to(real_folder):
                         logs.passed_over["link"].append(str(path))
                 elif path.is_file() and path.suffix.lower() in _SUFFIXES:
                     by_age.append((-path.stat().st_mtime, path))
