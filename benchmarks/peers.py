@@ -58,7 +58,7 @@ asyncio.run(main())
 """
 LITELLM_ALONE = f"""
 import asyncio, sys
-from skilleval.models.any_provider import litellm
+from skilleval.models.litellm_calls.library import litellm
 async def main():
     calls = iter(range({CASES * REPEATS * 3}))
     async def work():

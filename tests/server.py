@@ -26,6 +26,8 @@ class Call:
     # Both are as they were sent. To a proxy, the path is the whole address.
     path: str = ""
     raw: bytes = b""
+    # The client's end of the connection has this port.
+    port: int = 0
 
     @property
     def system(self):
@@ -166,7 +168,8 @@ class Handler(BaseHTTPRequestHandler):
         with server.lock:
             attempt = server.attempts[raw] = server.attempts.get(raw, -1) + 1
             headers = {name.lower(): value for name, value in self.headers.items()}
-            call = Call(json.loads(raw), headers, attempt, path=self.path, raw=raw)
+            port = self.client_address[1]
+            call = Call(json.loads(raw), headers, attempt, path=self.path, raw=raw, port=port)
             server.calls.append(call)
         result = server.script(call)
         if isinstance(result, Fault):

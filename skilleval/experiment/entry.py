@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 def entry(function: Callable[P, T]) -> Callable[P, T]:
-    """Mark a command's function. It holds its run folders while it runs, and then leaves Ray."""
+    """Mark a command's function. It holds its run folders, and then ends its Ray and workers."""
 
     @wraps(function)
     def run(*arguments: P.args, **keywords: P.kwargs) -> T:
@@ -32,6 +32,8 @@ def entry(function: Callable[P, T]) -> Callable[P, T]:
         finally:
             if cluster := sys.modules.get("skilleval.runs.cluster"):
                 cluster.disconnect()
+            if workers := sys.modules.get("skilleval.models.litellm_calls.workers"):
+                workers.WORKERS.stop()
 
     return run
 

@@ -1,21 +1,17 @@
 """Call any provider that litellm reaches."""
 
-import logging
 import os
-import warnings
-from copy import deepcopy
-from functools import cache
-from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.core.extras import has_local_extra
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.text import suggest
-from skilleval.models.anthropic_shortcut import shortcut_for
 from skilleval.models.cache_marks import caches_on_request, with_cache_marks
 from skilleval.models.facts import facts_of
 from skilleval.models.keys import SUGGESTED, first_set, is_secret, key_in
-from skilleval.models.litellm_replies import as_received, refusal_in
+from skilleval.models.litellm_calls.library import litellm
+from skilleval.models.litellm_calls.replies import as_received
+from skilleval.models.litellm_calls.workers import WORKERS
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.models.wire import Answered, Json
 
@@ -31,30 +27,10 @@ _KEY_VARIABLES = {
 }
 # These speak OpenAI's format too, though litellm does not list them as compatible.
 _OPENAI_FORMAT = ("openai", "azure", "openrouter", "mistral", "custom_openai", "openai_like")
-# The caller limits a call's time, so litellm's own limit must not come first.
-_SECONDS_WITHOUT_LIMIT = 7 * 24 * 3600
-
-
-@cache
-def litellm() -> Any:
-    """Import litellm. That takes seconds, so it waits for the first cache miss."""
-    # Else it fetches prices, which could change mid-run, and reads .env files.
-    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
-    os.environ["LITELLM_OFFLINE_MODE"] = "true"
-    os.environ["LITELLM_MODE"] = "PRODUCTION"
-    import litellm
-
-    litellm.suppress_debug_info = True
-    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
-    # These are about litellm's own types, and calls that a stop cancels. No user can mend them.
-    warnings.filterwarnings("ignore", module="pydantic")
-    warnings.filterwarnings("ignore", "coroutine .* was never awaited")
-    return litellm
 
 
 class LitellmClient:
-    def __init__(self, spec: ModelSpec, is_own_server: bool, may_cut_short: bool) -> None:
-        """Without `may_cut_short`, every call goes through litellm's `acompletion`."""
+    def __init__(self, spec: ModelSpec, is_own_server: bool) -> None:
         model = spec.name
         if spec.api_base and model.partition("/")[0] not in litellm().provider_list:
             model = f"openai/{model}"
@@ -88,9 +64,8 @@ class LitellmClient:
                 self._require_key(model, spec)
             self.key_sent = _variable_read_by_litellm(provider, found_key)
         self._asks_for_caching = caches_on_request(provider, model)
-        self._shortcut = None
-        if may_cut_short:
-            self._shortcut = shortcut_for(self._route, _SECONDS_WITHOUT_LIMIT)
+        # Any other login may ask the user something, which a worker cannot do.
+        self._may_share = "api_key" in self._route or self.key_sent is not None
 
     def _require_key(self, model: str, spec: ModelSpec) -> None:
         missing = litellm().validate_environment(model, api_base=spec.api_base)["missing_keys"]
@@ -108,29 +83,10 @@ class LitellmClient:
         )
 
     async def send(self, body: Json) -> Answered:
-        try:
-            # litellm changes some of what it is given, in place.
-            response, cost = await self._complete(deepcopy(self._route | self._arguments(body)))
-        except Exception as error:  # litellm's errors have no common base.
-            is_overflow = isinstance(error, litellm().ContextWindowExceededError)
-            raise refusal_in(error, is_overflow) from None
-        answer = response.model_dump()
+        answered = await WORKERS.call(self._route | self._arguments(body), self._may_share)
         if self._speaks_openai:
-            answer = as_received(answer)
-        return Answered(answer, cost)
-
-    async def _complete(self, arguments: Json) -> tuple[Any, float | None]:
-        """Return litellm's reply and its cost."""
-        if self._shortcut and self._shortcut.takes(arguments):
-            return await self._shortcut.complete(arguments)
-        response = await litellm().acompletion(
-            timeout=_SECONDS_WITHOUT_LIMIT,
-            num_retries=0,
-            max_retries=0,
-            drop_params=False,
-            **arguments,
-        )
-        return response, response._hidden_params.get("response_cost")
+            return Answered(as_received(answered.body), answered.cost)
+        return answered
 
     def _arguments(self, body: Json) -> Json:
         arguments = dict(body)

@@ -31,6 +31,7 @@ class Refusal(Exception):
         headers: Mapping[str, str] | None = None,
         body: str = "",
     ) -> None:
+        super().__init__(status, message)
         self.status = status
         self.message = message
         self.headers = {name.lower(): value for name, value in (headers or {}).items()}

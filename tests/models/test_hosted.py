@@ -9,10 +9,10 @@ from judging import asserting
 from providers import deepseek, openai_error, openrouter, skill_with_a_file
 from server import Answer, Fault, calls, openai_reply
 
-from skilleval.models.any_provider import litellm
 from skilleval.models.facts import Facts
 from skilleval.models.hosted import HOSTS
 from skilleval.models.list_prices import facts_for_call
+from skilleval.models.litellm_calls.library import litellm
 
 GPT = "gpt-4o-mini"
 DEEPSEEK = "deepseek/deepseek-chat"

@@ -1,0 +1,243 @@
+"""With many calls at once, worker processes share those that go through litellm."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import pytest
+from conftest import Result, finish
+from providers import Claude, anthropic_error, skill_with_a_file
+from server import Fault, Raw
+from sharing import shared_run
+
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="it takes two cores"
+)
+
+KEY = "key-of-anthropic"
+CASES = 60
+
+
+class Caller:
+    """Runs skilleval, and tells the calls of its workers from its own."""
+
+    def __init__(self, project, for_worker, for_main=lambda call: "yes"):
+        self.project = project
+        self.for_worker = for_worker
+        self.for_main = for_main
+        self.worker = None
+        self.worker_calls = []
+        self.has_worker_called = threading.Event()
+        self.turn = threading.Lock()
+        self.ports = {}
+        project.server.script = self.answer
+
+    def start(self, *arguments):
+        self.process = self.project.spawn(*arguments, "--concurrency", 32, ANTHROPIC_API_KEY=KEY)
+        return self.process
+
+    def answer(self, call):
+        if worker := self.worker_on(call.port):
+            self.worker = worker
+            self.worker_calls.append(call)
+            self.has_worker_called.set()
+            return self.for_worker(call)
+        # Else the run could end before a worker has imported litellm.
+        with self.turn:
+            self.has_worker_called.wait(0.3)
+        return self.for_main(call)
+
+    def worker_on(self, port):
+        if port not in self.ports:
+            children = psutil.Process(self.process.pid).children()
+            self.ports[port] = next((each for each in children if port in ports_of(each)), None)
+        return self.ports[port]
+
+
+def ports_of(process):
+    with suppress(psutil.Error):
+        return [connection.laddr.port for connection in process.net_connections("tcp")]
+    return []
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def soon(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
+
+
+def with_claude(project, skill="skill.yaml"):
+    project.suite(CASES)
+    address = project.server.url.removesuffix("/v1")
+    model = ("--model", "anthropic/claude-haiku-4-5", "--api-base", address)
+    return ("compare", skill, "suite.yaml", *model, "--arms", "bare,skill", "--repeats", 1)
+
+
+@dataclass
+class Shared:
+    command: tuple
+    result: Result
+    caller: Caller
+
+
+@shared_run
+def thinking_in_a_worker(project):
+    skill_with_a_file(project)
+    claude = Claude(steps=1)
+    faults = [
+        Raw(429, {"error": {"message": "Slow down."}}, {"Retry-After": "0"}),
+        Raw(529, {"error": {"message": "Overloaded"}}, {"Retry-After": "0"}),
+        Fault("drop"),
+    ]
+
+    def failing_at_first(call):
+        with suppress(IndexError):
+            return faults.pop()
+        return claude(call)
+
+    caller = Caller(project, failing_at_first, claude)
+    command = (*with_claude(project, "helper"), "--header", "X-Team: our-own-team")
+    result = finish(caller.start(*command, "--out", "run", "--json"))
+    return Shared(command, result, caller)
+
+
+def test_signed_thoughts_go_back_from_a_worker(thinking_in_a_worker):
+    shared = thinking_in_a_worker
+    assert any(b'"type":"thinking"' in call.raw for call in shared.caller.worker_calls)
+    assert shared.result.row()["delta"] == 1
+
+
+def test_a_worker_s_failed_calls_are_tried_again(thinking_in_a_worker, project):
+    assert [trial["error"] for trial in project.trials("run")] == [None] * 2 * CASES
+    # The skill's arm takes two calls, and three calls failed.
+    assert len(project.server.calls) == 3 * CASES + 3
+
+
+def test_a_worker_sends_the_same_key_and_headers(thinking_in_a_worker, project):
+    sent = {(call.headers["x-api-key"], call.headers["x-team"]) for call in project.server.calls}
+    assert thinking_in_a_worker.caller.worker_calls
+    assert sent == {(KEY, "our-own-team")}
+
+
+def test_a_worker_s_calls_cost_the_same(thinking_in_a_worker):
+    # Haiku takes $1 and $5 for a million tokens, and each reply counts 200 and 30.
+    cost_of_a_call = (200 * 1 + 30 * 5) / 1e6
+    assert thinking_in_a_worker.result.json["spent"] == pytest.approx(3 * CASES * cost_of_a_call)
+
+
+def test_a_worker_s_replies_are_in_the_cache(thinking_in_a_worker, project):
+    again = project.run(*thinking_in_a_worker.command, "--offline", as_json=True)
+    assert again.json["comparisons"] == thinking_in_a_worker.result.json["comparisons"]
+
+
+def test_a_worker_ends_with_its_command(thinking_in_a_worker):
+    assert is_gone(thinking_in_a_worker.caller.worker)
+
+
+def test_the_calls_of_a_worker_that_dies_are_made_again(project):
+    def killing(call):
+        with suppress(psutil.NoSuchProcess):
+            caller.worker.kill()
+        return "wrong"
+
+    caller = Caller(project, killing)
+    result = finish(caller.start(*with_claude(project), "--out", "run"))
+    assert caller.worker_calls
+    assert result.code == 0
+    assert [trial["score"] for trial in project.trials("run")] == [1] * 2 * CASES
+
+
+@pytest.mark.slow
+def test_a_worker_hangs_up_on_a_call_that_timed_out(project):
+    hung_up = threading.Event()
+
+    def hanging_once(call):
+        if call is not caller.worker_calls[0]:
+            return "yes"
+        if soon(lambda: call.port not in ports_of(caller.worker)) and not is_gone(caller.worker):
+            hung_up.set()
+        return Fault("drop")
+
+    def waiting_for_that(call):
+        if call.attempt and call.raw == caller.worker_calls[0].raw:
+            hung_up.wait(3)
+
+    caller = Caller(project, hanging_once)
+    project.server.script = lambda call: waiting_for_that(call) or caller.answer(call)
+    result = finish(caller.start(*with_claude(project), "--timeout", 5))
+    assert hung_up.is_set()
+    assert result.code == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_no_worker_outlives_a_command_that_is_stopped(project, sent):
+    caller = Caller(project, lambda call: Fault("hang"))
+    process = caller.start(*with_claude(project))
+    assert caller.has_worker_called.wait(60)
+    process.send_signal(sent)
+    result = finish(process)
+    assert soon(lambda: is_gone(caller.worker))
+    assert "Traceback" not in result.err
+
+
+@pytest.mark.slow
+def test_an_overflow_in_a_worker_is_known_for_one(project):
+    too_long = anthropic_error(400, "prompt is too long: 250000 tokens > 200000 maximum")
+    caller = Caller(project, lambda call: too_long)
+    finish(caller.start(*with_claude(project), "--out", "run"))
+    overflowed = [each for each in project.trials("run") if "context_overflow" in each["flags"]]
+    assert len(overflowed) == len(caller.worker_calls) > 0
+
+
+@pytest.mark.slow
+def test_a_worker_imports_nothing_from_the_working_folder(project):
+    project.write("litellm.py", "open('imported', 'w')")
+    caller = Caller(project, lambda call: "yes")
+    installed = Path(sys.executable).with_name("skilleval")
+    words = [installed, *map(str, with_claude(project)), "--concurrency", "32"]
+    caller.process = subprocess.Popen(words, env=os.environ | {"ANTHROPIC_API_KEY": KEY})
+    assert caller.process.wait(200) == 0
+    assert caller.worker_calls
+    assert not (project.folder / "imported").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("concurrency", "metric_file"),
+    [(31, ""), (64, "import litellm")],
+    ids=["few calls at once", "the user's code has imported litellm"],
+)
+def test_no_worker_starts(project, concurrency, metric_file):
+    command = with_claude(project)
+    project.write("own.py", f"{metric_file}\ndef right(output):\n    return 1\n")
+    project.suite(2, metrics={"right": {"type": "python", "function": "own.py:right"}})
+    children = []
+
+    def looking(call):
+        children.extend(psutil.Process(process.pid).children())
+        return "yes"
+
+    project.server.script = looking
+    offline = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_OFFLINE_MODE": "true"}
+    process = project.spawn(
+        *command, "--concurrency", concurrency, ANTHROPIC_API_KEY=KEY, **offline
+    )
+    result = finish(process)
+    assert result.code == 0, result.err
+    assert project.server.calls
+    assert children == []
