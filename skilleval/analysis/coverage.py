@@ -10,9 +10,9 @@ import numpy as np
 from skilleval.analysis.report import Report
 from skilleval.analysis.scores import Scores, scored
 from skilleval.core.trials import SKILL_ARM
+from skilleval.stats.distributions import normal_quantile
 from skilleval.stats.permutation import CaseScores, p_two_sided
 from skilleval.stats.signflip import TINY
-from skilleval.stats.special import normal_quantile
 
 # A section that no case depends on is taken for covered about this often.
 _ALPHA = 0.05

@@ -9,7 +9,6 @@ from skilleval.runs.context import RunContext
 from skilleval.runs.loop import run_async, run_together
 from skilleval.runs.runner import Run, TooManyFailures, interruption
 from skilleval.runs.trial import Job
-from skilleval.stats.special import load_meanwhile
 
 
 def execute(context: RunContext, runs: Mapping[Run, Scheduler]) -> RunStopped | None:
@@ -18,8 +17,6 @@ def execute(context: RunContext, runs: Mapping[Run, Scheduler]) -> RunStopped | 
     Each pass holds the next batch of every run that has one, in the order given. Return the stop
     that ended them all, if there was one.
     """
-    if any(run.uncached for run in runs):
-        load_meanwhile()
     pool = _Pool(context, runs)
     stop = None
     try:

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skilleval.stats.distributions import normal_cdf
 from skilleval.stats.signflip import Floats
 from skilleval.stats.sizes import POWER
-from skilleval.stats.special import normal_cdf
 
 # The wealth is the mean over these stakes, since the best one depends on the noise.
 _STAKES = np.array([0.2, 0.4, 0.6, 0.8, 0.95])

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from skilleval.stats.distributions import normal_quantile
 from skilleval.stats.signflip import TINY, Floats
-from skilleval.stats.special import normal_quantile
 
 # A difference of this size or more is a break, or its opposite.
 _LARGE = 0.5

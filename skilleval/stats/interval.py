@@ -2,8 +2,8 @@
 
 import math
 
+from skilleval.stats.distributions import t_quantile
 from skilleval.stats.signflip import Floats
-from skilleval.stats.special import scipy_special
 
 
 def adjusted_t(differences: Floats, alpha: float = 0.05) -> tuple[float, float]:
@@ -17,11 +17,6 @@ def adjusted_t(differences: Floats, alpha: float = 0.05) -> tuple[float, float]:
     squares = float(((differences - centre) ** 2).sum()) + 1 + centre**2
     half_width = t_quantile(cases, alpha) * math.sqrt(squares / cases / (cases + 1))
     return max(-1.0, centre - half_width), min(1.0, centre + half_width)
-
-
-def t_quantile(freedom: float, alpha: float) -> float:
-    """Return the two-sided critical value of Student's t with these degrees of freedom."""
-    return float(scipy_special().stdtrit(freedom, 1 - alpha / 2))
 
 
 def interval(differences: Floats, p: float, alpha: float = 0.05) -> tuple[float, float]:

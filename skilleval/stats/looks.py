@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
+from skilleval.stats.distributions import normal_cdf, normal_quantile
 from skilleval.stats.signflip import Floats
 from skilleval.stats.sizes import fewest_to_rule_out, half_width
-from skilleval.stats.special import normal_cdf, normal_quantile
 
 FEWEST_LOOKS = 5
 MOST_LOOKS = 10

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skilleval.stats.interval import t_quantile
+from skilleval.stats.distributions import binomial_tail, normal_quantile, t_quantile
 from skilleval.stats.signflip import Floats
 from skilleval.stats.sizes import (
     POWER,
@@ -16,7 +16,6 @@ from skilleval.stats.sizes import (
     fewest_to_rule_out,
     half_width,
 )
-from skilleval.stats.special import binomial_tail, normal_quantile
 
 # Effects from 0 to 1 are tried in this many steps, of half a point each.
 _EFFECT_STEPS = 200

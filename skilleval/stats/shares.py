@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skilleval.stats.special import binomial_tail
+from skilleval.stats.distributions import binomial_tail
 
 _DRAWS = 20_000
 # This is Jeffreys's prior for each cell of the table.

@@ -7,9 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from skilleval.stats.breaks import cases_to_rule_out_breaks
-from skilleval.stats.interval import t_quantile
+from skilleval.stats.distributions import normal_cdf, normal_quantile, t_quantile
 from skilleval.stats.signflip import TINY, Floats
-from skilleval.stats.special import normal_cdf, normal_quantile
 
 POWER = 0.8
 MOST_CASES = 100_000

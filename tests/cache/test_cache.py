@@ -178,7 +178,7 @@ def test_a_damaged_cache_gets_a_message(project):
     assert "--cache-dir" in result.err
 
 
-def test_a_cached_run_does_not_import_litellm(project):
+def test_a_cached_run_imports_no_heavy_library(project):
     project.suite(1)
     project.compare()
     command = [sys.executable, "-X", "importtime", "-m", "skilleval", "compare"]
@@ -186,5 +186,5 @@ def test_a_cached_run_does_not_import_litellm(project):
         [*command, "skill.yaml", "suite.yaml", *project.model], capture_output=True, check=True
     )
     assert b"numpy" in run.stderr
-    for heavy in (b"litellm.main", b"onnxruntime", b"statsmodels", b"scipy.stats"):
+    for heavy in (b"litellm.main", b"onnxruntime", b"statsmodels", b"scipy"):
         assert heavy not in run.stderr

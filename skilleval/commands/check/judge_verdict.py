@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from skilleval.core.judge_proof import JudgeVerdict, Tally
 from skilleval.core.text import listing
-from skilleval.stats.special import binomial_tail
+from skilleval.stats.distributions import binomial_tail
 
 # A sound judge passes at most this share of false assertions.
 _TOLERATED_SHARE = 0.1
