@@ -1,4 +1,8 @@
-"""The formats in which a suite can be written, with one module for each."""
+"""The formats in which a suite can be written, with one module for each.
+
+Every command imports them all, to recognise a suite. So a format imports a large reader only when
+it has a suite to translate.
+"""
 
 from pathlib import Path
 

@@ -8,7 +8,6 @@ from skilleval.inputs.case_folders import CONTENTS
 from skilleval.inputs.formats.interface import SuiteFile, Translation
 from skilleval.inputs.mcp_servers import read_servers
 from skilleval.inputs.mocks import read_mocks
-from skilleval.inputs.published import PublishedReader
 from skilleval.inputs.published_shapes import entries_of, home_of
 from skilleval.inputs.templates import as_list
 
@@ -23,6 +22,8 @@ def translate(
     file: SuiteFile, texts_are_paths: bool = False, is_promptfoo: bool = False
 ) -> Translation:
     """Translate the evals. With `texts_are_paths`, a text among them names a file of cases."""
+    from skilleval.inputs.published import PublishedReader
+
     reader = PublishedReader(file.tree, file.findings, file.unused, texts_are_paths, is_promptfoo)
     rows = reader.rows(file.text)
     # The format has no version that its author could raise.

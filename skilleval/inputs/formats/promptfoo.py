@@ -7,7 +7,6 @@ from typing import Any
 from skilleval.inputs.formats import evals_json
 from skilleval.inputs.formats.interface import SuiteFile, Translation
 from skilleval.inputs.promptfoo.places import TEST_FOLDERS, is_named_as_a_config
-from skilleval.inputs.promptfoo.subjects import subjects_of_config
 from skilleval.inputs.text_file import text_if_readable
 from skilleval.inputs.tree import Seq
 
@@ -64,4 +63,6 @@ def suite_marked_by(file: Path) -> Path | None:
 
 
 def subjects_of(suite: Path) -> list[Path]:
+    from skilleval.inputs.promptfoo.subjects import subjects_of_config
+
     return subjects_of_config(suite)

@@ -15,7 +15,6 @@ from skilleval.inputs.formats.packages import (
     warn_of_broken_manifests,
     warn_of_untested,
 )
-from skilleval.inputs.formats.plugin_eval.case import CaseReader
 from skilleval.inputs.formats.plugin_eval.case_files import (
     PROMPT,
     SETTINGS,
@@ -80,6 +79,8 @@ def claims(file: SuiteFile) -> bool:
 
 
 def translate(file: SuiteFile) -> Translation:
+    from skilleval.inputs.formats.plugin_eval.case import CaseReader
+
     first = cases_in(file.path, is_case)[0]
     top = _suite_of(first) or file.path
     if not is_within(file.path, top):

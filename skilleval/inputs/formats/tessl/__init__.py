@@ -15,7 +15,7 @@ from skilleval.inputs.formats.packages import (
     warn_of_broken_manifests,
     warn_of_untested,
 )
-from skilleval.inputs.formats.tessl.scenario import CRITERIA, TASK, ScenarioReader, criteria_file
+from skilleval.inputs.formats.tessl.files import CRITERIA, TASK, criteria_file
 
 FILE_NAMES: tuple[str, ...] = ()
 # Tessl's tasks ask for several files, and it sets no limit on the steps.
@@ -49,6 +49,8 @@ def claims(file: SuiteFile) -> bool:
 
 
 def translate(file: SuiteFile) -> Translation:
+    from skilleval.inputs.formats.tessl.scenario import ScenarioReader
+
     top = suite_around(cases_in(file.path, is_scenario)[0], is_scenario) or file.path
     if not file.path.resolve().is_relative_to(top.resolve()):
         top = file.path

@@ -16,9 +16,9 @@ from skilleval.inputs.formats.case_tree import entries_of, id_of, require_within
 from skilleval.inputs.formats.interface import SuiteFile
 from skilleval.inputs.formats.packages import (
     TESSL_MANIFESTS,
-    json_object_in,
     skills_in,
 )
+from skilleval.inputs.formats.tessl.files import CRITERIA, TASK, criteria_file
 from skilleval.inputs.formats.tessl.task import read_task
 from skilleval.inputs.git import is_ignored
 from skilleval.inputs.json_file import parse_json
@@ -28,9 +28,6 @@ from skilleval.inputs.templates import as_list
 from skilleval.inputs.text_file import read_text
 from skilleval.inputs.unused import is_empty, loss_from, meant_key
 
-TASK = "task.md"
-# The second name is an older one.
-CRITERIA = ("criteria.json", "rubric.json")
 _SETTINGS = "scenario.json"
 _CAPABILITY = "capability.txt"
 _LISTS = ("checklist", "criteria")
@@ -39,13 +36,6 @@ _WORDS = ("name", "criterion", "description", "category")
 _ITEM_KEYS = (*_WORDS, *_WEIGHTS)
 _SETTINGS_KEYS = ("description", "include", "setup", "fixtures", "fixture", "type")
 _SPEAKS_OF_POINTS = re.compile(r"\b(points?|pts|scores?|award)\b", re.IGNORECASE)
-
-
-def criteria_file(folder: Path) -> Path | None:
-    current, older = (folder / name for name in CRITERIA)
-    if current.is_file():
-        return current
-    return older if "checklist" in json_object_in(older) else None
 
 
 class ScenarioReader:

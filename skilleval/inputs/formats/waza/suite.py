@@ -36,7 +36,7 @@ _RUN_SETTINGS = (
 )
 
 
-def translate(file: SuiteFile) -> Translation:
+def read_suite(file: SuiteFile) -> Translation:
     spec = Keys(file.tree, file.findings)
     config = spec.part("config")
     skill = spec.text("skill")
