@@ -103,6 +103,14 @@ class Store(Entries):
             self._cache.set(f"{CACHE_FORMAT}:{key}", text, retry=True)
         self._used[key] = None
 
+    def add(self, key: str, value: Any) -> bool:
+        """Store the value unless the key has one, and tell whether it was stored."""
+        text = encode(value).decode()
+        with self.guard():
+            is_new: bool = self._cache.add(f"{CACHE_FORMAT}:{key}", text, retry=True)
+        self._used[key] = None
+        return is_new
+
     def take_used(self) -> list[str]:
         """Return the keys that were used since the last call."""
         used = self._used

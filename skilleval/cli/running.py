@@ -50,9 +50,13 @@ def run_and_print(
 
 
 def _import_for_good(command: str) -> None:
-    """Import a command's modules, and spare the garbage collector from searching them again."""
-    getattr(api, command)
-    _freeze_once()
+    """Import a command's modules, and spare the garbage collector from ever searching them."""
+    gc.disable()
+    try:
+        getattr(api, command)
+        _freeze_once()
+    finally:
+        gc.enable()
 
 
 @cache

@@ -13,6 +13,8 @@ from skilleval.core.values import digest
 from skilleval.models.token_counts import looks_truncated
 from skilleval.models.truncation import RAISE_THE_WINDOW
 
+_NOTHING_INSTALLED = Installed()
+
 
 def request_key(identity: str, endpoint: str | None, request: Request) -> str:
     """Hash our own record of a request, so that no upgrade of litellm empties the cache.
@@ -21,7 +23,7 @@ def request_key(identity: str, endpoint: str | None, request: Request) -> str:
     """
     controls = (float(request.temperature), request.max_tokens, request.seed, request.ask)
     folder: list[object] = [] if request.workspace is None else [request.workspace]
-    if request.installed != Installed():
+    if request.installed != _NOTHING_INSTALLED:
         folder.append(request.installed)
     session = [] if request.session is None else [request.session.identity]
     # An original follows from the messages before it, and holds ids that differ in every run.
@@ -74,11 +76,17 @@ class Cached:
             return False
         return self._store.get(f"whole:{key}", float) != reply.created
 
-    def _keep(self, key: str, request: Request, reply: Reply) -> None:
+    def _keep(self, key: str, request: Request, reply: Reply) -> Reply:
+        """Store a new reply, and return the reply that the cache then holds."""
+        if not self._store.add(key, reply):
+            # Another process may have been quicker, and both must be able to repeat their runs.
+            if first := self._stored(key, request):
+                return first
+            self._store.set(key, reply)
         if self._may_truncate and looks_truncated(request, reply):
             # A new reply has passed the truncation guard, however its count looks.
             self._store.set(f"whole:{key}", reply.created)
-        self._store.set(key, reply)
+        return reply
 
     def _offline_miss(self, key: str, request: Request) -> CallFailed | NoMoreCalls:
         reply = self._store.get(key, Reply)
@@ -118,11 +126,8 @@ class Cached:
             self._store.set(f"refused:{key}", str(failure))
             raise
         try:
-            # Another process may have been quicker, and both must be able to repeat their runs.
-            if first := self._stored(key, request):
-                return first
-            self._keep(key, request, reply)
+            return self._keep(key, request, reply)
         except CacheFailed as failure:
             # It is paid for, so its trial is finished.
             self.failed = str(failure)
-        return reply
+            return reply
