@@ -1,4 +1,4 @@
-"""A quick server with OpenAI's and Anthropic's routes, and the suite that the benchmarks run.
+"""A quick server with three providers' routes, and the suite that the benchmarks run.
 
 python benchmarks/loopback.py PORT SECONDS
 """
@@ -124,6 +124,17 @@ def main(port, latency):
         }
         return web.json_response(message)
 
+    async def complete_as_gemini(request):
+        text, tokens = await answer(request)
+        content = {"role": "model", "parts": [{"text": text}]}
+        counts = {"promptTokenCount": tokens, "candidatesTokenCount": 1}
+        reply = {
+            "candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],
+            "usageMetadata": counts | {"totalTokenCount": tokens + 1},
+            "modelVersion": "scripted",
+        }
+        return web.json_response(reply)
+
     async def calls(request):
         nonlocal count
         made, count = count, 0
@@ -132,6 +143,7 @@ def main(port, latency):
     app = web.Application()
     app.router.add_post("/v1/chat/completions", complete)
     app.router.add_post("/v1/messages", complete_as_anthropic)
+    app.router.add_post("/v1beta/models/{model}:generateContent", complete_as_gemini)
     app.router.add_get("/calls", calls)
     web.run_app(app, host="127.0.0.1", port=port, print=None, access_log=None, backlog=1024)
 

@@ -31,6 +31,7 @@ REPEATS = 3
 AT_ONCE = 64
 PROMPTS = ["Answer.", f"Answer.\n\n{GENERIC}", f"Answer.\n\n{SKILL}"]
 CLAUDE = "claude-haiku-4-5"
+GEMINI = "gemini-2.5-flash"
 TASKS = f"""
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
@@ -128,11 +129,12 @@ def commands(home, folder, address):
         ),
         "Inspect, own server": inspect(home, folder / "tasks.py", address),
         "skilleval, Anthropic": skilleval(f"--model anthropic/{CLAUDE}"),
-        "skilleval, Anthropic, --client litellm": skilleval(
-            f"--model anthropic/{CLAUDE} --client litellm"
-        ),
         "promptfoo, Anthropic": promptfoo(
             home, folder / "claude.json", f"anthropic:messages:{CLAUDE}", root_of(address)
+        ),
+        "skilleval, Gemini": skilleval(f"--model gemini/{GEMINI}"),
+        "promptfoo, Gemini": promptfoo(
+            home, folder / "gemini.json", f"google:{GEMINI}", root_of(address)
         ),
         "the calls alone, aiohttp": [sys.executable, "-c", CALLS_ALONE, address],
         "the calls alone, litellm": [sys.executable, "-c", LITELLM_ALONE, address],
@@ -153,6 +155,8 @@ def environment(folder, address):
         "ANTHROPIC_API_KEY": "dummy",
         "DEEPSEEK_API_BASE": address,
         "DEEPSEEK_API_KEY": "dummy",
+        "GEMINI_API_BASE": f"{root_of(address)}/v1beta",
+        "GEMINI_API_KEY": "dummy",
         "OPENAI_API_KEY": "dummy",
         "OWN_API_KEY": "dummy",
         "PROMPTFOO_DISABLE_TELEMETRY": "1",
