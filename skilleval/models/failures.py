@@ -6,6 +6,7 @@ from skilleval.core.errors import CallFailed, RunStopped
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.text import shorten
 from skilleval.models.refusals import Refusal
+from skilleval.models.wire import Client
 
 CONTROLS = ("temperature", "seed")
 # No server sends this status. Our client uses it, as nginx does, for a refused certificate.
@@ -71,7 +72,7 @@ def is_about_money(refusal: Refusal) -> bool:
     return _is_out_of_credit(refusal) or bool(_SPEND_LIMIT.search(refusal.message))
 
 
-def classify(refusal: Refusal, key_name: str, spec: ModelSpec) -> CallFailed | RunStopped:
+def classify(refusal: Refusal, client: Client, spec: ModelSpec) -> CallFailed | RunStopped:
     """Return the error that loses this one call, or stops the run. The message must hold no key."""
     said = shorten(refusal.message, _LONGEST_MESSAGE)
     status = _meant_status(refusal)
@@ -79,8 +80,9 @@ def classify(refusal: Refusal, key_name: str, spec: ModelSpec) -> CallFailed | R
         said = f"HTTP {status}: {said}"
     if _BELOW_THINKING.search(refusal.message):
         return NoRoomToThink(f"--max-tokens leaves the model no room to think ({said}). Raise it.")
-    stop = _fault_of_the_account(refusal, said, key_name) or _fault_of_a_flag(refusal, said, spec)
-    if stop:
+    if stop := _fault_of_the_account(refusal, said, client.key_name):
+        return RunStopped(stop)
+    if stop := _fault_of_a_flag(refusal, said, spec, client.provider):
         return RunStopped(stop)
     is_lasting = status is not None and 400 <= status < 500 and status not in _PASSING
     if is_lasting or _OVER_THE_ALLOWANCE.search(refusal.message):
@@ -131,7 +133,7 @@ def _fault_of_the_account(refusal: Refusal, said: str, key_name: str) -> str | N
     return None
 
 
-def _fault_of_a_flag(refusal: Refusal, said: str, spec: ModelSpec) -> str | None:
+def _fault_of_a_flag(refusal: Refusal, said: str, spec: ModelSpec, provider: str) -> str | None:
     if _MAX_TOKENS.search(refusal.message):
         return f"The provider refused the answer's length ({said}). Lower --max-tokens."
     if refusal.status == BAD_CERTIFICATE:
@@ -142,9 +144,12 @@ def _fault_of_a_flag(refusal: Refusal, said: str, spec: ModelSpec) -> str | None
             f"to another address. Give the final address to {spec.address_option}."
         )
     if refusal.status == 404:
+        ending = "ends in the server's API path, such as /v1"
+        if provider == "anthropic":
+            ending = "does not end in /v1, since /v1/messages is added to it"
         return (
             f"The provider does not know this model or address ({said}). Check the model's name, "
-            f"and that {spec.address_option}, if given, ends in the server's API path, such as /v1."
+            f"and that {spec.address_option}, if given, {ending}."
         )
     if refusal.status not in (400, 422):
         return None

@@ -94,7 +94,7 @@ class ProviderModel:
                 if request.attachments and (failure := file_refused(refusal)):
                     raise failure from None
                 if not form.adapt(refusal):
-                    raise classify(refusal, client.key_name, self._spec) from None
+                    raise classify(refusal, client, self._spec) from None
         # Only now is it sure that those parts were the cause.
         self._refused |= form.lasting
         latency = time.perf_counter() - started

@@ -43,6 +43,19 @@ def test_a_judge_s_404_names_the_flag_that_gave_its_address(project, flag):
     assert f"and that {flag}, if given, ends in" in result.text
 
 
+def test_a_404_on_anthropic_s_route_says_to_leave_v1_out_of_the_address(project, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "key-of-anthropic")
+    project.server.script = lambda call: "yes" if call.path == "/v1/messages" else Fault(404)
+    project.suite(1)
+    command = ("compare", "skill.yaml", "suite.yaml", "--model", "anthropic/claude-haiku-4-5")
+
+    refused = project.run(*command, "--api-base", project.server.url)
+    advised = project.run(*command, "--api-base", project.server.url.removesuffix("/v1"))
+
+    assert "--api-base, if given, does not end in /v1" in refused.text
+    assert advised.code == 0
+
+
 def test_a_missing_key_names_the_flag_that_chose_its_variable(project):
     flags = ["--editor-model", "m", "--editor-api-key-env", "EDITOR_KEY"]
 
