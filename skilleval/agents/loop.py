@@ -46,6 +46,10 @@ _CALL_CUT_OFF = (
     "A tool call failed because it was cut off at the limit on a reply's tokens. Raise "
     "--max-tokens."
 )
+_TOO_MANY_CALLS = (
+    f"The model made over {_CALLS_A_STEP} tool calls in one reply. The later ones were not run, "
+    "and no check saw them."
+)
 
 
 class LoopAgent:
@@ -137,9 +141,12 @@ class LoopAgent:
         turns: list[Turn] = []
         asked = task.input
         done = False
+        lost_calls = False
         while not done and len(steps) < limit:
             reply = _recorded_reply(task, steps, shown) or await self._model.complete(request)
             said, calls, was_prose = _read_reply(reply, request, arm, len(steps) + 1)
+            if len(reply.tool_calls) > len(calls):
+                lost_calls = True
             results = [
                 Message("tool", await toolbox.call(call, was_prose), tool_call_id=call.id)
                 for call in calls
@@ -180,7 +187,7 @@ class LoopAgent:
             use=toolbox.use(answer),
             reward=await episode.reward() if episode else None,
             ending="\n".join(message.content for message in shown) if episode else "",
-            notes=(*_notes(steps), *toolbox.notes),
+            notes=(*_notes(steps, lost_calls), *toolbox.notes),
             turns=tuple(turns),
         )
 
@@ -241,12 +248,14 @@ def _flags(last_reply: Reply, answer: str, done: bool) -> tuple[str, ...]:
     return ()
 
 
-def _notes(steps: Sequence[Step]) -> tuple[str, ...]:
+def _notes(steps: Sequence[Step], lost_calls: bool) -> tuple[str, ...]:
     notes = []
     if thinking_ran_out(steps[-1].reply):
         notes.append(_THINKING_RAN_OUT)
     if any(_ends_in_half_a_call(step.reply) for step in steps):
         notes.append(_CALL_CUT_OFF)
+    if lost_calls:
+        notes.append(_TOO_MANY_CALLS)
     return tuple(notes)
 
 

@@ -223,6 +223,17 @@ def test_the_limit_on_tokens_is_blamed_for_a_call_that_it_broke(
     assert ("Raise --max-tokens. Trials affected: skill 1." in str(warnings)) == is_blamed
 
 
+@pytest.mark.parametrize(("made", "is_warned"), [(16, False), (17, True)])
+def test_calls_past_the_limit_of_one_reply_are_named(project, made, is_warned):
+    tool_skill(project)
+    step = calls("add", a=2)
+    step.extra["tool_calls"] *= made
+    project.server.script = lambda call: step if call.tools and not call.results else "3"
+    result = project.compare(*ONCE)
+    assert result.json["arms"]["skill"]["tools"]["calls"] == 16
+    assert result.warned("no check saw them. Trials affected: skill 1.") == is_warned
+
+
 def test_a_skill_s_script_runs_and_is_evidence_for_the_judge(project):
     project.write("s/SKILL.md", "---\nname: s\ndescription: d\n---\nRun scripts/count.sh.\n")
     project.write("s/scripts/count.sh", 'wc -l < "$1"\n')
