@@ -9,6 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
+# This is sys.path before any suite's folder or code has added to it.
+PATH_WITHOUT_SUITES = tuple(map(str, sys.path))
+
 # The folders that we have put on sys.path, with the latest first.
 _folders: list[str] = []
 # The modules that made way for another folder's, by their folder and their name.

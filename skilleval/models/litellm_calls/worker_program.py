@@ -1,10 +1,9 @@
-"""The program of a worker process. Its argument is the descriptor of its socket."""
+"""The program of a worker process, which makes the calls that skilleval sends to it."""
 
 import asyncio
 import gc
 import os
 import socket
-import sys
 
 from skilleval.models.litellm_calls.channel import Call, Cancel, Channel, Ended, Ready
 from skilleval.models.litellm_calls.library import call_litellm, litellm
@@ -34,20 +33,17 @@ async def serve(connected: socket.socket) -> None:
             task.cancel()
 
 
-def main() -> None:
+def main(descriptor: int) -> None:
+    """Serve on the socket that this process has inherited."""
     # The import makes many objects that are never freed, so searching them would be wasted.
     gc.disable()
     litellm()
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
-    connected = socket.socket(fileno=int(sys.argv[1]))
+    connected = socket.socket(fileno=descriptor)
     try:
         asyncio.new_event_loop().run_until_complete(serve(connected))
     finally:
         # litellm's own tasks and threads can hang an orderly exit.
         os._exit(0)
-
-
-if __name__ == "__main__":
-    main()

@@ -13,6 +13,7 @@ from contextlib import suppress
 from copy import deepcopy
 from itertools import count
 
+from skilleval.core.neighbours import PATH_WITHOUT_SUITES
 from skilleval.models.litellm_calls.channel import Call, Cancel, Channel, Ended, Ready
 from skilleval.models.litellm_calls.library import call_litellm
 from skilleval.models.refusals import Refusal
@@ -24,7 +25,22 @@ _CALLS_FOR_A_WORKER = 32
 _MOST_WORKERS = 3
 # This process has all the other work of a run too, and a worker's replies wait while it is busy.
 _WEIGHT_OF_OWN_CALLS = 2
-_PROGRAM = "skilleval.models.litellm_calls.worker_program"
+# The path is set only once Python has started, since that runs any sitecustomize.py on it.
+_PROGRAM = """
+import sys
+sys.path[:] = sys.argv[2:]
+from skilleval.models.litellm_calls.worker_program import main
+main(int(sys.argv[1]))
+"""
+
+
+def _command(descriptor: int) -> list[str]:
+    """Return a worker's command. It imports what this process did, and no file of a suite's.
+
+    A gate's working folder holds a pull request, and a worker has the keys.
+    """
+    isolation = "-I" if sys.flags.ignore_environment else "-P"
+    return [sys.executable, isolation, "-c", _PROGRAM, str(descriptor), *PATH_WITHOUT_SUITES]
 
 
 class _Worker:
@@ -32,9 +48,7 @@ class _Worker:
         self._socket, its_socket = socket.socketpair()
         with its_socket:
             self._process = subprocess.Popen(
-                # It must import what this process would, and not a file in the working folder.
-                [sys.executable, "-P", "-m", _PROGRAM, str(its_socket.fileno())],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                _command(its_socket.fileno()),
                 pass_fds=[its_socket.fileno()],
                 stdin=subprocess.DEVNULL,
                 # Only this process knows how to keep keys out of what is printed.
