@@ -25,7 +25,7 @@ def look_in(folder: Path) -> None:
     """Make imports prefer a resolved folder to other suites'. Call it before running its code."""
     here = str(folder)
     with _changing:
-        if _folders and _folders[0] == here:
+        if _folders and _folders[0] == here and here in sys.path:
             return
         if _folders:
             _take_away_additions(_folders[0])
@@ -46,6 +46,16 @@ def running_code_of(folder: Path) -> Iterator[None]:
         # An installed library may add its own folders as it is imported.
         new = [each for each in sys.path if each not in before and not _is_installed(each)]
         _added[str(folder)] += new
+
+
+@contextmanager
+def leaving_no_folders() -> Iterator[None]:
+    """Take off sys.path, after the block, whatever suites and their code put there within it."""
+    before = set(sys.path)
+    try:
+        yield
+    finally:
+        sys.path[:] = [each for each in sys.path if each in before or _is_installed(each)]
 
 
 def _is_installed(entry: str) -> bool:

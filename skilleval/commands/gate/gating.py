@@ -1,11 +1,12 @@
 """Gate one skill or many in a call."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from skilleval.commands.gate.added_modules import hiding_added_modules
 from skilleval.commands.gate.consent import ask_to_gate
 from skilleval.commands.gate.decision import GateRules
 from skilleval.commands.gate.file_watch import watching_reads
@@ -155,13 +156,12 @@ class _Gating:
             claim(self._out)
         self._store(None)
         changes = list(enumerate(self._found.changes))
-        for n, change in changes:
-            if not self._has_only_new_code(change):
-                self._reports[n] = self._first_stage(n, change)
-        for with_code in (False, True):
+        with self._without_new_code():
             for n, change in changes:
-                if n in self._reports:
-                    self._second_stage(n, change, with_code)
+                if not self._has_only_new_code(change):
+                    self._reports[n] = self._first_stage(n, change)
+            self._second_stages(with_code=False)
+        self._second_stages(with_code=True)
         for n, change in changes:
             if n not in self._reports:
                 self._reports[n] = self._on_new_code(n, change)
@@ -171,6 +171,16 @@ class _Gating:
         gates = gates_of(reports, self._found.warnings)
         self._store(gates)
         return gates
+
+    def _without_new_code(self) -> AbstractContextManager[None]:
+        if self._snapshot is None or self._options.accept_suite:
+            return nullcontext()
+        return hiding_added_modules(self._snapshot)
+
+    def _second_stages(self, with_code: bool) -> None:
+        for n, change in enumerate(self._found.changes):
+            if n in self._reports:
+                self._second_stage(n, change, with_code)
 
     def _store(self, gates: Gates | None) -> None:
         if self._found.is_many and self._out:
