@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 from conftest import Result, finish
-from providers import Claude, anthropic_error, skill_with_a_file
-from server import Fault, Raw
+from providers import Claude, anthropic_error, gemini_limit, skill_with_a_file
+from server import Answer, Fault, Raw, anthropic_reply
 from sharing import shared_run
 
 pytestmark = pytest.mark.skipif(
@@ -23,6 +23,7 @@ pytestmark = pytest.mark.skipif(
 
 KEY = "key-of-anthropic"
 CASES = 60
+NOTES_ITS_IMPORT = "import os\nopen(f'imported-by-{os.getpid()}', 'w').close()\nraise ImportError"
 
 
 class Caller:
@@ -205,15 +206,76 @@ def test_an_overflow_in_a_worker_is_known_for_one(project):
 
 
 @pytest.mark.slow
-def test_a_worker_imports_nothing_from_the_working_folder(project):
-    project.write("litellm.py", "open('imported', 'w')")
+@pytest.mark.parametrize(
+    "limit",
+    [
+        Raw(429, {"error": {"message": "Wait."}}, {"Retry-After": "400"}),
+        gemini_limit("rpm", "400s"),
+    ],
+    ids=["in a header", "in the body"],
+)
+def test_the_wait_that_a_worker_is_told_arrives(project, limit):
+    caller = Caller(project, lambda call: limit)
+    assert "asks to wait 400 s" in finish(caller.start(*with_claude(project))).text
+
+
+@pytest.mark.slow
+def test_litellm_s_price_for_a_long_prompt_comes_back_from_a_worker(project):
+    def long(call):
+        usage = {"input_tokens": 250_000, "output_tokens": 0}
+        return anthropic_reply(call, Answer("yes")) | {"usage": usage}
+
+    caller = Caller(project, long, long)
+    flags = ("--model", "anthropic/claude-sonnet-4-5", "--out", "run")
+    finish(caller.start(*with_claude(project), *flags))
+    assert caller.worker_calls
+    # Above 200,000 tokens, a million cost $6 and not $3.
+    assert {round(trial["usage"]["cost"], 6) for trial in project.trials("run")} == {1.5}
+
+
+@pytest.mark.slow
+def test_a_model_without_a_key_is_called_from_one_process(project):
+    caller = Caller(project, lambda call: "yes")
+    project.suite(CASES)
+    model = ("--model", "hosted_vllm/scripted", "--api-base", project.server.url)
+    flags = ("--arms", "bare,skill", "--repeats", 1)
+    result = finish(caller.start("compare", "skill.yaml", "suite.yaml", *model, *flags))
+    assert result.code == 0
+    assert caller.worker_calls == []
+
+
+@pytest.mark.slow
+def test_a_call_from_python_leaves_no_worker(project):
+    project.suite(2)
+    program = f"""
+import psutil, skilleval
+settings = skilleval.Settings(
+    model="scripted", api_base="{project.server.url}", client="litellm", concurrency=32
+)
+skilleval.compare("skill.yaml", "suite.yaml", settings)
+print(len(psutil.Process().children()))
+"""
+    during = []
+    project.server.script = lambda call: during.extend(process.children()) or "yes"
+    process = psutil.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True)
+    assert finish(process).out.split()[-1] == "0"
+    assert during
+
+
+@pytest.mark.slow
+def test_a_worker_imports_nothing_from_the_suite_s_folder(project):
+    command = with_claude(project)
+    project.write("own.py", "def right(output):\n    return 1\n")
+    project.suite(CASES, metrics={"right": {"type": "python", "function": "own.py:right"}})
+    # Python tries to import the first of these, and aiohttp the last.
+    for name in ("sitecustomize", "litellm", "brotlicffi"):
+        project.write(f"{name}.py", NOTES_ITS_IMPORT)
     caller = Caller(project, lambda call: "yes")
     installed = Path(sys.executable).with_name("skilleval")
-    words = [installed, *map(str, with_claude(project)), "--concurrency", "32"]
+    words = [installed, *map(str, command), "--concurrency", "32"]
     caller.process = subprocess.Popen(words, env=os.environ | {"ANTHROPIC_API_KEY": KEY})
     assert caller.process.wait(200) == 0
-    assert caller.worker_calls
-    assert not (project.folder / "imported").exists()
+    assert not (project.folder / f"imported-by-{caller.worker.pid}").exists()
 
 
 @pytest.mark.slow
