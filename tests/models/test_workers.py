@@ -220,17 +220,17 @@ def test_the_wait_that_a_worker_is_told_arrives(project, limit):
 
 
 @pytest.mark.slow
-def test_litellm_s_price_for_a_long_prompt_comes_back_from_a_worker(project):
-    def long(call):
-        usage = {"input_tokens": 250_000, "output_tokens": 0}
+def test_litellm_s_own_price_comes_back_from_a_worker(project):
+    def in_the_us(call):
+        usage = {"input_tokens": 1000, "output_tokens": 0, "inference_geo": "us"}
         return anthropic_reply(call, Answer("yes")) | {"usage": usage}
 
-    caller = Caller(project, long, long)
-    flags = ("--model", "anthropic/claude-sonnet-4-5", "--out", "run")
+    caller = Caller(project, in_the_us, in_the_us)
+    flags = ("--model", "anthropic/claude-sonnet-4-6", "--out", "run")
     finish(caller.start(*with_claude(project), *flags))
     assert caller.worker_calls
-    # Above 200,000 tokens, a million cost $6 and not $3.
-    assert {round(trial["usage"]["cost"], 6) for trial in project.trials("run")} == {1.5}
+    # A million tokens cost $3, and a tenth more in that region.
+    assert {round(trial["usage"]["cost"], 6) for trial in project.trials("run")} == {0.0033}
 
 
 @pytest.mark.slow
