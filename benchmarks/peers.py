@@ -69,8 +69,9 @@ async def main():
     await asyncio.gather(*(work() for _ in range({AT_ONCE})))
 asyncio.run(main())
 """
-# promptfoo exits with 100 where an assertion fails.
-EXIT_CODES = (0, 100)
+# promptfoo exits with 100 where an assertion fails. Its logger sometimes crashes with 1 after the
+# results are out, so check in each row that all the calls were made.
+PROMPTFOO_CODES = (0, 1, 100)
 
 
 def is_wanted(row):
@@ -176,8 +177,9 @@ def measure(home, runs):
                         continue
                     variables = environment(folder, address)
                     has_cache = not tool.startswith("the calls alone")
+                    codes = PROMPTFOO_CODES if tool.startswith("promptfoo") else (0,)
                     for state in ("cold", "cached") if has_cache else ("cold",):
-                        timing = timed(words, folder, variables, EXIT_CODES)
+                        timing = timed(words, folder, variables, codes)
                         results.setdefault(f"{tool}, {state}", []).append((timing, calls()))
     for row, measured in results.items():
         print(f"{row}: {summary(measured)}")
