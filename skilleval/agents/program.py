@@ -12,34 +12,13 @@ from skilleval.agents.offer import skills_for
 from skilleval.agents.plugin_calls import was_used
 from skilleval.agents.program_session import SessionResources, TrialSession, needs_session
 from skilleval.core.calls import Action, Message, Reply, Request, ToolCall, Trace, Usage
-from skilleval.core.capabilities import capabilities_of
-from skilleval.core.plugins import AGENTS
-from skilleval.core.protocols import Agent, Model
+from skilleval.core.protocols import Model
 from skilleval.core.reasoning import without_reasoning
 from skilleval.core.trials import Arm, Loadable, Step, Task, ToolUse, Transcript, Turn, User
-from skilleval.models.programs.base import Program
 
 _ONLY_READS = re.compile(r"(\S*sh -l?c )?['\"]?(cat|sed|head|tail|ls|nl|wc)\b[^;&|>]*")
 _LISTS = re.compile(r"(\S*sh -l?c )?['\"]?(ls|find|tree|stat)\b[^;&|>]*")
 _FREE = Usage(0, 0, 0.0, 0.0, 0.0)
-
-
-def profile_of(agent: str | Agent | None) -> AgentProfile | None:
-    if agent is None:
-        return None
-    program = Program
-    if isinstance(agent, str) and agent in AGENTS.built_in:
-        program = AGENTS.load(agent)
-    return AgentProfile(
-        program.SKILLS,
-        program.MENTION,
-        capabilities_of(agent).reports_tool_calls,
-        instructions_file=program.INSTRUCTIONS,
-        follows_imports=program.FOLLOWS_IMPORTS,
-        instructions_limit=program.INSTRUCTIONS_LIMIT,
-        takes_plugins=program.TAKES_PLUGINS,
-        lists_skills=program.CAPABILITIES.lists_skills,
-    )
 
 
 class ProgramAgent:

@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 # This leads every key, so that entries of two formats can stand side by side.
 CACHE_FORMAT = 1
+_FAULTS = (sqlite3.Error, OSError)
 # SQLite's errors hold these words when its file is damaged.
 _DAMAGE = "malformed|not a database|no such|decode"
 
@@ -92,24 +93,30 @@ class Store(Entries):
         weakref.finalize(self, self._cache.close)
 
     def text(self, key: str) -> str | None:
-        with self.guard():
+        # `guard` would add a third to the time of a read, which is the commonest use.
+        try:
             text: str | None = self._cache.get(f"{CACHE_FORMAT}:{key}", retry=True)
+        except _FAULTS as error:
+            raise self._failure(error) from error
         if text is not None:
-            self._used[key] = None
+            self.note_use(key)
         return text
 
     def set_text(self, key: str, text: str) -> None:
         with self.guard():
             self._cache.set(f"{CACHE_FORMAT}:{key}", text, retry=True)
-        self._used[key] = None
+        self.note_use(key)
 
     def add(self, key: str, value: Any) -> bool:
         """Store the value unless the key has one, and tell whether it was stored."""
         text = encode(value).decode()
         with self.guard():
             is_new: bool = self._cache.add(f"{CACHE_FORMAT}:{key}", text, retry=True)
-        self._used[key] = None
+        self.note_use(key)
         return is_new
+
+    def note_use(self, key: str) -> None:
+        self._used[key] = None
 
     def take_used(self) -> list[str]:
         """Return the keys that were used since the last call."""
@@ -125,17 +132,18 @@ class Store(Entries):
         """Turn a failure of the database or the disk into an error that says what to do."""
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
-            fix = "Check its permissions and the free space, or name another with --cache-dir."
-            if re.search(_DAMAGE, str(error)):
-                fix = (
-                    "It is damaged: move it away, or name another with --cache-dir. `skilleval "
-                    "cache import latest` then restores the replies of the newest run, and any "
-                    "other run's folder can stand for `latest`."
-                )
-            raise CacheFailed(
-                f"The cache in {self.folder} cannot be used: {error}. {fix}"
-            ) from error
+        except _FAULTS as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: Exception) -> CacheFailed:
+        fix = "Check its permissions and the free space, or name another with --cache-dir."
+        if re.search(_DAMAGE, str(error)):
+            fix = (
+                "It is damaged: move it away, or name another with --cache-dir. `skilleval "
+                "cache import latest` then restores the replies of the newest run, and any "
+                "other run's folder can stand for `latest`."
+            )
+        return CacheFailed(f"The cache in {self.folder} cannot be used: {error}. {fix}")
 
 
 def cache_folder(given: str | Path | None) -> Path:

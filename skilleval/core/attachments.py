@@ -91,6 +91,8 @@ def attachment_of(name: str, content: str) -> Attachment | None:
 
 
 def attachments_in(files: Files) -> tuple[Attachment, ...]:
+    if not files:
+        return ()
     found = (attachment_of(name, content) for name, content in plain_files(files).items())
     return tuple(each for each in found if each)
 

@@ -273,6 +273,8 @@ class Suite:
         return bool(self.tools) or any(case.tools for case in self.cases)
 
     def tools_of(self, case: Case) -> tuple[MockTool, ...]:
+        if not (self.tools or case.tools):
+            return ()
         return combined(self.tools, case.tools, case.id)
 
     def metrics_of(self, case: Case) -> tuple[MetricSpec, ...]:

@@ -50,7 +50,9 @@ def _fields(record: Any) -> dict[str, Any]:
     return fields
 
 
-_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_fields)
+_CANONICAL = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), check_circular=False, default=_fields
+)
 
 
 def digest(*parts: Any) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from skilleval.agents.offer import listing_of, one_of_each_group
-from skilleval.agents.program import profile_of
+from skilleval.agents.profile import profile_of
 from skilleval.core.capabilities import capabilities_of
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite

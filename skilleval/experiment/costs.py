@@ -10,10 +10,7 @@ from skilleval.core.manifest import Manifest
 from skilleval.core.text import count
 from skilleval.core.trials import Trial
 from skilleval.experiment.spending.assumed import AUTHORING, JUDGEMENT, LEVELS, assumed_thinking
-from skilleval.experiment.spending.forecast import Forecast
-from skilleval.experiment.spending.rehearsal import Rehearsal, Rehearsed
 from skilleval.experiment.spending.sizes import Sizes
-from skilleval.experiment.spending.sources import sources_for
 from skilleval.experiment.spending.spend import Spend as Spend
 from skilleval.experiment.spending.spend import price_in_words as price_in_words
 from skilleval.models.budget import cost_of
@@ -57,6 +54,11 @@ def estimate_spend(
     the sum of many estimates, and knows which of the jobs share a grade. A caller that has counted
     the jobs whose first call is not cached gives that as `uncached`, which may save a search.
     """
+    # A run that is wholly cached makes no estimate.
+    from skilleval.experiment.spending.forecast import Forecast
+    from skilleval.experiment.spending.rehearsal import Rehearsal, Rehearsed
+    from skilleval.experiment.spending.sources import sources_for
+
     if jobs is None:
         jobs = jobs_of(manifest, whole_grid(manifest))
     scorer = Scorer(Path(manifest.suite.path).parent, context.settings.metrics)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from skilleval.agents.program import profile_of
+from skilleval.agents.profile import profile_of
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.settings import Settings

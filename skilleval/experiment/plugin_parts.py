@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from skilleval.agents.program import profile_of
+from skilleval.agents.profile import profile_of
 from skilleval.core.errors import Notice
 from skilleval.core.inputs import Skill
 from skilleval.core.settings import Settings

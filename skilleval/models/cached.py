@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
-from weakref import WeakValueDictionary
 
 from skilleval.cache.store import CacheFailed, Store
 from skilleval.core.calls import Installed, Reply, Request
@@ -14,6 +13,8 @@ from skilleval.models.token_counts import looks_truncated
 from skilleval.models.truncation import RAISE_THE_WINDOW
 
 _NOTHING_INSTALLED = Installed()
+# A run looks at its first replies before it starts. So many stay in memory until they are used.
+_MOST_PEEKED = 2000
 
 
 def request_key(identity: str, endpoint: str | None, request: Request) -> str:
@@ -53,14 +54,21 @@ class Cached:
         self._key = key
         self._price = price
         self._may_truncate = may_truncate
-        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._peeked: dict[str, Reply] = {}
+        # Each key that is being asked for has an event, which is set when that call ends.
+        self._asking: dict[str, asyncio.Event] = {}
 
     def peek(self, request: Request) -> Reply | None:
-        return self._stored(self._key(request), request)
+        """Return the cached reply, if there is one, and keep it at hand for `complete`."""
+        key = self._key(request)
+        reply = self._stored(key, request)
+        if reply and len(self._peeked) < _MOST_PEEKED:
+            self._peeked[key] = reply
+        return reply
 
     def _stored(self, key: str, request: Request) -> Reply | None:
         """Return the cached reply, unless there is none that can be trusted."""
-        reply = self._store.get(key, Reply)
+        reply = self._read(key)
         if reply is None:
             return None
         # An overflow is free to ask again, and the server's context may have been raised since.
@@ -69,6 +77,13 @@ class Cached:
         if self._is_truncated(key, request, reply):
             return None
         return reply
+
+    def _read(self, key: str) -> Reply | None:
+        if key not in self._peeked:
+            return self._store.get(key, Reply)
+        # It may have been peeked at for an earlier run, and this run's export needs it too.
+        self._store.note_use(key)
+        return self._peeked.pop(key)
 
     def _is_truncated(self, key: str, request: Request, reply: Reply) -> bool:
         """Tell by its count whether an earlier version cached a reply to a truncated prompt."""
@@ -106,17 +121,22 @@ class Cached:
     async def complete(self, request: Request) -> Reply:
         key = self._key(request)
         # Two like requests must get one reply, or a rerun would differ from this run.
-        async with self._asking.setdefault(key, asyncio.Lock()):
-            if reply := self._stored(key, request):
-                self.hits += 1
-                # Stated prices hold for every arm, or old and new prices would be compared.
-                return replace(self._price(reply), key=key, cached=True)
-            if self._model is None:
-                raise self._offline_miss(key, request)
-            if self.failed:
-                raise CacheFailed(self.failed)
+        while key in self._asking:
+            await self._asking[key].wait()
+        if reply := self._stored(key, request):
+            self.hits += 1
+            # Stated prices hold for every arm, or old and new prices would be compared.
+            return replace(self._price(reply), key=key, cached=True)
+        if self._model is None:
+            raise self._offline_miss(key, request)
+        if self.failed:
+            raise CacheFailed(self.failed)
+        self._asking[key] = asyncio.Event()
+        try:
             reply = await self._ask(self._model, key, request)
-            return replace(reply, key=key)
+        finally:
+            self._asking.pop(key).set()
+        return replace(reply, key=key)
 
     async def _ask(self, model: Model, key: str, request: Request) -> Reply:
         try:

@@ -25,11 +25,7 @@ from skilleval.models.keys import models_with_keys
 from skilleval.models.local.catalog import CHECKPOINTS
 from skilleval.models.local.model import LocalModel
 from skilleval.models.meter import count_call
-from skilleval.models.own_agent.model import OwnAgentModel
-from skilleval.models.own_agent.trial import Loan
-from skilleval.models.programs.model import ProgramModel
 from skilleval.models.programs.off_limits import OffLimits
-from skilleval.models.programs.session import WholeSessions
 from skilleval.models.provider import ProviderModel
 from skilleval.models.retry import Retrying
 from skilleval.models.sight import Sight, SightGuard, SightTests
@@ -113,9 +109,13 @@ class ModelResources:
 
 
 def _backend(spec: ModelSpec, resources: ModelResources, borrowed: "ModelStack | None") -> Backend:
+    """Return what answers for a model. The code for agents is imported only where it is needed."""
     name = spec.name
     settings = resources.settings
     if agent := own_agent(spec.agent):
+        from skilleval.models.own_agent.model import OwnAgentModel
+        from skilleval.models.own_agent.trial import Loan
+
         loan = None
         if borrowed:
             loan = Loan(borrowed, settings.temperature, settings.max_tokens)
@@ -124,6 +124,8 @@ def _backend(spec: ModelSpec, resources: ModelResources, borrowed: "ModelStack |
         timeout = settings.timeout or _USUAL_TIMEOUT
         return OwnAgentModel(agent, spec, loan, resources.budget, resources.off_limits, timeout)
     if spec.agent or program_in(name):
+        from skilleval.models.programs.model import ProgramModel
+
         return ProgramModel(spec, settings, resources.store, resources.off_limits)
     if not name:
         raise InputError(no_model_message())
@@ -157,7 +159,8 @@ class ModelStack:
         self._is_borrowed = is_borrowed
         self._offline = settings.offline
         self._borrowed: ModelStack | None = None
-        if spec.model and own_agent(spec.agent):
+        self._is_own_agent = bool(own_agent(spec.agent))
+        if spec.model and self._is_own_agent:
             alone = replace(spec, agent=None)
             self._borrowed = ModelStack(alone, resources, is_tested, is_borrowed=True)
         self._backend = _backend(spec, resources, self._borrowed)
@@ -178,11 +181,15 @@ class ModelStack:
         timeout = settings.timeout or _USUAL_TIMEOUT
         self._retry = Retrying(self._announced, throttle, timeout, resources.slowed)
         sender: Model = self._retry
-        if isinstance(self._backend, OwnAgentModel):
+        if self._is_own_agent:
             # Its borrowed calls are retried and throttled one by one, and the whole trial is not.
             sender = self._backend
         payer = self._payer(resources.budget)
-        if isinstance(self._backend, ProgramModel) and spec.agent:
+        if spec.agent and not self._is_own_agent:
+            from skilleval.models.programs.model import ProgramModel
+            from skilleval.models.programs.session import WholeSessions
+
+            assert isinstance(self._backend, ProgramModel)
             # Its turns are paid for one by one, and the whole trial counts as one call.
             sender = WholeSessions(Budgeted(sender, payer, self._price), self._backend)
             payer = None
@@ -222,7 +229,7 @@ class ModelStack:
             return None
         if self._is_borrowed:
             return budget.pay_within_trial
-        if isinstance(self._backend, OwnAgentModel):
+        if self._is_own_agent:
             return budget.admit
         return budget.pay
 

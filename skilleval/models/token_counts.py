@@ -112,5 +112,7 @@ def _is_a_usual_window(count: int) -> bool:
 
 def _is_a_window(count: int) -> bool:
     """Return whether the count is within a few tokens of a size that a person would choose."""
+    if count < SMALLEST_WINDOW - 1:
+        return False
     sizes = (round(count / step) * step for step in (1000, 1024))
-    return count >= SMALLEST_WINDOW - 1 and any(abs(count - size) <= 4 for size in sizes)
+    return any(abs(count - size) <= 4 for size in sizes)

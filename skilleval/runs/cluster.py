@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from skilleval.agents.program import profile_of
+from skilleval.agents.profile import profile_of
 from skilleval.agents.program_session import needs_session
 from skilleval.core.contents import pack
 from skilleval.core.errors import InputError, RunStopped, SkillevalError

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skilleval.agents.choice import agent_for
-from skilleval.agents.program import profile_of
+from skilleval.agents.profile import profile_of
 from skilleval.cache.store import open_store
 from skilleval.core.calls import Request
 from skilleval.core.capabilities import capabilities_of

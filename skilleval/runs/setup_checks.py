@@ -5,7 +5,6 @@ from skilleval.core.contents import changes_between, git_folder_of, is_binary
 from skilleval.core.errors import Problem
 from skilleval.core.inputs import Case
 from skilleval.core.plugins import AGENTS
-from skilleval.models.programs.repositories import what_git_would_run
 from skilleval.tools.setup import SetupFailed
 
 # An agent program takes hooks, servers and permissions from these.
@@ -28,6 +27,8 @@ def check_for_a_prompt(case: Case, prepared: Case, suite_path: str) -> None:
 
 def check_for_a_program(case: Case, prepared: Case, program: str, suite_path: str) -> None:
     """Raise SetupFailed if the case's files, as its set-up left them, could run a program."""
+    from skilleval.models.programs.repositories import what_git_would_run
+
     agent = AGENTS.load(program)
     if not agent.HAS_SANDBOX:
         return

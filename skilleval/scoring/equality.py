@@ -3,8 +3,6 @@
 from collections.abc import Collection
 from typing import Any
 
-from skilleval.scoring.dates import as_date
-from skilleval.scoring.numerals import as_number, as_quantity
 from skilleval.scoring.spelling import comparable
 
 
@@ -23,11 +21,16 @@ def same(got: Any, want: Any, normalize: Collection[str] = (), verbatim: bool = 
 
 
 def _same_scalar(got: Any, want: Any, normalize: Collection[str], verbatim: bool) -> bool:
+    # The patterns for numbers and dates are slow to compile, and few suites need them.
     if "numbers" in normalize:
+        from skilleval.scoring.numerals import as_number, as_quantity
+
         number = as_number(want)
         if number is not None:
             return as_quantity(got) == number
     if "dates" in normalize:
+        from skilleval.scoring.dates import as_date
+
         day = as_date(want)
         if day is not None:
             return as_date(got) == day

@@ -16,6 +16,7 @@ from skilleval.core.text import listing, shorten
 from skilleval.core.trials import Score
 from skilleval.core.values import as_text
 from skilleval.scoring.answer_metric import AnswerMetric, passed
+from skilleval.scoring.equality import same
 from skilleval.scoring.find_json import find_json, is_empty, leaves, parse_strict
 from skilleval.scoring.spelling import comparable, fold, stands_in, tolerant_pattern
 
@@ -33,9 +34,6 @@ class Exact(AnswerMetric):
         return self.options.get("value", case.expected) is not None
 
     def grade(self, case: Case, answer: str) -> Score:
-        # Its patterns for dates and numbers are slow to compile, and `check` does not need them.
-        from skilleval.scoring.equality import same
-
         want = self.options.get("value", case.expected)
         got = answer
         if not isinstance(want, str):

@@ -95,7 +95,7 @@ def _splits(scores: int, chosen: int) -> NDArray[np.intp]:
     return np.array(list(combinations(range(scores), chosen)))
 
 
-def _shuffled_differences(case: CaseScores, draws: int, random: np.random.Generator) -> Floats:
+def _shuffled_differences(case: CaseScores, draws: int, random: "np.random.Generator") -> Floats:
     every = _every_difference(case)
     if every is not None:
         return random.choice(every, draws)

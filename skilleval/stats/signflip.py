@@ -95,7 +95,7 @@ def _share_on_lattice(sizes: Floats, limit: float) -> float | None:
 def _steps_in_one(sizes: Floats) -> int | None:
     """Return the sizes' common denominator, if they have a small one."""
     steps = 1
-    for size in np.unique(sizes.round(12)):
+    for size in sorted(set(sizes.round(12).tolist())):
         denominator = Fraction(size).limit_denominator(_LARGEST_DENOMINATOR).denominator
         steps = math.lcm(steps, denominator)
         if steps > _MOST_LATTICE_STEPS or abs(size * steps - round(size * steps)) > TINY:

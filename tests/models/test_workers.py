@@ -245,21 +245,30 @@ def test_a_model_without_a_key_is_called_from_one_process(project):
 
 
 @pytest.mark.slow
-def test_a_call_from_python_leaves_no_worker(project):
+@pytest.mark.parametrize("from_python", [False, True])
+def test_only_the_command_line_has_workers_and_only_while_its_command_runs(project, from_python):
     project.suite(2)
+    options = {"model": "scripted", "api_base": project.server.url, "client": "litellm"}
+    if from_python:
+        settings = f"Settings(concurrency=32, **{options})"
+        call = f"skilleval.compare('skill.yaml', 'suite.yaml', {settings})"
+    else:
+        words = ["skilleval", "compare", "skill.yaml", "suite.yaml", *project.model]
+        call = f"sys.argv = {[*words, '--client', 'litellm', '--concurrency', '32']}; main()"
     program = f"""
-import psutil, skilleval
-settings = skilleval.Settings(
-    model="scripted", api_base="{project.server.url}", client="litellm", concurrency=32
-)
-skilleval.compare("skill.yaml", "suite.yaml", settings)
+import contextlib, psutil, skilleval, sys
+from skilleval import Settings
+from skilleval.cli.main import main
+with contextlib.suppress(SystemExit):
+    {call}
 print(len(psutil.Process().children()))
 """
     during = []
     project.server.script = lambda call: during.extend(process.children()) or "yes"
     process = psutil.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True)
     assert finish(process).out.split()[-1] == "0"
-    assert during
+    assert project.server.calls
+    assert bool(during) != from_python
 
 
 @pytest.mark.slow

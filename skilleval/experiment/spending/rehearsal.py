@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from skilleval.agents.choice import agent_for
-from skilleval.agents.program import profile_of
+from skilleval.agents.profile import profile_of
 from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import CallFailed
 from skilleval.core.inputs import Case, MetricSpec

@@ -13,6 +13,7 @@ from contextlib import suppress
 from copy import deepcopy
 from itertools import count
 
+from skilleval.core.invocation import current_invocation
 from skilleval.core.neighbours import PATH_WITHOUT_SUITES
 from skilleval.models.litellm_calls.channel import Call, Cancel, Channel, Ended, Ready
 from skilleval.models.litellm_calls.library import call_litellm
@@ -128,9 +129,11 @@ class Workers:
     def start(self, concurrency: int) -> None:
         """Start the workers that so many calls at once need, just before litellm is imported.
 
-        If it is imported already, a user's code may have changed settings that a worker would lack.
+        A worker would lack whatever a user's code has set up in this process, such as litellm's
+        callbacks or the certificates to trust. So only the command line starts any, and only if no
+        such code has imported litellm.
         """
-        if "litellm" in sys.modules or os.name != "posix":
+        if current_invocation() is None or "litellm" in sys.modules or os.name != "posix":
             return
         wanted = min(concurrency // _CALLS_FOR_A_WORKER, _cores() - 1, _MOST_WORKERS)
         # A run only takes longer without them.
