@@ -20,7 +20,6 @@ T = TypeVar("T")
 
 # This leads every key, so that entries of two formats can stand side by side.
 CACHE_FORMAT = 1
-_FAULTS = (sqlite3.Error, OSError)
 # SQLite's errors hold these words when its file is damaged.
 _DAMAGE = "malformed|not a database|no such|decode"
 
@@ -93,11 +92,8 @@ class Store(Entries):
         weakref.finalize(self, self._cache.close)
 
     def text(self, key: str) -> str | None:
-        # `guard` would add a third to the time of a read, which is the commonest use.
-        try:
+        with self.guard():
             text: str | None = self._cache.get(f"{CACHE_FORMAT}:{key}", retry=True)
-        except _FAULTS as error:
-            raise self._failure(error) from error
         if text is not None:
             self.note_use(key)
         return text
@@ -132,18 +128,17 @@ class Store(Entries):
         """Turn a failure of the database or the disk into an error that says what to do."""
         try:
             yield
-        except _FAULTS as error:
-            raise self._failure(error) from error
-
-    def _failure(self, error: Exception) -> CacheFailed:
-        fix = "Check its permissions and the free space, or name another with --cache-dir."
-        if re.search(_DAMAGE, str(error)):
-            fix = (
-                "It is damaged: move it away, or name another with --cache-dir. `skilleval "
-                "cache import latest` then restores the replies of the newest run, and any "
-                "other run's folder can stand for `latest`."
-            )
-        return CacheFailed(f"The cache in {self.folder} cannot be used: {error}. {fix}")
+        except (sqlite3.Error, OSError) as error:
+            fix = "Check its permissions and the free space, or name another with --cache-dir."
+            if re.search(_DAMAGE, str(error)):
+                fix = (
+                    "It is damaged: move it away, or name another with --cache-dir. `skilleval "
+                    "cache import latest` then restores the replies of the newest run, and any "
+                    "other run's folder can stand for `latest`."
+                )
+            raise CacheFailed(
+                f"The cache in {self.folder} cannot be used: {error}. {fix}"
+            ) from error
 
 
 def cache_folder(given: str | Path | None) -> Path:

@@ -50,9 +50,7 @@ def _fields(record: Any) -> dict[str, Any]:
     return fields
 
 
-_CANONICAL = json.JSONEncoder(
-    sort_keys=True, separators=(",", ":"), check_circular=False, default=_fields
-)
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_fields)
 
 
 def digest(*parts: Any) -> str:

@@ -44,9 +44,8 @@ class ServerQueue:
             yield
             return
         # A client's own time-out is for each read, which a trickling server never trips.
-        async with asyncio.timeout(None) as timeout:
+        async with asyncio.timeout(seconds) as timeout:
             wait = _Wait(timeout, seconds, self._answers + self._most_restarts)
-            wait.restart(asyncio.get_running_loop().time())
             self._waits.add(wait)
             try:
                 yield

@@ -17,8 +17,6 @@ class AnswerMetric(Metric):
 
     def score(self, case: Case, transcript: Transcript, context: MetricContext) -> Score:
         score = self.grade(case, transcript.answer)
-        if score.evidence.isascii():
-            return score
         # JSON in an answer can spell half a surrogate pair, which evidence may quote.
         return replace(score, evidence=encodable(score.evidence))
 
