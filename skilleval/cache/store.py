@@ -5,7 +5,7 @@ import re
 import sqlite3
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -103,13 +103,13 @@ class Store(Entries):
             self._cache.set(f"{CACHE_FORMAT}:{key}", text, retry=True)
         self.note_use(key)
 
-    def add(self, key: str, value: Any) -> bool:
-        """Store the value unless the key has one, and tell whether it was stored."""
-        text = encode(value).decode()
-        with self.guard():
-            is_new: bool = self._cache.add(f"{CACHE_FORMAT}:{key}", text, retry=True)
-        self.note_use(key)
-        return is_new
+    def add_texts(self, entries: Sequence[tuple[str, str]]) -> list[bool]:
+        """Store each text unless its key has one, and tell of each whether it was stored."""
+        with self.guard(), self._cache.transact(retry=True):
+            stored = [self._cache.add(f"{CACHE_FORMAT}:{key}", text) for key, text in entries]
+        for key, _ in entries:
+            self.note_use(key)
+        return stored
 
     def note_use(self, key: str) -> None:
         self._used[key] = None

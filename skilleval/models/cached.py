@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
+from skilleval.cache.group_commit import GroupCommit
 from skilleval.cache.store import CacheFailed, Store
 from skilleval.core.calls import Installed, Reply, Request
 from skilleval.core.errors import CallFailed, NoMoreCalls, NotCached
@@ -51,6 +52,7 @@ class Cached:
         self.failed: str | None = None
         self._model = model
         self._store = store
+        self._new_replies = GroupCommit(store)
         self._key = key
         self._price = price
         self._may_truncate = may_truncate
@@ -91,9 +93,9 @@ class Cached:
             return False
         return self._store.get(f"whole:{key}", float) != reply.created
 
-    def _keep(self, key: str, request: Request, reply: Reply) -> Reply:
+    async def _keep(self, key: str, request: Request, reply: Reply) -> Reply:
         """Store a new reply, and return the reply that the cache then holds."""
-        if not self._store.add(key, reply):
+        if not await self._new_replies.add(key, reply):
             # Another process may have been quicker, and both must be able to repeat their runs.
             if first := self._stored(key, request):
                 return first
@@ -146,7 +148,7 @@ class Cached:
             self._store.set(f"refused:{key}", str(failure))
             raise
         try:
-            return self._keep(key, request, reply)
+            return await self._keep(key, request, reply)
         except CacheFailed as failure:
             # It is paid for, so its trial is finished.
             self.failed = str(failure)
