@@ -26,6 +26,7 @@ class ServerQueue:
             return
         loop = asyncio.get_running_loop()
         first = len(self._answered_at)
+        timer: asyncio.TimerHandle
 
         def expire_or_wait() -> None:
             nonlocal timer

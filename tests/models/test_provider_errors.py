@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from providers import ONCE, anthropic_error, both_clients, gemini_limit, openai_error
-from server import Raw
+from server import Fault, Raw
 
 from skilleval.models.refusals import refusal_of
 
@@ -203,6 +203,21 @@ def test_the_queue_of_a_server_with_one_slot_does_not_time_out(project, client):
     report = project.compare(*ONCE, "--client", client, "--timeout", 2.5).json
     assert report["complete"] is True
     assert len(project.server.calls) == 8
+
+
+def test_a_call_that_hangs_times_out_while_the_server_answers_others(project):
+    def hanging_once(call):
+        if call is project.server.calls[0]:
+            return Fault("hang")
+        time.sleep(0.1)
+        return "yes"
+
+    project.suite(15)
+    project.server.script = hanging_once
+    # Only four answers may start its time-out again, and the other calls take three seconds.
+    project.compare(*ONCE, "--concurrency", 2, "--timeout", 1)
+    hung, *others = project.server.calls
+    assert hung.raw in [call.raw for call in others[:-5]]
 
 
 @pytest.mark.slow
