@@ -10,11 +10,12 @@ import shutil
 import sys
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
 import skilleval
+from skilleval.core.records import replace
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from metered import PRICES, Metered

@@ -10,7 +10,6 @@ python benchmarks/local_replay.py
 import json
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 from scienceworld import ScienceWorldEnv
@@ -18,6 +17,7 @@ from scienceworld import ScienceWorldEnv
 import skilleval
 from skilleval.core.inputs import EnvironmentSpec
 from skilleval.core.observer import Observer
+from skilleval.core.records import replace
 from skilleval.core.trials import Arm, Replay, Task
 from skilleval.runs.context import RunContext
 from skilleval.runs.loop import run_async

@@ -11,6 +11,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
+from msgspec import Struct
+
 from skilleval import commands
 from skilleval.analysis.report import Report
 
@@ -43,7 +45,7 @@ class Writer:
             return f"list[{self.hint(arguments[0])}]"
         if origin in (dict, Mapping):
             return f"dict[str, {self.hint(arguments[1])}]"
-        if dataclasses.is_dataclass(kind):
+        if dataclasses.is_dataclass(kind) or issubclass(kind, Struct):
             return self.record(kind, f"{kind.__name__}Json")
         if kind is types.NoneType:
             return "None"

@@ -2,13 +2,13 @@
 
 import json
 import tempfile
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from skilleval.analysis.analyse import analyse
 from skilleval.core.manifest import Outcome
 from skilleval.core.protocols import Batch
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.experiment.costs import NO_MODEL
 from skilleval.experiment.design import with_repeats

@@ -1,6 +1,5 @@
 """Simulate `gate`, with all of its rules and stages."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,6 +10,7 @@ from skilleval.commands.gate.decision import GateRules
 from skilleval.commands.gate.design import design_gate
 from skilleval.commands.gate.options import GateOptions
 from skilleval.commands.gate.run import run_gate
+from skilleval.core.records import replace
 
 
 @cache

@@ -1,6 +1,6 @@
 """Simulate `trigger --improve` on a skill that has five neighbours."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -11,6 +11,7 @@ from skilleval.commands.trigger.queries import split_queries
 from skilleval.commands.trigger.routing import routed
 from skilleval.commands.trigger.search import Search, run_search
 from skilleval.core.inputs import Case
+from skilleval.core.records import replace
 from skilleval.core.trials import ToolUse, Trial
 
 _NEIGHBOURS = 5

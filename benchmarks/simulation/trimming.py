@@ -1,6 +1,5 @@
 """Simulate `ablate --trim` on a skill of 8 sections."""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from simulation.noise import NOISES
 from skilleval.commands.ablate.design import design_ablation
 from skilleval.commands.ablate.parts import parts_of
 from skilleval.commands.ablate.run import run_ablation
+from skilleval.core.records import replace
 
 _SECTIONS = 8
 _MARGIN = 0.05

@@ -4,10 +4,10 @@ import json
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 import yaml
+from msgspec import Struct
 
 from skilleval.core.calls import Installed
 from skilleval.core.contents import Files
@@ -21,8 +21,7 @@ _SUBAGENT_GRANTS = ("mcpServers", "permissionMode", "memory", "isolation")
 _PLUGIN_ROOT = re.compile(r"\$\{?CLAUDE_PLUGIN_ROOT\b\}?")
 
 
-@dataclass(frozen=True)
-class AgentProfile:
+class AgentProfile(Struct, frozen=True):
     """This is all that a trial needs to know of its agent. It can be sent to a Ray worker."""
 
     skills_folder: str

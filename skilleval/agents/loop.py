@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from dataclasses import replace
 
 from skilleval.agents.first_message import (
     attachments_of,
@@ -17,6 +16,7 @@ from skilleval.core.calls import Message, Reply, Request, Tool, ToolCall
 from skilleval.core.errors import Diverged
 from skilleval.core.protocols import Model
 from skilleval.core.reasoning import thinking_ran_out, without_reasoning
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.trials import LOADING_TOOLS, Arm, Loadable, Step, Task, Transcript, Turn
 from skilleval.core.values import digest

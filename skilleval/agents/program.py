@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from skilleval.agents.first_message import input_with_file_names
@@ -14,6 +13,7 @@ from skilleval.agents.program_session import SessionResources, TrialSession, nee
 from skilleval.core.calls import Action, Message, Reply, Request, ToolCall, Trace, Usage
 from skilleval.core.protocols import Model
 from skilleval.core.reasoning import without_reasoning
+from skilleval.core.records import replace
 from skilleval.core.trials import Arm, Loadable, Step, Task, ToolUse, Transcript, Turn, User
 
 _ONLY_READS = re.compile(r"(\S*sh -l?c )?['\"]?(cat|sed|head|tail|ls|nl|wc)\b[^;&|>]*")

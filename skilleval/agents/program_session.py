@@ -2,7 +2,8 @@
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.agents.program_tools import ProgramTools
 from skilleval.core.calls import Reply, Trace
@@ -13,8 +14,7 @@ from skilleval.tools.mcp.servers import identity_of
 from skilleval.tools.runner import ToolRunner
 
 
-@dataclass(frozen=True)
-class SessionResources:
+class SessionResources(Struct, frozen=True):
     """All the sessions of a run share these."""
 
     tool_runner: ToolRunner

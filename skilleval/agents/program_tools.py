@@ -2,13 +2,13 @@
 
 import asyncio
 import json
-from dataclasses import replace
 
 from skilleval.agents.toolbox import Toolbox
 from skilleval.core.calls import Action, ToolCall, Trace
 from skilleval.core.contents import Changes, Files, NotKept, changed, changes_between
 from skilleval.core.errors import CallFailed
 from skilleval.core.mcp import FROM_THE_CACHE
+from skilleval.core.records import replace
 from skilleval.core.sessions import AgentFolder
 from skilleval.core.trials import Task
 from skilleval.tools.activity import Activity

@@ -4,12 +4,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from skilleval.agents.harness import MalformedCall, read_call
 from skilleval.core.calls import Tool, ToolCall
 from skilleval.core.protocols import ToolRequest, ToolSource
+from skilleval.core.records import replace
 from skilleval.core.text import encodable, shorten
 from skilleval.core.trials import ToolUse
 from skilleval.core.values import as_text

@@ -1,7 +1,6 @@
 """Turn a manifest and its trials into a report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from skilleval.analysis import cases
 from skilleval.analysis.arms import summarise
@@ -28,6 +27,7 @@ from skilleval.analysis.warnings import commonest_error, shared_grades, warnings
 from skilleval.core.errors import RunStopped
 from skilleval.core.left_out import left_out_of
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome, Question, capabilities_in
+from skilleval.core.records import replace
 from skilleval.core.trials import Trial
 
 # A run that was killed never wrote its outcome.

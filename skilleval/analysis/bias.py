@@ -1,8 +1,9 @@
 """Weigh a flaw of a run, which may have favoured one arm, against the differences between arms."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from statistics import fmean
+
+from msgspec import Struct
 
 from skilleval.analysis.report import ArmSummary, Report
 from skilleval.core.trials import Trial
@@ -22,8 +23,7 @@ def score_lost_in(trials: Sequence[Trial], is_flawed: Callable[[Trial], object])
     return fmean(losses) if losses else 0.0
 
 
-@dataclass(frozen=True)
-class Bias:
+class Bias(Struct, frozen=True):
     # It returns the most by which the flaw may have favoured the first arm over the second.
     favour: Callable[[ArmSummary, ArmSummary], float]
 

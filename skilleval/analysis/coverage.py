@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
+from msgspec import Struct
 
 from skilleval.analysis.report import Report
 from skilleval.analysis.scores import Scores, scored
@@ -18,15 +18,13 @@ from skilleval.stats.signflip import TINY
 _ALPHA = 0.05
 
 
-@dataclass(frozen=True)
-class SectionCoverage:
+class SectionCoverage(Struct, frozen=True):
     name: str
     # These cases score differently without the section. It is None if that was not measured.
     cases: tuple[str, ...] | None
 
 
-@dataclass(frozen=True)
-class Coverage:
+class Coverage(Struct, frozen=True):
     sections: tuple[SectionCoverage, ...]
     # No trial read these files of the skill.
     unread_files: tuple[str, ...] = ()

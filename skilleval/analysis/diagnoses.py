@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from skilleval.analysis.report import ArmSummary, Comparison, Diagnosis, Report
 from skilleval.analysis.scores import Scores, scored
 from skilleval.core.inputs import Suite
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing, shorten
 from skilleval.core.trials import BARE_ARM, GENERIC_ARM, PLACEBO_ARM, SKILL_ARM, Trial
 from skilleval.stats.signflip import TINY

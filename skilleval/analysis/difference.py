@@ -1,8 +1,9 @@
 """Compare the skill of one run with the skill of another, as if they were two arms of one run."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from skilleval.analysis.cases import moved
 from skilleval.analysis.comparisons import breakdowns, headline
@@ -26,6 +27,7 @@ from skilleval.analysis.unmatched import unmatched_in_runs
 from skilleval.analysis.warnings import shared_grades
 from skilleval.core.errors import Notice
 from skilleval.core.manifest import Looks, Question
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.core.trials import Trial
 
@@ -38,8 +40,7 @@ _FAR_APART = 12 * 3600
 _MOST_FLAGGED = 0.2
 
 
-@dataclass(frozen=True, kw_only=True)
-class Difference:
+class Difference(Struct, frozen=True, kw_only=True):
     """What changed from one run to another, and what that did to the score."""
 
     comparable: bool
@@ -69,7 +70,7 @@ D = TypeVar("D", bound=Difference)
 
 def with_difference(found: Difference, kind: type[D], **more: Any) -> D:
     """Make a command's own record from a difference and what the command adds."""
-    shared = {each.name: getattr(found, each.name) for each in fields(Difference)}
+    shared = {name: getattr(found, name) for name in Difference.__struct_fields__}
     return kind(**shared, **more)
 
 

@@ -1,13 +1,12 @@
 """Find where a run's mocks or its simulated user, and not the skill, may have decided it."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from skilleval.analysis import left_waiting, unmatched
 from skilleval.analysis.report import Report
 
 
-@dataclass(frozen=True)
-class Doubt:
+class Doubt(Struct, frozen=True):
     """Each field holds whole sentences."""
 
     cause: str

@@ -1,8 +1,9 @@
 """Find the checks that an edit fixed or broke, and say how firm each finding is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, get_args
+
+from msgspec import Struct
 
 from skilleval.analysis.cases import checks
 from skilleval.analysis.measurement import MeasuredCase
@@ -17,8 +18,7 @@ Firmness = Literal["clear", "likely", "may be luck"]
 _FEWEST_REPEATS_FOR_LIKELY = 3
 
 
-@dataclass(frozen=True)
-class Flip:
+class Flip(Struct, frozen=True):
     """A check that mostly passed in one version, and mostly failed in the other."""
 
     case: str

@@ -1,11 +1,10 @@
 """Find where one arm falls short of another."""
 
-from dataclasses import replace
-
 from skilleval.analysis.report import STRATUM_DROP, Report
 from skilleval.analysis.scores import Scores
 from skilleval.analysis.suspects import find_suspects
 from skilleval.core.manifest import Question
+from skilleval.core.records import replace
 from skilleval.core.trials import SKILL_ARM
 from skilleval.stats.signflip import TINY
 

@@ -1,10 +1,9 @@
 """The record of one run in a skill's history."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(Struct, frozen=True):
     # This is in seconds since 1970.
     started: float
     # This is a hash of the skill, with its files.

@@ -1,10 +1,9 @@
 """Decide whether a run can stop at a planned look at its results so far."""
 
-from dataclasses import replace
-
 from skilleval.analysis.comparisons import headline
 from skilleval.analysis.scores import Scores
 from skilleval.core.manifest import Looks, Question
+from skilleval.core.records import replace
 from skilleval.stats.looks import chance_to_settle, nominal_levels
 
 # Giving up raises no false verdict; it only loses a true one now and then.

@@ -1,7 +1,8 @@
 """What one run measured of its skill, and the reasons why two such runs may not compare."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.core.errors import Notice
 from skilleval.core.inputs import Case
@@ -13,8 +14,7 @@ from skilleval.core.trials import Trial
 HARMLESS_SETTINGS = ("--repeats", "--seed", "--confirm")
 
 
-@dataclass(frozen=True)
-class MeasuredCase:
+class MeasuredCase(Struct, frozen=True):
     """A case without its input."""
 
     id: str
@@ -31,8 +31,7 @@ class MeasuredCase:
         return Case(self.id, "", stratum=self.stratum, group=self.group)
 
 
-@dataclass(frozen=True)
-class Measurement:
+class Measurement(Struct, frozen=True):
     """The trials of a run's skill arm, with all that they depend on. It needs no run folder."""
 
     skill_hash: str
@@ -53,8 +52,7 @@ class Measurement:
     early_stops: int = 0
 
 
-@dataclass(frozen=True)
-class Parts:
+class Parts(Struct, frozen=True):
     """The names of the parts that differ between two versions of something."""
 
     added: tuple[str, ...] = ()
@@ -66,8 +64,7 @@ class Parts:
         return (*self.edited, *self.added, *self.removed)
 
 
-@dataclass(frozen=True)
-class ChangedSetting:
+class ChangedSetting(Struct, frozen=True):
     flag: str
     before: str
     after: str

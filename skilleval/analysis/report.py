@@ -1,14 +1,16 @@
 """The records of a report. Its JSON is public: keys may be added, never renamed or removed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, TypeVar
+
+from msgspec import Struct
 
 from skilleval.core.errors import Notice, StopKind
 from skilleval.core.inputs import SkillKind, noun_for
 from skilleval.core.judge_proof import JudgeProof
 from skilleval.core.left_out import LeftOut
 from skilleval.core.manifest import Looks
+from skilleval.core.records import replace
 from skilleval.core.request_options import RequestOptions
 
 REPORT_FORMAT = 1
@@ -24,8 +26,7 @@ HeldBackBy = Literal["correction", "unscored", "few_cases", "one_kind_of_case", 
 CheckStatus = Literal["broken", "fixed", "mixed", "always fails", "always passes"]
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(Struct, frozen=True):
     """A known way to go wrong, with the evidence for it and the next step."""
 
     kind: str
@@ -36,8 +37,7 @@ class Diagnosis:
         return f"{self.evidence} {self.next}"
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     """One arm against one baseline, on one metric and one stratum."""
 
     arm: str
@@ -87,8 +87,7 @@ class Comparison:
         return self.delta < 0 and self.p_adjusted <= alpha
 
 
-@dataclass(frozen=True)
-class SuiteTest:
+class SuiteTest(Struct, frozen=True):
     """What a run's rounds show about the first pair, on this suite."""
 
     # "no drop" means that a drop of the margin or more is ruled out.
@@ -103,16 +102,14 @@ class SuiteTest:
     is_exact: bool = False
 
 
-@dataclass(frozen=True)
-class Spread:
+class Spread(Struct, frozen=True):
     """An arm's score in each repeat."""
 
     scores: tuple[float, ...]
     half_range: float
 
 
-@dataclass(frozen=True)
-class ToolSummary:
+class ToolSummary(Struct, frozen=True):
     """Totals over an arm's trials."""
 
     calls: int
@@ -135,8 +132,7 @@ class ToolSummary:
     unmatched_doubt: float = 0.0
 
 
-@dataclass(frozen=True)
-class ConversationSummary:
+class ConversationSummary(Struct, frozen=True):
     """The trials of an arm that were conversations."""
 
     trials: int
@@ -153,8 +149,7 @@ class ConversationSummary:
     left_waiting_loss: float = 0.0
 
 
-@dataclass(frozen=True)
-class ArmSummary:
+class ArmSummary(Struct, frozen=True):
     score: float | None
     metrics: Mapping[str, float | None]
     trials: int
@@ -187,8 +182,7 @@ class ArmSummary:
         return self.input_tokens + self.output_tokens
 
 
-@dataclass(frozen=True)
-class Noise:
+class Noise(Struct, frozen=True):
     arm: str
     baseline: str
     # These are the two parts of the variance of one repeat's difference in one case.
@@ -198,8 +192,7 @@ class Noise:
     rule_of_thumb: bool
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(Struct, frozen=True):
     """One case's score in two arms."""
 
     case: str
@@ -214,8 +207,7 @@ class Move:
         return self.arm_score - self.baseline_score
 
 
-@dataclass(frozen=True)
-class CaseCheck:
+class CaseCheck(Struct, frozen=True):
     """One metric on one case."""
 
     case: str
@@ -225,8 +217,7 @@ class CaseCheck:
     passes: Mapping[str, tuple[int, int]]
 
 
-@dataclass(frozen=True)
-class Calls:
+class Calls(Struct, frozen=True):
     made: int
     cached: int
     retries: int
@@ -234,8 +225,7 @@ class Calls:
     judge: int = 0
 
 
-@dataclass(frozen=True)
-class PromptCache:
+class PromptCache(Struct, frozen=True):
     """The input that the providers' own caches held for this run, and the money so saved."""
 
     tokens: int
@@ -243,8 +233,7 @@ class PromptCache:
     saved: float
 
 
-@dataclass(frozen=True)
-class Pinned:
+class Pinned(Struct, frozen=True):
     """The exact skill or suite that was run."""
 
     name: str
@@ -252,8 +241,7 @@ class Pinned:
     version: str | None = None
 
 
-@dataclass(frozen=True)
-class Controls:
+class Controls(Struct, frozen=True):
     """The settings that were the same in every arm."""
 
     model: str
@@ -265,8 +253,7 @@ class Controls:
     request_options: tuple[RequestOptions, ...] = ()
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True):
     """The findings that every run has. A command that finds more has a subclass of its own."""
 
     format: int
@@ -343,7 +330,7 @@ R = TypeVar("R", bound=Report)
 
 def extended(report: Report, kind: type[R], **more: Any) -> R:
     """Make a command's own record from the shared report and what the command adds."""
-    shared = {each.name: getattr(report, each.name) for each in fields(Report)}
+    shared = {name: getattr(report, name) for name in Report.__struct_fields__}
     return kind(**shared, **more)
 
 

@@ -1,14 +1,15 @@
 """Decide from a run's rounds whether the first pair's arm lowers the score on this suite."""
 
 import math
-from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from skilleval.analysis.report import Comparison, SuiteTest, Verdict
 from skilleval.analysis.scores import Paired, Scores
 from skilleval.core.manifest import Question
+from skilleval.core.records import replace
 from skilleval.stats.betting import Bet, chance_to_win, drop_ruled_out, pairs_to_win
 from skilleval.stats.signflip import TINY
 
@@ -17,8 +18,7 @@ Outcome = Literal["drop", "no drop", "open"]
 _HOPELESS_CHANCE = 0.01
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Struct, frozen=True):
     """The two bets on a run's rounds so far."""
 
     question: Question

@@ -1,8 +1,7 @@
 """Gather the paired scores on which one comparison rests."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from skilleval.analysis.scores import Paired, Scores
 from skilleval.core.inputs import Case
@@ -13,8 +12,7 @@ from skilleval.stats.two_looks import FIRST_SHARE
 TAG = "tag:"
 
 
-@dataclass(frozen=True)
-class Contrast:
+class Contrast(Struct, frozen=True):
     """The arms, the metric and the stratum that one comparison is about."""
 
     arm: str
@@ -23,8 +21,7 @@ class Contrast:
     stratum: str = "all"
 
 
-@dataclass(frozen=True)
-class Filling:
+class Filling(Struct, frozen=True):
     """The paired scores, with the unscored trials left out or filled in one way."""
 
     paired: Paired
@@ -32,8 +29,7 @@ class Filling:
     first_look: Floats | None = None
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(Struct, frozen=True):
     contrast: Contrast
     # This stands in for alpha, and is lower where the run took several looks.
     level: float

@@ -5,10 +5,10 @@ A unit is what the statistics count once: a group of related cases, or else a si
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
+from msgspec import Struct
 
 from skilleval.core.inputs import STRATA, Case
 from skilleval.core.trials import Trial
@@ -33,8 +33,7 @@ def passes(repeats: Repeats, bar: float = 1.0) -> tuple[int, int]:
     return sum(value >= bar - TINY for value in values), len(values)
 
 
-@dataclass(frozen=True)
-class Paired:
+class Paired(Struct, frozen=True):
     """The scores of two arms on the units that both have."""
 
     # These two hold one score for each unit.

@@ -4,11 +4,13 @@ A family is a set of comparisons whose p-values are corrected together.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.analysis.report import Verdict
 from skilleval.analysis.samples import Filling, Sample
 from skilleval.core.manifest import Question
+from skilleval.core.records import replace
 from skilleval.core.trials import BARE_ARM, GENERIC_ARM, PLACEBO_ARM
 from skilleval.stats.corrections import hochberg, holm
 from skilleval.stats.interval import adjusted_t
@@ -17,8 +19,7 @@ from skilleval.stats.signflip import draws_for, sign_flip
 from skilleval.stats.two_looks import FIRST_SHARE, p_after_two_looks
 
 
-@dataclass(frozen=True)
-class Test:
+class Test(Struct, frozen=True):
     """One test, before it is corrected for the others."""
 
     is_gain: bool
@@ -29,8 +30,7 @@ class Test:
     interval_agrees: bool = True
 
 
-@dataclass(frozen=True)
-class TestResult:
+class TestResult(Struct, frozen=True):
     p: float
     p_adjusted: float
     # A test alone never says "equivalent".

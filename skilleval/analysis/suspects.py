@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from statistics import median
+
+from msgspec import Struct
 
 from skilleval.analysis.scores import Repeats, Scores, passes, scored
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Question
+from skilleval.core.records import replace
 from skilleval.stats.corrections import holm
 from skilleval.stats.fisher import fisher_fewer
 
@@ -17,8 +19,7 @@ _MANY_REPEATS = 6
 _WORTH_A_RECHECK = 0.1
 
 
-@dataclass(frozen=True)
-class Suspect:
+class Suspect(Struct, frozen=True):
     """A check that passed and now fails, as rerun on fresh seeds."""
 
     case: str

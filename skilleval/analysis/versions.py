@@ -1,11 +1,11 @@
 """Find out whether the arms of a run met the same model and the same judge."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 from skilleval.core.errors import Notice
 from skilleval.core.judge_proof import JudgeProof
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing
 from skilleval.core.trials import Trial
 

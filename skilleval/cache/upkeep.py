@@ -5,7 +5,8 @@ import time
 from collections import Counter
 from collections.abc import Collection
 from contextlib import closing
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.cache.store import Store
 
@@ -21,15 +22,13 @@ _KINDS = {
 _SECONDS_IN_A_DAY = 86400
 
 
-@dataclass(frozen=True)
-class Contents:
+class Contents(Struct, frozen=True):
     folder: str
     bytes: int
     entries: dict[str, int]
 
 
-@dataclass(frozen=True)
-class Moved:
+class Moved(Struct, frozen=True):
     """The number of entries that were removed, exported or imported."""
 
     entries: int

@@ -3,13 +3,13 @@
 import errno
 import inspect
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from enum import Enum
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from msgspec import Struct
 
 from skilleval.cli.output import say
 from skilleval.cli.typed import invocation_of
@@ -36,8 +36,7 @@ class Panel(Enum):
     SET_UP = "Set up"
 
 
-@dataclass(frozen=True)
-class CommandLine:
+class CommandLine(Struct, frozen=True):
     function: Callable[..., None]
     panel: Panel
     # Its place under that heading.

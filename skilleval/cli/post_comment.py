@@ -9,7 +9,6 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from http import HTTPStatus
 from http.client import HTTPException
 from itertools import count
@@ -17,6 +16,8 @@ from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
+
+from msgspec import Struct
 
 # This opens each comment. It says which use of the Action posted it, and in which run.
 _MARKER = "<!-- skilleval comment={key} run={run} -->"
@@ -30,8 +31,7 @@ _NO_RESULT = (
 )
 
 
-@dataclass(frozen=True)
-class GitHub:
+class GitHub(Struct, frozen=True):
     api: str
     graphql: str
     token: str

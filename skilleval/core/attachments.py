@@ -5,12 +5,13 @@ import hashlib
 import re
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
 from skilleval.core.contents import Files, is_binary, link_target, plain_files, unpack
+from skilleval.core.records import replace
 
 Kind = Literal["image", "PDF"]
 

@@ -1,8 +1,9 @@
 """The options of `tool_used`, which is both a metric and a typed assertion."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.schema import BOOLEAN, TEXT, about, record
 from skilleval.core.values import as_text
@@ -26,8 +27,7 @@ CALL_OPTIONS = record(
 )
 
 
-@dataclass(frozen=True)
-class WantedCall:
+class WantedCall(Struct, frozen=True):
     """One entry of `tools`."""
 
     name: str

@@ -3,16 +3,18 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from skilleval.core.attachments import Attachment
 from skilleval.core.contents import Changes, Files
+from skilleval.core.records import replace
 from skilleval.core.sessions import Session
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(Struct, frozen=True):
     name: str
     description: str
     parameters: Mapping[str, Any]
@@ -51,8 +53,7 @@ class Message:
         return replace(self, attachments=tuple(each.as_reference() for each in self.attachments))
 
 
-@dataclass(frozen=True)
-class Installed:
+class Installed(Struct, frozen=True):
     """This tells an agent's program what an arm has put in its folder, besides skills."""
 
     # It must load the plugins in these folders.
@@ -62,8 +63,7 @@ class Installed:
     instructions: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     messages: tuple[Message, ...]
     temperature: float
     seed: int

@@ -1,7 +1,8 @@
 """What an agent can do. Code asks this, and never tests an agent's name."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from skilleval.core.own_agents import own_agent
 from skilleval.core.plugins import AGENTS
@@ -10,8 +11,7 @@ if TYPE_CHECKING:
     from skilleval.core.protocols import Agent
 
 
-@dataclass(frozen=True, kw_only=True)
-class Capabilities:
+class Capabilities(Struct, frozen=True, kw_only=True):
     """The defaults are those of an agent program such as Claude Code."""
 
     # It tells which tools it called, and so which skills it loaded.

@@ -1,12 +1,13 @@
 """What users write: skills and suites."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from skilleval.core.calls import Message
 from skilleval.core.mcp import McpServer
 from skilleval.core.mocks import MockTool, combined
+from skilleval.core.records import replace
 
 # This prefix marks the name of a skill's file, where it stands among the sections.
 FILE = "file:"

@@ -8,10 +8,12 @@ import shlex
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from msgspec import Struct
+
+from skilleval.core.records import replace
 from skilleval.core.settings import OPTIONS, flag_of, type_of
 from skilleval.core.text import listing
 
@@ -33,8 +35,7 @@ _CARRIED_OVER = _shared_flags()
 _ONLY_FOR_TRIALS = frozenset({"--max-tokens", "--max-steps", "--repeats"})
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(Struct, frozen=True):
     command: str
     arguments: tuple[str, ...] = ()
     # Each is a flag and its value. A switch has None.

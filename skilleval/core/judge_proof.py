@@ -1,8 +1,9 @@
 """What `check --prove` found out about a judge. The cache stores it, and later reports cite it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal, get_args
+
+from msgspec import Struct
 
 from skilleval.core.errors import Notice
 
@@ -12,8 +13,7 @@ PROOF_FORMAT = 1
 JudgeVerdict = Literal["too lenient", "unproved", "inconclusive", "sound"]
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(Struct, frozen=True):
     """The judge's grades on one kind of known answer."""
 
     answer: str
@@ -26,8 +26,7 @@ class Tally:
         return self.passed / self.graded if self.graded else 0.0
 
 
-@dataclass(frozen=True)
-class JudgeProof:
+class JudgeProof(Struct, frozen=True):
     format: int
     # These name the judge, and the suite on which it was tried.
     judge: str

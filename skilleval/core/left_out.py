@@ -1,14 +1,14 @@
 """Count the checks and the cases of a suite that cannot be run, and say so in words."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.text import count
 
 
-@dataclass(frozen=True)
-class LeftOut:
+class LeftOut(Struct, frozen=True):
     """The part of a suite that a verdict does not cover."""
 
     # So many checks of the cases that ran were left out, and so many were run.

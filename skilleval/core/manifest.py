@@ -1,8 +1,9 @@
 """A manifest holds all that is needed to analyse a run's trials, or to repeat the run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from skilleval.core.capabilities import OWN_LOOP, Capabilities, capabilities_of
 from skilleval.core.errors import Notice, StopKind
@@ -18,8 +19,7 @@ RUN_FORMAT = 1
 MOST_UNSCORED = 0.05
 
 
-@dataclass(frozen=True)
-class Looks:
+class Looks(Struct, frozen=True):
     """This tells how far a run that may stop early has come."""
 
     # Each look is taken after so many cases.
@@ -32,8 +32,7 @@ class Looks:
     repeats: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
-class Rounds:
+class Rounds(Struct, frozen=True):
     """The run goes round by round, and a round is one trial of each case in each arm."""
 
     most: int
@@ -41,8 +40,7 @@ class Rounds:
     is_exact: bool = False
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Struct, frozen=True):
     command: str
     # Each is an arm and its baseline. Together they are the headline family.
     pairs: tuple[tuple[str, str], ...]
@@ -57,8 +55,7 @@ class Question:
         return self.looks.level if self.looks else self.alpha
 
 
-@dataclass(frozen=True)
-class Parameters:
+class Parameters(Struct, frozen=True):
     model: str
     endpoint: str | None
     temperature: float
@@ -81,8 +78,7 @@ class Parameters:
     user: str | None = None
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     made: int = 0
     cached: int = 0
     retries: int = 0
@@ -105,8 +101,7 @@ class Outcome:
     user: int = 0
 
 
-@dataclass(frozen=True)
-class Manifest:
+class Manifest(Struct, frozen=True):
     format: int
     skilleval: str
     started: float

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from skilleval.core.calls import Tool
 from skilleval.core.contents import Files
 
@@ -44,8 +46,7 @@ class McpServer:
     read_only: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(Struct, frozen=True):
     """What a server said of itself when it was last started."""
 
     # They have the names that the model is shown.

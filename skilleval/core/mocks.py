@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from skilleval.core.arguments import MISSING, argument_at, matches
+from skilleval.core.records import replace
 
 # In a response that is a template, this stands for one of the call's arguments.
 PLACEHOLDER = re.compile(r"\{\{\s*input\.([\w.-]+)\s*\}\}")

@@ -1,7 +1,7 @@
 """Which model plays a role, how it is reached, and which options the user chose it with."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from skilleval.core.errors import InputError, Problem
@@ -9,6 +9,7 @@ from skilleval.core.headers import GivenHeaders, read_headers
 from skilleval.core.own_agents import agent_name
 from skilleval.core.plugins import COMMAND_AGENTS
 from skilleval.core.protocols import Agent
+from skilleval.core.records import replace
 from skilleval.core.request_options import (
     GivenBody,
     RequestOptions,

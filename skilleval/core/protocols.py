@@ -1,9 +1,10 @@
 """The seams. Each says all that the rest of the code relies on."""
 
 from collections.abc import Awaitable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
+
+from msgspec import Struct, field
 
 from skilleval.core.calls import Reply, Request, Tool
 from skilleval.core.inputs import Case
@@ -99,8 +100,7 @@ class Agent(Protocol):
         """
 
 
-@dataclass(frozen=True)
-class ToolRequest:
+class ToolRequest(Struct, frozen=True):
     """A call that names a real tool, with arguments that fit its schema."""
 
     tool: str
@@ -133,8 +133,7 @@ class ToolSource(Protocol):
         return
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(Struct, frozen=True):
     """Every arm is to run on each of these cases, once for each of these repeats."""
 
     cases: Sequence[Case]
@@ -149,8 +148,7 @@ class Batch:
     earlier_answers: Mapping[tuple[str, str], Collection[str]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(Struct, frozen=True):
     """No more trials are needed. The manifest says which cases were run, and why it ended there."""
 
     manifest: "Manifest"

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError, Problem
 
@@ -40,8 +41,7 @@ _RESERVED = {
 }
 
 
-@dataclass(frozen=True)
-class RequestOptions:
+class RequestOptions(Struct, frozen=True):
     """What the user added to the requests of one model. It holds no header."""
 
     # This is "model" for the model under test, or else "judge", "editor" or "extractor".

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from msgspec import Struct
+
 from skilleval.core.attachments import Attachment
 from skilleval.core.calls import Message, Reply, Usage
 from skilleval.core.contents import Changes, cut
@@ -17,8 +19,7 @@ LOADING_TOOLS = ("view_skill", "read_skill_file")
 _RESULT_LENGTH_JUDGED = 4000
 
 
-@dataclass(frozen=True)
-class Loadable:
+class Loadable(Struct, frozen=True):
     """A skill as an agent can reach it."""
 
     # This is its real name. `name` is what the model is shown, which an arm may vary.
@@ -27,15 +28,15 @@ class Loadable:
     description: str
     # A pure tool has an empty body.
     body: str
-    files: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = {}
     executor: Mapping[str, Any] | None = None
     examples: tuple[str, ...] = ()
     priority: float = 0.0
     group: str | None = None
     # A real agent also gets the text under the front matter, its other keys, and binary files.
     instructions: str = ""
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    assets: Mapping[str, str] = field(default_factory=dict)
+    settings: Mapping[str, Any] = {}
+    assets: Mapping[str, str] = {}
     kind: SkillKind = "skill"
     plugin: Membership | None = None
 
@@ -47,8 +48,7 @@ GENERIC_ARM = "generic"
 PLACEBO_ARM = "placebo"
 
 
-@dataclass(frozen=True)
-class Arm:
+class Arm(Struct, frozen=True):
     """One of the conditions that are compared, such as with the skill or without it."""
 
     name: str
@@ -257,8 +257,7 @@ class Score:
     judge_usage: Usage | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Trial:
+class Trial(Struct, frozen=True):
     """The small row that the analysis reads."""
 
     case: str
@@ -267,8 +266,8 @@ class Trial:
     # None means unscored; `error` says why.
     score: float | None
     # Only the metrics that apply. None means unscored.
-    metrics: Mapping[str, float | None] = field(default_factory=dict)
-    fields: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    metrics: Mapping[str, float | None] = {}
+    fields: Mapping[str, Mapping[str, float]] = {}
     error: str | None = None
     flags: tuple[str, ...] = ()
     seed: int | None = None
@@ -286,7 +285,7 @@ class Trial:
     # Text from the skill's examples that stands in the answer.
     copied: str | None = None
     # Each assertion's result, by its number and first words.
-    assertions: Mapping[str, float] = field(default_factory=dict)
+    assertions: Mapping[str, float] = {}
     use: ToolUse | None = None
     notes: tuple[str, ...] = ()
     # Where its transcript's line starts. With none, the transcript is a file named by its hash.
@@ -312,8 +311,7 @@ class Trial:
     left_waiting: bool = False
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """A transcript with its scores, as stored apart from the row."""
 
     transcript: Transcript

@@ -6,6 +6,8 @@ import json
 from functools import cache
 from typing import Any, Self
 
+from msgspec import NODEFAULT, structs
+
 
 class Written(float):
     """A number that remembers how it was typed, so that `1.10` can stay `1.10`."""
@@ -28,11 +30,23 @@ def as_text(value: Any) -> str:
 
 @cache
 def _defaults(record_type: Any) -> dict[str, Any]:
+    if not dataclasses.is_dataclass(record_type):
+        return _defaults_of_struct(record_type)
     defaults = {}
     for field in dataclasses.fields(record_type):
         if not field.metadata.get("hashed", True):
             continue
         if field.default_factory is dataclasses.MISSING:
+            defaults[field.name] = field.default
+        else:
+            defaults[field.name] = field.default_factory()
+    return defaults
+
+
+def _defaults_of_struct(record_type: Any) -> dict[str, Any]:
+    defaults = {}
+    for field in structs.fields(record_type):
+        if field.default_factory is NODEFAULT:
             defaults[field.name] = field.default
         else:
             defaults[field.name] = field.default_factory()

@@ -6,9 +6,10 @@ import tarfile
 import tempfile
 import zipfile
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import urlopen
+
+from msgspec import Struct
 
 from skilleval.cache.store import default_folder
 from skilleval.core.errors import InputError
@@ -19,8 +20,7 @@ _SECONDS_OF_SILENCE = 60
 _BAD_ARCHIVE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError)
 
 
-@dataclass(frozen=True)
-class DataSource:
+class DataSource(Struct, frozen=True):
     # The benchmark's name, as its authors write it.
     title: str
     licence: str

@@ -1,7 +1,6 @@
 """Build the arms. They differ in one slot of the prompt and its tools, and in nothing else."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from skilleval.agents.offer import listing_of, one_of_each_group
 from skilleval.agents.profile import profile_of
@@ -9,6 +8,7 @@ from skilleval.core.capabilities import capabilities_of
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.options import by_commas
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
 from skilleval.core.trials import Arm, Loadable

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.calls import Message
 from skilleval.core.contents import cut, excerpt, readable
@@ -20,8 +21,7 @@ _SHORTEST_TEXT = 200
 _ROUNDING = 1e-9
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(Struct, frozen=True):
     """A scored trial, with its case and its transcript. The papers call it a trajectory."""
 
     case: Case

@@ -1,10 +1,12 @@
 """One skill's change, read and checked against its older version. Nothing is spent here."""
 
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from skilleval.core.errors import Notice
 from skilleval.core.inputs import Skill
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.experiment.arms import skill_text
 from skilleval.experiment.plugin_change import untested_in_plugin
@@ -20,8 +22,7 @@ from skilleval.experiment.yardstick import (
 from skilleval.inputs.skill_files import withholding
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     skill: Skill
     previous: Previous
     # The new skill, on the suite that decides its gate. None where it is unchanged or has none.

@@ -1,11 +1,13 @@
 """Read a skill's change since a git ref, and find the suite that decides its gate."""
 
 import re
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError, Notice
 from skilleval.core.inputs import Skill, noun_for
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing, shorten
 from skilleval.experiment.change import Change, is_unchanged
@@ -36,8 +38,7 @@ from skilleval.inputs.suite_finder import SuiteFinder
 _PATH_UPWARD = re.compile(r"(?<![\w./])(?:\.\./)+[\w./-]{0,200}\w")
 
 
-@dataclass(frozen=True)
-class ChangeReader:
+class ChangeReader(Struct, frozen=True):
     """Reads changes since a git ref."""
 
     snapshot: Snapshot

@@ -1,12 +1,14 @@
 """Estimate what a run will cost, with no call to a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.analysis.report import REPORT_FORMAT, Report
 from skilleval.analysis.scores import Scores
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.core.trials import Trial
 from skilleval.experiment.spending.assumed import AUTHORING, JUDGEMENT, LEVELS, assumed_thinking
@@ -25,8 +27,7 @@ NO_MODEL = "(no model named)"
 ASSUMED_NOISE = Variance(between=0.03, within=0.35)
 
 
-@dataclass(frozen=True)
-class CostEstimate:
+class CostEstimate(Struct, frozen=True):
     """What a command of many stages is expected to need."""
 
     format: int

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from skilleval.core.errors import InputError, Notice
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Parameters, Question
 from skilleval.core.model_spec import SIMULATED_USER
+from skilleval.core.records import replace
 from skilleval.core.trials import Arm
 from skilleval.core.values import digest
 from skilleval.core.version import VERSION

@@ -1,9 +1,9 @@
 """Hold a change to the suite that stood before it, and name what that suite cannot test."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.core.errors import Notice
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.experiment.change import Change, is_unchanged

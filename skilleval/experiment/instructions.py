@@ -1,11 +1,11 @@
 """Give an instructions file to its own arm, and keep it from the others."""
 
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from skilleval.agents.profile import profile_of
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.inputs import Skill, Suite
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.core.trials import Loadable

@@ -1,10 +1,9 @@
 """Keep the proofs of judges in the cache, and find the one that a run should cite."""
 
-from dataclasses import replace
-
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Suite
 from skilleval.core.judge_proof import PROOF_FORMAT, JudgeProof, least_favourable
+from skilleval.core.records import replace
 from skilleval.core.values import digest
 from skilleval.experiment.subject import Subject
 from skilleval.runs.context import RunContext

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.analysis.measurement import MeasuredCase, Measurement
@@ -12,6 +11,7 @@ from skilleval.core.case_names import case_name
 from skilleval.core.inputs import Case, Skill, Suite
 from skilleval.core.manifest import Manifest, Question, capabilities_in
 from skilleval.core.model_spec import SIMULATED_USER
+from skilleval.core.records import replace
 from skilleval.core.trials import SKILL_ARM, Trial
 from skilleval.core.values import digest
 from skilleval.experiment.yardstick import definition_of

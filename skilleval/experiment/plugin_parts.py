@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-from dataclasses import replace
 
 from skilleval.agents.profile import profile_of
 from skilleval.core.errors import Notice
 from skilleval.core.inputs import Skill
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing, shorten
 from skilleval.core.trials import Loadable

@@ -3,14 +3,16 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.inputs import Skill, noun_for
 from skilleval.core.model_spec import tested_spec
 from skilleval.core.observer import current_observer
 from skilleval.core.plugins import program_in
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing, shorten
 from skilleval.experiment.measuring import version_of
@@ -28,8 +30,7 @@ from skilleval.runs.folder import LATEST, RunFolder, means_latest, project_runs,
 _TESTS_OF_A_CHANGE = ("gate", "changes")
 
 
-@dataclass(frozen=True)
-class Previous:
+class Previous(Struct, frozen=True):
     # None where the skill is new.
     skill: Skill | None
     warnings: tuple[Notice, ...] = ()

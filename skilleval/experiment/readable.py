@@ -1,8 +1,7 @@
 """Keep a run to the cases whose images and PDFs its models can read."""
 
-from dataclasses import replace
-
 from skilleval.core.errors import InputError, Problem
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.experiment.subject import NothingToScore, Subject
 from skilleval.runs.context import RunContext

@@ -3,12 +3,12 @@
 import copy
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from skilleval.analysis.report import Report
 from skilleval.cache.codec import Unreadable, decode, encode
 from skilleval.core.errors import InputError, Notice, Problem
+from skilleval.core.records import replace
 
 T = TypeVar("T")
 

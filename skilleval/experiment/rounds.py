@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from skilleval.analysis.analyse import scores_of
 from skilleval.analysis.report import FEW_CASES
@@ -13,6 +12,7 @@ from skilleval.core.errors import InputError, Notice
 from skilleval.core.manifest import Manifest, Question, Rounds
 from skilleval.core.options import check_range
 from skilleval.core.protocols import Batch, Finished
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import count
 from skilleval.core.trials import Trial

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skilleval.core.inputs import Case, Suite
+from skilleval.core.records import replace
 from skilleval.core.values import digest
 
 

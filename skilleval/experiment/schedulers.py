@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skilleval.analysis.analyse import scores_of
 from skilleval.analysis.comparisons import breakdowns, headline
@@ -11,6 +10,7 @@ from skilleval.analysis.scores import Scores
 from skilleval.analysis.significance import is_a_sequence
 from skilleval.core.manifest import MOST_UNSCORED, Looks, Manifest, Question
 from skilleval.core.protocols import Batch, Finished
+from skilleval.core.records import replace
 from skilleval.core.trials import Trial
 from skilleval.experiment.design import with_repeats
 from skilleval.experiment.sampling import stratified_order

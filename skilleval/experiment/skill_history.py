@@ -6,13 +6,15 @@ A skill is known by the full path of its file. Each of its runs is one file of t
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.analysis.history import Point
 from skilleval.analysis.measurement import Measurement
 from skilleval.cache.codec import Unreadable, decode, encode
 from skilleval.core.files import write_whole
+from skilleval.core.records import replace
 from skilleval.core.values import digest
 from skilleval.inputs.discover import near_cwd
 from skilleval.runs.folder import RunFolder
@@ -23,8 +25,7 @@ HISTORY_FORMAT = 1
 MOST_RUNS = 200
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     format: int
     skill: str
     skill_path: str

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +14,7 @@ from skilleval.analysis.warnings import commonest_error
 from skilleval.core.errors import Interrupted, Notice, RunStopped
 from skilleval.core.manifest import Manifest
 from skilleval.core.protocols import Scheduler
+from skilleval.core.records import replace
 from skilleval.core.trials import Trial
 from skilleval.experiment.consent import announce_run
 from skilleval.experiment.design import design, history_of

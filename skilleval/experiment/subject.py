@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.core.attachments import attachment_of, attachments_in
 from skilleval.core.capabilities import capabilities_of
@@ -19,6 +20,7 @@ from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.inputs import Case, Skill, Suite
 from skilleval.core.invocation import current_invocation, drafting_for
 from skilleval.core.left_out import cases_with_no_check
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.core.values import digest
@@ -44,8 +46,7 @@ class NothingToScore(InputError):
     """The suite is sound, but it has no case that can be run and scored."""
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(Struct, frozen=True):
     skill: Skill
     suite: Suite
     scorer: Scorer

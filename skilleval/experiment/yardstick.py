@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import Struct
+
 from skilleval.core.inputs import Case, Suite
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.core.values import digest
@@ -15,8 +17,7 @@ from skilleval.inputs.snapshot import Snapshot
 from skilleval.scoring.catalog import runs_user_code
 
 
-@dataclass(frozen=True)
-class SuiteChanges:
+class SuiteChanges(Struct, frozen=True):
     # Each ends the sentence "This change ...".
     described: tuple[str, ...] = ()
     # The new suite with only what was added or edited. None where there is nothing to run.

@@ -1,11 +1,11 @@
 """Read the keys that make a case a conversation: `history`, `turns`, `user` and `max_turns`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from skilleval.core.calls import Message
 from skilleval.core.inputs import Case, Suite
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.tree import line_of

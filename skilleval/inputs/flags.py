@@ -1,15 +1,15 @@
 """The shared flags as they were typed. This module is light, so that --help starts quickly."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.settings import Settings
 
 
-@dataclass(frozen=True)
-class Flags:
+class Flags(Struct, frozen=True):
     """Holds only the flags that were typed, so that skilleval.toml can fill in the rest."""
 
     given: Mapping[str, Any]

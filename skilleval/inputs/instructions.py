@@ -4,12 +4,12 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.core.errors import InputError
 from skilleval.core.files import is_file
 from skilleval.core.inputs import Skill
+from skilleval.core.records import replace
 from skilleval.core.text import listing, shorten
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings

@@ -1,7 +1,8 @@
 """Recognise the assertions that are about loading a skill, which no baseline could earn."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 _SUBJECT = r"(?:the )?(?:(?:agent|assistant|model|claude|it) )?(?:should |must |correctly )?"
 _NOT = r"(?P<no>(?:did |does |do )?not |didn't |doesn't |never )?"
@@ -25,8 +26,7 @@ _END = (
 _MORE = re.compile(r"^(?:;| to | or )|\b(?:and|then|but)\b")
 
 
-@dataclass(frozen=True)
-class LoadingStatement:
+class LoadingStatement(Struct, frozen=True):
     # Whether our skill should be loaded. It is None if the statement is about another skill.
     loads: bool | None
     asks_nothing_else: bool

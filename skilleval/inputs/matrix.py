@@ -1,9 +1,10 @@
 """Read the YAML file that lays out a matrix."""
 
 from collections import Counter
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
 
 from skilleval.core.errors import InputError
 from skilleval.core.schema import TEXT, TEXTS, Schema, about, record
@@ -58,8 +59,7 @@ MATRIX = {
 }
 
 
-@dataclass(frozen=True)
-class DomainEntry:
+class DomainEntry(Struct, frozen=True):
     suite: Path | None
     skills: list[Path]
     test_tag: str | None = None
@@ -68,8 +68,7 @@ class DomainEntry:
 _Domains = dict[str, DomainEntry]
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     # The keys are the domains' names. With no name, the suite's own is used.
     domains: _Domains
     targets: list[MatrixModel]

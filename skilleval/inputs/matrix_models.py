@@ -1,12 +1,14 @@
 """Read the targets and extractors of a matrix, from its file or from --targets."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.plugins import AGENTS, AGENTS_AS_MODELS, agent_and_model, program_in
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
 
@@ -20,8 +22,7 @@ _IN_FILE: Mapping[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class MatrixModel:
+class MatrixModel(Struct, frozen=True):
     """A target or an extractor, under the name that its row or column has."""
 
     name: str

@@ -1,11 +1,11 @@
 """Read a folder of skills as one."""
 
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill
+from skilleval.core.records import replace
 from skilleval.core.text import encodable, listing
 from skilleval.core.values import digest
 from skilleval.inputs.discover import distinct, found_in, kind_of, plugins_in

@@ -1,8 +1,9 @@
 """Give each skill on a command line its suite."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError, Problem
 from skilleval.inputs.discover import distinct, kind_of, names_of_skill, near_cwd, skill_file
@@ -10,8 +11,7 @@ from skilleval.inputs.foreign import foreign_suite
 from skilleval.inputs.suite_finder import SuiteFinder, by_subject
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(Struct, frozen=True):
     skill: Path
     suite: Path | None
     # The suite was named on the command line, and not found in a folder.

@@ -3,12 +3,12 @@
 import posixpath
 from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Membership, Skill, SkillKind
+from skilleval.core.records import replace
 from skilleval.core.text import encodable, listing
 from skilleval.core.values import digest
 from skilleval.inputs.discover import distinct, found_in, kind_of

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from skilleval.core.contents import pack
 from skilleval.core.errors import InputError
 from skilleval.core.files import read_start
 from skilleval.core.inputs import Skill
+from skilleval.core.records import replace
 from skilleval.core.text import encodable, listing
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings

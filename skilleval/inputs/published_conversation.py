@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct
+
 from skilleval.core.values import as_text
 from skilleval.inputs.published_shapes import ASSERTIONS, EXPECTED, PROMPTS
 from skilleval.inputs.references import CannotRun
@@ -28,8 +30,7 @@ class Conversation:
     unused: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Message:
+class _Message(Struct, frozen=True):
     role: str
     text: str
     assertions: list[Any]

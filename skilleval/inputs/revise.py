@@ -4,13 +4,13 @@ import shutil
 import textwrap
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.core.files import write_whole
 from skilleval.core.inputs import FILE, Section, Skill
+from skilleval.core.records import replace
 from skilleval.core.values import digest
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.rewrite import as_data, as_yaml

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import yaml
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import FILE, Skill
+from skilleval.core.records import replace
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.front_matter import head_of
 from skilleval.inputs.imports import own_text, without_imports

@@ -5,13 +5,13 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.core.contents import pack
 from skilleval.core.errors import InputError
 from skilleval.core.files import read_start
 from skilleval.core.inputs import Skill
+from skilleval.core.records import replace
 from skilleval.core.text import encodable, listing
 from skilleval.core.values import digest
 from skilleval.inputs.discover import holds_cases

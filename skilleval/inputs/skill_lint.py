@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from skilleval.core.inputs import Skill
 from skilleval.core.text import listing, rough_tokens
@@ -28,8 +29,7 @@ _URL_OR_ABSOLUTE = re.compile(r"[\w+.-]+:|/")
 _LONGEST_PATH = 250
 
 
-@dataclass(frozen=True)
-class _Topic:
+class _Topic(Struct, frozen=True):
     """Something that a skill should speak of, and the warning for one that does not."""
 
     kind: str

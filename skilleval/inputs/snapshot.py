@@ -8,9 +8,10 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError
 from skilleval.inputs.git import find_commit, git_output, repository_of, run_git
@@ -20,8 +21,7 @@ _LINK = "120000"
 _SUBMODULE = "160000"
 
 
-@dataclass(frozen=True)
-class _Checkout:
+class _Checkout(Struct, frozen=True):
     work_tree: Path
     commit: str
     copy: Path

@@ -1,12 +1,12 @@
 """Load a suite in any format, and make sure that it can be run."""
 
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case, Suite
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing
 from skilleval.core.values import as_text, digest
 from skilleval.inputs.cases import CaseReader, CaseRow

@@ -3,10 +3,10 @@
 import math
 import unicodedata
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
+from msgspec import Struct
 
 from skilleval.core.schema import Schema
 from skilleval.core.text import closest, shorten, suggest
@@ -26,8 +26,7 @@ _TYPE_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class _Fault:
+class _Fault(Struct, frozen=True):
     message: str
     fix: str = ""
     # The way from the place of the schema's error down to the key that is at fault.

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from functools import partial
 
 from skilleval.core.calls import Reply, Request, Usage
 from skilleval.core.errors import NoMoreCalls
 from skilleval.core.model_spec import SIMULATED_USER, Prices
 from skilleval.core.protocols import Model
+from skilleval.core.records import replace
 
 Call = Callable[[], Awaitable[Reply]]
 # It makes the call for a request, once the budget allows that.

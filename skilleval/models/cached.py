@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 
 from skilleval.cache.group_commit import GroupCommit
 from skilleval.cache.store import CacheFailed, Store
 from skilleval.core.calls import Installed, Reply, Request
 from skilleval.core.errors import CallFailed, NoMoreCalls, NotCached
 from skilleval.core.protocols import Model
+from skilleval.core.records import replace
 from skilleval.core.values import digest
 from skilleval.models.token_counts import looks_truncated
 from skilleval.models.truncation import RAISE_THE_WINDOW

@@ -2,13 +2,13 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from msgspec import MsgspecError, Raw, Struct, field
+from msgspec.json import decode
 
 from skilleval.core.attachments import Kind
 from skilleval.core.model_spec import Prices
@@ -17,8 +17,7 @@ from skilleval.core.model_spec import Prices
 _LISTED_IN_FULL = ("openai", "anthropic", "deepseek")
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(Struct, frozen=True):
     known: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -66,10 +65,10 @@ def litellm_folder() -> Path:
 
 
 @cache
-def _table() -> dict[str, msgspec.Raw]:
-    with suppress(OSError, msgspec.MsgspecError):
+def _table() -> dict[str, Raw]:
+    with suppress(OSError, MsgspecError):
         data = (litellm_folder() / "model_prices_and_context_window_backup.json").read_bytes()
-        return msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+        return decode(data, type=dict[str, Raw])
     return {}
 
 

@@ -1,9 +1,9 @@
 """Put a request in another form when a provider refuses a part of it."""
 
 import re
-from dataclasses import replace
 
 from skilleval.core.calls import Request
+from skilleval.core.records import replace
 from skilleval.models.failures import CONTROLS, is_about_money
 from skilleval.models.originals import own_fields
 from skilleval.models.refusals import Refusal

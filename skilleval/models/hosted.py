@@ -5,8 +5,9 @@ is missing, the answer is no, and litellm deals with it.
 """
 
 import os
-from dataclasses import dataclass
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.settings import address_problems
@@ -15,8 +16,7 @@ from skilleval.models.keys import first_set
 from skilleval.models.list_prices import can_be_priced
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(Struct, frozen=True):
     """Where the direct client sends a model's calls."""
 
     provider: str
@@ -26,8 +26,7 @@ class Route:
     key_name: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class Host:
+class Host(Struct, frozen=True, kw_only=True):
     """A provider whose own route is OpenAI-compatible. Its variables are in litellm's order."""
 
     address: str

@@ -1,8 +1,9 @@
 """Tell the user which key goes to which host, where that host is not the key's provider."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from skilleval.core.calls import Reply, Request
 from skilleval.core.model_spec import ModelSpec
@@ -25,8 +26,7 @@ _PROVIDER_DOMAINS = {
 }
 
 
-@dataclass(frozen=True)
-class KeyRoute:
+class KeyRoute(Struct, frozen=True):
     """The key in this environment variable is sent to this host."""
 
     variable: str

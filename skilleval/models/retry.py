@@ -5,11 +5,12 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import CallFailed, RunStopped
 from skilleval.core.protocols import Model
+from skilleval.core.records import replace
 from skilleval.models.throttle import Throttle
 
 ATTEMPTS = 10

@@ -3,8 +3,9 @@
 import re
 import struct
 import zlib
-from dataclasses import dataclass
 from functools import cache
+
+from msgspec import Struct
 
 from skilleval.core.attachments import Kind, attachments_in
 from skilleval.core.calls import Message
@@ -18,8 +19,7 @@ _NUMBER = "4817"
 _NUMBER_QUESTION = "Which number stands in this document? Answer with its digits alone."
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(Struct, frozen=True):
     question: Message
     # This says what the file holds, for an error message.
     description: str

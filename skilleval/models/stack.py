@@ -2,8 +2,9 @@
 
 import shutil
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
 from typing import Protocol
+
+from msgspec import Struct, field
 
 from skilleval.cache.store import Store
 from skilleval.core.calls import Reply, Request
@@ -14,6 +15,7 @@ from skilleval.core.model_spec import ModelSpec, Prices
 from skilleval.core.own_agents import own_agent
 from skilleval.core.plugins import AGENTS, AGENTS_AS_MODELS, program_in
 from skilleval.core.protocols import Model
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing, suggest
 from skilleval.core.values import digest
@@ -89,8 +91,7 @@ class Backend(Model, Protocol):
         """Return where its keys go, unless that is their own provider."""
 
 
-@dataclass(frozen=True)
-class ModelResources:
+class ModelResources(Struct, frozen=True):
     """All the models of one command share these."""
 
     settings: Settings

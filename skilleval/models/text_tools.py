@@ -2,10 +2,10 @@
 
 import json
 import re
-from dataclasses import replace
 from typing import Any
 
 from skilleval.core.calls import Message, Reply, Request, Tool, ToolCall
+from skilleval.core.records import replace
 
 _CALL = re.compile(r"^[ \t]*CALL[ \t]+([\w-]+)[ \t]*(.*)", re.MULTILINE | re.DOTALL)
 _EXAMPLE_REQUESTS = ("Please help with this: {}", "I have a job for you. {}")

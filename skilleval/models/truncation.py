@@ -2,11 +2,13 @@
 
 import asyncio
 import secrets
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.core.calls import Message, Reply, Request
 from skilleval.core.errors import RunStopped
 from skilleval.core.protocols import Model
+from skilleval.core.records import replace
 from skilleval.models.failures import NoRoomToThink
 from skilleval.models.token_counts import (
     SMALLEST_WINDOW,
@@ -37,8 +39,7 @@ def may_truncate(model: str, endpoint: str | None) -> bool:
     return endpoint is not None or model.partition("/")[0] in _LOCAL_PROVIDERS
 
 
-@dataclass(frozen=True)
-class _Size:
+class _Size(Struct, frozen=True):
     """A prompt's size by both estimates, since either alone can be far off."""
 
     fewest: int

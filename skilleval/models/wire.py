@@ -4,9 +4,11 @@ import json
 import re
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
 from typing import Any, Protocol
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from skilleval.core.attachments import Attachment
 from skilleval.core.calls import Message, Reply, Request, ToolCall
@@ -25,8 +27,7 @@ _WITHHELD = re.compile("filter|safety|sensitive|refusal|recitation|blocklist|pro
 _THOUGHT = re.compile(r"<(think|thinking)>(.*?)</\1>(.*)", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Answered:
+class Answered(Struct, frozen=True):
     body: Json
     # It is set where the client knows it better than the table of prices does.
     cost: float | None = None

@@ -4,8 +4,9 @@ Every string in them is plain text, and may come from a user or a model.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.analysis.report import Comparison
 from skilleval.core.invocation import Invocation
@@ -25,36 +26,31 @@ _AXIS_LIMITS = (0.1, 0.2, 0.3, 0.5, 0.75, 1.0)
 _FEWEST_CASES_ON_SCALE = 10
 
 
-@dataclass(frozen=True)
-class DiffLine:
+class DiffLine(Struct, frozen=True):
     sign: Literal["+", "-", " "]
     text: str
     edit: str | None = None
 
 
-@dataclass(frozen=True)
-class Title:
+class Title(Struct, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     """A command to run. It names paths and servers, so pages that are shared leave it out."""
 
     purpose: str
     command: Invocation
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     question: str
     text: str
     tone: Tone = "plain"
     steps: Sequence[Step] = ()
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(Struct, frozen=True):
     """One row of a forest plot."""
 
     label: str
@@ -66,8 +62,7 @@ class Estimate:
     section: str | None = None
 
 
-@dataclass(frozen=True)
-class Forest:
+class Forest(Struct, frozen=True):
     """A forest plot: a table of differences, each with its interval drawn as a line."""
 
     heading: str
@@ -76,45 +71,38 @@ class Forest:
     detail: str = "score"
 
 
-@dataclass(frozen=True)
-class Bullets:
+class Bullets(Struct, frozen=True):
     items: Sequence[str]
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Struct, frozen=True):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
-@dataclass(frozen=True)
-class CostGrid(Grid):
+class CostGrid(Grid, frozen=True):
     """The table of each arm's score and costs, under which HTML plots gain against cost."""
 
 
-@dataclass(frozen=True)
-class SectionGrid(Grid):
+class SectionGrid(Grid, frozen=True):
     """A table whose first column names the skill's sections. In HTML, a row opens its text."""
 
 
-@dataclass(frozen=True)
-class RankedCell:
+class RankedCell(Struct, frozen=True):
     text: str
     # A column is sorted by its values, with the cells that have none last. If no cell of a column
     # has one, it is sorted by its text.
     value: float | None = None
 
 
-@dataclass(frozen=True)
-class RankedRow:
+class RankedRow(Struct, frozen=True):
     cells: Sequence[RankedCell]
     tone: Tone = "plain"
     # In HTML, the row opens the report of the run in the folder stages/NAME.
     stage: str | None = None
 
 
-@dataclass(frozen=True)
-class Ranking:
+class Ranking(Struct, frozen=True):
     """A table that HTML lets the reader sort. The other formats keep its rows in this order."""
 
     header: Sequence[str]
@@ -128,8 +116,7 @@ class Ranking:
         return Grid(self.header[shown], rows)
 
 
-@dataclass(frozen=True)
-class StageLink:
+class StageLink(Struct, frozen=True):
     """A way into the run in the folder stages/NAME. Only HTML follows it."""
 
     stage: str
@@ -138,8 +125,7 @@ class StageLink:
     lead: Sequence["Block"] = ()
 
 
-@dataclass(frozen=True)
-class Spot:
+class Spot(Struct, frozen=True):
     """One cell of a heat map."""
 
     text: str
@@ -149,8 +135,7 @@ class Spot:
     opens: StageLink | None = None
 
 
-@dataclass(frozen=True)
-class Heat:
+class Heat(Struct, frozen=True):
     """A heat map: a table whose cells are coloured by their values."""
 
     header: Sequence[str]
@@ -162,8 +147,7 @@ class Heat:
         return spot.value / max(_LEAST_HEAT_SCALE, *sizes)
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(Struct, frozen=True):
     text: str
     # A note with a label is drawn to stand out.
     label: str = ""
@@ -172,22 +156,19 @@ class Note:
     steps: Sequence[Step] = ()
 
 
-@dataclass(frozen=True)
-class Diff:
+class Diff(Struct, frozen=True):
     """Changed lines, each of which links to the Fold that its `edit` names."""
 
     lines: Sequence[DiffLine]
 
 
-@dataclass(frozen=True)
-class Texts:
+class Texts(Struct, frozen=True):
     """Texts with headings, side by side. Only HTML draws them."""
 
     columns: Sequence[tuple[str, str]]
 
 
-@dataclass(frozen=True)
-class Fold:
+class Fold(Struct, frozen=True):
     """Blocks that stay hidden until the reader opens them. Only HTML draws them."""
 
     name: str
@@ -195,8 +176,7 @@ class Fold:
     blocks: Sequence["Block"]
 
 
-@dataclass(frozen=True)
-class SkillEdit:
+class SkillEdit(Struct, frozen=True):
     """The diff between two arms' skills, beside the cases that fell. Only HTML draws it."""
 
     arm: str

@@ -1,7 +1,6 @@
 """Lay out a skill's history."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from skilleval.analysis.history import Point
 from skilleval.render.blocks import Grid
@@ -9,8 +8,7 @@ from skilleval.render.difference import when
 from skilleval.render.figures import percent
 
 
-@dataclass(frozen=True)
-class HistoryGrid(Grid):
+class HistoryGrid(Grid, frozen=True):
     """The table of a skill's runs, above which HTML plots their scores."""
 
     points: Sequence[Point]

@@ -1,9 +1,10 @@
 """Write reports as JUnit XML."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from msgspec import Struct
 
 from skilleval.analysis.report import Comparison, Report
 from skilleval.core.text import points, visible
@@ -17,15 +18,13 @@ _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 _STATES: Mapping[str, State] = {"worse": "failure", "inconclusive": "skipped"}
 
 
-@dataclass(frozen=True)
-class TestCase:
+class TestCase(Struct, frozen=True):
     name: str
     state: State
     reason: str
 
 
-@dataclass(frozen=True)
-class TestSuite:
+class TestSuite(Struct, frozen=True):
     report: Report
     tests: Sequence[TestCase]
 

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.analysis.report import Report
 from skilleval.analysis.skill_only import in_words
@@ -28,8 +29,7 @@ _ENDINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     """A command's result, laid out once for every format."""
 
     blocks: Sequence[Block]

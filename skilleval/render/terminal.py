@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from rich.cells import cell_len
 from rich.console import Console
 from rich.padding import Padding
@@ -44,8 +44,7 @@ _NARROWEST_DRAWING = 9
 _WIDEST_DRAWING = 31
 
 
-@dataclass(frozen=True)
-class _ForestLayout:
+class _ForestLayout(Struct, frozen=True):
     """The scale and the widths that all forests of a page share, so that they line up."""
 
     limit: float

@@ -8,7 +8,6 @@ import itertools
 import logging
 import os
 import secrets
-from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,6 +19,7 @@ from skilleval.core.contents import pack
 from skilleval.core.errors import InputError, RunStopped, SkillevalError
 from skilleval.core.extras import needs_extra
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import shorten
 from skilleval.core.trials import Evidence, Trial

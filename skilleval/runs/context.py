@@ -3,7 +3,6 @@
 import copy
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.agents.choice import agent_for
@@ -19,6 +18,7 @@ from skilleval.core.observer import Observer
 from skilleval.core.own_agents import agent_name
 from skilleval.core.plugins import AGENTS, AGENTS_AS_MODELS, program_in
 from skilleval.core.protocols import Solver
+from skilleval.core.records import replace
 from skilleval.core.request_options import RequestOptions
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing

@@ -6,10 +6,11 @@ import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, Self, TypeVar
+
+from msgspec import Struct
 
 from skilleval.cache.codec import Unreadable, decode, encode
 from skilleval.core.calls import ToolCall
@@ -17,6 +18,7 @@ from skilleval.core.errors import InputError, Problem
 from skilleval.core.files import write_whole
 from skilleval.core.invocation import plain_command
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Question
+from skilleval.core.records import replace
 from skilleval.core.trials import Evidence, Trial
 from skilleval.inputs.discover import near_cwd
 from skilleval.runs.claims import claim
@@ -36,20 +38,17 @@ _PACK = f"{_TRANSCRIPTS}/all.jsonl"
 _DAMAGED = "Run the command again: the cache restores it at no cost."
 
 
-@dataclass(frozen=True)
-class _Stamp:
+class _Stamp(Struct, frozen=True):
     format: int
     skilleval: str
 
 
-@dataclass(frozen=True)
-class _Named:
+class _Named(Struct, frozen=True):
     name: str
     path: str
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     """The few fields of a manifest by which runs are listed. They are quick to read."""
 
     started: float

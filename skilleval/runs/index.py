@@ -7,8 +7,9 @@ run are never told a --cache-dir.
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.cache.codec import Unreadable, decode, encode
 from skilleval.cache.store import default_folder
@@ -20,8 +21,7 @@ from skilleval.inputs.git import repository_of
 INDEX_FORMAT = 1
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(Struct, frozen=True):
     format: int
     folder: str
     # The run was started in this folder, which belongs to this project.

@@ -1,8 +1,9 @@
 """Say which models must read a case's images and PDFs, and refuse those that cannot."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from skilleval.core.attachments import Attachment, attachments_in
 from skilleval.core.errors import InputError, Problem
@@ -16,8 +17,7 @@ if TYPE_CHECKING:
     from skilleval.runs.context import RunContext
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """One model has to read one file of a case."""
 
     case: Case

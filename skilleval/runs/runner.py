@@ -3,12 +3,13 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from skilleval.core.errors import FailureKind, NoMoreCalls, RunStopped
 from skilleval.core.manifest import MOST_UNSCORED, Manifest, Outcome
 from skilleval.core.protocols import Batch, Scheduler
+from skilleval.core.records import replace
 from skilleval.core.trials import Evidence, Trial
 from skilleval.models.meter import Meter, metering
 from skilleval.runs.context import RunContext

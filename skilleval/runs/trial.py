@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Any, Protocol
+
+from msgspec import Struct
 
 from skilleval.core.calls import total_usage
 from skilleval.core.contents import shows_work
@@ -11,6 +12,7 @@ from skilleval.core.errors import CallFailed, FailureKind
 from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.manifest import Manifest
 from skilleval.core.protocols import Batch, Model, Solver
+from skilleval.core.records import replace
 from skilleval.core.text import shorten
 from skilleval.core.trials import Arm, Evidence, Replay, Score, Task, Transcript, Trial
 from skilleval.core.values import derive_seed, digest
@@ -32,8 +34,7 @@ class TrialServices(Services, Protocol):
     def user_model(self) -> Model: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(Struct, frozen=True):
     case: Case
     suite: Suite
     arm: Arm

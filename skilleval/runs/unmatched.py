@@ -1,11 +1,11 @@
 """Find a trial's calls that no mocked response matched, whichever agent made them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from skilleval.core.mocks import MockTool
 from skilleval.core.patterns import PatternTooSlow
+from skilleval.core.records import replace
 from skilleval.core.text import encodable, shorten
 from skilleval.core.trials import Transcript, Trial
 from skilleval.core.values import as_text

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from skilleval.core.calls import Usage, total_usage
@@ -10,6 +9,7 @@ from skilleval.core.errors import CallFailed, FailureKind
 from skilleval.core.inputs import Case
 from skilleval.core.model_spec import SIMULATED_USER
 from skilleval.core.protocols import Model
+from skilleval.core.records import replace
 from skilleval.core.text import encodable
 from skilleval.core.trials import EndedBy, Script, Transcript, Turn
 from skilleval.core.values import digest

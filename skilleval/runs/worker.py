@@ -4,11 +4,12 @@ import asyncio
 import tempfile
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.agents.choice import agent_for
 from skilleval.agents.installing import AgentProfile
@@ -18,6 +19,7 @@ from skilleval.core.contents import Files, write_files
 from skilleval.core.errors import RunStopped, SkillevalError
 from skilleval.core.inputs import Suite
 from skilleval.core.protocols import Model
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.version import VERSION
 from skilleval.environments.runner import EnvironmentRunner
@@ -30,8 +32,7 @@ from skilleval.tools.runner import tool_runner_for
 WorkerMessage = tuple[Any, ...]
 
 
-@dataclass(frozen=True)
-class Brief:
+class Brief(Struct, frozen=True):
     """A worker is told this once for all the trials of a run."""
 
     id: str

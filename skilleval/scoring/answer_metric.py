@@ -1,8 +1,7 @@
 """The built-in metrics that read only the answer derive from the class here."""
 
-from dataclasses import replace
-
 from skilleval.core.inputs import Case
+from skilleval.core.records import replace
 from skilleval.core.text import encodable
 from skilleval.core.trials import Score, Transcript
 from skilleval.scoring.context import MetricContext

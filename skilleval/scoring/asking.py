@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
+
+from msgspec import Struct
 
 from skilleval.core.attachments import Attachment
 from skilleval.core.calls import Message, Reply, Request, total_usage
 from skilleval.core.errors import CallFailed, FailureKind, NotCached
 from skilleval.core.protocols import Model
 from skilleval.core.reasoning import thinking_ran_out, without_reasoning
+from skilleval.core.records import replace
 from skilleval.core.schema import Schema
 from skilleval.core.text import encodable, shorten
 from skilleval.scoring.reply_json import value_under
@@ -36,8 +38,7 @@ class MalformedReply(CallFailed):
         return "malformed"
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(Struct, frozen=True):
     """The reply should be a JSON object that has a value of this shape under this key."""
 
     key: str

@@ -4,8 +4,9 @@ import json
 import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.calls import ToolCall
 from skilleval.core.contents import SANDBOX_FOLDER, plain_files, readable
@@ -23,8 +24,7 @@ _BY_SHELL = {
 }
 
 
-@dataclass(frozen=True)
-class ClaudeCall:
+class ClaudeCall(Struct, frozen=True):
     # The call stands for each of these tools, and is shown under the first.
     tools: tuple[str, ...]
     input: dict[str, Any]

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from skilleval.core.calls import Usage, total_usage
@@ -10,6 +9,7 @@ from skilleval.core.contents import Changes, changed
 from skilleval.core.errors import CallFailed, SkillevalError
 from skilleval.core.inputs import Case
 from skilleval.core.protocols import Model
+from skilleval.core.records import replace
 from skilleval.core.trials import Grade, Score, Transcript
 from skilleval.scoring import judge
 from skilleval.scoring.asking import ask_in_prose

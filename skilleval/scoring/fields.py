@@ -4,13 +4,13 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 from skilleval.core.contents import plain_files
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
+from skilleval.core.records import replace
 from skilleval.core.schema import TEXTS, about, record
 from skilleval.core.text import closest, encodable, shorten, suggest
 from skilleval.core.trials import Score, Transcript

@@ -1,8 +1,9 @@
 """Have a model grade a trial."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.attachments import attachments_in
 from skilleval.core.calls import Reply, Usage
@@ -75,8 +76,7 @@ _VERDICT = object_with(id=INTEGER, evidence=STRING, needs_action=BOOLEAN, **{"pa
 _LEVEL = object_with(id=INTEGER, evidence=STRING, level=level_up_to(_TOP_LEVEL))
 
 
-@dataclass(frozen=True)
-class Grading:
+class Grading(Struct, frozen=True):
     """A judge's grades in the order of the items, and the version of the model that gave them."""
 
     grades: list[Grade]

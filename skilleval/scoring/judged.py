@@ -1,12 +1,12 @@
 """Metrics made of single grades: assertions and rubrics."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case, graded_together
+from skilleval.core.records import replace
 from skilleval.core.schema import BOOLEAN, about, record
 from skilleval.core.trials import Grade, Score, Transcript
 from skilleval.scoring.catalog import check_class

@@ -4,11 +4,12 @@ A test that counts every trial as evidence needs that. If a model repeats its an
 grade would otherwise count once for each repeat.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from skilleval.core.calls import Reply, Request
 from skilleval.core.errors import NotCached
 from skilleval.core.protocols import Model
+from skilleval.core.records import replace
 from skilleval.scoring.context import Services
 
 

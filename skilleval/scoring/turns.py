@@ -1,8 +1,7 @@
 """Cut a conversation down to the turn that a check is tied to."""
 
-from dataclasses import replace
-
 from skilleval.core.inputs import Case
+from skilleval.core.records import replace
 from skilleval.core.trials import Transcript
 
 # A trial with one of these flags never came to an answer.

@@ -4,13 +4,13 @@ import copy
 import numbers
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from skilleval.core.contents import without_mode, without_modes
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case
+from skilleval.core.records import replace
 from skilleval.core.text import encodable, shorten
 from skilleval.core.trials import Grade, Score, Transcript
 from skilleval.scoring.context import MetricContext, result_of

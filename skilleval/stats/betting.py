@@ -9,9 +9,9 @@ inequality of arithmetic and geometric means.
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from skilleval.stats.distributions import normal_cdf
 from skilleval.stats.signflip import Floats
@@ -25,8 +25,7 @@ _MOST_PAIRS = 50_000
 _SIMULATIONS = 400
 
 
-@dataclass(frozen=True)
-class Bet:
+class Bet(Struct, frozen=True):
     """A bet that the mean of these differences is above `-drop`."""
 
     # There is one for each pair of trials, from -1 to 1.

@@ -5,10 +5,10 @@ over all cases would bury that in noise.
 """
 
 import math
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from skilleval.stats.screening import Bools
@@ -33,8 +33,7 @@ def indicator(term: Term, dropped: Bools) -> Floats:
     return column
 
 
-@dataclass(frozen=True)
-class _Cause:
+class _Cause(Struct, frozen=True):
     """One way in which a case can lose."""
 
     # This is 1 for each trial that would lose.

@@ -5,9 +5,9 @@ A screen only proposes what could go. It gives no verdict, so none of its rules 
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from skilleval.stats.case_terms import Numbers, Term, case_terms, indicator
 from skilleval.stats.screening import Bools
@@ -31,8 +31,7 @@ _STEP_SHARE = 0.4
 _TOTAL_SHARE = 0.5
 
 
-@dataclass(frozen=True)
-class Effects:
+class Effects(Struct, frozen=True):
     """What the trials of a screen suggest about dropping factors."""
 
     terms: Sequence[Term]
@@ -80,8 +79,7 @@ class Effects:
         return total <= max(_TOTAL_SHARE * margin, total_noise) + TINY
 
 
-@dataclass(frozen=True)
-class _Fit:
+class _Fit(Struct, frozen=True):
     """The losses that all cases share come first, and then those of single cases."""
 
     losses: Floats

@@ -5,11 +5,11 @@ It suits trials that share no seed, since no repeat of one arm then belongs with
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from skilleval.stats.signflip import TINY, Floats
@@ -24,8 +24,7 @@ _SMALLEST_P = 1e-300
 _DECIMALS = 11
 
 
-@dataclass(frozen=True)
-class _Distribution:
+class _Distribution(Struct, frozen=True):
     values: Floats
     chances: Floats
 

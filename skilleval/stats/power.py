@@ -2,9 +2,9 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from skilleval.stats.distributions import binomial_tail, normal_quantile, t_quantile
 from skilleval.stats.signflip import Floats
@@ -23,8 +23,7 @@ _LEAST_VARIANCE = 1e-6
 _SIMULATIONS = 2000
 
 
-@dataclass(frozen=True)
-class Variance:
+class Variance(Struct, frozen=True):
     """The variance of the difference between two arms in one repeat of one case."""
 
     between: float

@@ -7,12 +7,12 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from skilleval.core.contents import NotKept, changes_between, read_files, write_files
 from skilleval.core.errors import InputError, RunStopped
+from skilleval.core.records import replace
 from skilleval.tools.isolation import SCRATCH_BYTES, confining_words, git_variables
 from skilleval.tools.sandbox_records import Ran, SandboxCommand
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from msgspec import Struct
+
 from skilleval.core.contents import Changes
 from skilleval.core.text import shorten
 
@@ -16,8 +18,7 @@ _FORMAT_1_TIME_OUT = "it ran past the limit of "
 _FAULT_LENGTH = 300
 
 
-@dataclass(frozen=True)
-class SandboxCommand:
+class SandboxCommand(Struct, frozen=True):
     # "python" as the first word is the interpreter that skilleval runs on.
     words: tuple[str, ...]
     # The text of each file in the working folder, by its name.

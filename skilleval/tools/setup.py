@@ -5,12 +5,12 @@ each arm other files, and each rerun other cache keys.
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from skilleval.cache.store import Entries
 from skilleval.core.contents import Changes, changed, cut
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Case, SetupCommand
+from skilleval.core.records import replace
 from skilleval.core.text import encodable, shorten
 from skilleval.core.values import digest
 from skilleval.tools.sandbox import Sandbox

@@ -6,7 +6,6 @@ import json
 import re
 import tempfile
 from copy import deepcopy
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,6 +14,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from skilleval.core.errors import InputError
+from skilleval.core.records import replace
 from skilleval.experiment.arms import loadable
 from skilleval.inputs.assertions import negated, read_assertions
 from skilleval.inputs.findings import Findings

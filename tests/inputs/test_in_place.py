@@ -4,13 +4,14 @@ import csv
 import io
 import json
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 import yaml
 
 from skilleval.core.errors import InputError
+from skilleval.core.records import replace
 from skilleval.inputs.in_place.suite_editor import SuiteEditor
 from skilleval.scoring.scorer import Scorer
 

@@ -2,7 +2,6 @@
 
 import json
 import threading
-from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -10,6 +9,8 @@ import pytest
 from conftest import ROOT, finish
 from server import Fault, calls, judged
 from sharing import shared_run
+
+from skilleval.core.records import replace
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
 ONCE = ("--repeats", 1, "--arms", "bare,skill")

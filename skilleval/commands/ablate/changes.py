@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.analysis.report import Report, extended
 from skilleval.commands.ablate.design import within
@@ -13,6 +14,7 @@ from skilleval.commands.ablate.verdicts import ONLY, SingleChange, change_result
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import FILE, Section, Skill, Suite, noun_for
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.experiment.arms import skill_arm
@@ -30,8 +32,7 @@ from skilleval.runs.context import RunContext
 _RENAMED = 0.6
 
 
-@dataclass(frozen=True)
-class ChangesDesign:
+class ChangesDesign(Struct, frozen=True):
     # Its suite has back any cases that the change removed.
     subject: Subject
     manifest: Manifest

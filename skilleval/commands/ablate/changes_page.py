@@ -1,10 +1,10 @@
 """Lay out the page of an author's changes, each tested alone."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from skilleval.analysis.report import Comparison
 from skilleval.commands.ablate.result import AblateReport, ChangeResult, ChangeVerdict
+from skilleval.core.records import replace
 from skilleval.core.text import listing
 from skilleval.render import pieces
 from skilleval.render.blocks import Answer, Block, Forest, Note, Tone, estimate

@@ -1,7 +1,6 @@
 """Which sections of a skill matter, or which of its changes?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -11,6 +10,7 @@ from skilleval.commands.ablate.run import ablate_sections, with_untested_text_na
 from skilleval.core.errors import InputError
 from skilleval.core.json_types import AblateResult
 from skilleval.core.options import by_commas, check_range
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.experiment.entry import entry, open_context, optional_path
 from skilleval.experiment.readable import readable_by

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.analysis.comparisons import rules_out_a_drop_on_these_cases
 from skilleval.analysis.coverage import fallen_cases, scores_by_case
@@ -11,6 +12,7 @@ from skilleval.analysis.report import STRATUM_DROP, Comparison
 from skilleval.commands.ablate.verdicts import could_show_a_drop
 from skilleval.core.manifest import Manifest
 from skilleval.core.protocols import Scheduler
+from skilleval.core.records import replace
 from skilleval.core.text import listing, points
 from skilleval.core.trials import SKILL_ARM
 from skilleval.core.values import digest
@@ -26,8 +28,7 @@ _TRIMMED = "trimmed"
 _FEWEST_ROUNDS = 3
 
 
-@dataclass(frozen=True)
-class Confirmation:
+class Confirmation(Struct, frozen=True):
     # This compares the trimmed skill with the whole one.
     row: Comparison
     # This says why the trimmed skill may not stand in for the whole one, if it may not.

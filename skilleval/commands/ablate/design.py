@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.analysis.report import FEW_CASES
 from skilleval.commands.ablate.parts import Parts
@@ -13,6 +14,7 @@ from skilleval.core.inputs import noun_for
 from skilleval.core.invocation import current_invocation
 from skilleval.core.manifest import Manifest
 from skilleval.core.protocols import Batch
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.core.trials import SKILL_ARM, Arm
 from skilleval.experiment.arms import skill_arm
@@ -39,8 +41,7 @@ _NARROWEST_USUAL_MARGIN = 0.02
 _FEWEST_SCREENED = 6
 
 
-@dataclass(frozen=True)
-class AblationDesign:
+class AblationDesign(Struct, frozen=True):
     # This run has the whole skill, and the skill less each part.
     manifest: Manifest
     parts: Parts

@@ -1,7 +1,6 @@
 """Join what the single arms and a trim's stages found about each section."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skilleval.analysis.coverage import (
     Coverage,
@@ -12,6 +11,7 @@ from skilleval.analysis.coverage import (
 )
 from skilleval.commands.ablate.result import SectionResult
 from skilleval.commands.ablate.trim import Trimming
+from skilleval.core.records import replace
 from skilleval.core.trials import SKILL_ARM
 from skilleval.experiment.stages import Stage
 

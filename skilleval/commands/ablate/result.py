@@ -1,7 +1,8 @@
 """What `ablate` finds."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.analysis.coverage import Coverage
 from skilleval.analysis.report import Report
@@ -9,8 +10,7 @@ from skilleval.analysis.report import Report
 SectionVerdict = Literal["needed", "harmful", "removable", "undecided", "untested"]
 
 
-@dataclass(frozen=True)
-class SectionResult:
+class SectionResult(Struct, frozen=True):
     name: str
     # This arm lacks the section. To save trials, a trim may leave it out.
     arm: str
@@ -31,8 +31,7 @@ class SectionResult:
 ChangeVerdict = Literal["hurts", "helps", "harmless", "undecided", "untested"]
 
 
-@dataclass(frozen=True)
-class ChangeResult:
+class ChangeResult(Struct, frozen=True):
     """One of an author's changes, made alone to the old version."""
 
     name: str
@@ -44,8 +43,7 @@ class ChangeResult:
     harms: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Trim:
+class Trim(Struct, frozen=True):
     removed: tuple[str, ...]
     # Those that looked safe alone, and were not shown to be so after the removals before them.
     kept: tuple[str, ...]
@@ -64,8 +62,7 @@ class Trim:
     max_trials_needed: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class AblateReport(Report):
+class AblateReport(Report, frozen=True, kw_only=True):
     sections: tuple[SectionResult, ...] = ()
     trim: Trim | None = None
     # With --against, these stand in place of the sections.

@@ -5,15 +5,16 @@ A screen only proposes what could go. A confirmation on fresh trials decides.
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
 
 from skilleval.analysis.warnings import commonest_error
 from skilleval.commands.ablate.parts import Parts, names_in
 from skilleval.core.errors import RunStopped
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import MOST_UNSCORED, Manifest
+from skilleval.core.records import replace
 from skilleval.experiment.arms import skill_arm
 from skilleval.experiment.design import on_fresh_seeds
 from skilleval.experiment.rounds import always_answers_alike
@@ -31,15 +32,13 @@ _ENOUGH_TRIALS = 144
 _DESIGNS = 3
 
 
-@dataclass(frozen=True)
-class ScreenDesign:
+class ScreenDesign(Struct, frozen=True):
     manifest: Manifest
     # This maps each arm to whether it drops each part.
     drops: Mapping[str, tuple[bool, ...]]
 
 
-@dataclass(frozen=True)
-class Screen:
+class Screen(Struct, frozen=True):
     """What a screen suggests about dropping parts. Each `gone` names those dropped before."""
 
     parts: Sequence[str]

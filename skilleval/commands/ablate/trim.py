@@ -1,8 +1,9 @@
 """Screen the parts, choose those that can go, and test whether the skill holds without them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.commands.ablate.confirm import Confirmation, confirm_trim
 from skilleval.commands.ablate.design import AblationDesign, shortest_confirmation
@@ -11,14 +12,14 @@ from skilleval.commands.ablate.result import SectionResult, Trim
 from skilleval.commands.ablate.screen import Screen, run_screen, screen_trials
 from skilleval.commands.ablate.verdicts import could_show_a_drop, is_silent, shows_a_difference
 from skilleval.core.inputs import Skill, noun_for
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.experiment.stages import Experiment, Stage
 
 _NOTHING_SAFE = "no section was shown to be safe to remove"
 
 
-@dataclass(frozen=True)
-class Trimming:
+class Trimming(Struct, frozen=True):
     """The outcome of a trim, and the stages that it came to."""
 
     outcome: Trim

@@ -1,7 +1,8 @@
 """What an ablation says of each section."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.analysis import left_waiting
 from skilleval.analysis.harms import worse_parts
@@ -16,6 +17,7 @@ from skilleval.commands.ablate.result import (
 )
 from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest, capabilities_in
+from skilleval.core.records import replace
 from skilleval.core.trials import SKILL_ARM, Arm
 
 # These lead the names of arms.
@@ -109,8 +111,7 @@ def _is_down_to_the_user(report: Report, row: Comparison) -> bool:
     return left_waiting.could_explain(report, row.arm, row.baseline)
 
 
-@dataclass(frozen=True)
-class SingleChange:
+class SingleChange(Struct, frozen=True):
     """The old version of a skill, with one of its author's changes made."""
 
     name: str

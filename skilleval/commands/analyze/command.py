@@ -3,7 +3,6 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -17,6 +16,7 @@ from skilleval.core.inputs import Suite
 from skilleval.core.json_types import AnalyzeResult
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
 from skilleval.core.options import by_commas
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing, suggest
 from skilleval.core.trials import Arm, Trial

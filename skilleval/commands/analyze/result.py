@@ -1,13 +1,13 @@
 """What `analyze` finds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.commands.ablate.result import AblateReport
 
 
-@dataclass(frozen=True)
-class Groups:
+class Groups(Struct, frozen=True):
     """The result with --by: a report for each value of the columns."""
 
     groups: Mapping[str, AblateReport]

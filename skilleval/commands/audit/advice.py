@@ -1,7 +1,8 @@
 """Turn one skill's comparison into its row: the verdict, what to do, and why."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.analysis.analyse import scores_of
 from skilleval.analysis.diagnoses import flagged_answers
@@ -12,6 +13,7 @@ from skilleval.analysis.servers import UNEQUAL_DATA
 from skilleval.commands.audit.result import Action, Claim, SkillRow
 from skilleval.commands.compare.result import CompareReport
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing, points
 from skilleval.core.trials import SKILL_ARM, Trial
 from skilleval.experiment.spending.spend import add_costs
@@ -33,8 +35,7 @@ _LEAST_SHARE_LEFT = 0.5
 _LEAST_LOADED = 0.2
 
 
-@dataclass(frozen=True)
-class _Advice:
+class _Advice(Struct, frozen=True):
     action: Action
     reason: str
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -18,6 +17,7 @@ from skilleval.core.inputs import Suite
 from skilleval.core.json_types import AuditResult
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
 from skilleval.core.model_spec import Prices
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.core.version import VERSION

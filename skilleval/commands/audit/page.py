@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from skilleval.analysis.skill_only import in_words
 from skilleval.commands.audit.result import Action, AuditReport, SkillRow
 from skilleval.commands.audit.table import as_spreadsheet, ranking
 from skilleval.core.invocation import Invocation, drafting_for, plain_command
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing
 from skilleval.experiment.results import from_json
 from skilleval.inputs.discover import published_evals_of

@@ -1,7 +1,8 @@
 """Design each skill's comparison, and estimate what they will cost together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.commands.audit.result import Action, SkillRow
 from skilleval.commands.audit.search import problems_in_words, untested_row
@@ -20,8 +21,7 @@ from skilleval.runs.trial import jobs_of, whole_grid
 from skilleval.tools.setup import SetupFailed
 
 
-@dataclass(frozen=True)
-class Planned:
+class Planned(Struct, frozen=True):
     """One skill's comparison, before it is run."""
 
     stage: str

@@ -1,7 +1,8 @@
 """The record that `audit` returns."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.analysis.report import Comparison, Report, Verdict
 from skilleval.analysis.skill_only import in_words
@@ -14,8 +15,7 @@ Claim = Literal["in general", "on these cases"]
 RowVerdict = Literal["better", "worse", "equivalent", "inconclusive", "untested"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class SkillRow:
+class SkillRow(Struct, frozen=True, kw_only=True):
     """One skill against its first baseline, on its own cases."""
 
     name: str
@@ -73,8 +73,7 @@ class SkillRow:
         return " ".join(sentences)
 
 
-@dataclass(frozen=True)
-class Overlap:
+class Overlap(Struct, frozen=True):
     """Two skills whose descriptions share many of their telling words."""
 
     first: str
@@ -83,8 +82,7 @@ class Overlap:
     similarity: float
 
 
-@dataclass(frozen=True)
-class Audit:
+class Audit(Struct, frozen=True):
     """What holds for the collection as a whole. No score is pooled."""
 
     paths: tuple[str, ...]
@@ -99,8 +97,7 @@ class Audit:
     overlaps: tuple[Overlap, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class AuditReport(Report):
+class AuditReport(Report, frozen=True, kw_only=True):
     audit: Audit
     # Those shown to help come first, by their gain. The harmful and the untested are last.
     skills: tuple[SkillRow, ...]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from skilleval.analysis.analyse import analyse
@@ -16,6 +15,7 @@ from skilleval.commands.compare.recording import record_comparison
 from skilleval.core.errors import Declined, Notice, RunStopped
 from skilleval.core.manifest import Manifest
 from skilleval.core.protocols import Scheduler
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing
 from skilleval.experiment.consent import announce
 from skilleval.experiment.costs import Spend, estimate_spend

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from skilleval.commands.audit.result import Action, SkillRow
+from skilleval.core.records import replace
 from skilleval.core.text import points
 from skilleval.render.blocks import RankedCell, RankedRow, Ranking, Tone
 from skilleval.render.figures import PRICED_TRIALS, dollars

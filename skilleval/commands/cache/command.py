@@ -1,9 +1,10 @@
 """Show the cache's size, prune it, or move a run's entries to another machine."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Literal, get_args
+
+from msgspec.structs import asdict
 
 from skilleval.cache import exports, upkeep
 from skilleval.cache.store import open_store

@@ -1,6 +1,6 @@
 """Keep what a proof found in each drafted case, for as long as that case stays as it is."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from skilleval.cache.store import Store
 from skilleval.commands.check.result import WeakCheck
@@ -13,8 +13,7 @@ from skilleval.scoring.scorer import Scorer
 CASE_PROOF_FORMAT = 1
 
 
-@dataclass(frozen=True)
-class CaseProof:
+class CaseProof(Struct, frozen=True):
     """What the known answers show of one case."""
 
     format: int

@@ -3,14 +3,16 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
+
+from msgspec import Struct, to_builtins
 
 from skilleval.commands.check.result import Checked, CheckedFile, FileKind, Proof, Proving
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.left_out import cases_with_no_check, checks_in, checks_left_out
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.experiment.entry import entry
 from skilleval.inputs.discover import distinct, files_in, kind_of, published_evals_of
@@ -30,8 +32,7 @@ if TYPE_CHECKING:
     from skilleval.core.json_types import CheckResult
 
 
-@dataclass(frozen=True)
-class _File:
+class _File(Struct, frozen=True):
     findings: Findings
     kind: FileKind
     # None for a matrix, for mocks, and for a file with errors.
@@ -72,7 +73,7 @@ def check(
     results = [_result(file, judge, proofs.get(file.findings.path)) for file in files]
     checked = Checked(tuple(results), proving)
     # The shared encoder would import the analysis, and `check` must start quickly.
-    return cast("CheckResult", json.loads(json.dumps(asdict(checked))))
+    return cast("CheckResult", json.loads(json.dumps(to_builtins(checked, enc_hook=str))))
 
 
 def _judge(settings: Settings | Flags, rubric: bool, prove: bool) -> "Judge | None":

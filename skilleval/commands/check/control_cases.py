@@ -4,13 +4,12 @@ A suite's assertions may be too few, or may rightly hold for a wrong answer. The
 whatever the suite is like. Their wording is in cache keys, so a judge is asked about them once.
 """
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from skilleval.core.inputs import Case, MetricSpec
 
 
-@dataclass(frozen=True)
-class ControlCase:
+class ControlCase(Struct, frozen=True):
     id: str
     task: str
     answer: str

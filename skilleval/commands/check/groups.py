@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from skilleval.core.text import count, listing
 
@@ -19,8 +20,7 @@ _PLACES_NAMED = 2
 _KINDS_THAT_NAME_KEYS = ("unused_keys", "agent_only_keys")
 
 
-@dataclass(frozen=True)
-class PlacedWarning:
+class PlacedWarning(Struct, frozen=True):
     """One warning, split from the file and line that it is about."""
 
     path: str
@@ -31,8 +31,7 @@ class PlacedWarning:
         return f"{self.place}: {self.message}"
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(Struct, frozen=True):
     kind: str
     warnings: list[PlacedWarning]
 

@@ -1,7 +1,6 @@
 """What `check` asks of a judge."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skilleval.commands.check.conflicts import conflicts
 from skilleval.commands.check.rating import rate
@@ -9,6 +8,7 @@ from skilleval.commands.check.result import Rating
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill, Suite
 from skilleval.core.model_spec import ModelSpec, judge_spec, tested_spec
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import rough_tokens
 from skilleval.experiment.arms import skill_text

@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.commands.check.result import KnownAnswer
 from skilleval.commands.check.wording import forbids, is_about_its_case
@@ -12,6 +14,7 @@ from skilleval.core.call_checks import bounds
 from skilleval.core.calls import Message, Reply, Request, Usage
 from skilleval.core.errors import InputError, NoMoreCalls, NotCached, RunStopped
 from skilleval.core.inputs import Case, MetricSpec
+from skilleval.core.records import replace
 from skilleval.core.trials import Grade, Score, Step, Transcript, Turn
 from skilleval.inputs.call_assertions import CALL_CHECK
 from skilleval.runs.context import RunContext
@@ -26,8 +29,7 @@ _CRITERION_MET = 0.75
 _MOST_FAILURES_AT_START = 8
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     """How one check, which is an assertion, a criterion or a whole metric, took one answer."""
 
     # Its place among the checks of its metric.

@@ -1,7 +1,8 @@
 """What `check` finds."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.core.judge_proof import JudgeProof
 
@@ -21,8 +22,7 @@ KnownAnswer = Literal[
 Weakness = Literal["passes_anything", "passes_wrong_answer", "fails_reference", "only_forbids"]
 
 
-@dataclass(frozen=True)
-class Rating:
+class Rating(Struct, frozen=True):
     """A judge's reading of a skill, from 0 to 4. It is a hint that only a run can confirm."""
 
     dimension: str
@@ -30,8 +30,7 @@ class Rating:
     quote: str
 
 
-@dataclass(frozen=True)
-class WeakCheck:
+class WeakCheck(Struct, frozen=True):
     """An assertion, a criterion or a metric that passed a wrong answer, or failed the reference."""
 
     kind: Weakness
@@ -43,8 +42,7 @@ class WeakCheck:
     evidence: str
 
 
-@dataclass(frozen=True)
-class Proof:
+class Proof(Struct, frozen=True):
     """What the known answers show of one suite."""
 
     complete: bool
@@ -58,8 +56,7 @@ class Proof:
     not_proved: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Proving:
+class Proving(Struct, frozen=True):
     """How the proofs of all the suites went, and what they cost."""
 
     complete: bool
@@ -69,8 +66,7 @@ class Proving:
     spent: float | None
 
 
-@dataclass(frozen=True)
-class CheckedFile:
+class CheckedFile(Struct, frozen=True):
     path: str
     kind: FileKind
     errors: tuple[str, ...]
@@ -87,8 +83,7 @@ class CheckedFile:
     cases_left_out: int | None = None
 
 
-@dataclass(frozen=True)
-class Checked:
+class Checked(Struct, frozen=True):
     files: tuple[CheckedFile, ...]
     proving: Proving | None = None
 

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from skilleval.commands.check.case_proofs import CASE_PROOF_FORMAT, CaseProof, CaseProofs
 from skilleval.commands.check.judge_verdict import judge_verdict
@@ -22,6 +21,7 @@ from skilleval.core.errors import InputError
 from skilleval.core.inputs import Case, MetricSpec, Suite
 from skilleval.core.judge_proof import PROOF_FORMAT, JudgeProof
 from skilleval.core.manifest import MOST_UNSCORED
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing
 from skilleval.experiment.judge_proofs import JudgeProofs
 from skilleval.experiment.subject import with_metrics_in_hash

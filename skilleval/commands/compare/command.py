@@ -1,7 +1,6 @@
 """Does the skill beat each baseline?"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -16,6 +15,7 @@ from skilleval.core.json_types import CompareResult
 from skilleval.core.manifest import Manifest
 from skilleval.core.observer import current_observer
 from skilleval.core.protocols import Scheduler
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import count
 from skilleval.core.trials import Trial

@@ -1,7 +1,6 @@
 """Lay out the pages of `compare`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from skilleval.analysis.comparisons import (
@@ -12,6 +11,7 @@ from skilleval.analysis.report import Report
 from skilleval.commands.compare.rerun_page import with_last_run
 from skilleval.commands.compare.result import CompareReport
 from skilleval.commands.compare.versus_page import side_by_side
+from skilleval.core.records import replace
 from skilleval.core.text import points
 from skilleval.experiment.results import from_json
 from skilleval.render import pieces

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.analysis.difference import difference, with_difference
@@ -19,6 +18,7 @@ from skilleval.commands.compare.result import CompareReport, SinceLastRun
 from skilleval.core.errors import InputError, Notice
 from skilleval.core.manifest import Manifest, Question
 from skilleval.core.model_spec import SIMULATED_USER
+from skilleval.core.records import replace
 from skilleval.core.trials import SKILL_ARM, Trial
 from skilleval.core.values import digest
 from skilleval.experiment import skill_history

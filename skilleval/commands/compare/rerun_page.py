@@ -1,12 +1,12 @@
 """Add the change since the last run to the page of `compare`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from skilleval.analysis.doubts import doubt_of
 from skilleval.analysis.report import Comparison
 from skilleval.commands.compare.result import CompareReport, SinceLastRun
 from skilleval.core.invocation import plain_command
+from skilleval.core.records import replace
 from skilleval.core.text import points
 from skilleval.render.answers import arm_in_words, arms_with_broken_answers
 from skilleval.render.blocks import Answer, Block, Forest, Note, estimate

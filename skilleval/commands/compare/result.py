@@ -1,6 +1,6 @@
 """The record that `compare` returns."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from skilleval.analysis.difference import Difference
 from skilleval.analysis.flips import Flip
@@ -9,8 +9,7 @@ from skilleval.analysis.measurement import Parts
 from skilleval.analysis.report import Report
 
 
-@dataclass(frozen=True, kw_only=True)
-class SinceLastRun(Difference):
+class SinceLastRun(Difference, frozen=True, kw_only=True):
     """The change from an earlier run (A) of the same skill, suite and model to this one (B)."""
 
     # This is the earlier run's folder. It is None if that was deleted or replaced.
@@ -22,8 +21,7 @@ class SinceLastRun(Difference):
     passed_over: str | None = None
 
 
-@dataclass(frozen=True)
-class Versus:
+class Versus(Struct, frozen=True):
     """The candidate in the arm `other`."""
 
     name: str
@@ -35,8 +33,7 @@ class Versus:
     checks: tuple[Flip, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class CompareReport(Report):
+class CompareReport(Report, frozen=True, kw_only=True):
     since_last_run: SinceLastRun | None = None
     # These are the runs of this skill, suite and model, oldest first, and ending with this one.
     history: tuple[Point, ...] = ()

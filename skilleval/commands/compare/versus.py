@@ -1,7 +1,6 @@
 """Set the skill beside another candidate, from a path, a saved run or a git ref."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.analysis.analyse import scores_of
@@ -12,6 +11,7 @@ from skilleval.commands.compare.result import CompareReport, Versus
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.trials import SKILL_ARM, Trial
 from skilleval.experiment.arms import build_arms, skill_arm
 from skilleval.experiment.change import is_unchanged

@@ -1,11 +1,12 @@
 """Make sure that a converted suite is the suite that it was made from."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 from skilleval.commands.convert.keys import left_out_of
 from skilleval.core.inputs import Case, MetricSpec, Suite
+from skilleval.core.records import replace
 from skilleval.core.values import as_text, digest
 from skilleval.inputs.templates import as_list
 

@@ -2,9 +2,10 @@
 
 import difflib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
+
+from msgspec import Struct
 
 from skilleval.analysis.analyse import scores_of, summary
 from skilleval.analysis.difference import AFTER, BEFORE, difference, with_difference
@@ -14,6 +15,7 @@ from skilleval.commands.diff.result import DiffedRun, DiffReport, PartDiff
 from skilleval.core.errors import Notice
 from skilleval.core.json_types import DiffResult
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.trials import SKILL_ARM, Trial
 from skilleval.experiment.entry import entry
 from skilleval.experiment.measuring import measure, texts_of
@@ -23,8 +25,7 @@ from skilleval.runs.folder import RunFolder
 _LINES_OF_CONTEXT = 1
 
 
-@dataclass(frozen=True)
-class _SavedRun:
+class _SavedRun(Struct, frozen=True):
     label: str
     folder: RunFolder
     manifest: Manifest

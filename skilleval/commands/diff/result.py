@@ -1,14 +1,13 @@
 """The record that `diff` returns."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from skilleval.analysis.difference import Difference
 from skilleval.analysis.report import Pinned
 from skilleval.core.errors import Notice
 
 
-@dataclass(frozen=True)
-class DiffedRun:
+class DiffedRun(Struct, frozen=True):
     run: str
     command: str
     # This is in seconds since 1970.
@@ -20,16 +19,14 @@ class DiffedRun:
     score: float | None
 
 
-@dataclass(frozen=True)
-class PartDiff:
+class PartDiff(Struct, frozen=True):
     """The changed lines of one part of a skill. Each starts with +, - or a space."""
 
     part: str
     lines: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class DiffReport(Difference):
+class DiffReport(Difference, frozen=True, kw_only=True):
     format: int
     command: str
     a: DiffedRun

@@ -7,13 +7,16 @@ it. A window is a group of cards that call for the same change. Both words are E
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, TypeVar, get_args
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from skilleval.commands.evolve import prompts
 from skilleval.commands.evolve.result import Card, Edit, Judgement, Range, Replayed
 from skilleval.core.contents import cut
 from skilleval.core.inputs import Skill, Suite
+from skilleval.core.records import replace
 from skilleval.core.text import encodable, shorten
 from skilleval.core.trials import Transcript
 from skilleval.experiment.attempts import Attempt, fit_steps, steps_of
@@ -47,8 +50,7 @@ _RULING = Wanted(
 )
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(Struct, frozen=True):
     """The verdict on an edit's replays. The verdict "reflect" comes with a revised edit."""
 
     verdict: Judgement

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 from skilleval.commands.evolve.result import Edit
 from skilleval.core.errors import InputError
 from skilleval.core.inputs import Skill
+from skilleval.core.records import replace
 from skilleval.core.text import shorten
 from skilleval.inputs.revise import editable, revised
 from skilleval.scoring.spelling import fold

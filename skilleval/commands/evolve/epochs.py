@@ -4,8 +4,9 @@ Nothing here is given a test case.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.analysis.harms import worse_parts
 from skilleval.analysis.scores import Scores
@@ -18,6 +19,7 @@ from skilleval.commands.evolve.result import Card, Validation
 from skilleval.commands.evolve.screening import Screening
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing, points
 from skilleval.experiment.arms import skill_arm
 from skilleval.experiment.attempts import Attempt, attempts_in
@@ -35,8 +37,7 @@ _MOST_OPEN_CARDS = 48
 _MOST_FAILED_EDITS_SHOWN = 8
 
 
-@dataclass(frozen=True)
-class EpochRules:
+class EpochRules(Struct, frozen=True):
     """The settings that hold for every epoch of one command."""
 
     training: Sequence[Case]

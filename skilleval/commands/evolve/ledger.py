@@ -9,12 +9,12 @@ The editor is shown the reasons of rejected and dropped edits, so their wording 
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from skilleval.commands.evolve.edits import EditRefused, apply_edit, corrected_by, size_of
 from skilleval.commands.evolve.result import Card, Edit, EditHistory, Fate
 from skilleval.core.inputs import Skill
+from skilleval.core.records import replace
 from skilleval.inputs.revise import editable
 
 _MOST_PROVISIONAL = 16

@@ -1,7 +1,6 @@
 """Estimate what `evolve` will cost, and how likely it is to confirm a real gain."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skilleval.commands.evolve.edits import size_of
 from skilleval.commands.evolve.epochs import (
@@ -13,6 +12,7 @@ from skilleval.commands.evolve.epochs import (
 from skilleval.commands.evolve.prompts import EDITS_PER_WINDOW
 from skilleval.commands.evolve.replay import RANGES_PER_REPLAY
 from skilleval.core.inputs import Case
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.experiment.arms import arm_with
 from skilleval.experiment.author import Author

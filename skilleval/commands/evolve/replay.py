@@ -1,7 +1,8 @@
 """Play the steps that a card points to again, without an edit and with it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.agents.loop import DIVERGED
 from skilleval.analysis.scores import Scores
@@ -9,6 +10,7 @@ from skilleval.commands.evolve.editor import steps_text
 from skilleval.commands.evolve.result import Card, Range, Replayed, Savings
 from skilleval.core.contents import cut, excerpt, readable
 from skilleval.core.inputs import Case, Skill
+from skilleval.core.records import replace
 from skilleval.core.trials import Replay, Transcript, Trial
 from skilleval.experiment.arms import skill_arm
 from skilleval.experiment.attempts import Attempt
@@ -28,8 +30,7 @@ _ROOM_FOR_A_WHOLE_FILE = 10**6
 _CANNOT_REPLAY = "a real agent cannot start from the middle of a trial"
 
 
-@dataclass(frozen=True)
-class _Side:
+class _Side(Struct, frozen=True):
     """The agent's steps and score in one arm of a replay."""
 
     text: str

@@ -1,8 +1,9 @@
 """The part of a report that `evolve` adds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.analysis.report import Report
 from skilleval.experiment.costs import CostEstimate
@@ -12,8 +13,7 @@ Fate = Literal["promoted", "too few cases to tell", "rejected", "corrected", "dr
 Judgement = Literal["accept", "reflect", "reject"]
 
 
-@dataclass(frozen=True)
-class Range:
+class Range(Struct, frozen=True):
     """Some steps of a training trial, numbered from 1, with what really happened in them."""
 
     case: str
@@ -23,8 +23,7 @@ class Range:
     steps: str
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(Struct, frozen=True):
     """An evidence card: a pattern behind a failure, a proposed cure, and the steps that show it."""
 
     id: str
@@ -33,8 +32,7 @@ class Card:
     ranges: tuple[Range, ...]
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(Struct, frozen=True):
     """One small change to one section of a skill."""
 
     op: Literal["append", "insert", "replace", "delete"]
@@ -44,8 +42,7 @@ class Edit:
     text: str
 
 
-@dataclass(frozen=True)
-class Replayed:
+class Replayed(Struct, frozen=True):
     """One range, played again without the edit (`control`) and with it (`edited`)."""
 
     case: str
@@ -61,8 +58,7 @@ class Replayed:
     same: bool = False
 
 
-@dataclass(frozen=True)
-class ReplayCheck:
+class ReplayCheck(Struct, frozen=True):
     """The replays of an edit, and the verdict on them."""
 
     epoch: int
@@ -73,8 +69,7 @@ class ReplayCheck:
     replays: tuple[Replayed, ...]
 
 
-@dataclass(frozen=True)
-class EditHistory:
+class EditHistory(Struct, frozen=True):
     """An edit, with its evidence and what became of it."""
 
     id: str
@@ -89,8 +84,7 @@ class EditHistory:
     promoted_in: int | None = None
 
 
-@dataclass(frozen=True)
-class Validation:
+class Validation(Struct, frozen=True):
     """A test of an epoch's edits, all together, on the validation cases."""
 
     epoch: int
@@ -104,8 +98,7 @@ class Validation:
     harms: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Savings:
+class Savings(Struct, frozen=True):
     """The model's steps that all replays played, and those that they did not have to play."""
 
     played: int = 0
@@ -118,8 +111,7 @@ class Savings:
     diverged: int = 0
 
 
-@dataclass(frozen=True)
-class Evolution:
+class Evolution(Struct, frozen=True):
     """All that `evolve` tried, and the skill that came of it."""
 
     promoted: int
@@ -150,8 +142,7 @@ class Evolution:
     harms: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class EvolveReport(Report):
+class EvolveReport(Report, frozen=True, kw_only=True):
     evolve: Evolution | None = None
 
 

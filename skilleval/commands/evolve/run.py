@@ -1,7 +1,7 @@
 """Split the suite, run the epochs, and test the result on cases that nothing has seen."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from skilleval.analysis.harms import worse_parts
@@ -21,6 +21,7 @@ from skilleval.core.inputs import Case, Skill
 from skilleval.core.manifest import Manifest
 from skilleval.core.model_spec import role_spec
 from skilleval.core.options import check_range
+from skilleval.core.records import replace
 from skilleval.core.request_options import GivenBody
 from skilleval.core.settings import key_variable_problems
 from skilleval.core.text import count

@@ -1,7 +1,6 @@
 """Write a skill from an agent's own trials, and test it on held-out cases."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -10,6 +9,7 @@ from skilleval.commands.extract.run import ExtractRun
 from skilleval.commands.extract.source import read_source
 from skilleval.core.headers import GivenHeaders
 from skilleval.core.json_types import ExtractResult
+from skilleval.core.records import replace
 from skilleval.core.request_options import GivenBody
 from skilleval.core.settings import Settings
 from skilleval.experiment.arms import DEFAULT_ARMS

@@ -5,11 +5,13 @@ between two skills is due to their extractors.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.errors import CallFailed, RunStopped, StopKind
 from skilleval.core.inputs import Suite
+from skilleval.core.records import replace
 from skilleval.experiment.attempts import Attempt, steps_of
 from skilleval.experiment.author import Author, list_in, text_in
 from skilleval.runs.loop import run_async
@@ -58,8 +60,7 @@ class NoSkill(RunStopped):
     kind: StopKind = "unusable_replies"
 
 
-@dataclass(frozen=True)
-class Pattern:
+class Pattern(Struct, frozen=True):
     """A lesson that the extractor drew from successes, or from failures."""
 
     kind: str
@@ -68,8 +69,7 @@ class Pattern:
     trials: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Recipe:
+class Recipe(Struct, frozen=True):
     """The choices that shape an extraction. The names of the fields go into a stored digest."""
 
     # It is empty if the extractor gets no guidance.
@@ -89,8 +89,7 @@ class Recipe:
         return f"{task}\n\n{guidance}\n\n{reply_format}"
 
 
-@dataclass(frozen=True)
-class Distilled:
+class Distilled(Struct, frozen=True):
     """A skill that a model wrote, before it is saved."""
 
     description: str

@@ -1,7 +1,7 @@
 """The options of `extract`, most of which `matrix` has too."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -9,6 +9,7 @@ from skilleval.commands.extract.distil import Recipe
 from skilleval.core.errors import InputError
 from skilleval.core.headers import GivenHeaders
 from skilleval.core.options import check_choice, check_range
+from skilleval.core.records import replace
 from skilleval.core.request_options import GivenBody
 from skilleval.core.settings import key_variable_problems
 from skilleval.experiment.arms import DEFAULT_ARMS

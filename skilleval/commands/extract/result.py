@@ -1,12 +1,11 @@
 """The part of a report that `extract` adds."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from skilleval.analysis.report import Report
 
 
-@dataclass(frozen=True)
-class Extracted:
+class Extracted(Struct, frozen=True):
     """A skill that was written, and how many attempts and patterns it comes from."""
 
     arm: str
@@ -19,8 +18,7 @@ class Extracted:
     patterns: int = 0
 
 
-@dataclass(frozen=True)
-class Friedman:
+class Friedman(Struct, frozen=True):
     """The Friedman test of whether the formats of a skill score differently."""
 
     arms: tuple[str, ...]
@@ -28,8 +26,7 @@ class Friedman:
     p: float
 
 
-@dataclass(frozen=True)
-class Extraction:
+class Extraction(Struct, frozen=True):
     """The skills that were written from the pool's cases, and the cases that tested them."""
 
     extractor: str
@@ -41,8 +38,7 @@ class Extraction:
     friedman: Friedman | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class ExtractReport(Report):
+class ExtractReport(Report, frozen=True, kw_only=True):
     extract: Extraction | None = None
 
 

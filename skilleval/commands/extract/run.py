@@ -1,7 +1,6 @@
 """Make a skill from an agent's own trials, and test it on cases that it did not come from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.analysis.report import Report, extended
@@ -18,6 +17,7 @@ from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Case, Section, Skill
 from skilleval.core.manifest import Manifest
 from skilleval.core.model_spec import role_spec
+from skilleval.core.records import replace
 from skilleval.core.text import count, suggest
 from skilleval.core.values import digest
 from skilleval.experiment.arms import arm_names, arm_with, build_arms, skill_arm

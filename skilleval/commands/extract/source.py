@@ -1,12 +1,14 @@
 """What `extract` learns from: a run folder, or a suite that is yet to be run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.manifest import Parameters
 from skilleval.core.model_spec import SIMULATED_USER, judge_spec, tested_spec, user_spec
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import suggest
 from skilleval.core.trials import Trial
@@ -15,8 +17,7 @@ from skilleval.runs.folder import RunFolder, with_latest
 from skilleval.scoring.scorer import Scorer
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     """A suite, with the run folder and the trials to learn from if there are any yet."""
 
     subject: Subject

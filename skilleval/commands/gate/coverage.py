@@ -4,8 +4,9 @@ If none does, a pass says little about the change: the suite would have passed w
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from statistics import fmean
+
+from msgspec import Struct
 
 from skilleval.analysis.analyse import scores_of
 from skilleval.analysis.coverage import (
@@ -18,6 +19,7 @@ from skilleval.analysis.coverage import (
 from skilleval.core.inputs import Skill
 from skilleval.core.manifest import Manifest
 from skilleval.core.protocols import Batch, Finished
+from skilleval.core.records import replace
 from skilleval.core.trials import SKILL_ARM, Arm, Trial
 from skilleval.experiment.arms import skill_arm
 from skilleval.experiment.design import with_repeats
@@ -31,8 +33,7 @@ _MOST_SECTIONS = 3
 _PREVIOUS_ARM = "previous"
 
 
-@dataclass(frozen=True)
-class EditedSection:
+class EditedSection(Struct, frozen=True):
     """A section that a change added, edited or removed."""
 
     label: str

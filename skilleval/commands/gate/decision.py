@@ -1,7 +1,8 @@
 """Decide whether a gate passes, fails or is inconclusive."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.analysis import left_waiting
 from skilleval.analysis.report import STRATUM_DROP, Report, ToolSummary
@@ -15,14 +16,14 @@ from skilleval.commands.gate.result import Gate
 from skilleval.core.case_names import case_name
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.manifest import Question
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing, points
 from skilleval.stats.signflip import TINY
 
 _CASES_NAMED = 5
 
 
-@dataclass(frozen=True)
-class GateRules:
+class GateRules(Struct, frozen=True):
     against: str
     strict: bool = False
     # What changed reaches the model only if it loads the skill or calls its tool.

@@ -1,7 +1,8 @@
 """Work out, before a gate starts, what it will run and the most that this can cost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.commands.gate.coverage import EditedSection, edited_sections, most_coverage_trials
 from skilleval.commands.gate.options import GateOptions
@@ -25,8 +26,7 @@ from skilleval.experiment.subject import Subject
 from skilleval.runs.context import RunContext
 
 
-@dataclass(frozen=True)
-class GateDesign:
+class GateDesign(Struct, frozen=True):
     # This is the run of both versions on the suite.
     manifest: Manifest
     # That run, the recheck and the test of coverage share this many trials. None is no limit.

@@ -1,7 +1,6 @@
 """Find the checks that explain a failed gate, in the words of the suite."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from statistics import fmean
 
 from skilleval.analysis.report import Report
@@ -11,6 +10,7 @@ from skilleval.commands.gate.file_watch import unwatched
 from skilleval.commands.gate.result import FailedCheck, Gate
 from skilleval.core.case_names import case_name
 from skilleval.core.inputs import Case
+from skilleval.core.records import replace
 from skilleval.core.text import shorten
 from skilleval.core.trials import Grade, Trial
 from skilleval.experiment.stages import Stage

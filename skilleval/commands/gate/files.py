@@ -1,9 +1,10 @@
 """Write a gate's result to the files that --junit and --markdown name."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.commands.gate.comment import comment
 from skilleval.commands.gate.page import page
@@ -13,8 +14,7 @@ from skilleval.render.junit import junit
 from skilleval.render.markdown import MARKER
 
 
-@dataclass(frozen=True)
-class ResultFiles:
+class ResultFiles(Struct, frozen=True):
     junit: Path | None
     markdown: Path | None
 

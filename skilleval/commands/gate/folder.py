@@ -2,9 +2,10 @@
 
 import re
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.cache.codec import Unreadable, decode, encode
 from skilleval.commands.gate.result import Gates, gates_of
@@ -24,15 +25,13 @@ _NO_LIST = Notice(
 )
 
 
-@dataclass(frozen=True)
-class _Stamp:
+class _Stamp(Struct, frozen=True):
     format: int
     # This is the time at which the file was written.
     written: float
 
 
-@dataclass(frozen=True)
-class _Stored(_Stamp):
+class _Stored(_Stamp, frozen=True):
     # These name each skill's run folder, in the order of the result's skills.
     folders: tuple[str, ...]
     # It is None until the gate has ended.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -30,6 +29,7 @@ from skilleval.commands.gate.settings import (
 )
 from skilleval.commands.gate.setup import require_critical_cases, set_up_all
 from skilleval.core.errors import InputError, Notice, Problem
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.experiment.change import Change

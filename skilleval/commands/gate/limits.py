@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.analysis.report import ArmSummary
 from skilleval.analysis.scores import Scores
@@ -18,8 +19,7 @@ _UNITS = {"tokens": "{:,.0f} tokens", "cost": "${:.4g}", "latency": "{:.3g} s"}
 _NUMBER = r"(\d+(?:\.\d*)?(?:e-?\d+)?|\.\d+)"
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(Struct, frozen=True):
     measure: str
     value: float
     # Whether `value` is a share on top of the baseline's.
@@ -38,8 +38,7 @@ class Limit:
         return "held", f"A trial takes {show(now)}, within the {self.measure} limit of {limit}."
 
 
-@dataclass(frozen=True)
-class Floor:
+class Floor(Struct, frozen=True):
     metric: str
     value: float
 

@@ -1,14 +1,14 @@
 """What the user asked of a gate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.commands.gate.recheck import RecheckScope
 
 
-@dataclass(frozen=True, kw_only=True)
-class GateOptions:
+class GateOptions(Struct, frozen=True, kw_only=True):
     # As text it may be a git ref. A Path that exists is always a path.
     against: str | Path
     strict: bool = False

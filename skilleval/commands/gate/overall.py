@@ -1,6 +1,6 @@
 """Decide whether the overall score fell, and say for which cases that is claimed."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from skilleval.analysis.comparisons import (
     rules_out_a_drop_in_general,
@@ -17,8 +17,7 @@ from skilleval.stats.breaks import breaks_ruled_out
 from skilleval.stats.sizes import fewest_to_rule_out
 
 
-@dataclass(frozen=True)
-class OverallChange:
+class OverallChange(Struct, frozen=True):
     finding: Finding
     claim: Claim
     # This is the smallest drop that the run rules out.

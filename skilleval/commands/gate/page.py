@@ -1,9 +1,10 @@
 """The page of a gate."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from skilleval.analysis.report import Report
 from skilleval.commands.gate.comment import comment as comment
@@ -46,8 +47,7 @@ def is_blocked(result: Mapping[str, Any]) -> bool:
     return any(report.complete and report.gate.blocks for report in reports_in(result))
 
 
-@dataclass(frozen=True)
-class Annotation:
+class Annotation(Struct, frozen=True):
     """One line on a skill that did not plainly pass, for GitHub to show beside the pull request."""
 
     level: Literal["error", "warning"]

@@ -1,13 +1,13 @@
 """Work out what an inconclusive gate's suite can tell, and what would settle it."""
 
 import math
-from dataclasses import replace
 
 from skilleval.analysis.comparisons import rules_out_a_drop_on_these_cases
 from skilleval.analysis.report import STRATUM_DROP, Report, SuiteTest
 from skilleval.analysis.scores import Paired, Scores
 from skilleval.commands.gate.result import Gate
 from skilleval.core.manifest import Question
+from skilleval.core.records import replace
 from skilleval.stats.betting import simulated_wins, smallest_caught
 from skilleval.stats.power import Variance, cases_to_rule_out, harmless_pass_chance, smallest_effect
 from skilleval.stats.signflip import TINY, Floats

@@ -1,6 +1,5 @@
 """Run what a change added to its suite or edited there. It can fail a gate, and earns no pass."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.analysis.report import Calls, with_stop
@@ -9,6 +8,7 @@ from skilleval.commands.gate.options import GateOptions
 from skilleval.commands.gate.result import Gate, GateReport, Proposed
 from skilleval.commands.gate.run import gate_change
 from skilleval.core.errors import InputError, Interrupted, StopKind
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.experiment.change import Change
 from skilleval.experiment.results import as_json, from_json

@@ -1,8 +1,9 @@
 """Look for single checks that passed and now fail, and confirm them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.analysis.report import SMALL_SUITE
 from skilleval.analysis.scores import Scores
@@ -14,6 +15,7 @@ from skilleval.analysis.suspects import (
     proven_by_rounds,
 )
 from skilleval.core.inputs import Case, Suite
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.experiment.design import on_fresh_seeds
 from skilleval.experiment.schedulers import FixedGrid
@@ -24,8 +26,7 @@ RecheckScope = Literal["auto", "all", "critical"]
 TRIALS_A_CASE = 2 * RECHECK_SEEDS
 
 
-@dataclass(frozen=True)
-class Recheck:
+class Recheck(Struct, frozen=True):
     """The cases that were searched for suspects, and what came of those."""
 
     cases: Sequence[Case]

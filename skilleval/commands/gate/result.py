@@ -1,8 +1,9 @@
 """What `gate` decides."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.analysis.coverage import Coverage
 from skilleval.analysis.report import REPORT_FORMAT, Report
@@ -13,8 +14,7 @@ GateStatus = Literal["pass", "fail", "inconclusive"]
 Claim = Literal["on this suite", "in general"]
 
 
-@dataclass(frozen=True)
-class Proposed:
+class Proposed(Struct, frozen=True):
     """Both versions, on the cases that a change added to its suite or edited there."""
 
     # "fail" fails the gate, and "not run" keeps it from passing. "no drop" earns nothing.
@@ -26,8 +26,7 @@ class Proposed:
     run: str | None = None
 
 
-@dataclass(frozen=True)
-class FailedCheck:
+class FailedCheck(Struct, frozen=True):
     """An assertion or a metric on which the new version did worse in one case."""
 
     case: str
@@ -46,8 +45,7 @@ class FailedCheck:
     confirmed: bool
 
 
-@dataclass(frozen=True)
-class Gate:
+class Gate(Struct, frozen=True):
     status: GateStatus
     against: str
     # Why it has that status.
@@ -88,18 +86,15 @@ class Gate:
         return self.status == "fail" or (self.strict and self.status == "inconclusive")
 
 
-@dataclass(frozen=True, kw_only=True)
-class GateReport(Report):
+class GateReport(Report, frozen=True, kw_only=True):
     gate: Gate
 
 
-@dataclass(frozen=True)
-class Overall:
+class Overall(Struct, frozen=True):
     status: GateStatus
 
 
-@dataclass(frozen=True)
-class Gates:
+class Gates(Struct, frozen=True):
     """The result for several skills, or for a folder of them."""
 
     format: int

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.analysis.analyse import analyse
@@ -27,6 +26,7 @@ from skilleval.core.errors import Notice, RunStopped
 from skilleval.core.inputs import Skill, Suite, noun_for
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
 from skilleval.core.protocols import Scheduler
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.trials import Trial
 from skilleval.core.version import VERSION

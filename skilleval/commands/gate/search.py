@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from skilleval.commands.gate.options import GateOptions
 from skilleval.commands.gate.plugins import changes_beside_skills
 from skilleval.core.errors import InputError, Notice, Problem
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.experiment.change import Change, change_since_path

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from skilleval.cache.store import cache_folder
 from skilleval.core.errors import InputError, Notice, Problem
 from skilleval.core.invocation import current_invocation
 from skilleval.core.model_spec import tested_spec
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing
 from skilleval.inputs.config import load_defaults, settings_from

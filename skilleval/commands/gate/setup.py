@@ -1,9 +1,9 @@
 """Get every suite in a gate ready, so that none is refused after another was paid for."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skilleval.core.errors import InputError, Problem
+from skilleval.core.records import replace
 from skilleval.core.text import listing
 from skilleval.experiment.change import Change
 from skilleval.experiment.subject import Subject

@@ -1,7 +1,6 @@
 """A gate's test of triggering, for a change to a name or a description."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from skilleval.analysis.comparisons import headline
 from skilleval.analysis.report import SMALL_SUITE, Comparison
@@ -11,6 +10,7 @@ from skilleval.commands.trigger.rates import analyse_triggering, wanted_by
 from skilleval.commands.trigger.routing import routed
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.manifest import Manifest, Question
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.experiment.arms import delivering, loadable
 from skilleval.experiment.previous import with_predecessors

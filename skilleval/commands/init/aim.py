@@ -1,8 +1,9 @@
 """Find the sections and files of a skill at which drafted cases are aimed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.analysis.coverage import Coverage
 from skilleval.core.errors import InputError, Problem
@@ -11,16 +12,14 @@ from skilleval.core.text import suggest
 from skilleval.runs.folder import RunFolder, project_runs
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     """A section with its subsections, or a reference file. It is named as `ablate` names it."""
 
     name: str
     text: str
 
 
-@dataclass(frozen=True)
-class Uncovered:
+class Uncovered(Struct, frozen=True):
     run: str
     parts: list[Part]
     # The run found these parts uncovered, and the skill no longer has them.
@@ -29,13 +28,11 @@ class Uncovered:
     unmeasured: list[str]
 
 
-@dataclass(frozen=True)
-class _Gate:
+class _Gate(Struct, frozen=True):
     coverage: Coverage | None = None
 
 
-@dataclass(frozen=True)
-class _Report:
+class _Report(Struct, frozen=True):
     """These are the places where `ablate` and `gate` keep their coverage."""
 
     coverage: Coverage | None = None

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from math import ceil
 from typing import Any
+
+from msgspec import Struct, field
 
 from skilleval.commands.init.aim import Part
 from skilleval.commands.init.extend import DraftedCase
@@ -73,8 +74,7 @@ satisfy them. The assistant under test will not see it. If it shows a fault that
 the request would have avoided, one assertion must check for that. Ignore a new wish."""
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(Struct, frozen=True):
     """So many cases of one stratum are wanted, perhaps for one part of the skill."""
 
     stratum: str
@@ -118,8 +118,7 @@ def _echoes(prompt: str, part: Part | None) -> bool:
     return not set(runs_of_words(prompt)).isdisjoint(runs_of_words(part.text))
 
 
-@dataclass(frozen=True)
-class Drafter:
+class Drafter(Struct, frozen=True):
     context: RunContext
     skill: Skill
     existing: Sequence[Case]

@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Skill
@@ -21,8 +22,7 @@ from skilleval.inputs.text_file import read_text
 _BLANK_CASES = 10
 
 
-@dataclass(frozen=True)
-class DraftedCase:
+class DraftedCase(Struct, frozen=True):
     stratum: str
     prompt: str
     assertions: list[str]

@@ -1,11 +1,11 @@
 """The skill for which cases are drafted, the cases that it has, and the file for the new ones."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import yaml
+from msgspec import Struct
 
 from skilleval.commands.init.extend import DraftedCase, extended
 from skilleval.core.errors import InputError, Problem
@@ -21,8 +21,7 @@ from skilleval.runs.folder import slug
 from skilleval.scoring.scorer import Scorer
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     skill: Skill
     # This is the suite that commands run for the skill today, and `existing` holds its cases.
     suite: Path | None

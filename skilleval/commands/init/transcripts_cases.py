@@ -3,9 +3,11 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.commands.init.drafter import Drafter, is_new, runs_of_words, words_in
 from skilleval.commands.init.extend import DraftedCase
@@ -14,6 +16,7 @@ from skilleval.commands.init.transcripts_choice import Moment, names_the_skill
 from skilleval.commands.init.transcripts_excerpts import group_of
 from skilleval.commands.init.transcripts_secrets import Secrets
 from skilleval.core.inputs import STRATA
+from skilleval.core.records import replace
 from skilleval.experiment.author import text_in
 from skilleval.runs.loop import run_together
 from skilleval.scoring.asking import MalformedReply, Overflow, Wanted, ask_for
@@ -62,8 +65,7 @@ Reply with JSON alone: {"case": {"prompt": "...", "kind": "..."}}"""
 _SHAPE = Wanted("case", object_with(prompt=STRING, kind=one_of(*STRATA, _UNUSABLE)))
 
 
-@dataclass(frozen=True)
-class _Request:
+class _Request(Struct, frozen=True):
     excerpt: Moment
     prompt: str
     # This is a stratum, or else a key of DROPPED.

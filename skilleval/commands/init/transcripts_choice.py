@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 
+from msgspec import Struct
+
 from skilleval.agents.offer import words_of
 from skilleval.core.inputs import Skill
 from skilleval.inputs.transcripts.conversation import Conversation, Turn
@@ -45,8 +47,7 @@ _GO_ON = re.compile(r"(?i)(?:\W|ok|okay|yes|sorry|please|continue|go on|go ahead
 _ABOUT_SKILLS = re.compile(r"SKILL\.md|\bskilleval\b")
 
 
-@dataclass(frozen=True)
-class Moment:
+class Moment(Struct, frozen=True):
     """One request from a log, with what a model needs to make a case of it."""
 
     place: str

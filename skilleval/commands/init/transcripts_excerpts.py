@@ -1,11 +1,13 @@
 """Turn the chosen moments into excerpts, which are all of a log that a model is ever sent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.commands.init.transcripts_choice import Moment
 from skilleval.commands.init.transcripts_secrets import BLANK, Secrets
 from skilleval.core.inputs import Case
+from skilleval.core.records import replace
 from skilleval.core.text import visible
 from skilleval.core.values import digest
 
@@ -16,8 +18,7 @@ _LONGEST_OTHER_TEXT = 800
 _LONGEST_SEARCHED = 100_000
 
 
-@dataclass(frozen=True)
-class Excerpts:
+class Excerpts(Struct, frozen=True):
     # These have no secrets, and are cut to length.
     moments: list[Moment]
     # These count the moments that were left out.

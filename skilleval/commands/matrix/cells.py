@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from statistics import fmean
+
+from msgspec import Struct
 
 from skilleval.analysis.comparisons import headline
 from skilleval.analysis.report import Comparison, Report, extended
@@ -21,13 +22,13 @@ from skilleval.commands.matrix.result import Cell, Domain, Matrix, MatrixReport,
 from skilleval.core.errors import Notice
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Question
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.core.trials import Trial
 from skilleval.stats.signflip import TINY
 
 
-@dataclass(frozen=True)
-class RowTrials:
+class RowTrials(Struct, frozen=True):
     """The trials of one target on one domain: the arm `bare`, and an arm for each column."""
 
     domain: str

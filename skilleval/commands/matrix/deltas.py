@@ -1,7 +1,6 @@
 """Make a matrix from a table of changes in score, with no model."""
 
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.analysis.analyse import analyse
@@ -11,6 +10,7 @@ from skilleval.commands.matrix.result import Cell
 from skilleval.core.errors import Notice
 from skilleval.core.inputs import Suite
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Outcome, Question
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.version import VERSION
 from skilleval.experiment.results import as_json

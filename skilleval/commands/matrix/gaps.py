@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.analysis.report import with_stop
 from skilleval.commands.matrix.result import MatrixReport
 from skilleval.core.errors import RunStopped, StopKind
+from skilleval.core.records import replace
 from skilleval.core.text import listing
 from skilleval.experiment.stages import Experiment
 
@@ -15,8 +17,7 @@ _STOPS_ALL: tuple[StopKind, ...] = ("budget", "interrupted")
 _MOST_NAMED = 12
 
 
-@dataclass(frozen=True)
-class _Gap:
+class _Gap(Struct, frozen=True):
     domain: str
     # This names the model, as in "the target small".
     model: str

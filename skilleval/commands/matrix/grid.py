@@ -1,10 +1,11 @@
 """Read and check what a matrix is to run: its domains, targets and columns. Nothing is spent."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from math import ceil
 from pathlib import Path
 from typing import Literal, get_args
+
+from msgspec import Struct
 
 from skilleval.commands.extract.distil import Recipe
 from skilleval.commands.extract.options import ExtractOptions
@@ -15,6 +16,7 @@ from skilleval.core.inputs import Case, Skill, Suite
 from skilleval.core.manifest import Manifest
 from skilleval.core.model_spec import tested_spec
 from skilleval.core.options import check_choice
+from skilleval.core.records import replace
 from skilleval.core.request_options import RequestOptions
 from skilleval.core.settings import Settings
 from skilleval.core.trials import Arm
@@ -36,8 +38,7 @@ MatrixStudy = Literal["transfer", "judge", "rubric"]
 _USAGE = "Give a matrix file; or SKILL [SUITE] --targets MODEL,MODEL; or --table FILE."
 
 
-@dataclass(frozen=True)
-class DomainInputs:
+class DomainInputs(Struct, frozen=True):
     """A domain's suite, the skills that were given for it, and the division of its cases."""
 
     name: str
@@ -54,8 +55,7 @@ class DomainInputs:
         return len({case.unit for case in self.test_cases})
 
 
-@dataclass(frozen=True)
-class MatrixGrid:
+class MatrixGrid(Struct, frozen=True):
     """Everything that a matrix is to run."""
 
     # This context tests no model. Each target has one of its own, which shares its budget.

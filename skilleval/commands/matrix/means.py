@@ -1,16 +1,17 @@
 """Give the means of a table's rows and columns their intervals, and test its leading column."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from math import comb
 from statistics import fmean
 
 import numpy as np
+from msgspec import Struct
 
 from skilleval.analysis.report import Comparison
 from skilleval.analysis.scores import Scores
 from skilleval.commands.matrix.result import Cell, Domain, Interval
 from skilleval.core.manifest import Question
+from skilleval.core.records import replace
 from skilleval.stats.interval import adjusted_t, interval
 from skilleval.stats.signflip import Floats, draws_for, sign_flip
 
@@ -19,8 +20,7 @@ _ByUnit = Mapping[str, float]
 _ANY_CHANGE = (-100.0, 100.0)
 
 
-@dataclass(frozen=True)
-class CellGains:
+class CellGains(Struct, frozen=True):
     """A cell's gain on each unit."""
 
     seen: _ByUnit

@@ -1,7 +1,6 @@
 """The page of a `matrix` report."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from skilleval.commands.matrix.advice import advice_for
@@ -9,6 +8,7 @@ from skilleval.commands.matrix.cell_link import link_to
 from skilleval.commands.matrix.means import by_target
 from skilleval.commands.matrix.result import Cell, Domain, Interval, Matrix, MatrixReport, Share
 from skilleval.core.invocation import plain_command
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.experiment.results import from_json
 from skilleval.render import pieces

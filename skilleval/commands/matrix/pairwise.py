@@ -6,17 +6,19 @@ asks which qualities, called dimensions, the better skills have in common.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
 from statistics import fmean
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.commands.matrix.result import MatrixReport, Share
 from skilleval.core.errors import CallFailed, InputError, Notice, RunStopped
 from skilleval.core.files import write_whole
 from skilleval.core.inputs import Skill
 from skilleval.core.model_spec import judge_spec
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.values import derive_seed, digest
 from skilleval.experiment.arms import skill_text
@@ -62,8 +64,7 @@ _DIFFERENCES = Wanted("differences", list_of(STRING, least=1, most=_MOST_DIMENSI
 _DIMENSIONS = Wanted("dimensions", list_of(STRING, least=1, most=_MOST_DIMENSIONS))
 
 
-@dataclass(frozen=True)
-class _Pair:
+class _Pair(Struct, frozen=True):
     """The texts of two skills, and how many points the better one gained over the other."""
 
     domain: str

@@ -1,11 +1,11 @@
 """Estimate what a matrix will cost."""
 
-from dataclasses import replace
 from math import comb
 
 from skilleval.commands.extract.plan import extractor_calls
 from skilleval.commands.matrix.grid import DomainInputs, MatrixGrid
 from skilleval.commands.matrix.pairwise import most_judge_calls
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing
 from skilleval.core.trials import Arm
 from skilleval.experiment.arms import arm_with, skill_arm

@@ -5,7 +5,8 @@ A column is a given skill, or an extractor: a model that writes a skill for each
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from skilleval.analysis.report import Report
 from skilleval.experiment.costs import CostEstimate
@@ -13,8 +14,7 @@ from skilleval.experiment.costs import CostEstimate
 Interval = tuple[float, float]
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(Struct, frozen=True):
     """The change that one column's skill makes to one target's score, against no skill."""
 
     target: str
@@ -34,8 +34,7 @@ class Cell:
     in_te: bool = True
 
 
-@dataclass(frozen=True)
-class Domain:
+class Domain(Struct, frozen=True):
     """The table of one domain."""
 
     cells: tuple[Cell, ...]
@@ -55,8 +54,7 @@ class Domain:
     unfinished: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Share:
+class Share(Struct, frozen=True):
     """The share of pairs in which a judge picked the skill that was measured to be better."""
 
     label: str
@@ -67,8 +65,7 @@ class Share:
     beats_chance: bool = False
 
 
-@dataclass(frozen=True)
-class Matrix:
+class Matrix(Struct, frozen=True):
     """The findings across all domains, and the results of a study."""
 
     # These columns are extractors. The others are single skills.
@@ -83,8 +80,7 @@ class Matrix:
     rubric: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class MatrixReport(Report):
+class MatrixReport(Report, frozen=True, kw_only=True):
     domains: Mapping[str, Domain] = field(default_factory=dict)
     # This is the share of the cells that are under 0.
     negative_transfer: float | None = None

@@ -1,7 +1,6 @@
 """Run a matrix: extract the skills, test each row, and carry out any study."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.analysis.report import Pinned, Report, with_stop
@@ -18,6 +17,7 @@ from skilleval.core.errors import InputError, RunStopped, StopKind
 from skilleval.core.inputs import Skill
 from skilleval.core.judge_proof import least_favourable
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.values import digest
 from skilleval.experiment.arms import skill_arm
 from skilleval.experiment.attempts import Attempt, attempts_in

@@ -1,7 +1,6 @@
 """What a command would cost, and what it could find. It calls no model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal, cast, get_args
 
@@ -10,6 +9,7 @@ from skilleval.commands.plan import designs
 from skilleval.commands.plan.result import with_power
 from skilleval.core.errors import InputError, Notice
 from skilleval.core.json_types import PlanResult
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import count
 from skilleval.experiment.arms import DEFAULT_ARMS, arm_names

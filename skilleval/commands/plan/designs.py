@@ -1,8 +1,9 @@
 """Design the run that each command would make, through that command's own code."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.commands.ablate import design as ablation
 from skilleval.commands.ablate.changes import design_changes, with_old_version
@@ -11,6 +12,7 @@ from skilleval.commands.gate import design as gating
 from skilleval.commands.gate.options import GateOptions
 from skilleval.core.inputs import Section, Skill
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.experiment.arms import build_arms
 from skilleval.experiment.costs import Spend, estimate_spend
 from skilleval.experiment.design import design
@@ -19,8 +21,7 @@ from skilleval.experiment.subject import Subject
 from skilleval.runs.context import RunContext
 
 
-@dataclass(frozen=True)
-class DropTest:
+class DropTest(Struct, frozen=True):
     """A test for a drop that goes round by round, and stops when it can decide."""
 
     # The stages before it take so many trials.
@@ -30,8 +31,7 @@ class DropTest:
     is_exact: bool
 
 
-@dataclass(frozen=True)
-class Planned:
+class Planned(Struct, frozen=True):
     manifest: Manifest
     # Where the command can stop early, this is the most that it spends.
     spend: Spend

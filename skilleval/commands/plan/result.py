@@ -1,6 +1,6 @@
 """A plan: the spend of a run, and its power."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from skilleval.analysis.report import FEW_CASES, REPORT_FORMAT
 from skilleval.commands.plan.designs import Planned
@@ -10,8 +10,7 @@ from skilleval.experiment.costs import Spend
 from skilleval.stats.power import Variance, cases_for_effect, cases_to_rule_out, smallest_effect
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     format: int
     warnings: tuple[Notice, ...]
     model: str

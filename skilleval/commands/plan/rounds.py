@@ -2,9 +2,9 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from skilleval.commands.plan.designs import DropTest
 from skilleval.core.manifest import Manifest
@@ -17,8 +17,7 @@ _POOL = 1000
 _WIDEST_MARGIN = 50
 
 
-@dataclass(frozen=True)
-class Outlook:
+class Outlook(Struct, frozen=True):
     # A harmless change passes after so many trials if no score differs. None is never.
     fewest_trials: int | None
     # With the expected noise, it takes about so many, which may be over the limit.

@@ -1,7 +1,6 @@
 """Write a gate over many skills in the formats for files."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from skilleval.commands.gate.page import overview, page
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.inputs import Suite
 from skilleval.core.manifest import RUN_FORMAT, Manifest, Question
+from skilleval.core.records import replace
 from skilleval.core.version import VERSION
 from skilleval.render.html.document import html_page
 from skilleval.render.html.shown_run import ShownRun

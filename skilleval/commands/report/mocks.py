@@ -7,7 +7,8 @@ Whatever is lost on the way is named in a warning.
 import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.manifest import Manifest
@@ -21,8 +22,7 @@ from skilleval.runs.folder import RunFolder
 Results = tuple[MockResult, ...]
 
 
-@dataclass(frozen=True, order=True)
-class _Call:
+class _Call(Struct, frozen=True, order=True):
     tool: str
     # They are JSON with sorted keys.
     arguments: str

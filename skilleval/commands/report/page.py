@@ -1,7 +1,6 @@
 """Lay out a saved run with the page of the command that made it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +13,7 @@ from skilleval.commands.gate.comment import comment
 from skilleval.commands.report.gates import export_gates, is_of_many_skills
 from skilleval.commands.report.mocks import mocks_of
 from skilleval.commands.report.stages import stage_folder
+from skilleval.core.records import replace
 from skilleval.experiment.results import as_json, from_json
 from skilleval.render.benchmark import benchmark
 from skilleval.render.blocks import Fold

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.analysis.report import REPORT_FORMAT
 from skilleval.core.errors import InputError
@@ -23,8 +24,7 @@ _YES = ("y", "yes", "1", "true", "pass")
 _NO = ("n", "no", "0", "false", "fail")
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(Struct, frozen=True):
     """One statement about one answer. The person sees neither `by_judge` nor the arm."""
 
     id: str
@@ -36,8 +36,7 @@ class Item:
     by_judge: bool
 
 
-@dataclass(frozen=True)
-class Agreement:
+class Agreement(Struct, frozen=True):
     format: int
     sheet: str
     graded: int

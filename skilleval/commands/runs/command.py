@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
+
+from msgspec import Struct
 
 from skilleval.analysis.report import REPORT_FORMAT
 from skilleval.commands.compare.recording import record_saved_runs
@@ -12,6 +13,7 @@ from skilleval.commands.compare.result import CompareReport
 from skilleval.commands.runs.result import ListedRun, RunList, Series
 from skilleval.core.errors import InputError
 from skilleval.core.json_types import RunsResult
+from skilleval.core.records import replace
 from skilleval.core.text import suggest
 from skilleval.core.trials import SKILL_ARM
 from skilleval.experiment.entry import entry
@@ -25,13 +27,11 @@ from skilleval.runs.index import candidate_folders, project_of
 _COMMANDS = {"aa": "compare --aa", "company": "compare --with", "changes": "ablate --against"}
 
 
-@dataclass(frozen=True)
-class _Decision:
+class _Decision(Struct, frozen=True):
     status: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class _StoredReport(CompareReport):
+class _StoredReport(CompareReport, frozen=True, kw_only=True):
     """The report of any command, with what a list shows of a comparison and of a gate."""
 
     gate: _Decision | None = None

@@ -1,7 +1,8 @@
 """The record that `runs` returns."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.analysis.history import Point
 
@@ -9,8 +10,7 @@ from skilleval.analysis.history import Point
 Status = Literal["complete", "incomplete", "unfinished", "damaged"]
 
 
-@dataclass(frozen=True)
-class ListedRun:
+class ListedRun(Struct, frozen=True):
     # This is its folder. In a skill's history, it is None if that was deleted or replaced.
     run: str | None
     # This is in seconds since 1970.
@@ -29,8 +29,7 @@ class ListedRun:
     gate: str | None = None
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True):
     """The runs of one skill on one suite with one model."""
 
     skill: str
@@ -43,8 +42,7 @@ class Series:
     folders: tuple[str | None, ...]
 
 
-@dataclass(frozen=True)
-class RunList:
+class RunList(Struct, frozen=True):
     format: int
     command: str
     # This is the skill that was asked for, if any. Only then is there a `history`.

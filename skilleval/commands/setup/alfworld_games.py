@@ -1,7 +1,8 @@
 """Read the games of one of ALFWorld's splits, and choose those that ALFWorld itself plays."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError
 from skilleval.environments.alfworld import PUT_COMMANDS, TASK
@@ -25,8 +26,7 @@ _PARTS = ("pddl_domain", "grammar", "pddl_problem")
 _COPY_AGAIN = "Copy or download the data again."
 
 
-@dataclass(frozen=True)
-class Game:
+class Game(Struct, frozen=True):
     # Its folder within the data: the split, the scenario and the trial.
     reference: str
     split: str

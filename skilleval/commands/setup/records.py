@@ -1,11 +1,11 @@
 """What `setup` asks of a benchmark's module, and what it gets back."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class SetupRequest:
+
+class SetupRequest(Struct, frozen=True):
     # The local copy of the data. None asks for a download.
     data: Path | None
     # Where the suite will be written.
@@ -14,8 +14,7 @@ class SetupRequest:
     games: str | None = None
 
 
-@dataclass(frozen=True)
-class Installed:
+class Installed(Struct, frozen=True):
     title: str
     folder: Path
     suite_text: str

@@ -4,9 +4,10 @@ import hashlib
 import re
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError
 from skilleval.core.text import count, listing
@@ -39,8 +40,7 @@ _GOLDEN = "*golden.xlsx"
 _FIX = "Name a whole copy of spreadsheetbench_verified_400 with --data."
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Struct, frozen=True):
     id: str
     instruction: str
     kind: str

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from msgspec import Struct
+
 from skilleval.commands.show.result import ShownCase
 from skilleval.core.trials import Score, Trial
 from skilleval.stats.signflip import TINY
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(Struct, frozen=True):
     """What one trial got on one check."""
 
     arm: str

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import fmean
+
+from msgspec import Struct
 
 from skilleval.commands.ablate.verdicts import WITHOUT
 from skilleval.core.manifest import Manifest
@@ -14,8 +15,7 @@ from skilleval.runs.folder import RunFolder
 _PLACES = 9
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
     """One case's mean scores in the arm under study, and in the arm that it is held against."""
 
     folder: RunFolder

@@ -1,8 +1,8 @@
 """Wrap texts into lines, and cut them to fit a screen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from rich.console import Console
 from rich.text import Text
 
@@ -14,8 +14,7 @@ _TAB_SIZE = 4
 _LONGEST_END = 6000
 
 
-@dataclass(frozen=True)
-class Wrapper:
+class Wrapper(Struct, frozen=True):
     """Turns text into lines that the terminal will not wrap again."""
 
     console: Console

@@ -1,15 +1,15 @@
 """What `show` finds."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.commands.show.choice import Choice
 from skilleval.core.inputs import Case
 from skilleval.core.trials import Arm, Evidence, Trial
 
 
-@dataclass(frozen=True)
-class ShownCase:
+class ShownCase(Struct, frozen=True):
     case: Case
     arms: Sequence[Arm]
     trials: Sequence[Trial]

@@ -1,7 +1,6 @@
 """Lay out one case so that it fits on a screen, however long its texts are."""
 
-from dataclasses import dataclass
-
+from msgspec import Struct
 from rich.text import Text
 
 from skilleval.commands.show import lead
@@ -18,8 +17,7 @@ _LINES_OF_A_STEP = 2
 _THE_REST = "Add --full for every arm and repeat, the prompts, and all that was cut."
 
 
-@dataclass(frozen=True)
-class _Answer:
+class _Answer(Struct, frozen=True):
     heading: list[Text]
     # These are the calls and observations that led to it.
     steps: list[Text]

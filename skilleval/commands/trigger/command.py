@@ -1,7 +1,6 @@
 """Does the model load the skill when it should, and only then?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -14,6 +13,7 @@ from skilleval.core.json_types import TriggerResult
 from skilleval.core.model_spec import role_spec, tested_spec
 from skilleval.core.options import as_list
 from skilleval.core.plugins import AGENTS_AS_MODELS
+from skilleval.core.records import replace
 from skilleval.core.request_options import GivenBody
 from skilleval.core.settings import Settings
 from skilleval.core.text import listing

@@ -1,7 +1,6 @@
 """Check what `trigger --improve` is asked, say what it costs, run it and write the winner."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.analysis.report import Report
@@ -22,6 +21,7 @@ from skilleval.core.errors import Declined, InputError, Notice, Problem
 from skilleval.core.inputs import Skill
 from skilleval.core.invocation import current_invocation
 from skilleval.core.model_spec import ModelSpec
+from skilleval.core.records import replace
 from skilleval.core.text import listing
 from skilleval.experiment.author import Author
 from skilleval.experiment.consent import announce, would_ask

@@ -1,6 +1,6 @@
 """What the cache remembers of earlier searches for a description."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from skilleval.commands.trigger.result import Proposal
 from skilleval.commands.trigger.search import Found, Search
@@ -8,8 +8,7 @@ from skilleval.core.model_spec import ModelSpec
 from skilleval.core.values import digest
 
 
-@dataclass(frozen=True)
-class Tried:
+class Tried(Struct, frozen=True):
     """The proposals that a search tried on the training queries, and on the held-out ones."""
 
     training: tuple[Proposal, ...]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from skilleval.agents.offer import words_of
@@ -11,6 +11,7 @@ from skilleval.commands.trigger.rates import wanted_by
 from skilleval.commands.trigger.routing import routed
 from skilleval.core.errors import InputError, Notice
 from skilleval.core.inputs import Case, Skill
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import count, listing
 from skilleval.experiment.arms import skill_text

@@ -1,13 +1,15 @@
 """Split the queries into those that a new description is made from, and those that test it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.agents.offer import words_of
 from skilleval.commands.trigger.rates import wanted_by
 from skilleval.commands.trigger.result import QueryKind
 from skilleval.commands.trigger.routing import expecting
 from skilleval.core.inputs import Case, Skill
+from skilleval.core.records import replace
 from skilleval.core.text import count
 from skilleval.experiment.sampling import regrouped, split
 
@@ -21,8 +23,7 @@ _SEED = 0
 _FEWEST_QUOTED_WORDS = 5
 
 
-@dataclass(frozen=True)
-class Queries:
+class Queries(Struct, frozen=True):
     # The proposer sees these, and the choice among its proposals is made on them.
     training: tuple[Case, ...]
     held_out: tuple[Case, ...]

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from statistics import fmean
 
 from skilleval.analysis.analyse import scores_of, summary
@@ -11,6 +10,7 @@ from skilleval.analysis.report import Comparison, Report, extended
 from skilleval.commands.trigger.result import Misrouted, Trigger, TriggerReport
 from skilleval.core.inputs import Case, Suite
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.trials import Trial
 from skilleval.stats.shares import share_interval
 

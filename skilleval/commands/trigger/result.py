@@ -1,8 +1,9 @@
 """What `trigger` finds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Literal, get_args
+
+from msgspec import Struct, field
 
 from skilleval.analysis.report import Report
 
@@ -21,8 +22,7 @@ Outcome = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Misrouted:
+class Misrouted(Struct, frozen=True):
     case: str
     query: str
     should_trigger: bool
@@ -31,8 +31,7 @@ class Misrouted:
     share: float
 
 
-@dataclass(frozen=True)
-class Trigger:
+class Trigger(Struct, frozen=True):
     """A rate is None where the suite has no case for it."""
 
     recall: float | None
@@ -51,8 +50,7 @@ class Trigger:
         return self.recall is not None and self.false_trigger_rate is not None
 
 
-@dataclass(frozen=True)
-class KindScore:
+class KindScore(Struct, frozen=True):
     """The share of right choices on one kind of query. It is None if no trial was scored."""
 
     kind: QueryKind
@@ -66,8 +64,7 @@ class KindScore:
     unscored: int = 0
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(Struct, frozen=True):
     arm: str
     description: str
     # This names the rule for a description that it breaks. Such a proposal is not tried.
@@ -76,8 +73,7 @@ class Proposal:
     training: tuple[KindScore, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
-class Improvement:
+class Improvement(Struct, frozen=True, kw_only=True):
     """What --improve found. The report's own comparison and rates are of the held-out queries."""
 
     outcome: Outcome
@@ -97,8 +93,7 @@ class Improvement:
     written: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class TriggerReport(Report):
+class TriggerReport(Report, frozen=True, kw_only=True):
     # The rates of the skill arm, and those of every arm.
     trigger: Trigger | None = None
     triggers: Mapping[str, Trigger] = field(default_factory=dict)

@@ -1,10 +1,10 @@
 """Score each case by the skills that it should load, and those that it should not."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skilleval.commands.trigger.rates import wanted_by
 from skilleval.core.inputs import Case, MetricSpec
+from skilleval.core.records import replace
 from skilleval.core.text import listing
 from skilleval.experiment.subject import Subject
 

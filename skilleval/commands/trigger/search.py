@@ -1,8 +1,9 @@
 """Find the mistakes, choose among the proposals, and test the winner on the held-out queries."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
+
+from msgspec import Struct
 
 from skilleval.commands.trigger.proposer import broken_rule
 from skilleval.commands.trigger.queries import Queries
@@ -13,6 +14,7 @@ from skilleval.commands.trigger.tradeoffs import analyse_held_out, kind_scores, 
 from skilleval.core.errors import RunStopped
 from skilleval.core.inputs import Case, Skill
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.trials import SKILL_ARM, Arm
 from skilleval.experiment.arms import delivering, loadable
 from skilleval.experiment.design import design_stage
@@ -24,8 +26,7 @@ from skilleval.runs.context import RunContext
 Proposer = Callable[[Sequence[Misrouted]], list[str]]
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(Struct, frozen=True):
     """Designs the runs. In every arm, the skill is offered among the same neighbours."""
 
     context: RunContext
@@ -53,8 +54,7 @@ class Search:
         return delivering(name, offered, self.subject.suite, settings)
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(Struct, frozen=True):
     outcome: Outcome
     proposals: tuple[Proposal, ...]
     winner: Proposal | None

@@ -1,7 +1,6 @@
 """Compare two descriptions on each kind of query, so that no gain hides a loss on one kind."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from statistics import fmean
 
 from skilleval.analysis.report import Report
@@ -9,6 +8,7 @@ from skilleval.commands.trigger.rates import analyse_triggering
 from skilleval.commands.trigger.result import QUERY_KINDS, KindScore, QueryKind, TriggerReport
 from skilleval.core.inputs import Case
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.core.trials import SKILL_ARM, Trial
 from skilleval.stats.signflip import TINY
 

@@ -3,7 +3,7 @@
 Each figure has three values: for a cheap run, a usual one and a dear one.
 """
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from skilleval.core.inputs import Suite
 from skilleval.experiment.spending.profiles import Expectation, Profile, sendings_of
@@ -75,8 +75,7 @@ def assumed_grading(judge: ModelStack, case: CaseSize, level: int) -> float:
     return case.items * _GRADE[level] + case.gradings * assumed_thinking(judge)[level]
 
 
-@dataclass(frozen=True)
-class Assumptions:
+class Assumptions(Struct, frozen=True):
     model: ModelStack
     suite: Suite
     has_own_workspace: bool

@@ -3,9 +3,11 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from statistics import fmean, pvariance
 
+from msgspec import Struct
+
+from skilleval.core.records import replace
 from skilleval.experiment.spending.assumed import LEVELS, Assumptions, assumed_turns
 from skilleval.experiment.spending.profiles import Expectation, Profile, Sendings
 from skilleval.experiment.spending.samples import Sample
@@ -32,8 +34,7 @@ _VARIATION_OF_FEW = 0.5
 OUTPUT_WEIGHT = 5
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     """Samples from one place."""
 
     samples: Sequence[Sample]

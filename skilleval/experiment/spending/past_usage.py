@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.cache.store import CacheFailed, Store
 from skilleval.core.manifest import Manifest
@@ -24,8 +25,7 @@ USAGE_FORMAT = 1
 _MOST_SAMPLES_OF_A_MODEL = 100
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(Struct, frozen=True):
     format: int
     samples: list[Sample]
 

@@ -1,16 +1,17 @@
 """How an average trial goes, in terms that carry over from one arm or case to another."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 
+from msgspec import Struct, field
+
+from skilleval.core.records import replace
 from skilleval.experiment.spending.sizes import ArmSize, CaseSize
 
 # The tokens of one message from the user of a conversation.
 USER_MESSAGE = 40
 
 
-@dataclass(frozen=True)
-class Sendings:
+class Sendings(Struct, frozen=True):
     """How often a trial sends each text. Every step sends the whole conversation again."""
 
     # The system prompt and the question are sent once for each step.
@@ -35,8 +36,7 @@ def sendings_of(steps: float, loads: float, reads: Mapping[str, float]) -> Sendi
     return Sendings(steps, loads * (steps - 1), files)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Profile:
+class Profile(Struct, frozen=True, kw_only=True):
     """The tokens and calls of an average trial."""
 
     # An agent program's whole trial is one call, however many steps it takes.
@@ -81,8 +81,7 @@ class Profile:
         )
 
 
-@dataclass(frozen=True)
-class Expectation:
+class Expectation(Struct, frozen=True):
     """A cheap, a usual and a dear kind of trial, and what they are based on."""
 
     profiles: tuple[Profile, Profile, Profile]

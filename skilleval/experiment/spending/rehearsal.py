@@ -5,8 +5,9 @@ It makes no call, and runs no tool, environment or function of the user's.
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.agents.choice import agent_for
 from skilleval.agents.profile import profile_of
@@ -30,8 +31,7 @@ from skilleval.tools.skills import scripts_of
 Progress = Literal["new", "begun", "answered", "acted"]
 
 
-@dataclass(frozen=True, slots=True)
-class Rehearsed:
+class Rehearsed(Struct, frozen=True):
     job: Job
     progress: Progress
     # These two are set for a trial that is answered.

@@ -4,10 +4,12 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from skilleval.core.calls import Usage
 from skilleval.core.manifest import Manifest, Parameters, capabilities_in
+from skilleval.core.records import replace
 from skilleval.core.trials import Trial
 from skilleval.core.values import digest
 from skilleval.experiment.spending.profiles import Sendings, sendings_of
@@ -21,8 +23,7 @@ _NO_ANSWER = {"empty", "step_limit", "context_overflow"}
 MOST_SAMPLES = 300
 
 
-@dataclass(frozen=True)
-class Tokens:
+class Tokens(Struct, frozen=True):
     """What one model used in one trial."""
 
     input: int
@@ -33,8 +34,7 @@ class Tokens:
     cost: float | None = None
 
 
-@dataclass(frozen=True)
-class Grading:
+class Grading(Struct, frozen=True):
     """How the judge graded a trial."""
 
     # One hash stands for the judge, and one for what it was asked about the answer.
@@ -46,8 +46,7 @@ class Grading:
     used: Tokens
 
 
-@dataclass(frozen=True)
-class Sample:
+class Sample(Struct, frozen=True):
     # The arm, the case and the answer are hashes. The last is empty if there was no answer.
     arm: str
     case: str

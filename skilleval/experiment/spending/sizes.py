@@ -1,15 +1,17 @@
 """Measure the text of arms and cases, in rough tokens."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
+
+from msgspec import Struct
 
 from skilleval.core.attachments import attachment_of, attachments_in
 from skilleval.core.calls import Request
 from skilleval.core.contents import is_binary, plain_files
 from skilleval.core.inputs import Case, MetricSpec, Suite, graded_together
 from skilleval.core.mcp import McpServer
+from skilleval.core.records import replace
 from skilleval.core.text import rough_tokens
 from skilleval.core.trials import Arm
 from skilleval.core.values import as_text, digest
@@ -33,8 +35,7 @@ _SERVER_TOOL = 150
 _USUAL_ITEMS = ("It does all that the task asks, and correctly.",) * 4
 
 
-@dataclass(frozen=True)
-class ArmSize:
+class ArmSize(Struct, frozen=True):
     # Two arms with the same content have the same hash, whatever their names.
     hash: str
     kind: ArmKind
@@ -53,8 +54,7 @@ class ArmSize:
         return fmean(self.files.values()) if self.files else 0
 
 
-@dataclass(frozen=True)
-class CaseSize:
+class CaseSize(Struct, frozen=True):
     hash: str
     question: int
     # The judge grades each answer in so many calls, which hold so many items in all.

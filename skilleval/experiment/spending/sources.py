@@ -1,9 +1,9 @@
 """Choose the samples that an estimate learns from."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skilleval.core.manifest import Manifest
+from skilleval.core.records import replace
 from skilleval.experiment.spending.learned import Source
 from skilleval.experiment.spending.past_usage import past_usage
 from skilleval.experiment.spending.rehearsal import Rehearsed

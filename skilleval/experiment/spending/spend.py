@@ -1,12 +1,11 @@
 """What some trials are expected to use and to cost."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 _CENT = 0.01
 
 
-@dataclass(frozen=True)
-class Spend:
+class Spend(Struct, frozen=True):
     """An estimate for some trials. `Spend()` is that of no trials, and two can be added."""
 
     # These count trials, or in other words each trial's first call.

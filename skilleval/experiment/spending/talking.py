@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from statistics import fmean
+
+from msgspec import Struct
 
 from skilleval.experiment.spending.assumed import assumed_thinking, assumed_turns
 from skilleval.experiment.spending.profiles import USER_MESSAGE, Profile
@@ -15,8 +16,7 @@ from skilleval.models.stack import ModelStack
 _INSTRUCTIONS = 240
 
 
-@dataclass(frozen=True)
-class UserCalls:
+class UserCalls(Struct, frozen=True):
     """What the simulated user is expected to use in one trial."""
 
     calls: float

@@ -8,9 +8,9 @@ One difference remains: where case is ignored, the Turkish dotted and dotless i 
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 
 import regex
+from msgspec import Struct
 
 from skilleval.inputs.dialects import checked
 
@@ -51,16 +51,14 @@ def to_python(pattern: str) -> str:
     return checked(lambda: _Translator(pattern).whole(), "Go", pattern)
 
 
-@dataclass(frozen=True)
-class _Class:
+class _Class(Struct, frozen=True):
     """Some characters of a set, such as `a-z` or `\\D`."""
 
     members: str
     is_negated: bool = False
 
 
-@dataclass(frozen=True)
-class _Term:
+class _Term(Struct, frozen=True):
     text: str
     # The product of the counts that stand within each other in it.
     repeats: int = 1

@@ -10,7 +10,8 @@ the Kelvin sign can match i, s and k.
 """
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.inputs.dialects import checked
 
@@ -48,8 +49,7 @@ def with_flags_to_python(pattern: str) -> str:
     return to_python(pattern)
 
 
-@dataclass(frozen=True)
-class _Class:
+class _Class(Struct, frozen=True):
     """An escape such as `\\d`, which stands for many characters."""
 
     members: str

@@ -1,9 +1,9 @@
 """Read evals.json, in the shapes in which people publish it with their skills."""
 
-from dataclasses import replace
 from typing import Any
 
 from skilleval.core.inputs import Suite
+from skilleval.core.records import replace
 from skilleval.inputs.case_folders import CONTENTS
 from skilleval.inputs.formats.interface import SuiteFile, Translation
 from skilleval.inputs.mcp_servers import read_servers

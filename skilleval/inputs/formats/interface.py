@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+from msgspec import Struct
+
 from skilleval.core.inputs import Suite
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.json_file import parse_json
@@ -56,8 +58,7 @@ def _is_skill(tree: Any) -> bool:
     return "sections" in tree or "instructions" in tree
 
 
-@dataclass(frozen=True)
-class Translation:
+class Translation(Struct, frozen=True):
     """A suite in our own keys. `load_suite` validates its cases, and computes its hash."""
 
     # The suite's own settings, with no cases yet.

@@ -3,10 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import Struct
+
 from skilleval.core.errors import InputError, Notice, Problem
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.harbor.results import RESULT, Record, Result, read_result
@@ -17,8 +20,7 @@ _RETRIES = "_retries"
 _NOT_AGENTS = ("oracle", "nop")
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     """A folder that the user gave, and the arm that they named for it."""
 
     path: Path

@@ -1,10 +1,11 @@
 """Read what Harbor recorded of one trial."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.calls import Usage, total_usage
 from skilleval.core.text import shorten
@@ -59,8 +60,7 @@ _OTHER_SETTINGS = (
 )
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(Struct, frozen=True):
     """One trial of Harbor's. Its folder lies in that of its job."""
 
     folder: Path

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.files import read_start, rewriting
 from skilleval.core.inputs import Case, Suite
+from skilleval.core.records import replace
 from skilleval.core.text import listing
 from skilleval.core.values import as_text
 from skilleval.inputs.findings import Findings

@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.records import replace
 from skilleval.core.values import as_text
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.in_place.saved_text import CannotEdit, SavedText, Splice

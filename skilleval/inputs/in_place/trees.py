@@ -5,12 +5,13 @@ import re
 import textwrap
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from skilleval.core.errors import InputError
+from skilleval.core.records import replace
 from skilleval.core.values import Written
 from skilleval.inputs.findings import Findings
 from skilleval.inputs.in_place.outline import (

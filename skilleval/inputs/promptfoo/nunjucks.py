@@ -7,11 +7,11 @@ jinja2 only parses the template. Its values differ from JavaScript's (an empty l
 import json
 import operator
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
+from msgspec import Struct
 
 from skilleval.core.errors import InputError
 from skilleval.core.text import shorten
@@ -26,8 +26,7 @@ _PARSER = Environment(keep_trailing_newline=True)
 _ORDERS = {"gt": operator.gt, "gteq": operator.ge, "lt": operator.lt, "lteq": operator.le}
 
 
-@dataclass(frozen=True)
-class _Undefined:
+class _Undefined(Struct, frozen=True):
     name: str
 
 

@@ -3,9 +3,10 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError
 from skilleval.core.text import shorten
@@ -34,8 +35,7 @@ _FRAMED = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(Struct, frozen=True):
     template: str
     # A test may choose among the prompts by these.
     labels: tuple[str, ...] = ()
@@ -43,8 +43,7 @@ class Prompt:
     skill: str = ""
 
 
-@dataclass(frozen=True)
-class Messages:
+class Messages(Struct, frozen=True):
     input: Any
     system: str = ""
     # The pairs of role and text that stand before the input.

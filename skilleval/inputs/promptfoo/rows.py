@@ -1,9 +1,11 @@
 """Settle what the cases of one configuration share, once all of them are rendered."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
 from typing import Any
 
+from msgspec import Struct, field
+
+from skilleval.core.records import replace
 from skilleval.core.text import count, listing
 from skilleval.core.values import as_text
 from skilleval.inputs.cases import CaseRow
@@ -11,8 +13,7 @@ from skilleval.inputs.findings import Findings
 from skilleval.inputs.promptfoo.prompts import Messages
 
 
-@dataclass(frozen=True)
-class Rendered:
+class Rendered(Struct, frozen=True):
     """One of the cases that a test stands for."""
 
     input: Any
@@ -35,8 +36,7 @@ class Rendered:
         return [each for each in (self.system, self.keys.get("history")) if each]
 
 
-@dataclass(frozen=True)
-class NotedRow:
+class NotedRow(Struct, frozen=True):
     row: CaseRow
     rendered: Rendered
     has_own_id: bool

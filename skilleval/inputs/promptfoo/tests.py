@@ -2,11 +2,11 @@
 
 import itertools
 import math
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from skilleval.core.records import replace
 from skilleval.core.text import listing
 from skilleval.core.values import as_text
 from skilleval.inputs.cases import CaseRow

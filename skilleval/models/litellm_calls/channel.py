@@ -6,8 +6,9 @@ They are pickled. That is safe here, since the socket has no address and only th
 import asyncio
 import pickle
 import socket
-from dataclasses import dataclass
 from typing import Self
+
+from msgspec import Struct
 
 from skilleval.models.refusals import Refusal
 from skilleval.models.wire import Answered, Json
@@ -19,21 +20,18 @@ class Ready:
     """The worker has imported litellm."""
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Struct, frozen=True):
     number: int
     arguments: Json
 
 
-@dataclass(frozen=True)
-class Cancel:
+class Cancel(Struct, frozen=True):
     """Nobody waits for this call any longer, so the worker must close its connection."""
 
     number: int
 
 
-@dataclass(frozen=True)
-class Ended:
+class Ended(Struct, frozen=True):
     number: int
     outcome: Answered | Refusal
 

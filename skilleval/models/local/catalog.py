@@ -1,6 +1,6 @@
 """Pin the embedded models. This is quick to import, and is all that a cached run needs."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 # This is part of the cache key. Change it with anything that can change a token.
 RUNTIME = "onnxruntime-int8-1"
@@ -8,8 +8,7 @@ CONTEXT = 8192
 DEFAULT_MAX_TOKENS = 256
 
 
-@dataclass(frozen=True)
-class Checkpoint:
+class Checkpoint(Struct, frozen=True):
     repository: str
     revision: str
     weights_sha256: str

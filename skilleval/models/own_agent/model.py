@@ -6,13 +6,13 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import replace
 
 from skilleval.core.calls import Reply, Request, Usage
 from skilleval.core.errors import CallFailed
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.plugins import AGENTS
 from skilleval.core.protocols import Agent
+from skilleval.core.records import replace
 from skilleval.core.text import encodable, shorten
 from skilleval.core.values import digest
 from skilleval.models.budget import Budget, at_prices

@@ -6,17 +6,18 @@ import math
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, cast
 
 import yaml
+from msgspec import Struct
 
 from skilleval.core.calls import Action, Message, Reply, Request, Usage
 from skilleval.core.contents import Files
 from skilleval.core.errors import InputError, SkillevalError
 from skilleval.core.protocols import Model
 from skilleval.core.reasoning import without_reasoning
+from skilleval.core.records import replace
 from skilleval.core.text import encodable
 from skilleval.core.values import derive_seed
 from skilleval.models.programs.base import Program
@@ -32,8 +33,7 @@ class BorrowedModel(Model, Protocol):
     def identity(self) -> str: ...
 
 
-@dataclass(frozen=True)
-class Loan:
+class Loan(Struct, frozen=True):
     """The model of --model, and the controls with which an agent's calls are sent to it."""
 
     model: BorrowedModel
@@ -41,8 +41,7 @@ class Loan:
     max_tokens: int | None
 
 
-@dataclass(frozen=True)
-class _SkillOnDisk:
+class _SkillOnDisk(Struct, frozen=True):
     folder: str
     description: str
     instructions: str

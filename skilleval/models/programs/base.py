@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+from msgspec import Struct
+
 from skilleval.core.calls import Action, Installed, Usage
 from skilleval.core.capabilities import Capabilities
 from skilleval.core.errors import InputError, Problem
@@ -27,8 +29,7 @@ from skilleval.models.refusals import Refusal
 _LONGEST_ARGUMENT = 100_000
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     """These are the folders of one run of a program."""
 
     work: Path
@@ -40,15 +41,14 @@ class Place:
     has_tools: bool
     # These are the skill, the suite and the cache themselves.
     private: tuple[Path, ...] = ()
-    installed: Installed = field(default_factory=Installed)
+    installed: Installed = Installed()
 
     def private_within(self, readable: Sequence[Path]) -> list[Path]:
         """Return what must be hidden again, because it lies in a folder that stays readable."""
         return [path for path in self.private if any(each in path.parents for each in readable)]
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(Struct, frozen=True):
     words: list[str]
     environment: dict[str, str]
     stdin: str

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from skilleval.core.calls import Action, Usage
 from skilleval.core.capabilities import WITH_SESSIONS
 from skilleval.core.errors import RunStopped
 from skilleval.core.model_spec import ModelSpec
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.text import shorten
 from skilleval.models.programs import claude_login

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from msgspec import Struct
+
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.model_spec import ModelSpec
 from skilleval.models.keys import is_secret
@@ -30,8 +32,7 @@ _NETWORK_VARIABLE = re.compile(
 _KEY_HELPER = "apiKeyHelper"
 
 
-@dataclass(frozen=True)
-class _Cloud:
+class _Cloud(Struct, frozen=True):
     """This describes a cloud provider by the names of Claude Code's variables and settings."""
 
     # This variable turns it on, and the next holds its address.

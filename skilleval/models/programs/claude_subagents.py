@@ -1,8 +1,7 @@
 """Count the tokens of Claude Code's subagents, which its usual totals leave out."""
 
-from dataclasses import replace
-
 from skilleval.core.calls import Usage
+from skilleval.core.records import replace
 from skilleval.models.programs.base import events
 
 _INPUT_COUNTS = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")

@@ -6,10 +6,11 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.cache.store import default_folder
 from skilleval.core.calls import Action, Usage
@@ -46,8 +47,7 @@ _NO_ACTIONS = ("agent_message", "reasoning", "todo_list", "error")
 _ABOUT_MCP_RESOURCES = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
 
 
-@dataclass(frozen=True)
-class _Installation:
+class _Installation(Struct, frozen=True):
     version: str
     # This is what we start. It is often a script, which starts the program.
     launcher: Path

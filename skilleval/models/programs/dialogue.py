@@ -1,11 +1,13 @@
 """What the sessions of all agent programs have in common."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
+from msgspec import Struct
+
 from skilleval.core.calls import Message, Usage
+from skilleval.core.records import replace
 from skilleval.core.sessions import ServedTools
 from skilleval.models.programs.process import Ended
 
@@ -17,8 +19,7 @@ TOOL_SECONDS = 24 * 60 * 60
 _LOOPBACK = "127.0.0.1"
 
 
-@dataclass(frozen=True)
-class Opening:
+class Opening(Struct, frozen=True):
     """A session starts from the command that would run the program for a single message."""
 
     words: Sequence[str]

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -13,6 +13,7 @@ from skilleval.core.calls import Message, Reply, Request
 from skilleval.core.errors import CallFailed, InputError, NoMoreCalls, RunStopped
 from skilleval.core.model_spec import ModelSpec
 from skilleval.core.plugins import AGENTS, agent_and_model
+from skilleval.core.records import replace
 from skilleval.core.sessions import ServedTools, Session
 from skilleval.core.settings import Settings
 from skilleval.core.text import encodable, shorten

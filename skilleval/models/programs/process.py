@@ -8,9 +8,10 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
+
+from msgspec import Struct
 
 _MOST_OUTPUT = 50_000_000
 _TOO_MUCH_OUTPUT = f"its output passed {_MOST_OUTPUT // 10**6} MB"
@@ -19,8 +20,7 @@ _SECONDS_TO_CLOSE = 2
 _MARK = "SKILLEVAL_TRIAL"
 
 
-@dataclass(frozen=True)
-class Ended:
+class Ended(Struct, frozen=True):
     code: int
     out: str
     err: str

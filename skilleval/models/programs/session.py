@@ -5,10 +5,9 @@ could be continued from there, and each turn is paid for and throttled by itself
 nothing is in flight, so the simulated user's call never waits for the agent's.
 """
 
-from dataclasses import replace
-
 from skilleval.core.calls import EarlierTurn, Message, Reply, Request, Trace, total_usage
 from skilleval.core.protocols import Model
+from skilleval.core.records import replace
 from skilleval.models.programs.model import ProgramModel
 
 

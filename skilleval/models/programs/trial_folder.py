@@ -5,7 +5,6 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.core.calls import Action, Trace
@@ -20,6 +19,7 @@ from skilleval.core.contents import (
     write_files,
 )
 from skilleval.core.errors import CallFailed
+from skilleval.core.records import replace
 from skilleval.core.text import encodable
 from skilleval.models.keys import keys_set
 from skilleval.models.programs.base import Reading

@@ -1,7 +1,8 @@
 """Draw plots as inline SVG."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.analysis.report import Comparison, Report
 from skilleval.core.text import points, shorten
@@ -38,8 +39,7 @@ def interval_plot(row: Comparison, limit: float, margin: float) -> str:
     )
 
 
-@dataclass(frozen=True)
-class _Dot:
+class _Dot(Struct, frozen=True):
     """One arm in the plot of gain against cost. `low` and `high` are the ends of its interval."""
 
     arm: str
@@ -49,8 +49,7 @@ class _Dot:
     high: float
 
 
-@dataclass(frozen=True)
-class _Scale:
+class _Scale(Struct, frozen=True):
     """The ends of the axes, from which a cost and a gain get their place in the picture."""
 
     highest_cost: float

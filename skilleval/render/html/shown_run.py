@@ -1,7 +1,8 @@
 """Hold what HTML needs of one run: its page, and the files behind it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skilleval.analysis.report import Report
 from skilleval.core.manifest import Manifest
@@ -9,8 +10,7 @@ from skilleval.core.trials import Evidence, Trial
 from skilleval.render.blocks import Block, Title
 
 
-@dataclass(frozen=True)
-class ShownRun:
+class ShownRun(Struct, frozen=True):
     blocks: Sequence[Block]
     report: Report
     manifest: Manifest

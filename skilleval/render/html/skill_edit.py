@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from statistics import fmean
+
+from msgspec import Struct
 
 from skilleval.core.case_names import case_name
 from skilleval.core.text import shorten
@@ -20,8 +21,7 @@ _CHECKS_SHOWN = 2
 _LONGEST_TEXT = 90
 
 
-@dataclass(frozen=True)
-class _Change:
+class _Change(Struct, frozen=True):
     """The mean of a case's score, or of one of its checks, in the two arms."""
 
     before: float

@@ -5,8 +5,8 @@ Each cell carries its column's heading, which page.css shows where a narrow scre
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
+from skilleval.core.records import replace
 from skilleval.core.text import points
 from skilleval.render.blocks import (
     Forest,

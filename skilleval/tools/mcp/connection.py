@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
@@ -23,6 +22,7 @@ from mcp_types import INVALID_PARAMS, INVALID_REQUEST, PARSE_ERROR
 from skilleval.core.contents import Files, NotKept, changes_between
 from skilleval.core.errors import CallFailed
 from skilleval.core.mcp import Listing, McpServer
+from skilleval.core.records import replace
 from skilleval.core.text import encodable, shorten
 from skilleval.tools.http import trusted_certificates
 from skilleval.tools.mcp.credentials import Credentials

@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError
+from msgspec import Struct, field
 
 from skilleval.core.calls import Tool
 from skilleval.core.contents import Changes, cut
@@ -20,8 +20,7 @@ _LONGEST_RESULT = 20_000
 _FOREIGN_REFERENCE = re.compile(r'"\$ref": "[^#]')
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     """The result of one call, as it is cached."""
 
     text: str

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -12,6 +11,7 @@ from skilleval.core.contents import Files
 from skilleval.core.errors import CallFailed, InputError, NotCached, RunStopped
 from skilleval.core.extras import needs_extra
 from skilleval.core.mcp import SECONDS, Listing, McpServer
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.values import digest
 from skilleval.tools.mcp.credentials import Credentials

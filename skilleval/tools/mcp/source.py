@@ -5,13 +5,15 @@ the cache runs out, and is then brought to the state that the cached calls had l
 """
 
 import asyncio
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from skilleval.core.contents import Files
 from skilleval.core.errors import CallFailed, Diverged
 from skilleval.core.mcp import FROM_THE_CACHE, SHARED_STATE, McpServer
 from skilleval.core.protocols import ToolRequest, ToolSource
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.core.trials import Arm, Task
 from skilleval.core.values import digest
@@ -30,8 +32,7 @@ _RESUMED = (
 )
 
 
-@dataclass(frozen=True)
-class _Call:
+class _Call(Struct, frozen=True):
     server: McpServer
     request: ToolRequest
     # The workspace before the call, if the server shares it.

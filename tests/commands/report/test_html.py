@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from server import MARK
 from sharing import shared_run
 
 from skilleval.commands.report.page import saved_result, shown_run, shown_stage
+from skilleval.core.records import replace
 from skilleval.render.blocks import RankedCell, RankedRow, Ranking, Title
 from skilleval.render.html.browser_data import browser_data
 from skilleval.render.html.document import html_page

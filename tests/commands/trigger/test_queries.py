@@ -1,13 +1,12 @@
 """No query that tests a new description is like one that it was made from."""
 
-from dataclasses import replace
-
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skilleval.commands.trigger.queries import split_queries
 from skilleval.commands.trigger.routing import expecting
 from skilleval.core.inputs import Case, Section, Skill
+from skilleval.core.records import replace
 
 SKILL = Skill("s", "Helps.", (), "markdown", "SKILL.md", "", "")
 

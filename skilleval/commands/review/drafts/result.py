@@ -1,8 +1,9 @@
 """What `review --drafts` finds and does. No score of an arm with the skill belongs here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.commands.check.case_proofs import CaseProof
 from skilleval.core.errors import Notice
@@ -10,8 +11,7 @@ from skilleval.core.errors import Notice
 DRAFTS_FORMAT = 1
 
 
-@dataclass(frozen=True)
-class BareResult:
+class BareResult(Struct, frozen=True):
     """How the model did on one case without the skill, in the newest run that shows it."""
 
     model: str
@@ -29,8 +29,7 @@ class BareResult:
         return self.passed == self.trials
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(Struct, frozen=True):
     id: str
     stratum: str
     should_trigger: bool
@@ -47,8 +46,7 @@ class Draft:
     bare: BareResult | None
 
 
-@dataclass(frozen=True)
-class DraftReview:
+class DraftReview(Struct, frozen=True):
     format: int
     suite: str
     # The cases stand in this file.

@@ -4,8 +4,9 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from skilleval.core.files import read_start
 from skilleval.core.text import shorten
@@ -38,8 +39,7 @@ _PROGRAM_SECONDS = 60
 _VALLY_S_OWN = re.compile(r"EVALUATE_(GRADER_INPUT|ASSETS|ARTIFACT_DIR)")
 
 
-@dataclass(frozen=True)
-class Grader:
+class Grader(Struct, frozen=True):
     """One grader of a stimulus, and what it may need to know of its surroundings."""
 
     kind: str

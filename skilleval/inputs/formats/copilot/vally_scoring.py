@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.values import as_text
 from skilleval.inputs.cases import CaseRow
@@ -22,8 +23,7 @@ _SCALES = {"": "1 to 5", "scale_1_5": "1 to 5", "scale_1_10": "1 to 10"}
 _GUARDS = ("completed", "exit-success", "output-not-contains", "output-not-matches")
 
 
-@dataclass(frozen=True)
-class Scoring:
+class Scoring(Struct, frozen=True):
     """What all the stimuli of a suite are scored by."""
 
     # The weight of each type of grader. If there are none, each grader counts the same.

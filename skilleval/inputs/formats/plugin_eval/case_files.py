@@ -3,9 +3,10 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.errors import InputError
 from skilleval.core.files import is_litter, is_within
@@ -114,8 +115,7 @@ def plugins_named_by(case: Path) -> list[Path]:
     return []
 
 
-@dataclass(frozen=True)
-class Said:
+class Said(Struct, frozen=True):
     """One message of a saved transcript."""
 
     role: str

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.contents import MOST_FILES
 from skilleval.core.files import is_litter, is_within
@@ -36,8 +37,7 @@ _MOST_ARGUMENTS = 4
 _PATTERN = re.compile(r"/(.+)/([a-z]*)", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Mock:
+class Mock(Struct, frozen=True):
     server: str
     tool: str
     # The model calls it by this name, and Claude Code by the next.

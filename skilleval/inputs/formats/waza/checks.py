@@ -1,8 +1,9 @@
 """What a grader is made into, and the paths that it may name."""
 
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.core.files import is_within
 from skilleval.inputs.dialects import Untranslatable, go
@@ -10,8 +11,7 @@ from skilleval.inputs.findings import Findings
 from skilleval.inputs.text_file import read_text
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Struct, frozen=True):
     """One of the things that a grader checks. All of a grader's checks count alike."""
 
     text: str
@@ -33,8 +33,7 @@ def translated(pattern: str) -> tuple[str, str]:
         return "", str(error).partition("cannot be used: ")[2] or str(error)
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     """A file or a folder within the suite's folder."""
 
     # The way from where waza is started to the suite's folder, if the path was written so.

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from glob import glob
 from pathlib import Path
 
 from skilleval.core.errors import InputError
 from skilleval.core.files import is_litter, is_within
 from skilleval.core.inputs import Suite
+from skilleval.core.records import replace
 from skilleval.core.text import listing
 from skilleval.inputs.cases import CaseRow
 from skilleval.inputs.findings import Findings

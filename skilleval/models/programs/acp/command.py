@@ -1,10 +1,10 @@
 """Run any command that speaks the Agent Client Protocol."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from skilleval.core.errors import InputError, Problem
 from skilleval.core.model_spec import ModelSpec
+from skilleval.core.records import replace
 from skilleval.core.settings import Settings
 from skilleval.models.programs.acp.program import AcpProgram
 from skilleval.models.programs.command import CustomCommand

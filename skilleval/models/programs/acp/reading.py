@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeGuard
 
 from skilleval.core.calls import Action, Usage
+from skilleval.core.records import replace
 from skilleval.models.programs.base import Reading, events
 from skilleval.models.programs.dialogue import TOOL_PREFIX, TOOL_SERVER
 from skilleval.models.programs.process import Ended
