@@ -17,6 +17,7 @@ from skilleval.render.comparison import comparison, plain_pairs
 from skilleval.render.conversations import conversations
 from skilleval.render.figures import by_other_models, dollars, duration, suite_size
 from skilleval.render.junit import TestSuite, suite_of
+from skilleval.render.lenient_judge import doubting_the_judge
 from skilleval.render.pieces import parts_left_out, seldom_loaded, tool_use, unread_files
 from skilleval.render.steps import Steps, present, what_is_kept
 
@@ -69,6 +70,7 @@ def framed(
     heading: Title | None = None,
     with_tools: bool = True,
     body_explains_stop: bool = True,
+    body_doubts_judge: bool = False,
     full: bool = True,
 ) -> list[Block]:
     """Put the title above a page's body, and the diagnoses, warnings and costs below it.
@@ -78,7 +80,10 @@ def framed(
     already_said = {str(diagnosis) for diagnosis in report.diagnoses}
     if report.stopped and body_explains_stop:
         already_said.add(report.stopped)
-    blocks = [heading or title(report), *_with_what_is_left_out(report, body)]
+    body = _with_what_is_left_out(report, body)
+    if report.has_lenient_judge and report.comparisons and not body_doubts_judge:
+        body = doubting_the_judge(report, body)
+    blocks = [heading or title(report), *body]
     if with_tools and report.headline:
         blocks += conversations(report, full)
         blocks += tool_use(report) if full else [*seldom_loaded(report), *unread_files(report)]

@@ -76,7 +76,7 @@ def _change(since: SinceLastRun, report: CompareReport, full: bool) -> Iterator[
 
 def _next_step(since: SinceLastRun, report: CompareReport, usual: Answer) -> Answer:
     row = since.overall
-    if row is None or not since.skill_changed:
+    if row is None or not since.skill_changed or report.has_lenient_judge:
         return usual
     advice = _after_a_fall(since, row, report)
     if advice is None:

@@ -27,7 +27,7 @@ def skill_page(report: GateReport, full: bool) -> list[Block]:
         return framed(report, body)  # With no scores, --full has nothing to add.
     if full:
         body += _statistics(report)
-    return framed(report, body, full=full)
+    return framed(report, body, body_doubts_judge=True, full=full)
 
 
 def _answer(report: GateReport, full: bool) -> Iterator[Block]:

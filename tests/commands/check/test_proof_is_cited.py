@@ -11,6 +11,7 @@ from sharing import shared_run
 WORDS = ("backups", "indexes", "quotas", "limits", "alerts")
 ASSERTIONS = [f"Recommends {word}" for word in WORDS]
 CLEARED = "told right from wrong in plain cases"
+DISTRUSTED = "These scores cannot be trusted."
 LENIENT = "is too lenient to use"
 
 
@@ -51,6 +52,51 @@ def test_every_format_cites_a_sound_judge(project, cleared, form):
 @pytest.mark.parametrize("form", ["terminal", "markdown", "html"])
 def test_every_format_warns_once_of_a_lenient_judge(project, rejected, form):
     assert project.run("report", rejected.json["run"], "--format", form).text.count(LENIENT) == 1
+
+
+def page_of(project, command, *flags):
+    """Run a command in which the skill is far ahead, by the word of the rejected judge."""
+
+    def answer(call):
+        return " ".join(WORDS) if call.skilled else "No idea."
+
+    project.server.script = judged(answer, honest)
+    return project.study(command, *JUDGE, "--seed", 1, *flags, as_json=False).text
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("compare",),
+        ("compare", "--versus", "old.yaml"),
+        ("compare", "--aa"),
+        ("ablate", "--yes"),
+        ("matrix", "--targets", "scripted"),
+    ],
+    ids=" ".join,
+)
+def test_a_page_opens_with_the_doubt_of_a_lenient_judge(project, rejected, words):
+    project.skill("old.yaml", rule="Guess.")
+    page = page_of(project, *words)
+    assert f"x 1 repeat {DISTRUSTED}" in page
+
+
+def test_a_gain_by_a_lenient_judge_s_grades_is_no_reason_to_keep_a_skill(project, rejected):
+    page = page_of(project, "compare")
+    assert "Next: Decide nothing from this run. Name another --judge-model" in page
+    assert "Keep it" not in page
+
+
+def test_a_fall_by_a_lenient_judge_s_grades_is_no_reason_to_undo_an_edit(project, rejected):
+    page_of(project, "compare")
+    project.skill(rule="Guess.")
+    page = page_of(project, "compare")
+    assert "Since the last run" in page
+    assert "Next: Decide nothing from this run." in page
+
+
+def test_a_sound_judge_s_scores_are_not_doubted(project, cleared):
+    assert DISTRUSTED not in page_of(project, "compare")
 
 
 def test_the_json_has_the_proof_and_its_warning(rejected):
