@@ -130,7 +130,12 @@ class Store(Entries):
             yield
         except (sqlite3.Error, OSError) as error:
             fix = "Check its permissions and the free space, or name another with --cache-dir."
-            if re.search(_DAMAGE, str(error)):
+            if "disk is full" in str(error):
+                fix = (
+                    "Free some space, or name another with --cache-dir. `skilleval cache import "
+                    "latest` then adds the replies that only the run's folder had room for."
+                )
+            elif re.search(_DAMAGE, str(error)):
                 fix = (
                     "It is damaged: move it away, or name another with --cache-dir. `skilleval "
                     "cache import latest` then restores the replies of the newest run, and any "

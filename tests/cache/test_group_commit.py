@@ -67,6 +67,12 @@ def test_every_caller_learns_of_a_failure(store):
     assert [type(outcome) for outcome in outcomes] == [CacheFailed] * 3
 
 
+def test_a_full_disk_s_message_says_how_to_get_the_replies_back(store):
+    refuse(store, "a")
+    (failure,) = add_together(store, ("a", "x"))
+    assert "`skilleval cache import latest` then adds the replies" in str(failure)
+
+
 def test_a_run_lists_no_key_that_a_failure_took_back(store):
     refuse(store, "b")
     add_together(store, ("a", "x"), ("b", "x"))
