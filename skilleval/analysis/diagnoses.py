@@ -81,7 +81,7 @@ def blank_pairs_text(row: Comparison) -> str:
     """Say how many pairs of trials show nothing, and why."""
     return (
         f"In {count(row.blank_pairs, 'pair')} of trials, both answers were cut off or missing, "
-        "which shows nothing about the skill."
+        "or the model refused. That shows nothing about the skill."
     )
 
 

@@ -171,8 +171,8 @@ def _doubts(after: Measurement, pairs: Sequence[tuple[Trial, Trial]]) -> Iterato
     new_flagged = sum(bool(new.flags) for _, new in pairs)
     if max(old_flagged, new_flagged) > _MOST_FLAGGED * len(pairs):
         text = (
-            f"Many answers were cut off or missing: {old_flagged:,} of {len(pairs):,} before, and "
-            f"{new_flagged:,} after."
+            f"Many answers were cut off or missing, or the model refused: {old_flagged:,} of "
+            f"{len(pairs):,} before, and {new_flagged:,} after."
         )
         yield Notice("broken_answers", text)
     gaps = [abs(new.created - old.created) for old, new in pairs if old.created and new.created]

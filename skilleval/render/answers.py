@@ -10,6 +10,7 @@ from skilleval.core.trials import BARE_ARM, GENERIC_ARM, PLACEBO_ARM
 from skilleval.render.blocks import TONES, Answer
 from skilleval.render.figures import PRICED_TRIALS, dollars, duration, likely_range, percent
 from skilleval.render.pieces import split
+from skilleval.stats.signflip import TINY
 
 _HELPS = "Does it help?"
 _WHERE = "Where?"
@@ -34,12 +35,24 @@ def arm_in_words(arm: str) -> str:
 
 
 def arms_with_broken_answers(report: Report) -> list[str]:
-    """Return the arms in which over a fifth of the answers were cut off or missing."""
+    """Return the arms in which over a fifth of the answers were refusals, cut off or missing."""
     return [
         name
         for name, arm in report.arms.items()
         if sum(arm.flags.values()) > _MOST_FLAGGED * arm.trials
     ]
+
+
+def has_only_refusals(report: Report) -> bool:
+    """Tell whether the model refused some answers, and none is broken in another way."""
+    return {flag for arm in report.arms.values() for flag in arm.flags} == {"refusal"}
+
+
+def how_broken(report: Report) -> str:
+    """Say what became of the answers that are not whole, as in "many answers were refusals"."""
+    if has_only_refusals(report):
+        return "refusals"
+    return "cut off or missing"
 
 
 def helps(report: Report) -> Answer:
@@ -148,7 +161,7 @@ def _with_caveat(report: Report, answer: Answer) -> Answer:
     arms = arms_with_broken_answers(report)
     if not arms:
         return answer
-    caveat = f"But over a fifth of the answers in {listing(arms)} were cut off or missing."
+    caveat = f"But over a fifth of the answers in {listing(arms)} were {how_broken(report)}."
     return Answer(answer.question, f"{answer.text} {caveat}", "unsure")
 
 
@@ -199,9 +212,12 @@ def helps_in_general(report: Report) -> Answer:
         why = ""
         if main.held_back_by == "few_cases":
             why = ", since they could all miss a rare case that goes the other way"
+        enough = "would be enough, if the difference stays this size"
+        if abs(main.delta) < TINY:
+            enough = "would show that it makes no real difference, if the scores stay level"
         text = (
             f"Not settled: {count(main.cases, unit)} cannot tell{why}. About {main.cases_needed:,} "
-            f"would be enough, if the difference stays this size.{_clear_verdicts(others)}"
+            f"{enough}.{_clear_verdicts(others)}"
         )
     return Answer("On other cases like them?", text, answer.tone)
 

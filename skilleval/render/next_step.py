@@ -4,7 +4,13 @@ from skilleval.analysis.doubts import doubt_of
 from skilleval.analysis.drafts import rests_on_drafts
 from skilleval.analysis.report import STRATUM_DROP, Report
 from skilleval.core.text import listing
-from skilleval.render.answers import arm_in_words, arms_with_broken_answers, places
+from skilleval.render.answers import (
+    arm_in_words,
+    arms_with_broken_answers,
+    has_only_refusals,
+    how_broken,
+    places,
+)
 from skilleval.render.blocks import Answer
 from skilleval.render.pieces import split
 from skilleval.render.steps import Steps
@@ -25,11 +31,7 @@ def next_step(report: Report) -> Answer:
 def _fix_the_run(report: Report, steps: Steps) -> Answer | None:
     main = report.headline[0]
     if arms_with_broken_answers(report) or (main.held_back_by == "unscored" and main.blank_pairs):
-        text = (
-            "Too many answers were cut off or missing. Follow the diagnosis below, and run it "
-            "again."
-        )
-        return steps.advise(text, steps.after_broken_answers())
+        return _mend_the_answers(report, steps)
     if doubt := doubt_of(report):
         return steps.advise(doubt.next_step, steps.again())
     if main.arm_score == main.baseline_score == 1:
@@ -42,6 +44,17 @@ def _fix_the_run(report: Report, steps: Steps) -> Answer | None:
         text = "Fix what left trials unscored, and run it again. Finished calls are cached."
         return steps.advise(text, steps.again())
     return None
+
+
+def _mend_the_answers(report: Report, steps: Steps) -> Answer:
+    if has_only_refusals(report):
+        # The same command would only repeat them from the cache.
+        text = "The model refused too often. Read its reason, and then remove the cause."
+        return steps.advise(text, steps.read_a_case())
+    text = (
+        f"Too many answers were {how_broken(report)}. Follow the diagnosis below, and run it again."
+    )
+    return steps.advise(text, steps.after_broken_answers())
 
 
 def _fix_the_harm(report: Report, steps: Steps) -> Answer | None:

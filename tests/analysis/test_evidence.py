@@ -19,6 +19,13 @@ def test_arms_with_no_whole_answer_are_not_equivalent(project, answer):
     assert "both answers were cut off or missing" in project.compare(*ONCE, as_json=False).text
 
 
+def test_more_cases_are_not_offered_as_a_way_to_show_a_gain_where_scores_are_level(project):
+    project.suite(10)
+    project.server.script = lambda call: "yes"
+    page = project.compare(*ONCE, as_json=False).text
+    assert "About 72 would show that it makes no real difference" in page
+
+
 def test_arms_that_both_reach_the_step_limit_are_not_equivalent(project):
     project.suite(80)
     project.server.script = lambda call: calls("search")

@@ -188,6 +188,15 @@ def test_a_refusal_is_flagged_and_shown(project, client):
     assert "I cannot help with that." in project.run("show", "run", "c0").text
 
 
+def test_a_run_of_refusals_is_told_to_read_one_and_not_to_repeat_them(project):
+    project.suite(2)
+    project.server.script = lambda call: REFUSAL
+    page = project.compare(*ONCE, as_json=False).text
+    assert "of the answers in bare and skill were refusals" in page
+    assert "Next: The model refused too often. Read its reason" in page
+    assert "Then run" not in page
+
+
 def test_refusals_in_both_arms_do_not_make_them_equivalent(project):
     project.suite(80)
     project.server.script = lambda call: REFUSAL

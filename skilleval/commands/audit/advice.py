@@ -17,7 +17,7 @@ from skilleval.core.records import replace
 from skilleval.core.text import count, listing, points
 from skilleval.core.trials import SKILL_ARM, Trial
 from skilleval.experiment.spending.spend import add_costs
-from skilleval.render.answers import arm_in_words, arms_with_broken_answers, places
+from skilleval.render.answers import arm_in_words, arms_with_broken_answers, how_broken, places
 from skilleval.render.figures import percent
 from skilleval.render.pieces import split
 from skilleval.stats.sizes import fewest_for_significance
@@ -187,7 +187,7 @@ def _on_broken_answers(report: Report) -> _Advice:
     causes = " ".join(str(diagnosis) for diagnosis in flagged_answers(report.arms))
     overflowed = [name for name, arm in report.arms.items() if "context_overflow" in arm.flags]
     action: Action = "fix" if overflowed == [SKILL_ARM] else "rerun"
-    return _Advice(action, f"Its result rests on answers that are cut off or missing. {causes}")
+    return _Advice(action, f"Its result rests on answers that are {how_broken(report)}. {causes}")
 
 
 def _scope(row: Comparison) -> str:

@@ -44,7 +44,8 @@ def _which_is_better(report: CompareReport, versus: Versus, main: Comparison) ->
         f"{claim(main, report.margin)}"
     )
     if answers.arms_with_broken_answers(report):
-        return Answer(question, f"{text} But many answers were cut off or missing.", "unsure")
+        caveat = f"But many answers were {answers.how_broken(report)}."
+        return Answer(question, f"{text} {caveat}", "unsure")
     if doubt := doubt_of(report):
         return Answer(question, f"{text} {doubt.cause}", "unsure")
     return Answer(question, text, TONES[main.firmest])
