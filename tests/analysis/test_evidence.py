@@ -26,6 +26,13 @@ def test_more_cases_are_not_offered_as_a_way_to_show_a_gain_where_scores_are_lev
     assert "About 72 would show that it makes no real difference" in page
 
 
+def test_more_cases_are_offered_as_a_way_to_settle_a_small_lead(project):
+    project.suite(10)
+    project.server.script = lambda call: "yes" if call.skilled or call.number else "no"
+    page = project.compare(*ONCE, as_json=False).text
+    assert "would be enough, if the difference stays this size" in page
+
+
 def test_arms_that_both_reach_the_step_limit_are_not_equivalent(project):
     project.suite(80)
     project.server.script = lambda call: calls("search")

@@ -60,7 +60,7 @@ def test_the_run_folder_holds_the_printed_report(project, gain):
     [
         (rates(0.2, 0.9), 30, "worse", "No, it does harm"),
         (lambda call: "yes" if call.number % 2 else "no", 72, "equivalent", "within 5 points"),
-        (lambda call: "yes" if call.number % 2 else "no", 71, "inconclusive", "About 72 would be"),
+        (lambda call: "yes" if call.number % 2 else "no", 71, "inconclusive", "72 would show"),
         (rates(0.5, 0.5), 30, "inconclusive", "Not shown"),
     ],
 )
