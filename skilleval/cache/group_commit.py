@@ -1,15 +1,15 @@
 """Store the values that arrive at the same moment in one transaction, since a commit is slow."""
 
 import asyncio
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from skilleval.cache.codec import encode
 from skilleval.cache.store import Store
 
 
-@dataclass
-class _Waiting:
+class _Waiting(Struct, frozen=True):
     key: str
     text: str
     is_new: asyncio.Future[bool]

@@ -3,10 +3,11 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, Self
 
-from msgspec import NODEFAULT, structs
+from msgspec import structs
 
 
 class Written(float):
@@ -28,28 +29,20 @@ def as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def _hashed_fields(record_type: Any) -> Sequence[Any]:
+    if not dataclasses.is_dataclass(record_type):
+        return structs.fields(record_type)
+    return [each for each in dataclasses.fields(record_type) if each.metadata.get("hashed", True)]
+
+
 @cache
 def _defaults(record_type: Any) -> dict[str, Any]:
-    if not dataclasses.is_dataclass(record_type):
-        return _defaults_of_struct(record_type)
     defaults = {}
-    for field in dataclasses.fields(record_type):
-        if not field.metadata.get("hashed", True):
-            continue
-        if field.default_factory is dataclasses.MISSING:
-            defaults[field.name] = field.default
-        else:
+    for field in _hashed_fields(record_type):
+        if callable(field.default_factory):
             defaults[field.name] = field.default_factory()
-    return defaults
-
-
-def _defaults_of_struct(record_type: Any) -> dict[str, Any]:
-    defaults = {}
-    for field in structs.fields(record_type):
-        if field.default_factory is NODEFAULT:
-            defaults[field.name] = field.default
         else:
-            defaults[field.name] = field.default_factory()
+            defaults[field.name] = field.default
     return defaults
 
 
